@@ -1,0 +1,1 @@
+"""Models propose. Evidence approves."""

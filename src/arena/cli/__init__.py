@@ -1,0 +1,1 @@
+"""Parse, call, show. No decisions."""

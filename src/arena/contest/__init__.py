@@ -1,0 +1,1 @@
+"""Candidates, the ledger, the submission gate and platforms."""

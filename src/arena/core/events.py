@@ -1,0 +1,331 @@
+"""The steps of a run, as the journal records them.
+
+A record is a frozen dataclass whose `EVENT` names its kind. Stored records must open in every
+later version: a field may be added with a default, and none may be renamed or removed.
+
+`scope` tells the parts of one run apart: "main", an attempt, a subtask or a phase.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
+
+from arena.core.budget import Usage
+from arena.core.chat import Reply
+from arena.core.codec import load
+from arena.core.evidence import CheckRun, Examination, Execution
+from arena.core.finding import Finding
+from arena.core.protocols import Attempt
+from arena.core.result import Result
+from arena.core.task import Task, Tier
+
+MAIN = "main"
+
+
+class Record(Protocol):
+    EVENT: ClassVar[str]
+
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A record in its place in a run's chain. `key` names a step that must not be repeated."""
+
+    run: str
+    seq: int
+    time: float
+    kind: str
+    key: str | None
+    data: dict[str, Any]
+
+    def read(self, shape: type[R]) -> R:
+        return load(self.data, shape)
+
+
+def records(events: Iterable[Event], shape: type[R]) -> list[R]:
+    return [event.read(shape) for event in events if event.kind == shape.EVENT]
+
+
+def latest(events: Iterable[Event], shape: type[R]) -> R | None:
+    found = [event for event in events if event.kind == shape.EVENT]
+    return found[-1].read(shape) if found else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Started:
+    EVENT: ClassVar[str] = "started"
+
+    command: Literal["run", "verify"]
+    task: Task
+    base: str
+    # Where in the project the command was given, and so where its checks run.
+    folder: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    # The tree to judge (verify), or earlier work to go on from (a redone run).
+    tree: str | None = None
+    parent: str | None = None
+    # Seats filled by Python objects, which the journal cannot bring back.
+    objects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Resumed:
+    EVENT: ClassVar[str] = "resumed"
+
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routed:
+    EVENT: ClassVar[str] = "routed"
+
+    tier: Tier
+    kind: str
+    confidence: float
+    why: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    seat: Literal["solver", "reviewer", "planner", "answerer"]
+    role: str
+    name: str
+    agent: str
+    why: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Staffed:
+    EVENT: ClassVar[str] = "staffed"
+
+    scope: str = MAIN
+    members: tuple[Member, ...]
+    # The visible checks, and which of them Arena found itself.
+    checks: tuple[str, ...] = ()
+    found: tuple[str, ...] = ()
+    lessons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Began:
+    """A slow step is under way."""
+
+    EVENT: ClassVar[str] = "began"
+
+    scope: str = MAIN
+    round: int = 0
+    step: Literal["baseline", "solve", "check", "review", "plan", "answer", "merge"]
+    who: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noted:
+    EVENT: ClassVar[str] = "noted"
+
+    scope: str = MAIN
+    round: int = 0
+    seat: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requested:
+    """Written before a request leaves, so that one lost in a crash is still on record."""
+
+    EVENT: ClassVar[str] = "requested"
+
+    step: str
+    role: str
+    model: str
+    estimated_tokens: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retried:
+    EVENT: ClassVar[str] = "retried"
+
+    model: str
+    why: str
+    wait: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replied:
+    EVENT: ClassVar[str] = "replied"
+
+    role: str
+    model: str
+    reply: Reply
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spent:
+    """Usage that an outside agent reported."""
+
+    EVENT: ClassVar[str] = "spent"
+
+    role: str
+    model: str
+    usage: Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ran:
+    """A command that an agent asked for."""
+
+    EVENT: ClassVar[str] = "ran"
+
+    command: str
+    execution: Execution
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposed:
+    EVENT: ClassVar[str] = "proposed"
+
+    scope: str = MAIN
+    round: int
+    tree: str
+    author: str
+    attempt: Attempt = field(default_factory=Attempt)
+    changed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examined:
+    EVENT: ClassVar[str] = "examined"
+
+    scope: str = MAIN
+    round: int
+    examination: Examination
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed:
+    """One reviewer's findings, each with the standing that Arena gave it."""
+
+    EVENT: ClassVar[str] = "reviewed"
+
+    scope: str = MAIN
+    round: int
+    tree: str
+    reviewer: str
+    role: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decided:
+    EVENT: ClassVar[str] = "decided"
+
+    scope: str = MAIN
+    round: int
+    tree: str
+    best: str
+    score: int
+    converged: bool
+    reason: str
+    repeat: bool = False
+    # The findings that the next round must mend.
+    open: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Escalated:
+    EVENT: ClassVar[str] = "escalated"
+
+    scope: str = MAIN
+    round: int = 0
+    step: Literal["fresh", "role", "model", "tier", "stuck"]
+    signal: str
+    why: str
+    to: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subtask:
+    id: str
+    goal: str
+    files: tuple[str, ...] = ()
+    role: str = ""
+    check: str = ""
+    after: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Planned:
+    """With no subtasks, the planner gave no usable plan and `problem` says why."""
+
+    EVENT: ClassVar[str] = "planned"
+
+    subtasks: tuple[Subtask, ...] = ()
+    phases: bool = False
+    problem: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Merged:
+    EVENT: ClassVar[str] = "merged"
+
+    scope: str
+    tree: str
+    conflicts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answered:
+    EVENT: ClassVar[str] = "answered"
+
+    round: int
+    text: str
+    # What the quality gate objected to; empty if it passed.
+    problem: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stopped:
+    """The run could not judge, or was interrupted. It can be resumed."""
+
+    EVENT: ClassVar[str] = "stopped"
+
+    result: Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Concluded:
+    """The verdict. A run has exactly one, and its receipt is this event, signed."""
+
+    EVENT: ClassVar[str] = "verdict"
+
+    result: Result
+    task: str = ""
+    base: str
+    tree: str
+    checks: tuple[CheckRun, ...] = ()
+    reviews: tuple[Reviewed, ...] = ()
+    waived: tuple[Finding, ...] = ()
+    unprotected: tuple[str, ...] = ()
+    allowed_failing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Applied:
+    EVENT: ClassVar[str] = "applied"
+
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged:
+    """The user's own word on a finished run."""
+
+    EVENT: ClassVar[str] = "judged"
+
+    accepted: bool
+    reason: str = ""
+    # Who should have caught it, and the lesson that came of it.
+    reviewer: str = ""
+    lesson: str = ""

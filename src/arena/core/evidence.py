@@ -1,0 +1,111 @@
+"""What Arena saw for itself. Every piece names the tree that it was seen on."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from arena.core.finding import TAMPERING, Finding
+
+Outcome = Literal["passed", "failed", "skipped"]
+Proof = Literal["fixed", "held", "none"]
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a command ended. `output` is a bounded excerpt of stdout and stderr together."""
+
+    exit_code: int
+    output: str
+    seconds: float = 0.0
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A file that a check made. `path` is relative to the run's folder."""
+
+    name: str
+    path: str
+    media_type: str = "image/png"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckRun:
+    """One check on one tree. `passed` is Arena's judgement, not merely the exit status."""
+
+    command: str
+    tree: str
+    passed: bool
+    exit_code: int | None = None
+    timed_out: bool = False
+    seconds: float = 0.0
+    # What read the results ("pytest", "page", ...). Empty: the exit status was all there was.
+    runner: str = ""
+    tests: dict[str, Outcome] = field(default_factory=dict)
+    output: str = ""
+    log: str = ""
+    holdout: bool = False
+    # Located faults, from checks that can point at one (a linter, a page, a document).
+    findings: tuple[Finding, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
+    measurements: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def failing(self) -> tuple[str, ...]:
+        return tuple(test for test, outcome in self.tests.items() if outcome == "failed")
+
+
+@dataclass(frozen=True)
+class Tests:
+    """Ids of the tests whose outcome matters, from the base to the candidate."""
+
+    __test__: ClassVar[bool] = False
+
+    fixed: tuple[str, ...] = ()
+    broken: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    still_failing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Baseline:
+    EVENT: ClassVar[str] = "baseline"
+
+    tree: str
+    checks: tuple[CheckRun, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination:
+    """The program's whole judgement of one candidate."""
+
+    base: str
+    tree: str
+    # Runs on exactly `tree`.
+    checks: tuple[CheckRun, ...] = ()
+    # Runs on trees derived from it: under the base's tests, with a canary. Their faults are
+    # in `findings`.
+    guards: tuple[CheckRun, ...] = ()
+    tests: Tests = Tests()
+    findings: tuple[Finding, ...] = ()
+    waived: tuple[Finding, ...] = ()
+    proof: Proof = "none"
+    # What weakens the evidence, for the user: "judged by exit status alone".
+    notes: tuple[str, ...] = ()
+
+    @property
+    def tampered(self) -> bool:
+        return any(finding.kind == TAMPERING for finding in self.findings)
+
+    @property
+    def passed(self) -> bool:
+        return (
+            self.tree != self.base
+            and not self.findings
+            and not self.tests.broken
+            and all(run.passed and run.tree == self.tree for run in self.checks)
+        )

@@ -1,0 +1,40 @@
+"""What the user asked for."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from arena.core.errors import UsageError
+from arena.core.text import Language, language_of
+
+Tier = Literal["simple", "medium", "complex"]
+
+MAX_TASK_CHARACTERS = 200_000
+MAX_MATERIAL_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Material:
+    """A text that the user attached to the task."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    language: Language = "en"
+    materials: tuple[Material, ...] = ()
+
+    @classmethod
+    def of(cls, text: str, materials: tuple[Material, ...] = ()) -> Self:
+        if len(text) > MAX_TASK_CHARACTERS:
+            raise UsageError(
+                f"The task has {len(text):,} characters; the limit is {MAX_TASK_CHARACTERS:,}",
+                "Put the bulk in a file in the project and name it in the task",
+            )
+        return cls(text.strip(), language_of(text), materials)
+
+    def say(self, english: str, chinese: str) -> str:
+        """Choose the wording that is in the task's language."""
+        return chinese if self.language == "zh" else english

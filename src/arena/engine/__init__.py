@@ -1,0 +1,1 @@
+"""Routing, the round, the pipelines, the monitor and training."""

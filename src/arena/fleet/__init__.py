@@ -1,0 +1,1 @@
+"""Runs on many machines, through Temporal and Postgres."""

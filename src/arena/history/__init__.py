@@ -1,0 +1,1 @@
+"""Tracing a fault through git history."""

@@ -1,0 +1,1 @@
+"""The signed log of every step, and the views folded from it."""

@@ -1,0 +1,1 @@
+"""Arena as a Model Context Protocol server."""

@@ -1,0 +1,1 @@
+"""Providers: the embedded model and the hosted ones."""

@@ -1,0 +1,1 @@
+"""The live board and its JSON API."""

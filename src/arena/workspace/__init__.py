@@ -1,0 +1,1 @@
+"""Snapshots of the user's tree, private checkouts and the sandbox."""
