@@ -1,0 +1,79 @@
+"""When a failed call is tried again, and how many calls one endpoint gets at once."""
+
+import itertools
+import random
+import threading
+import time
+from collections.abc import Callable
+
+from arena.core.chat import Model, Reply, Request
+from arena.core.errors import Cancelled, ProviderError
+from arena.models.errors import Transient
+from arena.models.waiting import holding, wait_for
+
+# Seconds before the second try, the third, and so on.
+BACK_OFF = (0.5, 1.0, 2.0, 4.0, 7.0)
+LONGEST_WAIT = 60.0
+
+
+class _Gate:
+    """Shared by all calls to one endpoint."""
+
+    def __init__(self, limit: int) -> None:
+        self.places = threading.BoundedSemaphore(limit)
+        self._opens = 0.0
+        self._lock = threading.Lock()
+
+    def close_for(self, seconds: float) -> None:
+        with self._lock:
+            self._opens = max(self._opens, time.monotonic() + seconds)
+
+    def wait(self, cancel: threading.Event) -> None:
+        while not cancel.wait(max(0.0, self._opens - time.monotonic())):
+            if time.monotonic() >= self._opens:
+                return
+        raise Cancelled
+
+
+_gates: dict[tuple[str, int], _Gate] = {}
+
+
+def complete(
+    model: Model,
+    request: Request,
+    *,
+    before: Callable[[], None],
+    on_retry: Callable[[str, float], None],
+    cancel: threading.Event,
+) -> Reply:
+    """Both callbacks run on the caller's thread; `on_retry` gets the cause and the wait."""
+    gate = _gate(model)
+    for tried in itertools.count(1):
+        with holding(gate.places, cancel.is_set):
+            gate.wait(cancel)
+            before()
+            try:
+                return wait_for(lambda: model.complete(request), cancelled=cancel.is_set)
+            except Transient as failure:
+                if tried >= min(failure.tries, len(BACK_OFF) + 1):
+                    cause = f"{failure.cause.rstrip('.')} (tried {tried} times)"
+                    raise ProviderError(cause, failure.remedy) from None
+                cause, seconds = failure.cause, _pause(failure, tried)
+                if failure.throttled:
+                    gate.close_for(seconds)
+        on_retry(cause, seconds)
+        if cancel.wait(seconds):
+            break
+    raise Cancelled
+
+
+def _pause(failure: Transient, tried: int) -> float:
+    if failure.retry_after is not None:
+        return min(failure.retry_after, LONGEST_WAIT)
+    # Calls that failed together should not all return together.
+    return BACK_OFF[tried - 1] * random.uniform(0.75, 1.0)
+
+
+def _gate(model: Model) -> _Gate:
+    address, limit = getattr(model, "shares", (model.spec, 8))
+    return _gates.setdefault((address, limit), _Gate(limit))
