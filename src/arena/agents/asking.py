@@ -1,0 +1,71 @@
+"""What every agent's request has in common: its opening, its room, its sampling."""
+
+from arena.agents import prompts
+from arena.core.chat import Message, Model
+from arena.core.task import Task
+from arena.core.text import estimate_tokens, excerpt
+
+# A small model reads tens of tokens a second, so a long role would cost more than the work.
+SMALL_ROLE_TOKENS = 60
+
+
+def is_small(model: Model) -> bool:
+    return not model.abilities.tools
+
+
+def reply_limit(model: Model, small: int, capable: int = 16_000) -> int:
+    """A capable model's limit must also hold the reasoning that it does first."""
+    return min(small if is_small(model) else capable, model.abilities.context_tokens // 3)
+
+
+def room(model: Model, reply: int) -> int:
+    """Estimated tokens that a prompt may have. Code runs a third above the estimate."""
+    return (model.abilities.context_tokens - reply) * 7 // 10
+
+
+def fit(text: str, tokens: int) -> str:
+    """Shorten to about `tokens`. The text says where it was cut."""
+    size = estimate_tokens(text)
+    return text if size <= tokens else excerpt(text, max(0, len(text) * tokens // size - 40))
+
+
+def system(model: Model, role: str, rules: str = "") -> tuple[Message, ...]:
+    role = role.strip()
+    role = _opening(role) if is_small(model) else fit(role, model.abilities.context_tokens // 8)
+    text = "\n\n".join(part for part in (role, rules) if part)
+    return (Message("system", text),) if text else ()
+
+
+def _opening(role: str) -> str:
+    if estimate_tokens(role) <= SMALL_ROLE_TOKENS:
+        return role
+    prose = [p for p in role.split("\n\n") if p.strip() and not p.lstrip().startswith("#")]
+    first = " ".join((prose or [role])[0].split())
+    if estimate_tokens(first) <= SMALL_ROLE_TOKENS:
+        return first
+    kept = first[: len(first) * SMALL_ROLE_TOKENS // estimate_tokens(first)]
+    return kept[: max(kept.rfind(". "), kept.rfind("。")) + 1] or kept
+
+
+def materials(task: Task, tokens: int) -> list[str]:
+    """The attached texts. Short ones stay whole, and the long ones share the room left."""
+    shown = {}
+    by_size = sorted(enumerate(task.materials), key=lambda pair: len(pair[1].text))
+    for done, (place, material) in enumerate(by_size):
+        text = fit(material.text, max(0, tokens) // (len(by_size) - done))
+        tokens -= estimate_tokens(text)
+        shown[place] = prompts.MATERIAL.format(name=material.name, text=text)
+    return [shown[place] for place in sorted(shown)]
+
+
+def language(task: Task) -> str:
+    return prompts.LANGUAGES[task.language]
+
+
+def temperature(retries: int) -> float:
+    """The likeliest reply first; after it, ever more varied ones."""
+    return 0.0 if retries <= 0 else min(1.0, round(0.6 + 0.1 * retries, 1))
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
