@@ -1,0 +1,58 @@
+"""A role as the rest of Arena sees it, with all that it inherits."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from arena.core.text import Language
+
+Seat = Literal["solver", "reviewer", "staff"]
+
+SEATS: tuple[Seat, ...] = ("solver", "reviewer", "staff")
+KINDS = ("code", "data", "design", "lookup", "ops", "research", "writing")
+TOOLS = ("read", "search", "edit", "run")
+# Each kind of evidence, and the check that gives it.
+EVIDENCE = {
+    "diff": "",
+    "tests": "COMMAND",
+    "screenshots": "@page",
+    "accessibility": "@page",
+    "service": "@service",
+    "timings": "@speed",
+    "diagnostics": "@lint",
+    "sources": "@prose",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Role:
+    id: str
+    name: str
+    name_zh: str = ""
+    version: int = 1
+    seat: Seat = "solver"
+    description: str = ""
+    # What it answers for, in sentences. A rejection is laid at the door of the closest one.
+    duties: tuple[str, ...] = ()
+    # Without lessons: a review takes those from `lessons.relevant`, whoever owns them.
+    checklist: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    # None allows every tool.
+    tools: tuple[str, ...] | None = None
+    # "built-in", "user", "project" or the name of an added library.
+    origin: str = "built-in"
+
+    @property
+    def family(self) -> Seat:
+        return self.seat
+
+    def name_in(self, language: Language) -> str:
+        return self.name_zh if language == "zh" and self.name_zh else self.name
+
+
+def narrowed(
+    allowed: tuple[str, ...] | None, asked: tuple[str, ...] | None
+) -> tuple[str, ...] | None:
+    """A role can give up tools, and never gain one."""
+    if allowed is None or asked is None:
+        return asked if allowed is None else allowed
+    return tuple(tool for tool in allowed if tool in asked)
