@@ -1,0 +1,219 @@
+"""A private copy of one tree, and the commands that run in it."""
+
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.core.errors import SetupError
+from arena.core.evidence import Execution
+from arena.core.text import one_line
+from arena.settings import Home, Settings
+from arena.workspace import mounts
+from arena.workspace.git import GitError
+from arena.workspace.mounts import Mount
+from arena.workspace.pool import remove
+from arena.workspace.process import Launch, execute
+from arena.workspace.sandbox import FAILURES, Sandbox
+from arena.workspace.snapshot import capture
+from arena.workspace.store import Store, lay_git_dir
+from arena.workspace.toolchain import Toolchain, outside, programs_named
+
+_QUIET_AND_OFFLINE = {
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "CI": "1",
+    "UV_NO_SYNC": "1",
+    "npm_config_update_notifier": "false",
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    """What all of a run's checkouts have in common."""
+
+    store: Store
+    settings: Settings
+    home: Home
+    toolchain: Toolchain
+    sandbox: Sandbox | None
+    head: str | None
+
+
+class Checkout:
+    """`path` is where Arena finds the files. Commands find them at `inside`.
+
+    In a sandbox that is the project's own path, so that an editable install imports the
+    candidate. `scratch` is an empty folder, under one name for both, for reports and helpers.
+    """
+
+    def __init__(self, site: Site, slot: Path, cancel: threading.Event) -> None:
+        self._site = site
+        self._store = site.store
+        self._root = site.store.project.root
+        self._slot = slot
+        self._index = slot / "index"
+        self._cancel = cancel
+        self._carried: list[str] = []
+        self._has_bytecode = False
+        self.path = slot / "tree"
+        self.scratch = slot / "scratch"
+        self.inside = self._root if site.sandbox else self.path
+
+    def reset(self, tree: str, base: str) -> None:
+        try:
+            self._fill(tree)
+        except (GitError, OSError):
+            remove(self._slot)
+            self._fill(tree)
+        self._lay_own_git(base)
+        self._carried = [path for path in self._site.toolchain.carried if self._make_room(path)]
+        self._has_bytecode = any(path.endswith(".pyc") for path in self._store.files(tree))
+
+    def capture(self) -> str:
+        """The files as they are now, less what is ignored."""
+        return capture(self._store, self.path, self._index, self._site.toolchain.carried)
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        reads: Iterable[Path] = (),
+        as_agent: bool = False,
+        stdin: bytes = b"",
+        log: Path | None = None,
+        on_stdout: Callable[[bytes], None] | None = None,
+    ) -> Execution:
+        """Run a shell command in the user's folder. A pipeline fails if any part of it does."""
+        launch = self.launch(command, env=env, reads=reads, as_agent=as_agent)
+        done = execute(
+            launch, timeout=timeout, cancel=self._cancel, stdin=stdin, log=log, on_stdout=on_stdout
+        )
+        if self._site.sandbox and done.exit_code == 1 and done.output.startswith(FAILURES):
+            raise SetupError(
+                f"The sandbox did not start: {one_line(done.output)}", "Run `arena doctor`"
+            )
+        return done
+
+    def launch(
+        self,
+        command: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        reads: Iterable[Path] = (),
+        as_agent: bool = False,
+    ) -> Launch:
+        """`reads` adds read-only paths. An agent keeps the network and the user's environment."""
+        site = self._site
+        bash = shutil.which("bash", path=os.defpath) or shutil.which("bash")
+        shell = [bash, "-o", "pipefail"] if bash and not as_agent else [bash or "/bin/sh"]
+        argv = [*shell, "-c", command]
+        folder = self._store.project.folder
+        if (self.path / folder).resolve() == self.path / folder and not (
+            self.path / folder
+        ).is_file():
+            (self.path / folder).mkdir(parents=True, exist_ok=True)
+        variables = {**self._environment(as_agent), "PWD": str(self.inside / folder), **(env or {})}
+        if site.sandbox is None:
+            return Launch(argv, variables, self.path / folder)
+        machine = self._agent_mounts() if as_agent else self._check_mounts(command, reads)
+        plan = mounts.in_order(machine, self._root, self._own_mounts())
+        network = as_agent or site.settings.allow_network
+        return site.sandbox.launch(argv, plan, self.inside / folder, variables, network)
+
+    def _fill(self, tree: str) -> None:
+        for folder in (self.scratch, self.path / ".git"):
+            remove(folder)
+        self.scratch.mkdir(parents=True)
+        self.path.mkdir(exist_ok=True)
+        for words in (("read-tree", "--reset", "-u", tree), ("clean", "-ffdxq")):
+            self._store.git(*words, work=self.path, index=self._index)
+
+    def _lay_own_git(self, base: str) -> None:
+        """HEAD is the snapshot, on top of the user's history, which can be read and not written."""
+        own, project = self.path / ".git", self._store.project
+        lay_git_dir(own, project.object_format)
+        (own / "refs/heads/main").write_text(self._store.commit(base, self._site.head) + "\n")
+        shutil.copy2(self._index, own / "index")
+        if (exclude := self._store.path / "info/exclude").exists():
+            shutil.copy(exclude, own / "info/exclude")
+        if project.common_dir and (project.common_dir / "shallow").exists():
+            shutil.copy(project.common_dir / "shallow", own / "shallow")
+        borrowed = {f"borrowed{n}": path for n, path in enumerate(self._store.object_dirs)}
+        (own / "objects/info/alternates").write_text("".join(f"../{name}\n" for name in borrowed))
+        if self._site.sandbox is None:
+            for name, path in borrowed.items():
+                (own / name).symlink_to(path)
+
+    def _make_room(self, carried: str) -> bool:
+        """Prepare the place of a dependency folder, unless the candidate has put a link there."""
+        target, source = self.path / carried, self._root / carried
+        if target.resolve() != target or target.is_file() or not source.exists():
+            return False
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            return False
+        if self._site.sandbox is None:
+            remove(target)
+            target.symlink_to(source)
+        return True
+
+    def _environment(self, as_agent: bool) -> dict[str, str]:
+        site = self._site
+        ambient = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        variables = ambient if as_agent else {**_QUIET_AND_OFFLINE, **site.toolchain.env}
+        # A stale .pyc can pass a broken candidate. A checkout starts with none and gains none;
+        # a prefix, which makes Python compile every library again, is for a tree that holds some.
+        variables["PYTHONDONTWRITEBYTECODE"] = "1"
+        if self._has_bytecode:
+            variables["PYTHONPYCACHEPREFIX"] = str(self.scratch / "bytecode")
+        if site.sandbox is None:
+            inherited = variables.get("PYTHONPATH", "").replace(str(self._root), str(self.path))
+            sources = [_import_root(self.path / folder) for folder in site.toolchain.editable]
+            if search := ":".join(filter(None, [*map(str, sources), inherited])):
+                variables["PYTHONPATH"] = search
+        return variables
+
+    def _writable(self) -> list[Path]:
+        return list(
+            outside(self._root, (Path(p).expanduser() for p in self._site.settings.allow_write))
+        )
+
+    def _check_mounts(self, command: str, reads: Iterable[Path]) -> list[Mount]:
+        extra = outside(self._root, [*reads, *programs_named(command)])
+        return mounts.closed(
+            self._site.home, (*self._site.toolchain.paths, *extra), self._writable()
+        )
+
+    def _agent_mounts(self) -> list[Mount]:
+        site, project = self._site, self._store.project
+        named = [path for command in site.settings.checks for path in programs_named(command)]
+        held_out = [path for command in site.settings.holdouts for path in programs_named(command)]
+        hidden = [path for path in held_out if path.suffix and path.is_file() and path not in named]
+        hidden = [path for path in hidden if path.parent.name != "bin"]
+        hidden += [self._root, *([project.common_dir] if project.common_dir else [])]
+        guarded = (*site.toolchain.paths, *self._writable(), *named, *held_out)
+        return mounts.opened(site.home, guarded, hidden)
+
+    def _own_mounts(self) -> list[Mount]:
+        root = self._root
+        return [
+            Mount("write", root, self.path),
+            Mount("write", self.scratch, self.scratch),
+            *(
+                Mount("read", root / f".git/borrowed{number}", path)
+                for number, path in enumerate(self._store.object_dirs)
+            ),
+            *(Mount("layer", root / path, (root / path).resolve()) for path in self._carried),
+        ]
+
+
+def _import_root(folder: Path) -> Path:
+    """An editable install names either a package or the folder that holds it."""
+    is_package = (folder / "__init__.py").exists() or not folder.is_dir()
+    return folder.parent if is_package else folder

@@ -1,0 +1,167 @@
+"""A working tree as a tree id, without touching its files or its index."""
+
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from arena.core.errors import UsageError
+from arena.workspace.git import GitError, join, split, write_whole
+from arena.workspace.project import SHARED, STATE, Project
+from arena.workspace.store import EXECUTABLE, FILE, Entry, Store
+
+MAX_FILES = 500_000
+
+# Litter that is never part of a change, also in a project with no .gitignore.
+_LITTER = """\
+__pycache__/
+*.pyc
+*.egg-info/
+.pytest_cache/
+.mypy_cache/
+.ruff_cache/
+.hypothesis/
+.coverage
+.tox/
+.venv/
+node_modules/
+.DS_Store
+"""
+
+
+def snapshot(store: Store) -> str:
+    """The user's files as they are now: staged, unstaged and untracked, but not ignored."""
+    project = store.project
+    if project.git_dir is None and project.root in (Path.home(), *Path.home().parents):
+        raise UsageError(f"{project.root} is not a project", "Run Arena in the project's folder")
+    write_whole(store.path / "info/exclude", _excludes(project))
+    with store.scratch() as folder:
+        index = folder / "index"
+        if project.git_dir and (project.git_dir / "index").exists():
+            _seed(store, project.git_dir / "index", index)
+        return capture(store, project.root, index)
+
+
+def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) -> str:
+    """Bring `index` up to the files under `work`, but for the paths in `leave`."""
+    words: tuple[str, ...] = ("ls-files", "-z", "--others", "--exclude-standard")
+    new = split(store.git(*words, work=work, index=index))
+    words = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+    changed = split(store.git(*words, work=work, index=index))
+    if len(new) > MAX_FILES:
+        raise UsageError(
+            f"There are {len(new):,} new files; the limit is {MAX_FILES:,}",
+            "Add what is not source to .gitignore",
+        )
+    inside = tuple(f"{path}/" for path in leave)
+    paths = [
+        path
+        for path in dict.fromkeys(changed + new)
+        if not (path.endswith("/") or path in leave or path.startswith(inside) or _is_state(path))
+    ]
+    if paths:
+        words = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        store.git(*words, stdin=join(paths), work=work, index=index)
+    return store.write_tree(index)
+
+
+def tree_at(store: Store, revision: str | None, current: str) -> str:
+    """The tree of a revision (None: HEAD, or nothing before the first commit).
+
+    A file that git converts on checkout (line ends, LFS) and that has not changed since is given
+    as it stands in `current`, so that the conversion does not look like an edit.
+    """
+    project = store.project
+    tree = project.revision(revision or "HEAD", "tree")
+    if tree is None and revision not in (None, "HEAD"):
+        if revision and revision.isalnum() and store.has(f"{revision}^{{tree}}"):
+            return store.git("rev-parse", f"{revision}^{{tree}}").decode().strip()
+        raise UsageError(f"There is no revision {revision!r}", "Name a commit, branch or tag")
+    if tree is None:
+        return store.empty
+    edited = [
+        c for c in store.changes(tree, current) if c.old and c.new and c.new.mode[:3] == "100"
+    ]
+    if not edited or not _may_convert(project):
+        return tree
+    edited = [change for change in edited if "\n" not in change.path]
+    asked = os.fsencode("".join(f"{change.path}\n" for change in edited))
+    cleaned = project.git("hash-object", "--stdin-paths", stdin=asked).decode().split()
+    converted: dict[str, bytes | Entry] = {}
+    for change, name in zip(edited, cleaned, strict=True):
+        assert change.old and change.new
+        if name == change.old.id:
+            converted[change.path] = Entry(change.old.mode, change.new.id)
+        elif name != change.new.id:
+            converted[change.path] = project.git("cat-file", "--filters", f"{tree}:{change.path}")
+    return store.compose(tree, converted)
+
+
+def _is_state(path: str) -> bool:
+    return path.startswith(f"{STATE}/") and not path.startswith(SHARED)
+
+
+def _excludes(project: Project) -> bytes:
+    parts = [_LITTER.encode()]
+    parts += [os.fsencode(f"/{found.parent.name}/") for found in project.root.glob("*/pyvenv.cfg")]
+    if (project.root / "Cargo.toml").exists():
+        parts.append(b"/target/")
+    named = project.git("config", "--path", "core.excludesFile", allow=(0, 1)).strip()
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
+    files = [project.root / os.fsdecode(named) if named else default]
+    if project.common_dir:
+        files.append(project.common_dir / "info/exclude")
+    return b"\n".join(parts + [file.read_bytes() for file in files if file.is_file()])
+
+
+def _seed(store: Store, real: Path, index: Path) -> None:
+    """Start from the user's index, whose time stamps spare reading every file."""
+    project = store.project
+    shutil.copy2(real, index)
+    try:
+        listing = store.git("ls-files", "-z", "-v", "--stage", work=project.root, index=index)
+        whole = False
+    except GitError:  # A split index does not open away from its repository.
+        index.unlink()
+        listing, whole = project.git("ls-files", "-z", "-v", "--stage"), True
+    rows = [(line[0], *line[2:].split("\t", 1)) for line in split(listing)]
+    if any(about.split()[2] != "0" for _, about, _ in rows):
+        raise UsageError("A merge is unfinished", "Resolve its conflicts and `git add` the files")
+    converted = _converted(store, rows) if _may_convert(project) else set()
+    # An entry written anew has no time stamp and no "assume unchanged" flag, so it is read.
+    doubted = [
+        f"{about}\t{path}"
+        for flag, about, path in rows
+        if whole or path in converted or (flag != "H" and not _is_sparse(project, flag, path))
+    ]
+    if doubted:
+        store.git("update-index", "-z", "--index-info", stdin=join(doubted), index=index)
+
+
+def _is_sparse(project: Project, flag: str, path: str) -> bool:
+    return flag in "Ss" and not os.path.lexists(project.root / path)
+
+
+def _may_convert(project: Project) -> bool:
+    if project.common_dir and (project.common_dir / "info/attributes").exists():
+        return True
+    settings = r"^core\.(autocrlf|attributesfile)$"
+    return bool(
+        project.git("config", "--get-regexp", settings, allow=(0, 1))
+        or project.git("ls-files", "--", ".gitattributes", "*/.gitattributes")
+    )
+
+
+def _converted(store: Store, rows: list[tuple[str, ...]]) -> set[str]:
+    """The files whose size is not their blob's: git has converted them, or they were edited."""
+    files = [(about.split()[1], path) for _, about, path in rows if about[:6] in (FILE, EXECUTABLE)]
+    asked = "".join(f"{name}\n" for name, _ in files).encode()
+    sizes = store.git("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
+    differing = set()
+    for (_, path), size in zip(files, sizes, strict=True):
+        try:
+            if str((store.project.root / path).lstat().st_size).encode() != size:
+                differing.add(path)
+        except OSError:
+            continue
+    return differing

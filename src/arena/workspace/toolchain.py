@@ -1,0 +1,176 @@
+"""What a check needs from the user's machine in order to work as it does in their shell."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Self
+
+from arena.core.errors import UsageError
+from arena.settings import Settings
+from arena.workspace.project import STATE, Project
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store", "/snap")
+_SYSTEM_DATA = ("/var/cache/fontconfig", "/sys/devices/system/cpu")
+_IN_HOME = (
+    ".rustup",
+    ".cargo/registry",
+    ".cargo/git",
+    ".cargo/config.toml",
+    "go/pkg/mod",
+    ".m2/repository",
+    ".local/lib",
+    ".local/share/uv/python",
+    ".cache/node/corepack",
+    ".cache/ms-playwright",
+    ".cache/pypoetry/virtualenvs",
+    ".python-version",
+    ".tool-versions",
+)
+_PATH_VARIABLES = (
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PYENV_ROOT",
+    "PYTHONPATH",
+    "NODE_PATH",
+    "NVM_DIR",
+    "RUSTUP_HOME",
+    "CARGO_HOME",
+    "GOROOT",
+    "GOMODCACHE",
+    "JAVA_HOME",
+    "LD_LIBRARY_PATH",
+    "PLAYWRIGHT_BROWSERS_PATH",
+)
+_VARIABLES = (
+    *_PATH_VARIABLES,
+    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_*", "TZ", "GOPATH", "GOFLAGS"),
+    *("PYENV_VERSION", "RUSTUP_TOOLCHAIN", "OPENBLAS_*", "OMP_NUM_THREADS", "PYTHONUTF8"),
+)
+# A folder above a `bin` is a toolchain's own only if it holds one of these.
+_PREFIX_SIGNS = ("lib", "lib64", "libexec", "versions", "installs", "tools", "pyvenv.cfg")
+_DEPENDENCIES = ("node_modules", ".venv", "vendor", ".yarn", ".pnp.cjs", ".python-version")
+_RUNNERS = r"python[\d.]*|pytest|(ba|z|da)?sh|node|ruby|perl"
+_SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    # Outside the project, to be read only.
+    paths: tuple[Path, ...]
+    # Inside it, relative to its root: what git does not carry but the checks need.
+    carried: tuple[str, ...]
+    # Folders in the project that an editable install imports from.
+    editable: tuple[str, ...]
+    env: dict[str, str]
+
+    @classmethod
+    def survey(cls, project: Project, settings: Settings, loose: Iterable[str]) -> Self:
+        """`loose` is what lies in the project and not in its snapshot."""
+        root = project.root
+        carried = _carried(root, settings.carry, loose)
+        search = [Path(p) for p in os.environ.get("PATH", "").split(":") if p.startswith("/")]
+        # Arena's own interpreter runs the built-in checks.
+        search += [Path(sys.prefix) / "bin", Path(sys.base_prefix) / "bin"]
+        search += [root / path / "bin" for path in carried]
+        found = [path for entry in search for path in _installation(entry)]
+        linked = [path for prefix in dict.fromkeys(found) for path in _linked_from(prefix)]
+        found += [Path(p) for p in _SYSTEM + _SYSTEM_DATA] + [Path.home() / p for p in _IN_HOME]
+        for name in _PATH_VARIABLES:
+            found += [Path(p) for p in os.environ.get(name, "").split(":") if p.startswith("/")]
+        safe = [path for path in (*found, *linked) if not is_too_wide(path)]
+        safe += [Path(path).expanduser().absolute() for path in settings.allow_read]
+        editable = (os.path.relpath(p, root) for p in linked if p.is_relative_to(root))
+        allowed = (*_VARIABLES, *settings.allow_env)
+        env = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, a) for a in allowed)}
+        return cls(outside(root, safe), carried, tuple(dict.fromkeys(editable)), env)
+
+
+def outside(root: Path, paths: Iterable[Path]) -> tuple[Path, ...]:
+    """Those that exist beyond the project, each under its own name and its real one."""
+    there = [Path(os.path.normpath(path)) for path in paths if os.access(path, os.R_OK)]
+    both = {form for path in there for form in (path, path.resolve())}
+    return tuple(sorted(p for p in both if not p.resolve().is_relative_to(root)))
+
+
+def is_too_wide(path: Path) -> bool:
+    home = Path.home()
+    shared = (home / ".local", home / ".config", home / ".cache", Path("/tmp"), Path("/var"))
+    return any(wide.is_relative_to(path.resolve()) for wide in shared)
+
+
+def programs_named(command: str) -> list[Path]:
+    """Programs and scripts that a command runs by absolute path. Mere data is never let in."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return []
+    found: list[Path] = []
+    program = None
+    for word in words:
+        path = Path(word.partition("::")[0])
+        if word in ("&&", "||", ";", "|"):
+            program = None
+        elif program is None and not re.match(r"\w+=", word):
+            program = path.name
+            if path.is_absolute() and os.access(path, os.X_OK) and path.is_file():
+                found += [path, *(_installation(path.parent) if path.parent.name == "bin" else ())]
+        elif re.fullmatch(_RUNNERS, program or "") and path.is_absolute():
+            found += [path] if path.suffix in _SCRIPTS else []
+    return [path for path in found if not is_too_wide(path)]
+
+
+def _installation(entry: Path, follow: bool = True) -> Iterator[Path]:
+    """A PATH entry, the prefix that it belongs to, and what its programs link to."""
+    if not os.access(entry, os.R_OK) or not entry.is_dir():
+        return
+    yield entry
+    prefix = entry.parent
+    if entry.name == ".bin" or any((prefix / sign).exists() for sign in _PREFIX_SIGNS):
+        yield prefix
+    if (prefix / "pyvenv.cfg").is_file():
+        config = (prefix / "pyvenv.cfg").read_text(errors="replace")
+        for home in re.findall(r"(?m)^home\s*=\s*(/.*?)\s*$", config):
+            if Path(home) != entry:
+                yield from _installation(Path(home), follow=False)
+    if follow and not entry.resolve().is_relative_to("/usr/bin") and entry.name != "sbin":
+        targets = {path.resolve() for path in entry.iterdir() if path.is_symlink()}
+        for target in targets:
+            yield target
+            if target.parent.name == "bin" and target.parent != entry:
+                yield from _installation(target.parent, follow=False)
+
+
+def _linked_from(prefix: Path) -> Iterator[Path]:
+    """The source folders of the editable installs under a Python prefix."""
+    for packages in prefix.glob("lib/python3*/site-packages"):
+        for file in packages.glob("*.pth"):
+            lines = file.read_text(errors="replace").splitlines()
+            yield from (Path(line) for line in lines if line.startswith("/"))
+        for file in packages.glob("__editable__*finder.py"):
+            for mapping in re.findall(r"(?m)^MAPPING\b.*", file.read_text(errors="replace")):
+                yield from map(Path, re.findall(r"'(/[^']+)'", mapping))
+
+
+def _carried(root: Path, carry: Iterable[str], loose: Iterable[str]) -> tuple[str, ...]:
+    paths = {path.rstrip("/") for path in loose if not path.startswith(f"{STATE}/")}
+    found = {
+        path
+        for path in paths
+        if Path(path).name in _DEPENDENCIES
+        or path.endswith(".egg-info")
+        or any((root / path / sign).exists() for sign in ("pyvenv.cfg", "conda-meta", ".git"))
+    }
+    for pattern in carry:
+        if pattern.startswith("/") or ".." in Path(pattern).parts:
+            raise UsageError(f"`carry` names {pattern}, outside the project", "Use `allow_read`")
+        for match in root.glob(pattern if "/" in pattern.rstrip("/") else f"**/{pattern}"):
+            relative = match.relative_to(root)
+            is_loose = any(str(part) in paths for part in (relative, *relative.parents))
+            if is_loose and match.resolve().is_relative_to(root):
+                found.add(str(relative))
+    return tuple(sorted(p for p in found if not any(str(up) in found for up in Path(p).parents)))

@@ -1,0 +1,86 @@
+"""One run's access to the project: its trees, private checkouts of them, and the sandbox."""
+
+import contextlib
+import copy
+import threading
+from collections.abc import Iterator
+from typing import Self
+
+from arena.settings import Home, Settings
+from arena.workspace import sandbox
+from arena.workspace.checkout import Checkout, Site
+from arena.workspace.git import split, write_whole
+from arena.workspace.pool import Pool
+from arena.workspace.project import Project
+from arena.workspace.store import SUBMODULE, Store
+from arena.workspace.toolchain import Toolchain
+
+
+class Workspace:
+    def __init__(
+        self,
+        store: Store,
+        base: str,
+        settings: Settings,
+        home: Home,
+        cancel: threading.Event | None = None,
+    ) -> None:
+        """Setting `cancel` ends every running command with `Cancelled`."""
+        self.store = store
+        self.project = store.project
+        self.settings = settings
+        self.cancel = cancel or threading.Event()
+        self._base = base
+        _prepare_home(home, self.project)
+        self._pool = Pool(home, self.project.root)
+        # Surveyed once, before any solver runs, so that none can add to what checks see.
+        self.toolchain = Toolchain.survey(self.project, settings, _loose(store, base))
+        self._site = Site(
+            store,
+            settings,
+            home,
+            self.toolchain,
+            sandbox.choose(store.path / "info") if settings.sandbox else None,
+            self.project.revision("HEAD"),
+        )
+
+    @property
+    def isolation(self) -> str:
+        return self._site.sandbox.name if self._site.sandbox else "none"
+
+    def with_cancel(self, cancel: threading.Event) -> Self:
+        """The same workspace, for work that can be cancelled apart from the rest."""
+        other = copy.copy(self)
+        other.cancel = cancel
+        return other
+
+    @contextlib.contextmanager
+    def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
+        """Exactly the files of `tree`. An agent's folder is never used again for a check."""
+        with self._pool.slot("agent" if for_agent else "check") as slot:
+            checkout = Checkout(self._site, slot, self.cancel)
+            checkout.reset(tree, self._base)
+            yield checkout
+
+
+def _prepare_home(home: Home, project: Project) -> None:
+    """The folders must exist before they can be hidden or made read-only."""
+    home.keys.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in (home.config, home.models, home.checkouts):
+        folder.mkdir(parents=True, exist_ok=True)
+    for folder in (home.config, home.data, home.cache):
+        if project.root in folder.parents and not (folder / ".gitignore").exists():
+            write_whole(folder / ".gitignore", b"*\n")
+
+
+def _loose(store: Store, base: str) -> list[str]:
+    """What lies in the user's tree and in no snapshot: ignored paths and nested repositories."""
+    root = store.project.root
+    with store.scratch() as folder:
+        index = folder / "index"
+        store.git("read-tree", base, index=index)
+        words = ("ls-files", "-z", "--others", "--exclude-standard")
+        new = split(store.git(*words, work=root, index=index))
+        ignored = split(store.git(*words, "--ignored", "--directory", work=root, index=index))
+    submodules = [path for path, entry in store.files(base).items() if entry.mode == SUBMODULE]
+    return [*ignored, *(path for path in new if path.endswith("/")), *submodules]
