@@ -1,4 +1,4 @@
-"""Anthropic's messages dialect."""
+"""Anthropic's messages dialect, which takes neither a temperature nor a seed."""
 
 import base64
 import json
@@ -14,7 +14,6 @@ from arena.models import wire
 PATH = "/v1/messages"
 # What a server may object to, and the words by which it says so.
 OBJECTIONS = {
-    "temperature": r"temperature",
     "output_config": r"output.(config|format)|structured output|schema is too",
     "cache_control": r"cache_control",
 }
@@ -32,7 +31,6 @@ def body(model: str, request: Request, refused: Set[str]) -> dict[str, Any]:
     ]
     optional = {
         "system": "\n\n".join(m.text for m in messages if m.role == "system") or None,
-        "temperature": min(request.temperature, 1.0),
         "stop_sequences": [stop for stop in request.stop if stop.strip()] or None,
         "tools": tools or None,
         "output_config": form,
@@ -48,7 +46,7 @@ def body(model: str, request: Request, refused: Set[str]) -> dict[str, Any]:
 
 
 def _output_config(request: Request) -> dict[str, Any] | None:
-    if request.schema is None:
+    if request.schema is None or _has_open_object(request.schema):
         return None
     from anthropic import transform_schema
 
@@ -56,6 +54,14 @@ def _output_config(request: Request) -> dict[str, Any] | None:
         return {"format": {"type": "json_schema", "schema": transform_schema(request.schema)}}
     except (ValueError, TypeError, AssertionError):
         return None
+
+
+def _has_open_object(schema: Any) -> bool:
+    """An enforced object has only its named properties, so one that names none would be empty."""
+    if isinstance(schema, dict):
+        is_open = schema.get("type") == "object" and not schema.get("properties")
+        return is_open or _has_open_object(list(schema.values()))
+    return isinstance(schema, list) and any(map(_has_open_object, schema))
 
 
 def _turns(messages: tuple[Message, ...]) -> list[dict[str, Any]]:

@@ -20,7 +20,8 @@ def open_model(spec: str, settings: Settings, home: Home, notify: Callable[[str]
         from arena.models import local, source
 
         found = source.find(name, home.models)
-        return local.Local(spec.strip(), found, settings, notify)
+        abilities = replace(_overridden(local.ABILITIES, settings), vision=False)
+        return local.Local(spec.strip(), found, abilities, settings.request_timeout, notify)
     from arena.models.hosted import Hosted
 
     place = endpoint.find(provider, name, settings)

@@ -1,0 +1,84 @@
+"""Model files from the Hugging Face hub."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import huggingface_hub
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
+from tqdm import tqdm
+
+from arena.core.errors import SetupError, UsageError
+from arena.core.text import one_line
+
+_SECONDS = 30
+
+
+class Refused(UsageError):
+    """The hub does not have this model, or will not give it."""
+
+    def __init__(self, repository: str, status: int) -> None:
+        super().__init__(
+            f"The hub refused {repository} ({status})",
+            "Check the id; a private or gated model needs HF_TOKEN",
+        )
+
+
+class Repository:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        # Its advice about tokens and its retries would be stray lines in Arena's output.
+        huggingface_hub.logging.set_verbosity_error()
+        with self._explained():
+            info = huggingface_hub.model_info(name, files_metadata=True, timeout=_SECONDS)
+        self._sizes = {file.rfilename: file.size for file in info.siblings or ()}
+        self.files = list(self._sizes)
+
+    def size(self, file: str) -> int:
+        if known := self._sizes[file]:
+            return known
+        # A mirror may leave sizes out of the listing.
+        with self._explained():
+            url = huggingface_hub.hf_hub_url(self.name, file)
+            return huggingface_hub.get_hf_file_metadata(url, timeout=_SECONDS).size or 0
+
+    def download(self, file: str, folder: Path, advance: Callable[[int], None]) -> Path:
+        class Counter(tqdm):  # type: ignore[misc,type-arg,unused-ignore]
+            def __init__(self, **options: Any) -> None:
+                super().__init__(total=options.get("total"), file=io.StringIO(), disable=True)
+
+            def update(self, n: float | None = 1) -> None:
+                advance(int(n or 0))
+
+        with self._explained():
+            return Path(
+                huggingface_hub.hf_hub_download(
+                    self.name, file, local_dir=folder, tqdm_class=Counter
+                )
+            )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except HfHubHTTPError as error:
+            if error.response.status_code in (401, 403, 404, 410, 451):
+                raise Refused(self.name, error.response.status_code) from None
+            raise self._unreachable(error) from None
+        # The Xet downloader reports its network failures as RuntimeError.
+        except (
+            httpx2.HTTPError,
+            LocalEntryNotFoundError,
+            OfflineModeIsEnabled,
+            RuntimeError,
+        ) as error:
+            raise self._unreachable(error) from None
+
+    def _unreachable(self, error: Exception) -> SetupError:
+        return SetupError(
+            f"Cannot download {self.name}: {one_line(str(error), 120) or type(error).__name__}",
+            "Check the network, set HF_ENDPOINT to a mirror, or give --model local:FILE.gguf",
+        )
