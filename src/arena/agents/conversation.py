@@ -1,0 +1,52 @@
+"""A tool loop's conversation, kept within a limit."""
+
+from arena.agents import prompts
+from arena.core.chat import Message
+from arena.core.text import estimate_tokens
+
+MOST_STEPS_RECALLED = 40
+
+
+class Conversation:
+    """It only grows until it is over the limit, then drops its older half at once.
+
+    Providers cache a prefix, so trimming a little at every step would pay for all of it each time.
+    """
+
+    def __init__(self, opening: tuple[Message, ...], brief: str, limit: int) -> None:
+        self._opening = opening
+        self._brief = brief
+        self._limit = limit
+        self._turns: list[tuple[list[Message], list[str]]] = []
+        self._dropped: list[str] = []
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        steps = "\n".join(self._dropped[-MOST_STEPS_RECALLED:])
+        brief = self._brief + (prompts.EARLIER.format(steps=steps) if steps else "")
+        turns = (message for messages, _ in self._turns for message in messages)
+        return (*self._opening, Message("user", brief), *turns)
+
+    def add(self, messages: list[Message], steps: list[str]) -> None:
+        """A reply and its results stay or go together: servers refuse one without the other."""
+        self._turns.append((messages, steps))
+        if self._size() <= self._limit:
+            return
+        while len(self._turns) > 1 and self._size() > self._limit * 0.6:
+            self._dropped += self._turns.pop(0)[1]
+        if self._size() > self._limit and len(messages[0].tool_calls) > 0:
+            # The reply itself is too long to send back, as when it wrote a large file.
+            if _tokens(messages[0]) > self._limit // 3:
+                self._dropped += self._turns.pop()[1]
+
+    def narrow(self) -> None:
+        """The server's context is smaller than we were told."""
+        self._limit = min(self._limit, self._size()) * 2 // 3
+
+    def _size(self) -> int:
+        return sum(map(_tokens, self.messages))
+
+
+def _tokens(message: Message) -> int:
+    calls = "".join(call.arguments for call in message.tool_calls)
+    return estimate_tokens(message.text + calls + str(message.echo or "")) + 8

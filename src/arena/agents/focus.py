@@ -1,0 +1,256 @@
+"""Choose the one thing that a small model is asked to write."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal
+
+from arena.agents.clues import CODE, PROSE, Clues, terms, usual_suffix
+from arena.agents.outline import Part
+from arena.agents.source import NAMED, Source, is_test_name, words
+from arena.core.text import estimate_tokens
+
+MOST_FILES_SEARCHED = 3000
+MOST_FILES_PARSED = 6
+# The most that a small model is asked to type again.
+WHOLE_TOKENS = 700
+
+_WRITING = re.compile(
+    r"\b(article|essay|report|post|story|poem|letter|summary|analysis|guide|tutorial|proposal"
+    r"|overview|notes?|readme|plan)\b|文章|短文|报告|博客|故事|总结|分析|指南|教程|方案|一篇",
+    re.IGNORECASE,
+)
+_CODING = re.compile(
+    r"\b(function|script|class|program|module|bug|cli)\b|函数|脚本|程序|\w\(", re.I
+)
+_CREATING = re.compile(
+    r"\b(add|create|write|implement|new|build)\b|添加|新增|创建|实现|写|增加", re.I
+)
+_SPOKEN = {
+    r"python": ".py",
+    r"typescript": ".ts",
+    r"javascript|node": ".js",
+    r"golang|\bin go\b": ".go",
+    r"\brust\b": ".rs",
+    r"\b(bash|shell)\b": ".sh",
+    r"html|web ?page|网页": ".html",
+}
+_FILLER = {
+    "a",
+    "an",
+    "the",
+    "on",
+    "of",
+    "for",
+    "about",
+    "write",
+    "short",
+    "to",
+    "in",
+    "that",
+    "please",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """part: a definition. add: a new one, `name`. lines: the `span`. file and create: all of it."""
+
+    path: str
+    scope: Literal["part", "add", "lines", "file", "create"]
+    weight: float = 1.0
+    part: Part | None = None
+    name: str = ""
+    span: tuple[int, int] = (0, 0)
+
+    @property
+    def prose(self) -> bool:
+        return self.path.endswith(PROSE)
+
+
+def choose(targets: list[Target], turn: int) -> tuple[Target, int]:
+    """Share out the turns by weight. Also says how many the target has had before."""
+    had = [0] * len(targets)
+    best = 0
+    for _ in range(turn + 1):
+        best = max(range(len(targets)), key=lambda i: targets[i].weight / (1 + had[i]))
+        had[best] += 1
+    return targets[best], had[best] - 1
+
+
+def new_files(clues: Clues) -> list[Target]:
+    """The files that the work calls for and the project lacks."""
+    task = clues.brief.task.text
+    attached = {PurePosixPath(material.name).name for material in clues.brief.task.materials}
+    named = [name for name in clues.paths_in(task) if PurePosixPath(name).name not in attached]
+    there = [name for name in named if name in clues.names and clues.may_write(name)]
+    wanted = list(clues.brief.files) or (named if not there or _CREATING.search(task) else [])
+    for module in re.findall(r"No module named '([\w.]+)'", clues.output):
+        # Only if the task speaks of it: a library that is not installed must not be faked.
+        if module.rpartition(".")[2] in words(task) and not wanted and not clues.brief.files:
+            wanted.append(module.replace(".", "/") + ".py")
+    fresh = [name for name in wanted if clues.may_write(name) and not clues.files.exists(name)]
+    return [Target(name, "create") for name in fresh if not (clues.failed and clues.judges(name))]
+
+
+def targets(clues: Clues) -> list[Target]:
+    """Where the fault may be, likeliest first. Never empty."""
+    files = ranked_files(clues)[:MOST_FILES_PARSED]
+    task = clues.brief.task.text
+    pointed = bool(files) and (files[0][1] >= 6 or bool(clues.failed))
+    if not files or (not pointed and _WRITING.search(task) and not _CODING.search(task)):
+        name = _invented_name(clues)
+        return [Target(name, "file" if name in clues.names else "create")]
+    found = [t for name, score in files for t in _within(clues, name, score / files[0][1])]
+    found.sort(key=lambda target: -target.weight)
+    return found[:6]
+
+
+def ranked_files(clues: Clues) -> list[tuple[str, float]]:
+    brief = clues.brief
+    named = clues.paths_in(brief.task.text)
+    placed = {name for name, _ in clues.places}
+    commands = " ".join(run.command for run in clues.failed)
+    tested = words("\n".join(clues.files.text(name) for name in clues.test_files))
+    called = _called(clues)
+    scores: dict[str, float] = {}
+    for name in clues.names:
+        path = PurePosixPath(name)
+        score = 30 * (name in brief.files) + 12 * (name in named) + 6 * (name in placed)
+        score += 3 * (name in commands)
+        if name.endswith(CODE):
+            module = path.parent.name if path.stem in ("__init__", "index", "lib") else path.stem
+            score += 3 * (module in tested) + 2 * (module in called)
+        if score or name.endswith(CODE):
+            scores[name] = score
+    spoken = terms(brief.task.text)
+    ranked = []
+    for name in sorted(scores, key=lambda name: -scores[name])[:MOST_FILES_SEARCHED]:
+        if not clues.may_write(name) or not (text := clues.files.text(name)):
+            continue
+        defined = re.findall(r"\b(?:def|class|function|func|fn|const)\s+(\w+)", text)
+        score = scores[name] + min(8, 4 * len(called.intersection(defined)))
+        ranked.append((name, score + 0.1 + len(spoken & terms(text[:20_000])) / (len(spoken) or 1)))
+    return sorted(ranked, key=lambda pair: -pair[1])
+
+
+def _called(clues: Clues) -> set[str]:
+    """Names that the failing tests call, or that the task spells as code."""
+    tests = "\n".join(code for _, code in clues.failing_tests)
+    return set(re.findall(r"(\w+)\(", tests)) | _spelt(clues.brief.task.text)
+
+
+def _spelt(task: str) -> set[str]:
+    pattern = r"(\w+)[(（]|`(\w+)`|\b(\w+_\w+|[a-z]+[A-Z]\w*)\b|(\w+) ?函数|function (\w+)"
+    return {"".join(groups) for groups in re.findall(pattern, task, re.ASCII)}
+
+
+def _within(clues: Clues, name: str, share: float) -> list[Target]:
+    source = clues.source(name)
+    if not source.of_kind("function"):
+        return [_whole_or_lines(clues, name, 8 * share)]
+    weights = _weights(clues, name, source)
+    found = [
+        Target(name, "part", weight * share, part)
+        if estimate_tokens(source.code(part)) <= WHOLE_TOKENS
+        else _lines(clues, name, weight * share, part.start, part.end)
+        for part, weight in weights.items()
+        if weight
+    ]
+    for new in _absent(clues, source):
+        found.append(Target(name, "add", 100 * share, name=new))
+    lines = [line - 1 for file, line in clues.places if file == name and line]
+    loose = [n for n in lines if not any(p.start <= n < p.end for p in source.of_kind(*NAMED))]
+    # A fault outside every definition, or no sign of which one is meant.
+    weight = 12 if lines[-1:] == loose[-1:] != [] else 1.5 * (max(weights.values(), default=0) < 3)
+    return [*found, _whole_or_lines(clues, name, weight * share)] if weight else found
+
+
+def _absent(clues: Clues, source: Source) -> list[str]:
+    task = clues.brief.task.text
+    asked = re.findall(
+        r"(?i:add|create|write|implement|添加|新增|实现|增加|写)[^.(（。\n]{0,40}?\b(\w+)[(（]",
+        task,
+        re.ASCII,
+    )
+    known = words(" ".join(part.name for part in source.parts))
+    known |= {name for part in source.of_kind("import") for name in part.binds}
+    calls = task + "\n".join(code for _, code in clues.failing_tests)
+    missing = [name for name in clues.missing if name in words(task) or f"{name}(" in calls]
+    names = missing + (asked if not clues.failed else [])
+    return [name for name in dict.fromkeys(names) if name not in known | words(source.text)][:1]
+
+
+def _weights(clues: Clues, name: str, source: Source) -> dict[Part, float]:
+    task = clues.brief.task.text
+    spelt, said, spoken = _spelt(task), words(task), terms(task)
+    tests = [words(code) for _, code in clues.failing_tests]
+    lines = [line - 1 for file, line in clues.places if file == name]
+    quotes = [f.quote.strip() for f in clues.brief.findings if f.quote and f.file == name]
+    parts = [p for p in source.of_kind("function", "value") if not is_test_name(p.name)]
+    own: dict[Part, float] = {}
+    for part in parts:
+        code = source.code(part)
+        weight = 6.0 * (part.name in spelt) + 2 * (part.name in said)
+        weight += 4 * sum(part.name in test for test in tests) / (len(tests) or 1)
+        weight += 2 * any(part.start <= line < part.end for line in lines)
+        weight += 4 * any(part.start <= line < part.end for line in lines[-1:])
+        weight += 4 * any(quote in code for quote in quotes)
+        weight += len(spoken & terms(part.name)) + 4 * len(spoken & terms(code)) / (
+            len(spoken) or 1
+        )
+        own[part] = weight + 0.1 if part.kind == "function" else weight * (part.name in said)
+    own = {part: weight for part, weight in own.items() if part.name != "module.exports"}
+    # The fault may lie in what the suspect calls.
+    suspects = [(p, words(source.code(p))) for p in sorted(own, key=lambda p: -own[p])[:3]]
+    return {
+        part: weight
+        + 0.4 * max((own[p] for p, used in suspects if p != part and part.name in used), default=0)
+        for part, weight in own.items()
+    }
+
+
+def _whole_or_lines(clues: Clues, name: str, weight: float) -> Target:
+    source = clues.source(name)
+    if estimate_tokens(source.text) <= WHOLE_TOKENS:
+        return Target(name, "file", weight)
+    return _lines(clues, name, weight, 0, len(source.lines))
+
+
+def _lines(clues: Clues, name: str, weight: float, start: int, end: int) -> Target:
+    """A few lines around the one that failed, or that has most in common with the task."""
+    lines = clues.source(name).lines
+    spoken = terms(
+        " ".join((clues.brief.task.text, *(f.quote or "" for f in clues.brief.findings)))
+    )
+    placed = [line - 1 for file, line in clues.places if file == name and start < line <= end]
+    at = (
+        placed[-1]
+        if placed
+        else max(range(start, end), key=lambda n: len(spoken & terms(lines[n])))
+    )
+    first, last = at, at + 1
+    while first > max(start, at - 6) and lines[first - 1].strip():
+        first -= 1
+    while last < min(end, at + 7) and lines[last].strip():
+        last += 1
+    return Target(name, "lines", weight, span=(first, last))
+
+
+def _invented_name(clues: Clues) -> str:
+    """From the task alone, so that every round comes back to the same file."""
+    task = clues.brief.task.text
+    spoken = next((suffix for said, suffix in _SPOKEN.items() if re.search(said, task, re.I)), "")
+    if _CODING.search(task) or (spoken and not _WRITING.search(task)):
+        stem = min(
+            (name for name in _spelt(task) if name.isidentifier()), key=task.find, default="main"
+        )
+        name = stem + (spoken or usual_suffix(clues.names) or ".py")
+        return name if clues.may_write(name) else "main" + PurePosixPath(name).suffix
+    if re.search(r"readme", task, re.IGNORECASE):
+        return "README.md"
+    topic = re.search(r"(?:\b(?:about|on|explaining)\s|关于|介绍|谈谈)(.+)", task, re.IGNORECASE)
+    clause = re.split(r"[,.;:，。；：\n]|的(?:短文|文章|报告)", topic[1] if topic else task)[0]
+    kept = [word[:16] for word in re.findall(r"[^\W_]+", clause.lower()) if word not in _FILLER]
+    name = "-".join(kept[:4]) + ".md"
+    return name if kept and clues.may_write(name) else "article.md"

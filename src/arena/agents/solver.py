@@ -1,0 +1,16 @@
+"""The built-in solver, in the form that its model can manage."""
+
+from arena.agents.loop import ToolLoop
+from arena.agents.oneshot import solve_small
+from arena.core.chat import Model
+from arena.core.protocols import Attempt, Brief, Desk
+
+
+class ModelSolver:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def solve(self, brief: Brief, desk: Desk) -> Attempt:
+        if self._model.abilities.tools:
+            return ToolLoop(self._model, brief, desk).run()
+        return solve_small(self._model, brief, desk)

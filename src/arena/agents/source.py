@@ -1,0 +1,59 @@
+"""A source text with its outline, and the small changes that splicing is made of."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena.agents.outline import Part, outline
+from arena.agents.textfile import split_lines
+
+NAMED = ("function", "class", "value")
+# Lines `start` to `end` become these.
+Change = tuple[int, int, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Source:
+    language: str
+    text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @property
+    def parses(self) -> bool:
+        return outline(self.language, self.text) is not None
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        return outline(self.language, self.text) or ()
+
+    def of_kind(self, *kinds: str) -> list[Part]:
+        return [part for part in self.parts if part.kind in kinds]
+
+    def code(self, part: Part) -> str:
+        return "\n".join(self.lines[part.start : part.end])
+
+    def class_of(self, part: Part) -> Part | None:
+        return next((c for c in self.of_kind("class") if c.start < part.start < c.end), None)
+
+    def changed(self, changes: Iterable[Change]) -> "Source":
+        """Insertions at one place keep their order."""
+        lines = list(self.lines)
+        for start, end, new in reversed(sorted(changes, key=lambda change: change[:2])):
+            lines[start:end] = new
+        return Source(self.language, "".join(line + "\n" for line in lines))
+
+
+def words(code: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z_$][A-Za-z0-9_$]*", code))
+
+
+def indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def is_test_name(name: str) -> bool:
+    return bool(re.match(r"test(_|$|[A-Z])|Test(_|$|[A-Z])|\w+Test(s|Case)?$", name))

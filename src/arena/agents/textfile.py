@@ -1,0 +1,132 @@
+"""A text file as its owner saved it, and the same file with other text in it."""
+
+import codecs
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+class EditError(Exception):
+    """A read or an edit that cannot be done. The message is for the model."""
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """Its encoding gives back the very bytes that were read, so unchanged lines stay as they are."""
+
+    mark: bytes = b""
+    encoding: str = "utf-8"
+    lines: tuple[str, ...] = ()
+    ends: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        mark, encoding = _encoding(data)
+        pieces = re.split(r"(\r\n|\r|\n)", data[len(mark) :].decode(encoding))
+        pieces = [*pieces, ""] if pieces[-1] else pieces[:-1]
+        return cls(mark, encoding, tuple(pieces[0::2]), tuple(pieces[1::2]))
+
+    @property
+    def text(self) -> str:
+        """With plain line ends."""
+        return "".join(a + ("\n" if b else "") for a, b in zip(self.lines, self.ends, strict=True))
+
+    def holding(self, text: str, *, retyped: bool = False) -> bytes:
+        """The file's bytes with `text` in it.
+
+        A model that `retyped` lines drops their trailing blanks without meaning to; such lines are
+        kept. The file ends as it did, unless an edit asks for nothing but another ending.
+        """
+        text = plain(text)
+        lines = split_lines(text)
+        same = tuple(lines) == self.lines
+        rows = list(self._rows(lines, retyped and _bare(lines) != _bare(self.lines)))
+        if rows:
+            closed = text.endswith("\n") if same and not retyped else self.ends[-1:] != ("",)
+            rows[-1] = (rows[-1][0], rows[-1][1] if closed else "")
+        try:
+            return self.mark + "".join(line + end for line, end in rows).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            character = ascii(error.object[error.start])
+            raise EditError(f"{character} cannot be saved in this {self.encoding} file") from None
+
+    def _rows(self, lines: list[str], loosely: bool) -> Iterator[tuple[str, str]]:
+        usual = Counter(filter(None, self.ends)).most_common(1) or [("\n", 0)]
+        ends = [end or usual[0][0] for end in self.ends]
+        old, new = (_bare(self.lines), _bare(lines)) if loosely else (list(self.lines), lines)
+        for equal, start, stop, first, last in _spans(old, new):
+            if equal:
+                yield from zip(self.lines[start:stop], ends[start:stop], strict=True)
+            elif stop - start == last - first:
+                yield from zip(lines[first:last], ends[start:stop], strict=True)
+            else:
+                yield from ((line, usual[0][0]) for line in lines[first:last])
+
+
+def plain(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, count as parsers do: a form feed does not end a line."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _bare(lines: list[str] | tuple[str, ...]) -> list[str]:
+    return [line.rstrip() for line in lines]
+
+
+def _spans(old: list[str], new: list[str]) -> Iterator[tuple[bool, int, int, int, int]]:
+    """Compare only what lies between the common start and end, as difflib is quadratic."""
+    shortest = min(len(old), len(new))
+    head = next((i for i in range(shortest) if old[i] != new[i]), shortest)
+    tail = next((i for i in range(shortest - head) if old[~i] != new[~i]), shortest - head)
+    a, b = old[head : len(old) - tail], new[head : len(new) - tail]
+    yield True, 0, head, 0, head
+    for tag, *span in difflib.SequenceMatcher(None, a, b, autojunk=len(b) > 2000).get_opcodes():
+        yield tag == "equal", span[0] + head, span[1] + head, span[2] + head, span[3] + head
+    yield True, len(old) - tail, len(old), len(new) - tail, len(new)
+
+
+def _encoding(data: bytes) -> tuple[bytes, str]:
+    mark, marked = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", ""))
+    body = data[len(mark) :]
+    for encoding in _guesses(body, marked):
+        try:
+            text = body.decode(encoding)
+            if text.encode(encoding) == body and "\0" not in text:
+                return mark, encoding
+        except (UnicodeError, LookupError):
+            continue
+    raise EditError("it is not a text file")
+
+
+def _guesses(body: bytes, marked: str) -> Iterator[str]:
+    if marked not in ("", "utf-8"):
+        yield marked
+    elif b"\0" in body:
+        # UTF-16 without a mark: in mostly Latin text, every other byte is zero.
+        for encoding, half in (("utf-16-le", body[1::2]), ("utf-16-be", body[::2])):
+            if half.count(0) > len(half) * 0.6:
+                yield encoding
+    else:
+        declared = re.match(rb"(?:[^\n]*\n)??[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)", body)
+        if declared and not marked:
+            yield declared[1].decode()
+        yield "utf-8"
+        # Chinese comes as runs of high bytes; an accent in Western text mostly stands alone.
+        runs = re.findall(rb"[\x80-\xff]+", body)
+        if sum(map(len, runs)) >= 1.5 * len(runs):
+            yield "gb18030"
+        yield from ("cp1252", "latin-1")

@@ -1,0 +1,203 @@
+"""The tools of a capable solver. Each gives back text of bounded length."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arena.agents import prompts
+from arena.agents.files import Files
+from arena.agents.structured import as_text
+from arena.agents.textfile import EditError, plain, split_lines
+from arena.core.chat import Tool, ToolCall
+from arena.core.protocols import Desk
+from arena.core.text import excerpt, one_line
+
+GIVE_UP = "give_up"
+MOST_MATCHES = 60
+_TEXT = {"type": "string"}
+_NUMBER = {"type": "integer"}
+_HUNK = {"type": "object", "properties": {"old": _TEXT, "new": _TEXT}, "required": ["old", "new"]}
+# Each tool: the permissions of which it needs one, its required parameters, its optional ones.
+_SHAPES: dict[str, tuple[tuple[str, ...], dict[str, Any], dict[str, Any]]] = {
+    "list": (("read", "search"), {}, {"path": _TEXT}),
+    "read": (("read",), {"path": _TEXT}, {"start": _NUMBER, "end": _NUMBER}),
+    "search": (("search",), {"text": _TEXT}, {"path": _TEXT}),
+    "edit": (("edit",), {"path": _TEXT, "hunks": {"type": "array", "items": _HUNK}}, {}),
+    "write": (("edit",), {"path": _TEXT, "content": _TEXT}, {}),
+    "delete": (("edit",), {"path": _TEXT}, {}),
+    "run": (("run",), {"command": _TEXT}, {}),
+    GIVE_UP: ((), {"reason": _TEXT}, {}),
+}
+NAMES = tuple(_SHAPES)
+Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # The step in a few words, for the progress log.
+    step: str
+    text: str
+    failed: bool = False
+
+
+class Toolbox:
+    def __init__(self, desk: Desk, allowed: Sequence[str] | None, characters: int) -> None:
+        self._desk = desk
+        self._files = Files(desk.path)
+        self._characters = characters
+        self.edited = False
+        self.tools = tuple(
+            Tool(
+                name,
+                prompts.TOOLS[name],
+                {"type": "object", "properties": required | optional, "required": [*required]},
+            )
+            for name, (needs, required, optional) in _SHAPES.items()
+            if allowed is None or not needs or set(needs) & set(allowed)
+        )
+
+    def offers(self, name: str) -> bool:
+        return any(tool.name == name for tool in self.tools)
+
+    def use(self, call: ToolCall) -> Outcome:
+        step = one_line(call.name, 40)
+        try:
+            if not self.offers(call.name):
+                names = ", ".join(tool.name for tool in self.tools)
+                raise EditError(f"there is no tool {step!r}; use one of {names}")
+            given = _arguments(call)
+            subject = next((given[k] for k in ("command", "text", "path") if given.get(k)), "")
+            step = one_line(f"{step} {as_text(subject)}", 120)
+            if call.name == "run":
+                return Outcome(step, *self._run(_text(given, "command")))
+            return Outcome(step, excerpt(self._handler(call.name)(given), self._characters + 200))
+        except EditError as error:
+            return Outcome(step, excerpt(as_text(f"Error: {error}."), 2000), failed=True)
+
+    def _handler(self, name: str) -> Callable[[Arguments], str]:
+        handlers: dict[str, Callable[[Arguments], str]] = {
+            "list": lambda given: listing(self._files, _text(given, "path", ".") or ".", 200),
+            "read": self._read,
+            "search": self._search,
+            "edit": self._edit,
+            "write": self._write,
+            "delete": self._delete,
+            GIVE_UP: lambda given: _text(given, "reason"),
+        }
+        return handlers[name]
+
+    def _read(self, given: Arguments) -> str:
+        lines = self._files.read(_text(given, "path")).lines
+        start = max(1, _number(given, "start", 1))
+        end = _number(given, "end", 0)
+        shown, size = [], 0
+        for number in range(start, (min(end, len(lines)) if end > 0 else len(lines)) + 1):
+            line = f"{number}\t{excerpt(lines[number - 1], self._characters // 2)}"
+            size += len(line) + 1
+            if shown and size > self._characters:
+                shown.append(f"[The file has {len(lines)} lines; read on with start={number}.]")
+                break
+            shown.append(line)
+        return "\n".join(shown) or f"[Nothing there: the file has {len(lines)} lines.]"
+
+    def _search(self, given: Arguments) -> str:
+        if not (wanted := _text(given, "text").lower()):
+            raise EditError("`text` is empty")
+        found: list[str] = []
+        for name in self._files.names(_text(given, "path", ".")):
+            if wanted not in (text := self._files.text(name)).lower():
+                continue
+            for number, line in enumerate(split_lines(text), 1):
+                if wanted in line.lower():
+                    if len(found) == MOST_MATCHES:
+                        return "\n".join((*found, "[There are more; narrow the text or path.]"))
+                    found.append(f"{name}:{number}: {one_line(line)}")
+        return "\n".join(found) or "No line holds that text. It is not a regular expression."
+
+    def _edit(self, given: Arguments) -> str:
+        name = _text(given, "path")
+        text = self._files.read(name).text
+        for number, hunk in enumerate(_hunks(given), 1):
+            old, new = plain(_text(hunk, "old")), plain(_text(hunk, "new"))
+            if old.endswith("\n") and old not in text and text.endswith(old[:-1]):
+                old, new = old[:-1], new.removesuffix("\n")
+            if (count := text.count(old)) != 1:
+                remedy = "add lines around it" if count else "read the file and copy it exactly"
+                raise EditError(
+                    f"no hunk was applied: `old` of hunk {number} stands {count} times in {name}; "
+                    + remedy
+                )
+            text = text.replace(old, new)
+        return self._save(name, text, retyped=False)
+
+    def _write(self, given: Arguments) -> str:
+        return self._save(_text(given, "path"), _text(given, "content"), retyped=True)
+
+    def _save(self, name: str, text: str, retyped: bool) -> str:
+        if not self._files.write({name: text}, retyped=retyped):
+            return f"{name} already held that; nothing changed."
+        self.edited = True
+        return f"Saved {name}."
+
+    def _delete(self, given: Arguments) -> str:
+        self._files.delete(name := _text(given, "path"))
+        self.edited = True
+        return f"Deleted {name}."
+
+    def _run(self, command: str) -> tuple[str, bool]:
+        if not command.strip() or len(command.encode()) > 100_000:
+            raise EditError("`command` is empty or too long")
+        done = self._desk.run(command)
+        ending = "Timed out" if done.timed_out else f"Exit status {done.exit_code}"
+        return f"{ending}\n{excerpt(done.output, self._characters // 2)}", not done.ok
+
+
+def listing(files: Files, folder: str, most: int) -> str:
+    """Every file if they are few; else the folder's own entries, with counts."""
+    names = files.names(folder)
+    if len(names) > most:
+        top = files.name(folder)
+        depth = 0 if top == "." else top.count("/") + 1
+        counts = Counter("/".join(name.split("/")[: depth + 1]) for name in names)
+        plain_files = set(names)
+        names = [e if e in plain_files else f"{e}/ ({n} files)" for e, n in counts.items()]
+    more = [f"[and {len(names) - most} more]"] if len(names) > most else []
+    return "\n".join(names[:most] + more) or "No files."
+
+
+def _arguments(call: ToolCall) -> Arguments:
+    given = _decoded(_decoded(call.arguments.strip() or "{}"))
+    if not isinstance(given, dict):
+        raise EditError("the arguments are not a valid JSON object")
+    return given
+
+
+def _decoded(value: object) -> object:
+    """Some models send a structure as a string that holds its JSON."""
+    try:
+        return json.loads(value, strict=False) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return None
+
+
+def _hunks(given: Arguments) -> list[Arguments]:
+    hunks = _decoded(given.get("hunks", [given]))
+    if not isinstance(hunks, list) or not hunks or not all(isinstance(h, dict) for h in hunks):
+        raise EditError('`hunks` must be a list of {"old": ..., "new": ...}')
+    return hunks
+
+
+def _text(given: Arguments, name: str, default: str | None = None) -> str:
+    value = default if given.get(name) is None else given[name]
+    if not isinstance(value, str):
+        raise EditError(f"`{name}` must be given, as a string")
+    return as_text(value)
+
+
+def _number(given: Arguments, name: str, default: int) -> int:
+    try:
+        return int(given.get(name) or default)
+    except (TypeError, ValueError, OverflowError):
+        raise EditError(f"`{name}` must be a line number") from None
