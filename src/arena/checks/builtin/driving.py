@@ -1,0 +1,51 @@
+"""Running one of Arena's own drivers in the sandbox, beside the candidate's code."""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import arena
+from arena.checks.builtin.report import Report
+from arena.core.errors import SetupError
+from arena.core.text import excerpt
+from arena.workspace.checkout import Checkout
+
+_MAX_ANSWER_BYTES = 100_000_000
+_START = "import runpy, sys; sys.path.append(sys.argv[1]); runpy.run_module(sys.argv[2])['main']()"
+
+
+def drive(
+    checkout: Checkout, module: str, job: dict[str, Any], report: Report, reads: Iterable[Path] = ()
+) -> dict[str, Any] | None:
+    """The driver's answer; or None, with the fault in the report."""
+    package = Path(arena.__file__).parent
+    # With -I, neither the working folder nor PYTHONPATH can shadow the driver's imports.
+    words = [sys.executable, "-I", "-c", _START, str(package.parent), module]
+    printed = bytearray()
+    done = checkout.run(
+        shlex.join(words),
+        timeout=report.time_left,
+        reads=[package, *reads],
+        stdin=json.dumps({**job, "patience": min(60.0, report.time_left / 2)}).encode(),
+        log=report.log,
+        on_stdout=lambda chunk: printed.extend(chunk[: _MAX_ANSWER_BYTES - len(printed)]),
+    )
+    try:
+        answer = json.loads(printed) if done.ok else None
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict):
+        title = report.say("The check stopped before its end", "检查未运行完就中止了")
+        report.broke(title, "driver stopped", done)
+        return None
+    if "obstacle" in answer:
+        raise SetupError(*answer["obstacle"])
+    if "server_down" in answer:
+        title = report.say("The server did not start", "服务未能启动")
+        report.fault(f"{title}: {answer['server_down']}", "server down")
+        report.note(excerpt(answer["server_output"].strip(), 1500))
+        return None
+    return answer

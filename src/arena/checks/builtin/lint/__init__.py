@@ -1,0 +1,1 @@
+"""`@lint`: only new diagnostics count."""

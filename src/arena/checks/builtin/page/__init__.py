@@ -1,0 +1,1 @@
+"""`@page`: pages as a real browser shows them."""

@@ -1,0 +1,89 @@
+"""The line of `@page`, and the browser that it needs."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from arena.checks.builtin.line import Line
+from arena.checks.context import Context
+from arena.core.errors import SetupError
+from arena.core.evidence import CheckRun
+from arena.settings import Settings
+
+USAGE = "@page [FILE|GLOB|URL]... [--serve CMD] [--widths desktop,tablet,mobile,PIXELS]"
+SCREENS = {"desktop": (1280, 800), "tablet": (768, 1024), "mobile": (375, 740)}
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+
+
+@dataclass(frozen=True)
+class Screen:
+    name: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class PageCheck:
+    command: str
+    # Paths on the server if there is one, else files and globs.
+    targets: tuple[str, ...]
+    serve: str | None
+    port: int | None
+    screens: tuple[Screen, ...]
+    protected: tuple[str, ...] = ()
+    evidence: frozenset[str] = frozenset({"screenshots", "accessibility"})
+
+    def run(self, context: Context) -> CheckRun:
+        from arena.checks.builtin.page.judge import judge
+
+        return judge(self, context, find_browser(context.workspace.settings))
+
+
+def parse(command: str, text: str) -> PageCheck:
+    line = Line(USAGE)
+    line.add_argument("targets", nargs="*")
+    line.add_argument("--serve")
+    line.add_argument("--widths", default="desktop,mobile")
+    given = line.read(text)
+    names = dict.fromkeys(given.widths.lower().replace("，", ",").replace(",", " ").split() or [""])
+    screens = tuple(_screen(name, line) for name in names)
+    urls = [line.local_url(target) for target in given.targets if "://" in target]
+    if not given.serve:
+        if urls:
+            line.error(f"{urls[0]} needs --serve, the command that starts its server")
+        return PageCheck(command, tuple(map(line.project_path, given.targets)), None, None, screens)
+    ports = {urlsplit(url).port for url in urls} - {None}
+    if len(ports) > 1:
+        line.error("the URLs name different ports")
+    paths = tuple(dict.fromkeys(map(_server_path, given.targets))) or ("/",)
+    return PageCheck(command, paths, given.serve, next(iter(ports), None), screens)
+
+
+def _server_path(target: str) -> str:
+    if "://" in target:
+        target = urlsplit(target)._replace(scheme="", netloc="").geturl()
+    return "/" + target.lstrip("/")
+
+
+def _screen(name: str, line: Line) -> Screen:
+    if name in SCREENS:
+        return Screen(name, *SCREENS[name])
+    if not name.isdecimal() or not 200 <= int(name) <= 4000:
+        line.error(f"{name!r} is neither a named width nor 200 to 4000 pixels")
+    return Screen(f"{int(name)}px", int(name), 800)
+
+
+def find_browser(settings: Settings) -> Path:
+    """The browser's program, once all that drives it is known to be installed."""
+    if not (find_spec("playwright") and find_spec("axe_playwright_python")):
+        raise SetupError("@page needs the `browser` extra", "pip install 'arena-harness[browser]'")
+    names = [os.fspath(Path(settings.browser).expanduser())] if settings.browser else _BROWSERS
+    if found := next(filter(None, map(shutil.which, names)), None):
+        return Path(found).absolute()
+    raise SetupError(
+        f"@page found no browser at {settings.browser or 'any place on PATH'}",
+        "Install Chromium (`apt install chromium`), or set `browser` in your own settings",
+    )

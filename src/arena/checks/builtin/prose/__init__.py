@@ -1,0 +1,1 @@
+"""`@prose`: documents and data files."""

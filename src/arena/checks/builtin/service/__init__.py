@@ -1,0 +1,1 @@
+"""`@service`: requests to the candidate's server, and what must come back."""

@@ -1,0 +1,1 @@
+"""`@speed`: the candidate's time against the base's."""
