@@ -1,0 +1,68 @@
+"""Markdown as code hosts read it: with tables, front matter and anchors on headings."""
+
+import html
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from arena.core.text import language_of
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+MARKDOWN = (".md", ".markdown")
+_STYLE = """
+body { margin: 0; font: 16px/1.6 system-ui, sans-serif; color: #1c1f23; background: #fff }
+main { max-width: 46rem; margin: auto; padding: 1rem; overflow-wrap: break-word }
+h1, h2, h3 { line-height: 1.25 }
+a { color: #0550ae }
+img, video, svg, iframe { max-width: 100% }
+pre { padding: .75rem; background: #f3f4f6; white-space: pre-wrap }
+blockquote { margin-left: 0; padding-left: 1rem; border-left: 4px solid #c9ced4 }
+table { display: block; overflow-x: auto; border-collapse: collapse }
+td, th { padding: .3rem .7rem; border: 1px solid #c9ced4 }
+"""
+
+
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def tokens_of(text: str) -> "list[Token]":
+    """Every heading has its anchor as `id`. Line numbers are those of `text`."""
+    front = r"\A---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*(?=\n|\Z)"
+    tokens = _parser().parse(re.sub(front, lambda m: "\n" * m[0].count("\n"), text, flags=re.S))
+    seen: Counter[str] = Counter()
+    for number, token in enumerate(tokens):
+        if token.type == "heading_open":
+            slug = re.sub(r"[^\w\- ]", "", plain(tokens[number + 1]).lower()).replace(" ", "-")
+            token.attrSet("id", f"{slug}-{seen[slug]}" if seen[slug] else slug)
+            seen[slug] += 1
+    return tokens
+
+
+def plain(inline: "Token", *, code: bool = True) -> str:
+    """What a reader sees of one paragraph, heading or cell."""
+    shown = ("text", "code_inline") if code else ("text",)
+    gaps = {"softbreak": "\n", "hardbreak": "\n", "code_inline": " ` "}
+    return "".join(
+        child.content if child.type in shown else gaps.get(child.type, "")
+        for child in inline.children or ()
+    )
+
+
+def as_page(text: str, title: str) -> str:
+    """A page whose own frame has no fault, so that any fault found is the article's."""
+    parser, tokens = _parser(), tokens_of(text)
+    for token in tokens:
+        if token.type == "table_open":
+            token.attrSet("tabindex", "0")
+    return (
+        f'<!doctype html><html lang="{language_of(text)}"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{html.escape(title)}</title><style>{_STYLE}</style>"
+        f"<main>{parser.renderer.render(tokens, parser.options, {})}</main></html>"
+    )

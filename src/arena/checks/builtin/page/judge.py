@@ -1,0 +1,155 @@
+"""Turning what the browser saw into findings, measurements and screenshots."""
+
+import dataclasses
+import posixpath
+import re
+from pathlib import Path
+from typing import Any
+
+from arena.checks.builtin.driving import drive
+from arena.checks.builtin.files import Files, line_of
+from arena.checks.builtin.markdown import MARKDOWN, as_page
+from arena.checks.builtin.page import targets
+from arena.checks.builtin.page.check import PageCheck
+from arena.checks.builtin.report import Report
+from arena.checks.context import Context
+from arena.core.evidence import CheckRun
+from arena.core.text import excerpt
+from arena.workspace.toolchain import is_too_wide
+
+Seen = dict[str, Any]
+_FAILING = ("serious", "critical")
+_TITLES = {
+    "load": ("the page did not load: {what}", "页面未能加载：{what}"),
+    "blank": ("the page is blank", "页面是空白的"),
+    "console": ("console error: {what}", "控制台报错：{what}"),
+    "request": ("the request for {what} failed ({detail})", "请求 {what} 失败（{detail}）"),
+    "overflow": (
+        "{what} overflows the screen by {detail} px, so the page scrolls sideways",
+        "{what} 超出屏幕 {detail} 像素，页面出现横向滚动",
+    ),
+    "clipped": ('the text "{text}" is clipped by {detail}', "文字“{text}”被 {detail} 截断"),
+    "overlap": ('the text "{text}" overlaps "{detail}"', "文字“{text}”与“{detail}”重叠"),
+    "covered": ('{detail} overlaps and hides the text "{text}"', "{detail} 遮住了文字“{text}”"),
+    "axe": ("accessibility: {detail} ({rule}) at {what}", "无障碍：{what} 违反 {rule}（{detail}）"),
+}
+
+
+def judge(check: PageCheck, context: Context, browser: Path) -> CheckRun:
+    report, files = Report(check.command, "page", context), Files(context, context.tree)
+    if check.serve:
+        pages = list(check.targets)
+    elif check.targets:
+        pages = targets.named(check.targets, files, report)
+    else:
+        pages = targets.affected(context, files, report)
+    if pages:
+        _look(check, pages, context, browser, report)
+    return report.finish()
+
+
+def _look(
+    check: PageCheck, pages: list[str], context: Context, browser: Path, report: Report
+) -> None:
+    files = Files(context, context.tree)
+    articles = [page for page in pages if page.lower().endswith(MARKDOWN) and not check.serve]
+    installed = [path for path in (browser, browser.resolve().parent) if not is_too_wide(path)]
+    with context.workspace.checkout(context.tree) as checkout:
+        job = {
+            "pages": pages,
+            "articles": {page: as_page(files.text(page) or "", page) for page in articles},
+            "screens": [dataclasses.asdict(screen) for screen in check.screens],
+            "serve": check.serve,
+            "port": check.port,
+            "root": str(checkout.inside),
+            "pictures": str(checkout.scratch),
+            "browser": str(browser),
+            "allow_network": context.workspace.settings.allow_network,
+        }
+        answer = drive(checkout, "arena.checks.builtin.page.driver", job, report, installed)
+        if answer is None:
+            return
+        for page in pages:
+            visits = [visit for visit in answer["visits"] if visit["page"] == page]
+            for visit in visits:
+                _record(visit, checkout.scratch, report)
+            _raise_faults(page, visits, files, report)
+    if report.failed:
+        report.note(excerpt(answer["server_output"].strip(), 1000))
+
+
+def _record(visit: Seen, pictures: Path, report: Report) -> None:
+    name, views = f"{visit['page']} {visit['screen']}", visit["views"]
+    for number, view in enumerate(views, 1):
+        file = pictures / Path(view["picture"]).name
+        # The candidate's server can write in that folder.
+        if file.is_symlink() or not file.is_file():
+            report.fault(report.say(f"{name}: no screenshot", f"{name}：没有截图"), name)
+            continue
+        label = f"{name} slide {number}" if len(views) > 1 else name
+        report.attach(label, ".png", file.read_bytes(), "image/png")
+        report.examined += 1
+    if views:
+        faults = [fault for fault in _faults(visit) if fault["kind"] != "excused"]
+        size = "{} x {} px".format(*views[0]["size"])
+        kinds = ", ".join(sorted({fault["kind"] for fault in faults})) or "none"
+        hint = "" if views[0]["fits_phones"] else "; no viewport tag, so phones will shrink it"
+        report.measurements[name] = f"{size}; faults: {kinds}{hint}"
+        rules = {f"{v['rule']} ({v['impact']})" for view in views for v in view["violations"]}
+        report.measurements[f"{name} accessibility"] = ", ".join(sorted(rules)) or "no violations"
+    if visit["outside"]:
+        hosts = ", ".join(visit["outside"][:5])
+        report.measurements[f"{visit['page']} not loaded, from outside hosts"] = hosts
+        report.note(report.say("Outside, so not loaded: ", "外部资源，未加载：") + hosts)
+
+
+def _faults(visit: Seen) -> list[Seen]:
+    found = list(visit["faults"])
+    for view in visit["views"]:
+        found += view["faults"]
+        found += [
+            {"kind": "axe", "rule": rule["rule"], "detail": rule["help"], **node}
+            for rule in view["violations"]
+            if rule["impact"] in _FAILING
+            for node in rule["nodes"]
+        ]
+    return found
+
+
+def _raise_faults(page: str, visits: list[Seen], files: Files, report: Report) -> None:
+    """A fault that shows at several widths is one finding."""
+    faults: dict[str, tuple[Seen, list[str]]] = {}
+    for visit in visits:
+        for fault in _faults(visit):
+            identity = " ".join(fault.get(key, "") for key in ("kind", "rule", "what", "text"))
+            faults.setdefault(identity, (fault, []))[1].append(visit["screen"])
+    for identity, (fault, screens) in faults.items():
+        if fault["kind"] == "excused":
+            why = report.say("Put down to an outside host: ", "由外部资源不可达引起：")
+            report.note(why + fault["what"])
+            continue
+        what = report.say(*_TITLES[fault["kind"]]).format(**fault)
+        file, line = _place(page, fault, files)
+        source = (files.text(file) or "").split("\n") if file and line else []
+        report.fault(
+            f"{page} ({', '.join(dict.fromkeys(screens))}): {what}",
+            f"{page} {identity}",
+            file=file,
+            line=line,
+            quote="".join(source[(line or 1) - 1 : line]),
+            expected=fault.get("remedy"),
+        )
+
+
+def _place(page: str, fault: Seen, files: Files) -> tuple[str | None, int | None]:
+    script, _, line = fault.get("place", "").rpartition(":")
+    if script in files.listing and not script.lower().endswith(MARKDOWN):
+        return script, int(line)
+    if page not in files.listing:
+        return None, None
+    tag = fault.get("html", "").partition(">")[0]
+    names = re.findall(r'\b(?:id|src|href|class)="([^"]+)"', tag)
+    needles = [tag if " " in tag else "", fault.get("text", ""), *names, tag]
+    if fault["kind"] == "request":
+        needles = [posixpath.basename(fault["what"])]
+    return page, line_of(files.text(page) or "", *needles)

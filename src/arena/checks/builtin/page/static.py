@@ -1,0 +1,55 @@
+"""Inside the sandbox: a server for pages that are plain files."""
+
+import mimetypes
+import threading
+from collections.abc import Mapping
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+
+class Site(ThreadingHTTPServer):
+    def __init__(self, root: Path, articles: Mapping[str, str]) -> None:
+        """`articles` holds the HTML to show in place of each Markdown file."""
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.page = ""
+        self._root = root.resolve()
+        self._articles = articles
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def find(self, path: str) -> tuple[bytes, str] | None:
+        if path in self._articles:
+            return self._articles[path].encode(errors="replace"), "text/html"
+        # Any folder above the page may be the root that its `/style.css` counts from.
+        for folder in reversed(PurePosixPath(self.page).parents):
+            file = self._root / folder / path
+            file = file / "index.html" if file.is_dir() else file
+            if file.is_file() and file.resolve().is_relative_to(self._root):
+                kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+                return file.read_bytes(), kind
+        return None
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """The browser reports a request that broke off."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Site
+
+    def do_GET(self) -> None:
+        found = self.server.find(unquote(urlsplit(self.path).path).lstrip("/"))
+        if found is None:
+            self.send_error(404)
+            return
+        data, kind = found
+        is_utf8 = kind.startswith("text/") and data.decode(errors="ignore").encode() == data
+        self.send_response(200)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8" if is_utf8 else kind)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

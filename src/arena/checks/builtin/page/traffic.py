@@ -1,0 +1,98 @@
+"""Inside the sandbox: what a page asks for and complains of while it loads."""
+
+import re
+import time
+from urllib.parse import unquote, urlsplit
+
+from playwright.sync_api import ConsoleMessage, Page, Request, Response, Route
+
+from arena.checks.builtin.line import LOOPBACK
+
+_ICON = r"/(favicon[^/]*|apple-touch-icon[^/]*)$"
+# The request itself is reported, with its address.
+_ECHO = "Failed to load resource"
+_FOR_LACK_OF_SCRIPT = r"is not defined|dynamically imported module|of undefined|is not a function"
+_FOR_LACK_OF_DATA = r"Failed to fetch|Network ?Error"
+_MAX_KEPT = 50
+
+
+class Traffic:
+    def __init__(self, page: Page, origin: str, allow_network: bool) -> None:
+        self.outside: dict[str, str] = {}
+        self._errors: dict[str, str] = {}
+        self._failed: dict[str, str] = {}
+        self._pending: set[Request] = set()
+        self._page = page
+        self._origin = origin
+        page.on("console", self._on_console)
+        page.on("pageerror", lambda e: self._on_error(f"{e.name}: {e.message}", e.stack or ""))
+        page.on("request", lambda request: self._pending.add(request))
+        page.on("requestfinished", lambda request: self._pending.discard(request))
+        page.on("requestfailed", self._on_failure)
+        page.on("response", self._on_response)
+        if not allow_network:
+            page.context.route(_is_outside, _refuse)
+
+    def settle(self, limit: float = 3.0) -> None:
+        """Wait for a quiet moment. A stream or a long poll never ends, hence the limit."""
+        deadline, quiet = time.monotonic() + limit, 0
+        while quiet < 3 and time.monotonic() < deadline:
+            self._page.wait_for_timeout(50)
+            busy = any(request.resource_type != "eventsource" for request in self._pending)
+            quiet = 0 if busy else quiet + 1
+
+    def faults(self) -> list[dict[str, str]]:
+        found = [
+            {"kind": "request", "what": url, "detail": why} for url, why in self._failed.items()
+        ]
+        for text, place in self._errors.items():
+            kind = "excused" if self._is_excused(text) else "console"
+            found.append({"kind": kind, "what": text, "place": place})
+        return found[:_MAX_KEPT]
+
+    def _is_excused(self, error: str) -> bool:
+        """Whether an outside host that could not be reached would explain it."""
+        kinds = set(self.outside.values())
+        return bool(
+            ("script" in kinds and re.search(_FOR_LACK_OF_SCRIPT, error))
+            or (kinds & {"fetch", "xhr"} and re.search(_FOR_LACK_OF_DATA, error))
+            or ("WebSocket" in error and any(map(_is_outside, re.findall(r"wss?://\S+", error))))
+        )
+
+    def _on_console(self, message: ConsoleMessage) -> None:
+        if message.type == "error" and not message.text.startswith(_ECHO):
+            at = message.location
+            self._on_error(message.text, f"{at['url']}:{at['lineNumber'] + 1}:0")
+
+    def _on_error(self, text: str, stack: str) -> None:
+        place = re.search(re.escape(self._origin) + r"/(\S+?:\d+):\d+", stack)
+        self._errors.setdefault(self._short(text)[:300], unquote(place[1]) if place else "")
+
+    def _on_response(self, response: Response) -> None:
+        if response.status >= 400:
+            self._blame(response.request, str(response.status))
+
+    def _on_failure(self, request: Request) -> None:
+        self._pending.discard(request)
+        # A page may cancel its own request, as players and live reloads do.
+        if request.failure != "net::ERR_ABORTED":
+            self._blame(request, request.failure or "")
+
+    def _blame(self, request: Request, why: str) -> None:
+        if _is_outside(request.url):
+            self.outside[request.url[:200]] = request.resource_type
+        elif not re.search(_ICON, urlsplit(request.url).path):
+            self._failed.setdefault(unquote(self._short(request.url))[:200], why)
+
+    def _short(self, text: str) -> str:
+        """The port differs from run to run, and a fault must keep its id."""
+        return text.replace(self._origin, "")
+
+
+def _is_outside(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme in ("http", "https", "ws", "wss") and parts.hostname not in LOOPBACK
+
+
+def _refuse(route: Route) -> None:
+    route.abort("internetdisconnected")
