@@ -13,10 +13,8 @@ from arena.core.protocols import Brief
 from arena.core.text import one_line, printable
 
 PROSE = (".md", ".txt", ".rst", ".adoc")
-CODE = (
-    *LANGUAGES,
-    *".c .h .cc .cpp .java .kt .rb .php .sh .cs .swift .lua .sql .html .css".split(),
-)
+_UNPARSED = ".c .h .cc .cpp .java .kt .rb .php .sh .cs .swift .lua .sql .html .css"
+CODE = (*LANGUAGES, *_UNPARSED.split())
 _DATA = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".xml", ".svg")
 _PATH = re.compile(r"(?<![\w./:-])[\w./-]*\w\.[A-Za-z]+\b(?![(/])", re.ASCII)
 _TEST_PATH = re.compile(

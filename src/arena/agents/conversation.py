@@ -34,10 +34,9 @@ class Conversation:
             return
         while len(self._turns) > 1 and self._size() > self._limit * 0.6:
             self._dropped += self._turns.pop(0)[1]
-        if self._size() > self._limit and len(messages[0].tool_calls) > 0:
-            # The reply itself is too long to send back, as when it wrote a large file.
-            if _tokens(messages[0]) > self._limit // 3:
-                self._dropped += self._turns.pop()[1]
+        # The reply itself may be too long to send back, as when it wrote a large file.
+        if self._size() > self._limit and _tokens(messages[0]) > self._limit // 4:
+            self._dropped += self._turns.pop()[1]
 
     def narrow(self) -> None:
         """The server's context is smaller than we were told."""

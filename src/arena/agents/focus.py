@@ -116,7 +116,7 @@ def ranked_files(clues: Clues) -> list[tuple[str, float]]:
     scores: dict[str, float] = {}
     for name in clues.names:
         path = PurePosixPath(name)
-        score = 30 * (name in brief.files) + 12 * (name in named) + 6 * (name in placed)
+        score = 30.0 * (name in brief.files) + 12 * (name in named) + 6 * (name in placed)
         score += 3 * (name in commands)
         if name.endswith(CODE):
             module = path.parent.name if path.stem in ("__init__", "index", "lib") else path.stem
@@ -250,7 +250,7 @@ def _invented_name(clues: Clues) -> str:
     if re.search(r"readme", task, re.IGNORECASE):
         return "README.md"
     topic = re.search(r"(?:\b(?:about|on|explaining)\s|关于|介绍|谈谈)(.+)", task, re.IGNORECASE)
-    clause = re.split(r"[,.;:，。；：\n]|的(?:短文|文章|报告)", topic[1] if topic else task)[0]
+    clause = re.split(r"[,;:，。；：\n]|\.\s|的(?:短文|文章|报告)", topic[1] if topic else task)[0]
     kept = [word[:16] for word in re.findall(r"[^\W_]+", clause.lower()) if word not in _FILLER]
     name = "-".join(kept[:4]) + ".md"
     return name if kept and clues.may_write(name) else "article.md"

@@ -76,7 +76,7 @@ def _at_top(source: Source, lines: list[str]) -> Change:
     first = next((p.start for p in source.parts if p.kind != "import"), len(source.lines))
     if ends := [part.end for part in source.of_kind("import") if part.end <= first]:
         return ends[-1], ends[-1], lines
-    # Comments and attributes just above the first definition belong to it, unless they head the file.
+    # Comments and attributes just above the first definition belong to it.
     while first and re.match(r"\s*(#(?!!|.*coding[:=])|//(?!!)|/?\*)", source.lines[first - 1]):
         first -= 1
     return first, first, [*lines, *[""] * (2 if source.language == "python" else 1)]

@@ -55,14 +55,14 @@ def can_blank(clues: Clues, target: Target) -> bool:
 
 
 def _opening(clues: Clues, source: Source, part: Part) -> str:
-    """The signature and docstring, which are quicker read than written, unless they may be wrong."""
+    """The signature and docstring, quicker read than written, unless they may be wrong."""
     owner = source.class_of(part)
     lines = source.lines[owner.head : max(owner.doc, owner.head + 1)] if owner else []
     signature = "\n".join(source.lines[part.head : part.doc])
     suspect = re.search(r"=\s*[\[{]", signature) and source.language == "python"
+    suspect = suspect or _SIGNATURE.search(clues.brief.task.text + " ".join(clues.errors))
     if part.body > part.head and not suspect:
-        if not _SIGNATURE.search(clues.brief.task.text + " ".join(clues.errors)):
-            return "\n".join((*lines, *source.lines[part.start : part.body]))
+        return "\n".join((*lines, *source.lines[part.start : part.body]))
     head = source.lines[part.head]
     named = re.search(rf"\b{re.escape(part.name)}\b", head)
     opening = head[: named.end()] if named else ""

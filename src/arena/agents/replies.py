@@ -95,13 +95,15 @@ def _without_examples(reply: Source, source: Source, is_script: bool) -> Source:
     if not runs:
         stray += [p for p in top if p.kind == "other" and _EXAMPLE.search(reply.code(p))]
         # The variables of those examples: set after the last definition, and used by none.
-        definitions = reply.of_kind("function", "class")
+        definitions = [p for p in top if p.kind in ("function", "class") and p not in stray]
         used = words("\n".join(map(reply.code, definitions)))
         shown = words("\n".join(map(reply.code, stray)))
         stray += [
             part
             for part in top
-            if part.kind == "value" and part.start >= definitions[-1].end and part.key not in known
+            if part.kind == "value"
+            and all(part.start > d.start for d in definitions)
+            and part.key not in known
             if part.name in shown - used
         ]
     cuts = []
@@ -162,7 +164,7 @@ def _suits(label: str, path: str, named: bool) -> bool:
     spellings = {suffix, language_of(path), {"sh": "bash", "md": "markdown"}.get(suffix, suffix)}
     if label in spellings - {""} or (not label and language_of(path)):
         return True
-    return named and label not in _NOT_FILES and not language_of(path) or label.endswith(path)
+    return (named and label not in _NOT_FILES and not language_of(path)) or label.endswith(path)
 
 
 def _is_whole(source: Source, result: Source) -> bool:

@@ -42,7 +42,7 @@ class Source:
     def changed(self, changes: Iterable[Change]) -> "Source":
         """Insertions at one place keep their order."""
         lines = list(self.lines)
-        for start, end, new in reversed(sorted(changes, key=lambda change: change[:2])):
+        for start, end, new in sorted(changes, key=lambda change: change[:2])[::-1]:
             lines[start:end] = new
         return Source(self.language, "".join(line + "\n" for line in lines))
 

@@ -8,7 +8,9 @@ from arena.agents.imports import with_imports
 from arena.agents.outline import Part
 from arena.agents.source import NAMED, Change, Source, indentation, is_test_name, words
 
-_EXPORT = re.compile(r"\s*(export\s+(default\s+)?|pub(\(\w+\))?\s+|module\.exports\s*=\s*)?")
+_EXPORT = re.compile(
+    r"\s*(export\s+(default\s+)?|pub(\(\w+\))?\s+|(module\.)?exports\b[\w.]*\s*=\s*)?"
+)
 _ELISION = re.compile(
     r"(?im)^\s*(#|//|/\*|<!--)\W*(\.\.\.|…|(the )?rest of|existing code|remaining|unchanged)"
 )
@@ -134,14 +136,21 @@ def _replacement(source: Source, old: Part, reply: Source, part: Part) -> Change
     lines = list(_shifted(reply.lines[part.start : part.end], margin, source))
     head, doc = part.head - part.start, part.doc - part.start
     if source.language != "python":
-        before, after = _EXPORT.match(source.lines[old.head]), _EXPORT.match(lines[head])
-        if before and after:
-            lines[head] = before[0] + lines[head][after.end() :]
+        lines[head] = _exported_as(source.lines[old.head], lines[head])
     elif old.head < old.doc < old.body and part.head < part.doc == part.body:
         docstring = source.lines[old.doc : old.body]
         if indentation(docstring[0]) == indentation(lines[doc]):
             lines[doc:doc] = docstring
     return old.start if head else old.head, old.end, lines
+
+
+def _exported_as(old: str, new: str) -> str:
+    """A model that sees one function does not know that others import it."""
+    prefix = old[: len(old) - len(_EXPORT.sub("", old, count=1))]
+    bare = _EXPORT.sub("", new, count=1)
+    if "=" in prefix:
+        bare = re.sub(r"^(const|let|var)\s+\w+\s*=\s*", "", bare)
+    return prefix + bare if prefix.strip() else prefix + new.lstrip()
 
 
 def _insertion(source: Source, reply: Source, part: Part, user: Part | None) -> Change:

@@ -23,7 +23,7 @@ class EditError(Exception):
 
 @dataclass(frozen=True)
 class TextFile:
-    """Its encoding gives back the very bytes that were read, so unchanged lines stay as they are."""
+    """Its encoding gives back the very bytes that were read, so unchanged lines are kept."""
 
     mark: bytes = b""
     encoding: str = "utf-8"

@@ -92,7 +92,8 @@ class Toolbox:
         lines = self._files.read(_text(given, "path")).lines
         start = max(1, _number(given, "start", 1))
         end = _number(given, "end", 0)
-        shown, size = [], 0
+        shown: list[str] = []
+        size = 0
         for number in range(start, (min(end, len(lines)) if end > 0 else len(lines)) + 1):
             line = f"{number}\t{excerpt(lines[number - 1], self._characters // 2)}"
             size += len(line) + 1

@@ -1,0 +1,192 @@
+import json
+from dataclasses import replace
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.agents.diffs import split_diff
+from arena.agents.findings import dossier_json, parse_findings
+from arena.agents.oracle import MASK, masked, predicts
+from arena.agents.reviewer import ModelReviewer
+from arena.core.errors import ReviewerError
+from arena.core.evidence import Artifact, CheckRun
+from arena.core.finding import Finding
+from arena.core.protocols import Dossier
+from arena.core.task import Task
+from arena.core.text import estimate_tokens
+from tests.agents.stage import Folder, Script, says, small
+
+DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
+DOSSIER = Dossier(
+    task=Task.of("把 x 改成二"),
+    diff=DIFF,
+    changed=("a.py",),
+    checks=(
+        CheckRun(command="pytest", tree="t", passed=True, measurements={"contrast": "2.1"}),
+        CheckRun(command="hidden", tree="t", passed=True, holdout=True),
+    ),
+    checklist=("[L1] No magic numbers",),
+)
+FAULT = {"severity": "P2", "title": "Wrong", "file": "a.py", "quote": "x = 2"}
+REVIEW = json.dumps({"findings": [FAULT]})
+CLEAN = '{"findings": []}'
+
+
+def review(model, tmp_path, **changes):
+    return ModelReviewer(model).review(replace(DOSSIER, **changes), Folder(tmp_path))
+
+
+def test_the_reviewer_is_told_the_dossier_and_the_rules(tmp_path):
+    model = Script(REVIEW)
+    assert review(model, tmp_path) == (Finding(**FAULT),)
+    told = "\n".join(message.text for message in model.requests[0].messages)
+    assert all(part in told for part in (DIFF, "把 x", "[L1]", "contrast: 2.1", "Chinese", "probe"))
+    assert "hidden" not in told
+
+
+def test_a_small_reviewer_gets_a_short_prompt_and_a_tight_schema(tmp_path):
+    model = small(CLEAN)
+    review(model, tmp_path, role="Be thorough. " * 1000)
+    request = model.requests[0]
+    assert request.estimated_tokens < 300
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"findings": [FAULT, FAULT]}, request.schema)
+
+
+@pytest.mark.parametrize(
+    "bad", [says(REVIEW[:30]), says(CLEAN, cut_off=True), says(CLEAN, prompt_cut=True), says("")]
+)
+def test_two_bad_reviews_are_survived_and_three_are_not(tmp_path, bad):
+    assert review(Script(bad, bad, REVIEW), tmp_path) == (Finding(**FAULT),)
+    with pytest.raises(ReviewerError, match="3 tries"):
+        review(Script(bad, bad, bad, CLEAN), tmp_path)
+
+
+def test_a_large_diff_is_reviewed_in_parts(tmp_path):
+    lines = [f"+value_{n} = {n}\n" for n in range(3000)]
+    model = Script(lambda r: REVIEW if lines[-1] in r.messages[-1].text else CLEAN, context=8000)
+    assert review(model, tmp_path, diff=DIFF + "".join(lines)) == (Finding(**FAULT),)
+    told = [request.messages[-1].text for request in model.requests]
+    assert all("+++ b/a.py" in text for text in told)
+    assert set(lines) <= set("".join(told).splitlines(keepends=True))
+    assert all(r.estimated_tokens + r.max_tokens < 8000 for r in model.requests)
+
+
+@pytest.mark.parametrize("vision", [True, False])
+def test_pictures_go_only_to_a_model_that_sees(tmp_path, vision):
+    (tmp_path / "shot.png").write_bytes(b"png")
+    model = Script(CLEAN, vision=vision)
+    review(model, tmp_path, pictures=(Artifact("page", str(tmp_path / "shot.png")),))
+    assert [image.data for image in model.requests[0].messages[-1].images] == [b"png"] * vision
+
+
+@given(st.text("ab中\n", max_size=600), st.integers(40, 100))
+def test_the_parts_of_a_diff_fit_and_lose_nothing(body, tokens):
+    header = DIFF[: DIFF.index("@@")]
+    parts = split_diff(DIFF + body, tokens)
+    assert "".join(parts).replace(header, "") == (DIFF + body).replace(header, "")
+    assert all(estimate_tokens(part) <= tokens for part in parts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Sure!\n```json\n{REVIEW}\n```\nHope that helps {{really}}.",
+        f'{{"level": "info"}}\n[warn] {{"open\n{REVIEW}\n{{"done": true}}',
+        f"If all is well I print {CLEAN}.\n{REVIEW}\nOtherwise {CLEAN}",
+        '<think>{"findings": [{"severity": "P0", "title": "draft"}]}</think>' + REVIEW,
+        json.dumps({"findings": [FAULT | {"severity": " p2", "line": None, "probe": ""}]}),
+        json.dumps({"findings": [FAULT | {"id": "F1", "standing": "confirmed", "kind": "check"}]}),
+    ],
+)
+def test_a_review_is_read_among_other_text(text):
+    assert parse_findings(text) == (Finding(**FAULT),)
+
+
+def test_numbers_and_strings_stand_for_each_other():
+    (found,) = parse_findings(json.dumps({"findings": [FAULT | {"line": "12", "expected": 0}]}))
+    assert (found.line, found.expected) == (12, "0")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("LGTM", "LGTM"),
+        ('{"findings": null}', "not a list"),
+        ('{"findings": ["bad"]}', "not an object"),
+        (json.dumps({"findings": [FAULT, FAULT | {"severity": "high"}]}), "finding 2"),
+        ('{"findings": [{"title": "x"}]}', "severity"),
+        (CLEAN + REVIEW[:-4], "cut off"),
+        pytest.param('{"a": ' * 5000, "no", id="deep"),
+    ],
+)
+def test_an_unreadable_review_says_why(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_findings(text)
+
+
+FINDINGS = st.lists(
+    st.fixed_dictionaries(
+        {"severity": st.sampled_from(["P0", "p1", "P4"]), "title": st.text('a中{"', min_size=1)},
+        optional={"quote": st.text() | st.just(CLEAN), "line": st.integers() | st.text()},
+    ),
+    max_size=3,
+    unique_by=lambda finding: finding["title"],
+)
+
+
+@given(FINDINGS, st.text("a}{ \n`"), st.data())
+def test_a_review_is_read_whole_or_not_at_all(findings, chatter, data):
+    text = json.dumps({"findings": findings})
+    read = parse_findings(chatter + text + chatter)
+    assert [(f.severity, f.title) for f in read] == [
+        (f["severity"].upper(), f["title"]) for f in findings
+    ]
+    with pytest.raises(ValueError):
+        parse_findings(chatter + text[: data.draw(st.integers(0, len(text) - 1))])
+
+
+def test_a_command_reviewer_gets_four_keys():
+    sent = json.loads(json.dumps(dossier_json(DOSSIER)))
+    assert list(sent) == ["task", "diff", "evidence", "checklist"]
+    assert (sent["task"], sent["diff"]) == (DOSSIER.task.text, DIFF)
+    assert [check["command"] for check in sent["evidence"]["checks"]] == ["pytest"]
+
+
+@pytest.mark.parametrize(
+    ("probe", "expected", "question"),
+    [
+        ("assert add(2, 0) == 2, 'want 2'", "2", "assert add(2, 0) == #, 'want #'"),
+        ("assert f(13, 3.5) == 3", "3", "assert f(13, 3.5) == #"),
+        ("assert 3 == f(1)  # 3", "3", "assert # == f(1)  # #"),
+        ("assert f() == [1,2]", "[1, 2]", "assert f() == #"),
+        ("test \"$(./up a)\" = 'A b'", '"A b"', "test \"$(./up a)\" = '#'"),
+        ("assert f() == 1 + 2", "3", ""),
+    ],
+)
+def test_the_expected_value_is_masked_and_the_inputs_are_not(probe, expected, question):
+    assert masked(probe, expected).replace(MASK, "#") == question
+
+
+@pytest.mark.parametrize(
+    ("expected", "reply", "agrees"),
+    [
+        ("1", {"value": "1.0"}, True),
+        ("add(4, -3) == 1", {"value": 1}, True),
+        ("1", "1", True),
+        ("1", {"value": "11"}, False),
+        ("1", {"value": True}, False),
+        ("1", {"value": None}, False),
+        ("1", says({"value": "1"}, prompt_cut=True), False),
+        ("one", {"value": "one"}, False),
+    ],
+)
+def test_the_oracle_must_reach_the_value_by_itself(expected, reply, agrees):
+    finding = Finding(**FAULT, probe="assert add(4, -3) == 1", expected=expected)
+    model = Script(reply)
+    assert predicts(model, Task.of("Write add()."), finding) is agrees
+    told = "".join(m.text for request in model.requests for m in request.messages)
+    assert not any(secret in told for secret in ("1", "Wrong", "x = 2"))
