@@ -44,6 +44,8 @@ class Local:
                 if (file := self._source.ready()) is None:
                     from arena.models import store
 
+                    # A machine that cannot run the model should learn so before the download.
+                    runtime.library()
                     file = store.fetch(self._source, self._notify)
                 self._runtime = runtime.shared(file, self.abilities.context_tokens)
             return self._runtime

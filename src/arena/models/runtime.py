@@ -92,17 +92,32 @@ def usable_cores() -> int:
     return cores
 
 
-def _start(file: Path, context_tokens: int) -> Any:
+def library() -> Any:
+    # OpenMP's threads spin while they wait for each other, which is several times slower as soon
+    # as a check runs beside them. It reads this once, on loading; no child process should see it.
+    tune = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
+    if tune:
+        os.putenv("GOMP_SPINCOUNT", "3000")
     try:
         import xllamacpp
     except ImportError as error:
+        step = "Install the package libgomp1" if "libgomp" in str(error) else "Reinstall xllamacpp"
         raise SetupError(
             f"The embedded model cannot start on this machine: {error}",
-            "Reinstall xllamacpp, or choose a hosted --model",
+            f"{step}, or choose a hosted --model",
         ) from None
+    finally:
+        if tune:
+            os.unsetenv("GOMP_SPINCOUNT")
+    return xllamacpp
 
+
+def _start(file: Path, context_tokens: int) -> Any:
+    xllamacpp = library()
     params = xllamacpp.CommonParams()
     params.model.path = str(file)
+    # The weights are repacked for the CPU anyway, so a mapped file would be a second copy.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.n_ctx = context_tokens
     params.n_batch = params.n_ubatch = _BATCH
     params.n_parallel = params.n_threads_http = 1
