@@ -59,6 +59,7 @@ class Started:
 
     command: Literal["run", "verify"]
     task: Task
+    # Empty for a task that may need no files; a `Snapshot` follows if it turns out to.
     base: str
     # Where in the project the command was given, and so where its checks run.
     folder: str = ""
@@ -68,6 +69,13 @@ class Started:
     parent: str | None = None
     # Seats filled by Python objects, which the journal cannot bring back.
     objects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    EVENT: ClassVar[str] = "snapshot"
+
+    tree: str
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,8 @@ class Routed:
     kind: str
     confidence: float
     why: str
+    # The tier is in doubt, so the monitor escalates at the first sign of trouble.
+    soft: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

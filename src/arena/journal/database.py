@@ -1,0 +1,83 @@
+"""The little SQL that the journal needs, and SQLite behind it."""
+
+import contextlib
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+from arena.core.errors import SetupError
+
+Row = tuple[Any, ...]
+# Takes a statement with `?` marks, then their values.
+Execute = Callable[..., list[Row]]
+
+_PATIENCE = 120.0
+
+
+class Database(Protocol):
+    def query(self, statement: str, *values: object) -> list[Row]: ...
+
+    def transaction(self, *, write: bool = True) -> contextlib.AbstractContextManager[Execute]:
+        """All or nothing. A reading transaction sees one moment."""
+
+    def close(self) -> None: ...
+
+
+class Sqlite:
+    """One connection that threads take in turn. Processes wait on SQLite's own lock."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            self._connection = sqlite3.connect(
+                path or ":memory:", _PATIENCE, isolation_level=None, check_same_thread=False
+            )
+            self._use_log_ahead()
+
+    def query(self, statement: str, *values: object) -> list[Row]:
+        with self._lock, self._explained():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextlib.contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[Execute]:
+        with self._lock:
+            try:
+                self.query("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield self.query
+                self.query("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.rollback()
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _use_log_ahead(self) -> None:
+        # SQLite does not wait when two processes change a new file's mode at once.
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+            else:
+                return
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if "full" in str(error):
+                raise SetupError("The disk is full", "Free some space and try again") from None
+            raise SetupError(
+                f"The journal {self._path} cannot be used: {error}",
+                "Check the disk and its rights, or move the file away for a clean start",
+            ) from None

@@ -1,0 +1,109 @@
+"""A project's journal: its chains, their summaries and their audit."""
+
+import secrets
+from pathlib import Path
+from typing import Self
+
+from arena.core.errors import SetupError, UsageError
+from arena.core.events import Event, Started
+from arena.journal import summary
+from arena.journal.chain import FORMAT
+from arena.journal.database import Database, Sqlite
+from arena.journal.keys import Keys
+from arena.journal.log import Altered, Log, read_links
+from arena.journal.summary import Summary
+
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS events (run TEXT NOT NULL, seq INTEGER NOT NULL,"
+    " time DOUBLE PRECISION NOT NULL, kind TEXT NOT NULL, key TEXT, data TEXT NOT NULL,"
+    " hash TEXT NOT NULL, PRIMARY KEY (run, seq))",
+    "CREATE TABLE IF NOT EXISTS heads (run TEXT PRIMARY KEY, seq INTEGER NOT NULL,"
+    " hash TEXT NOT NULL, signer TEXT NOT NULL, signature TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS runs (run TEXT PRIMARY KEY,"
+    " started DOUBLE PRECISION NOT NULL, summary TEXT NOT NULL)",
+    "CREATE INDEX IF NOT EXISTS runs_by_time ON runs (started)",
+    "CREATE TABLE IF NOT EXISTS format (version INTEGER PRIMARY KEY)",
+)
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Journal:
+    def __init__(self, database: Database, keys: Keys) -> None:
+        self.database = database
+        self.keys = keys
+        self._prepare()
+
+    @classmethod
+    def open(cls, file: Path, keys: Keys, *, create: bool = True) -> Self:
+        """Unless `create`, a journal that does not exist reads as empty and stays unwritten."""
+        return cls(Sqlite(file if create or file.exists() else None), keys)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def log(self, run: str) -> Log:
+        """The audited chain, to read or extend. Raises `Altered`."""
+        return Log(self.database, self.keys, run)
+
+    def events(self, run: str, after: int = 0) -> list[Event]:
+        """The events as they are stored, unaudited: for following a run."""
+        return [link.event() for link in read_links(self.database.query, run, after)]
+
+    def summaries(self, limit: int | None = None, before: float | None = None) -> list[Summary]:
+        """Newest first."""
+        rows = self.database.query(
+            "SELECT summary FROM runs WHERE started < ? ORDER BY started DESC LIMIT ?",
+            *(before or 1e18, limit or 2**62),
+        )
+        return [summary.parse(text) for (text,) in rows]
+
+    def find(self, name: str) -> str:
+        """The run that an id, a unique prefix or `last` names."""
+        if name == "last":
+            rows = self.database.query("SELECT run FROM runs ORDER BY started DESC LIMIT 1")
+        else:
+            among = "SELECT run FROM runs WHERE run >= ? ORDER BY run LIMIT 2"
+            rows = self.database.query(among, name) if name.isascii() and name.isalnum() else []
+            rows = [row for row in rows if row[0].startswith(name)]
+        if len(rows) > 1:
+            raise UsageError(f"More than one run starts with {name!r}", "Give more of its id")
+        if not rows:
+            raise UsageError(f"There is no run {name!r} in this project", "See `arena list`")
+        return str(rows[0][0])
+
+    def chains(self) -> list[str]:
+        everywhere = " UNION ".join(f"SELECT run FROM {t}" for t in ("events", "heads", "runs"))
+        return [run for (run,) in self.database.query(f"{everywhere} ORDER BY run")]
+
+    def audit(self, run: str) -> str | None:
+        """What is wrong with a chain, or None. A sound chain's summary is rebuilt from it."""
+        try:
+            events = self.log(run).events
+        except Altered as error:
+            return error.cause
+        if not events:
+            return f"Run {run} fails its audit: all its events were removed"
+        if events[0].kind == Started.EVENT:
+            with self.database.transaction() as execute:
+                if execute("SELECT seq FROM heads WHERE run = ?", run) == [(len(events),)]:
+                    summary.store(execute, summary.summarise(events))
+        return None
+
+    def _prepare(self) -> None:
+        try:
+            versions = self.database.query("SELECT version FROM format")
+        except SetupError:
+            versions = []
+        if not versions:
+            with self.database.transaction() as execute:
+                for statement in _TABLES:
+                    execute(statement)
+                execute("INSERT INTO format (version) VALUES (?) ON CONFLICT DO NOTHING", FORMAT)
+        elif versions != [(FORMAT,)]:
+            raise SetupError(
+                f"The journal has format {versions[-1][0]} and this Arena reads format {FORMAT}",
+                "Upgrade Arena",
+            )

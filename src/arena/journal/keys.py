@@ -1,0 +1,66 @@
+"""The Ed25519 key that signs journals and receipts. It lives outside every project."""
+
+import os
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from arena.core.errors import SetupError
+from arena.core.text import decode
+
+
+class Keys:
+    """Public keys and signatures are hexadecimal."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "signing.key"
+        # Other machines' public keys, one a line; whatever follows a key is a comment.
+        self.trusted_file = folder / "trusted"
+
+    @cached_property
+    def public(self) -> str:
+        return self._private.public_key().public_bytes_raw().hex()
+
+    def sign(self, message: bytes) -> str:
+        return self._private.sign(message).hex()
+
+    def trusts(self, signer: str) -> bool:
+        if signer == self.public:
+            return True
+        lines = decode(self.trusted_file.read_bytes()) if self.trusted_file.exists() else ""
+        return any(line.lower().split()[:1] == [signer] for line in lines.splitlines())
+
+    @cached_property
+    def _private(self) -> Ed25519PrivateKey:
+        if not self._file.exists():
+            self._create()
+        try:
+            return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(self._file.read_text()))
+        except ValueError:
+            raise SetupError(
+                f"The signing key {self._file} is damaged",
+                "Restore it, or remove it to start a new one that earlier runs will not match",
+            ) from None
+
+    def _create(self) -> None:
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=self._file.parent) as draft:
+            draft.write(Ed25519PrivateKey.generate().private_bytes_raw().hex())
+            draft.flush()
+            os.fsync(draft.fileno())
+            try:  # A link never replaces: of two first runs, one key wins and both use it.
+                self._file.hardlink_to(draft.name)
+            except FileExistsError:
+                return
+
+
+def is_signed(signer: str, signature: str, message: bytes) -> bool:
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signer))
+        key.verify(bytes.fromhex(signature), message)
+    except (InvalidSignature, ValueError, TypeError):
+        return False
+    return True

@@ -1,0 +1,133 @@
+"""One run's chain of events, open for writing."""
+
+import json
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from arena.core.codec import dump
+from arena.core.errors import ArenaError
+from arena.core.events import Event, R, Record
+from arena.journal import summary
+from arena.journal.chain import Head, Link, flaw
+from arena.journal.database import Database, Execute
+from arena.journal.keys import Keys
+
+
+class Altered(ArenaError):
+    """The journal is not as Arena wrote it."""
+
+    exit_status = 1
+
+
+class Superseded(ArenaError):
+    """Another writer has extended the chain, so this one's view of it is out of date."""
+
+
+class Log:
+    """Safe for threads. Across processes, the first to write a place in the chain wins."""
+
+    def __init__(self, database: Database, keys: Keys, run: str) -> None:
+        self.run = run
+        self.events: list[Event] = []
+        # Called in order for each new event, after it is stored.
+        self.listeners: list[Callable[[Event], None]] = []
+        self._database = database
+        self._keys = keys
+        self._head = Head(run, 0, "")
+        self._steps: dict[str, Event] = {}
+        self._lock = threading.RLock()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other writers have added. An altered chain is never extended."""
+        with self._lock:
+            with self._database.transaction(write=False) as execute:
+                links = read_links(execute, self.run, self._head.seq)
+                heads = execute(
+                    f"SELECT {', '.join(Head._fields)} FROM heads WHERE run = ?", self.run
+                )
+            head = Head(*heads[0]) if heads else None
+            if problem := flaw(self._head, links, head, self._keys):
+                raise Altered(f"Run {self.run} fails its audit: {problem}", "Do not rely on it")
+            self._head = head or self._head
+            for link in links:
+                self._take(link.event())
+
+    def append(self, record: Record, key: str | None = None) -> Event:
+        """With a key that is already in the chain, nothing is added."""
+        with self._lock:
+            if key in self._steps:
+                return self._steps[key]
+            data = without_secrets(json.dumps(dump(record), separators=(",", ":")))
+            link = Link(self.run, self._head.seq + 1, time.time(), record.EVENT, key, data)
+            link = link._replace(hash=link.digest(self._head.hash))
+            head, event = Head(self.run, link.seq, link.hash).signed(self._keys), link.event()
+            with self._database.transaction() as execute:
+                self._store(execute, link, head)
+                summary.update(execute, self.events, event)
+            self._head = head
+            self._take(event)
+            return event
+
+    def append_after(self, choose: Callable[[Sequence[Event]], R | None]) -> R | None:
+        """Append what `choose` makes of the whole chain, as one step among racing processes."""
+        with self._lock:
+            while True:
+                self.refresh()
+                if (record := choose(self.events)) is None:
+                    return None
+                try:
+                    self.append(record)
+                except Superseded:
+                    continue
+                return record
+
+    def recall(self, key: str, shape: type[R]) -> R | None:
+        event = self._steps.get(key)
+        return event.read(shape) if event else None
+
+    def step(self, key: str, shape: type[R], perform: Callable[[], R]) -> R:
+        """Perform a step once: a resumed run gets the recorded result."""
+        return self.recall(key, shape) or self.append(perform(), key).read(shape)
+
+    def _store(self, execute: Execute, link: Link, head: Head) -> None:
+        added = execute(
+            "INSERT INTO events (run, seq, time, kind, key, data, hash)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING seq",
+            *link,
+        )
+        if not added:
+            raise Superseded(f"Another process has taken over run {self.run}")
+        execute(
+            "INSERT INTO heads (run, seq, hash, signer, signature) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (run) DO UPDATE SET seq = excluded.seq, hash = excluded.hash,"
+            " signer = excluded.signer, signature = excluded.signature",
+            *head,
+        )
+
+    def _take(self, event: Event) -> None:
+        self.events.append(event)
+        if event.key is not None:
+            self._steps[event.key] = event
+        for listener in self.listeners:
+            listener(event)
+
+
+def read_links(execute: Execute, run: str, after: int = 0) -> list[Link]:
+    columns = ", ".join(Link._fields)
+    beyond = f" AND seq > {after:d}" if after else ""
+    rows = execute(f"SELECT {columns} FROM events WHERE run = ?{beyond} ORDER BY seq", run)
+    return [Link(*row) for row in rows]
+
+
+def without_secrets(text: str) -> str:
+    """An agent or a server may echo a key, and keys never enter the journal."""
+    for name, value in os.environ.items():
+        # Short values, such as a test database's password, also stand in honest text.
+        shortest = 8 if name.endswith("_API_KEY") else 16
+        if len(value) >= shortest and re.search(r"(_KEY|TOKEN|SECRET|PASSWORD)$", name):
+            text = text.replace(json.dumps(value)[1:-1], "[secret]")
+    return text

@@ -1,0 +1,72 @@
+"""The one table that is derived from the events: a row for each run, so that lists are quick."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from arena.core.budget import Usage
+from arena.core.codec import dump, load
+from arena.core.events import Event, Started
+from arena.core.text import one_line
+from arena.journal.database import Execute
+from arena.journal.story import Story
+
+_CHANGING = {"started", "resumed", "routed", "stopped", "verdict", "applied", "judged"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    run: str
+    started: float
+    command: str
+    task: str
+    # A result's status, or "unfinished".
+    status: str
+    reason: str = ""
+    proof: str = "none"
+    tier: str = ""
+    kind: str = ""
+    rounds: int = 0
+    seconds: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+    applied: bool = False
+    accepted: bool | None = None
+
+
+def summarise(events: Sequence[Event]) -> Summary:
+    story = Story(events)
+    result = story.result
+    return Summary(
+        run=story.run,
+        started=events[0].time,
+        command=story.started.command,
+        task=one_line(story.task.text, 300),
+        status=result.status if result else "unfinished",
+        reason=result.reason if result else "",
+        proof=result.proof if result else "none",
+        tier=story.tier,
+        kind=story.routes[0].kind if story.routes else "",
+        rounds=result.rounds if result else 0,
+        seconds=story.seconds,
+        usage=story.usage,
+        applied=story.applied,
+        accepted=story.judgements[-1].accepted if story.judgements else None,
+    )
+
+
+def update(execute: Execute, earlier: Sequence[Event], event: Event) -> None:
+    """Chains that are no run, such as a contest's, have no row."""
+    if event.kind in _CHANGING and (earlier[0] if earlier else event).kind == Started.EVENT:
+        store(execute, summarise([*earlier, event]))
+
+
+def store(execute: Execute, row: Summary) -> None:
+    execute(
+        "INSERT INTO runs (run, started, summary) VALUES (?, ?, ?)"
+        " ON CONFLICT (run) DO UPDATE SET summary = excluded.summary",
+        *(row.run, row.started, json.dumps(dump(row))),
+    )
+
+
+def parse(text: str) -> Summary:
+    return load(json.loads(text), Summary)

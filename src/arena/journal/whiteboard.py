@@ -1,0 +1,168 @@
+"""WHITEBOARD.md: four zones, in the task's language. Users' and models' text stays text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from arena.core import wording
+from arena.core.events import MAIN
+from arena.core.markdown import code, fenced, plain
+from arena.core.text import one_line
+from arena.journal.story import Round, Story
+
+DONE, BUSY, WAITING = "✅", "🟡", "⏳"
+_LOG_LINES = 12
+
+
+def render(story: Story) -> str:
+    say = story.task.say
+    zones = (
+        (say("Task", "任务"), _task(story)),
+        (say("Solver", "执行者"), _solver(story)),
+        (say("Reviewers", "评审"), _reviewers(story)),
+        (say("Arena's decision", "Arena 的裁决"), _decision(story)),
+    )
+    blocks = [f"# {say('Whiteboard', '白板')} {story.run}"]
+    for number, ((title, body), mark) in enumerate(zip(zones, marks(story), strict=True), 1):
+        blocks += [f"## {number}. {title} {mark}", *filter(None, body)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def marks(story: Story) -> tuple[str, str, str, str]:
+    """Each zone's state: done, under way, or waiting."""
+    if story.concluded:
+        return (DONE, DONE, DONE, DONE)
+    step = story.activity.step if story.activity else None
+    if step in ("check", "review"):
+        return (DONE, DONE, BUSY, WAITING)
+    return (DONE, WAITING if step in (None, "baseline") else BUSY, WAITING, WAITING)
+
+
+def _task(story: Story) -> Iterator[str]:
+    task, say, settings = story.task, story.task.say, story.settings
+    yield fenced(task.text)
+    checks = dict.fromkeys(c for staffed in story.staff.values() for c in staffed.checks)
+    limits = [say(f"{code(c)} passes", f"{code(c)} 通过") for c in checks]
+    if held := len(settings.get("holdouts", ())):
+        limits.append(say(f"{held} held-out check(s) pass", f"{held} 项保留检查通过"))
+    limits += [say(f"{code(p)} stays", f"不改动 {code(p)}") for p in settings.get("protect", ())]
+    rounds = settings.get("max_rounds")
+    limits.append(say(f"at most {rounds} rounds", f"最多 {rounds} 轮"))
+    named = re.findall(r"https?://\S+|[\w./-]+\.[A-Za-z]{1,5}\b(?!\()", task.text, re.ASCII)
+    references = list(dict.fromkeys([*(m.name for m in task.materials), *named]))[:20]
+    answer = story.tier == "simple"
+    facts = {
+        say("Goal", "目标"): plain(one_line(task.text.partition("\n")[0])),
+        say("Deliverable", "交付物"): say("an answer", "一个回答")
+        if answer
+        else say("a patch", "一个补丁"),
+        say("Constraints", "约束"): "; ".join(limits),
+        say("References", "参考"): ", ".join(map(code, references)) or say("none", "无"),
+    }
+    lines = [f"**{name}**: {value}" for name, value in facts.items()]
+    lines += [f"**{say('Route', '路由')}**: {r.tier} ({plain(r.why)})" for r in story.routes]
+    yield _list(lines)
+    failing = (
+        [t for run in story.baseline.checks if not run.holdout for t in run.failing]
+        if story.baseline
+        else []
+    )
+    if failing:
+        yield say("Failing at the start: ", "开始时已失败：") + ", ".join(map(code, failing[:30]))
+
+
+def _solver(story: Story) -> Iterator[str]:
+    say = story.task.say
+    yield _members(story, ("solver", "planner", "answerer"))
+    if story.plan and story.plan.subtasks:
+        header = (
+            say("Subtask", "子任务"),
+            say("Goal", "目标"),
+            say("After", "依赖"),
+            say("Check", "检查"),
+        )
+        yield _table(
+            header, ((s.id, s.goal, ", ".join(s.after), s.check) for s in story.plan.subtasks)
+        )
+    log = []
+    for turn in story.rounds:
+        lines = turn.notes[-_LOG_LINES:]
+        if turn.proposed:
+            changed = ", ".join(turn.proposed.changed[:20]) or say("nothing", "无")
+            lines = [*lines, turn.proposed.attempt.summary, say("changed: ", "改动：") + changed]
+        log += [f"{_name(story, turn)}: {plain(one_line(line, 400))}" for line in lines if line]
+    log += [plain(answer.problem) for answer in story.answers if answer.problem]
+    yield _list(log)
+    if story.result and story.result.answer:
+        yield fenced(story.result.answer)
+    elif story.concluded and story.concluded.tree != story.concluded.base:
+        yield say("**Deliverable**: ", "**交付物**：") + "[change.patch](change.patch)"
+
+
+def _reviewers(story: Story) -> Iterator[str]:
+    say = story.task.say
+    yield _members(story, ("reviewer",))
+    header = say("Round|Id|Severity|Standing|Where|Finding", "轮次|编号|级别|认定|位置|问题")
+    yield _table(
+        header.split("|"),
+        (
+            (
+                _name(story, turn),
+                f.id,
+                f.severity,
+                wording.standing(f.standing, story.task),
+                wording.place(f),
+                f.title,
+            )
+            for turn in story.rounds
+            for f in turn.findings
+        ),
+    )
+    yield _list(
+        f"{_name(story, turn)}, {plain(review.role or review.reviewer)}: "
+        + say(f"{len(review.findings)} finding(s)", f"{len(review.findings)} 个问题")
+        for turn in story.rounds
+        for review in turn.reviews
+    )
+
+
+def _decision(story: Story) -> Iterator[str]:
+    say = story.task.say
+    decided = [(turn, turn.decided) for turn in story.rounds if turn.decided]
+    yield _table(
+        say("Round|Score|Convergence", "轮次|得分|收敛情况").split("|"),
+        ((_name(story, turn), d.score, wording.decision(d, story.task)) for turn, d in decided),
+    )
+    yield _list(plain(f"{e.why} → {e.step} {e.to}") for e in story.escalations)
+    if result := story.result:
+        yield f"**{wording.status(result.status, story.task)}**: {plain(result.message)}"
+        facts = [*wording.test_lines(result.tests, story.task), *result.notes]
+        facts.append(f"{wording.spend(result.usage, story.task)}, {story.seconds:.0f} s")
+        yield _list(map(plain, facts))
+    elif decided:
+        yield say("**Next instruction**: mend these.", "**下一步指令**：修复以下问题。")
+        yield _list(f"{f.id} {plain(f.title)}" for f in decided[-1][1].open)
+    for word in story.judgements:
+        verdict = say("accepted", "已接受") if word.accepted else say("rejected", "已驳回")
+        yield f"**{say('The user', '用户')}**: {verdict}. {plain(word.reason)}"
+
+
+def _members(story: Story, seats: tuple[str, ...]) -> str:
+    members = (m for staffed in story.staff.values() for m in staffed.members if m.seat in seats)
+    return _list(
+        dict.fromkeys(f"**{plain(m.name)}** ({code(m.agent)}): {plain(m.why)}" for m in members)
+    )
+
+
+def _name(story: Story, turn: Round) -> str:
+    name = story.task.say(f"round {turn.number}", f"第 {turn.number} 轮")
+    return name if turn.scope == MAIN else f"{turn.scope} {name}"
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    body = [[plain(one_line(str(cell), 300)) for cell in row] for row in rows]
+    lines = [list(header), ["---"] * len(header), *body] if body else []
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
