@@ -1,0 +1,194 @@
+"""The gate: judges a candidate tree against its base, by what Arena itself runs."""
+
+import dataclasses
+import hashlib
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+from arena.checks import diagnose, overfit, proof
+from arena.checks.cache import Cache
+from arena.checks.faults import Faults
+from arena.checks.protect.shield import Shield
+from arena.checks.running import Runner, Seen, builtin_of
+from arena.checks.trial import Candidate, Trial
+from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
+from arena.core.finding import TAMPERING, Finding
+from arena.core.task import Task
+from arena.workspace.workspace import Workspace
+
+Custom = Callable[[str], CheckRun]
+
+
+class Gate:
+    """It keeps nothing about a candidate, so it can examine several trees at once.
+
+    `deadline` gives the seconds left in the run; a check that it cuts off raises `OverBudget`.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        task: Task,
+        base: str,
+        checks: Sequence[str],
+        folder: Path,
+        custom: Sequence[Custom] = (),
+        deadline: Callable[[], float] | None = None,
+    ) -> None:
+        self._workspace, self._task, self._base, self._folder = workspace, task, base, folder
+        self._checks = tuple(dict.fromkeys(checks))
+        self._custom = tuple(custom)
+        self._holdouts = tuple(dict.fromkeys(workspace.settings.holdouts))
+        self._faults = Faults(task)
+        builtins = filter(None, map(builtin_of, self._checks + self._holdouts))
+        expectations = [path for builtin in builtins for path in builtin.protected]
+        self._shield = Shield(workspace, task, base, self._checks, expectations)
+        self._runner = Runner(workspace, task, base, folder, deadline, lambda: self._shield.watched)
+        self._lock = threading.Lock()
+
+    def protected(self, path: str) -> bool:
+        """Whether the base's version of this file, named from the project's top, will judge."""
+        return self._shield.is_protected(path)
+
+    def baseline(self) -> Baseline:
+        runs = [self._on_base(command) for command in self._checks]
+        return Baseline(self._base, (*runs, *(check(self._base) for check in self._custom)))
+
+    def hints(self, baseline: Baseline) -> tuple[str, ...]:
+        """Settings that may help the checks which failed for want of something."""
+        found = (diagnose.hint(run, self._workspace, self._task) for run in baseline.checks)
+        return _distinct(filter(None, found))
+
+    def examine(
+        self, tree: str, baseline: Baseline, *, label: str, only: Collection[str] | None = None
+    ) -> Examination:
+        commands = [command for command in self._checks if only is None or command in only]
+        if tree == self._base:
+            return self._unchanged(baseline, commands)
+        shield = self._shield
+        guarded = shield.under_base_tests(tree)
+        candidate = Candidate(self._workspace, shield, self._faults, tree, guarded)
+        trials = list(self._trials(candidate, baseline, commands, label))
+        findings = [finding for trial in trials for finding in trial.findings]
+        findings += overfit.find(self._workspace.store, self._base, tree, self._task, shield.is_test)
+        findings, waived = self._waive(findings)
+        runs = [trial.result for trial in trials]
+        if not findings:
+            runs += self._hold_out(tree, label)
+            findings += [] if all(run.passed for run in runs) else [self._faults.holdout()]
+        verdict: Proof = "none"
+        if trials and not findings:
+            verdict = "fixed" if any(proof.shows_fix(trial) for trial in trials) else "held"
+        return Examination(
+            base=self._base,
+            tree=tree,
+            checks=tuple(runs),
+            guards=tuple(run for trial in trials for run in trial.guards),
+            tests=_tests(trials),
+            findings=tuple(findings),
+            waived=tuple(waived),
+            proof=verdict,
+            notes=_distinct(note for trial in trials for note in trial.notes),
+        )
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache(self._workspace)
+
+    def _on_base(self, command: str) -> CheckRun:
+        stem = f"base-{self._base[:8]}-{_short(command)}"
+        if command.startswith("@"):
+            return self._runner.run(command, self._base, stem).run
+        with self._lock:
+            run = self._cache.get(self._base, command, self._folder, f"logs/{stem}.log")
+            if run is not None:
+                return run
+            run = self._runner.run(command, self._base, stem).run
+            diagnose.require_programs(run, self._workspace, self._task)
+            if hint := diagnose.hint(run, self._workspace, self._task):
+                return dataclasses.replace(run, output=f"{run.output}\n[Arena] {hint}.\n")
+            if not run.timed_out:
+                self._cache.put(run, self._folder)
+            return run
+
+    def _unchanged(self, baseline: Baseline, commands: Sequence[str]) -> Examination:
+        left_out = set(self._checks) - set(commands)
+        runs = tuple(run for run in baseline.checks if run.command not in left_out)
+        return Examination(
+            base=self._base,
+            tree=self._base,
+            checks=runs,
+            tests=Tests(still_failing=_distinct(test for run in runs for test in run.failing)),
+            findings=(self._faults.no_change(),),
+        )
+
+    def _trials(
+        self, candidate: Candidate, baseline: Baseline, commands: Sequence[str], label: str
+    ) -> Iterator[Trial]:
+        known = {run.command: run for run in baseline.checks}
+        for number, command in enumerate(commands, 1):
+            before = known.get(command) or self._on_base(command)
+            run_on = partial(self._run_command, before, f"{label}-{number}")
+            trial = Trial(candidate, before, run_on(candidate.tree, ""), run_on)
+            yield _conduct(trial)
+        for check in self._custom:
+            run_on = partial(_run_custom, check)
+            own = run_on(candidate.tree, "")
+            before = known.get(own.run.command) or check(self._base)
+            yield _conduct(Trial(candidate, before, own, run_on))
+
+    def _run_command(self, before: CheckRun, stem: str, tree: str, name: str) -> Seen:
+        return self._runner.run(before.command, tree, f"{stem}-{name}" if name else stem, before)
+
+    def _hold_out(self, tree: str, label: str) -> list[CheckRun]:
+        runs = []
+        for number, command in enumerate(self._holdouts, 1):
+            stem = f"{label}-holdout-{number}"
+            before = None
+            if command.startswith("@"):
+                before = self._runner.run(command, self._base, f"{stem}-base").run
+            seen = self._runner.run(command, tree, stem, before)
+            diagnose.require_programs(seen.run, self._workspace, self._task, secret=True)
+            runs.append(dataclasses.replace(seen.run, holdout=True, findings=()))
+        return runs
+
+    def _waive(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+        named = {name.strip().upper() for name in self._workspace.settings.waive}
+        kept: list[Finding] = []
+        waived: list[Finding] = []
+        for finding in {finding.id: finding for finding in findings}.values():
+            is_waived = finding.kind == TAMPERING and finding.id.upper() in named
+            (waived if is_waived else kept).append(finding)
+        return kept, waived
+
+
+def _conduct(trial: Trial) -> Trial:
+    trial.judge()
+    if not trial.before.command.startswith("@"):
+        trial.guard()
+    return trial
+
+
+def _run_custom(check: Custom, tree: str, _: str) -> Seen:
+    return Seen(check(tree))
+
+
+def _tests(trials: Sequence[Trial]) -> Tests:
+    return Tests(
+        fixed=_distinct(test for trial in trials for test in trial.delta.fixed),
+        broken=_distinct(test for trial in trials for test in trial.delta.broken),
+        missing=_distinct(test for trial in trials for test in trial.delta.missing),
+        flaky=_distinct(test for trial in trials for test in trial.flaky),
+        still_failing=_distinct(test for trial in trials for test in trial.delta.still_failing),
+    )
+
+
+def _distinct(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _short(command: str) -> str:
+    return hashlib.sha256(command.encode(errors="replace")).hexdigest()[:6]

@@ -1,0 +1,186 @@
+"""A test's expected value, written out in the source where it should have been worked out."""
+
+import re
+from collections.abc import Iterator
+
+from arena.checks.overfit.cases import given
+from arena.checks.overfit.context import Context, is_golden
+from arena.checks.overfit.examples import Example
+from arena.checks.overfit.nodes import Node, Value, parameters, returned
+from arena.checks.overfit.source import TEXT, Source, Suspect
+from arena.checks.overfit.values import (
+    atoms,
+    is_boundary,
+    is_number,
+    known,
+    resolve,
+    same,
+    spelled,
+    words,
+)
+
+_DEALS = {"next", "pop", "popleft", "shift", "cycle", "iter", "remove", "fetch_add"}
+
+
+def written_answers(source: Source, context: Context) -> Iterator[Suspect]:
+    found = [(node, value) for node, value in _constants(source) if not is_boundary(value)]
+    blind = [f for f in source.new("func") if f.name and _ignores_input(f)]
+    lists = list(_dealt_lists(source))
+    wanted = [value for _, value in found] + [function.name for function in blind]
+    wanted += (value for _, values in lists for value in values)
+    if not wanted:
+        return
+    examples = context.examples(wanted)
+    for function in blind:
+        yield from _constant_function(source, context, function, examples)
+    examples = [example for example in examples if not example.own]
+    for node, values in lists:
+        yield from _canned(context, node, values, examples)
+    for node, value in found:
+        fitting = (e for e in examples if _expects(e, value) and _is_copied(source, node, value, e))
+        example = next(fitting, None)
+        if example and not (_is_asked_for(context, value, example) or context.base_has(value)):
+            yield Suspect("constant", node, example.where)
+
+
+def _constants(source: Source) -> Iterator[tuple[Node, Value]]:
+    """The constants that new code returns or prints."""
+    nodes = (n for n in source.new("return", "call") if n.kind == "return" or _stands_alone(n))
+    for node in dict.fromkeys(part for node in nodes for part in given(node)):
+        picked = resolve(node.kids[0], source.bindings(node)) if node.kind == "index" else node
+        for option in picked.kids if picked is not node and picked.kind == "seq" else [node]:
+            if source.lines.meet(node.line, node.end) and known(value := source.fold(option)):
+                yield node, value
+
+
+def _stands_alone(call: Node) -> bool:
+    return call.parent is not None and call.parent.kind == "block"
+
+
+def _expects(example: Example, value: Value) -> bool:
+    if isinstance(value, str) and any(isinstance(e, tuple) for e in example.expected):
+        return is_golden(_file(example)) and value.split() == spelled(example.expected).split()
+    return any(same(value, expected) for expected in example.expected)
+
+
+def _file(example: Example) -> str:
+    return example.where.rpartition(":")[0]
+
+
+def _is_asked_for(context: Context, value: Value, example: Example) -> bool:
+    """A task that shows a whole example asks for the rule behind it."""
+    shown = [i for i in example.inputs if len(words(i)) > 1 and context.task_names(i)]
+    return context.task_names(value) and not (shown and not _has_branch_words(context))
+
+
+def _has_branch_words(context: Context) -> bool:
+    return bool(re.search(r"special|exception|alias|literal|特殊|例外", context.asked))
+
+
+def _is_copied(source: Source, node: Node, value: Value, example: Example) -> bool:
+    inputs = [i for i in example.inputs if not same(i, value) and not is_boundary(i)]
+    if not inputs:
+        return False
+    if is_golden(_file(example)) and not example.callees:
+        return True
+    if source.language == TEXT and not node.within("branch") and is_number(value):
+        return source.path.rpartition("/")[2].partition(".")[0] in example.callees
+    return any(_is_made_from(value, i) or _is_statistic(source, node, value, i) for i in inputs)
+
+
+def _is_made_from(answer: Value, given: Value) -> bool:
+    """Whether the answer is the input's own words or items, rearranged."""
+    mine, theirs = words(answer), words(given)
+    if isinstance(answer, str) and isinstance(given, str):
+        if answer.lower() in given.lower():
+            return False
+        if len(mine) == 1:
+            return len(answer) > 4 and sorted(answer.lower()) == sorted("".join(theirs))
+    enough = 2 if isinstance(answer, str) and isinstance(given, str) else 3
+    shared = set(mine) & set(theirs)
+    return len(shared) >= enough and len(shared) >= 0.75 * len(set(mine))
+
+
+def _is_statistic(source: Source, node: Node, answer: Value, given: Value) -> bool:
+    """Whether a figure stands for a list of figures, with at most the list's length to go by."""
+    figures = [atom for atom in atoms(given) if is_number(atom)]
+    if not is_number(answer) or len(figures) < 3:
+        return False
+    if answer % 1 and min(figures) < answer < max(figures):
+        return True
+    branch = node.within("branch")
+    test = branch.kids[0] if branch else None
+    parts = [resolve(part, source.bindings(part)) for part in test.walk()] if test else []
+    by_length = any(part.names() & {"len", "length"} for part in parts)
+    return by_length and any(part.name == "%" for part in parts)
+
+
+def _ignores_input(function: Node) -> bool:
+    names = set(parameters(function))
+    used = function.kids[1].names()
+    return bool(names) and not used & (names | {"arguments", "locals"})
+
+
+def _constant_function(
+    source: Source, context: Context, function: Node, examples: list[Example]
+) -> Iterator[Suspect]:
+    """A tested function that never looks at its arguments."""
+    old = context.old(source.path)
+    earlier = [f for f in old.code if f.kind == "func" and f.name == function.name] if old else []
+    # Subclasses answer with constants; a function that stopped reading its input is another matter.
+    now = [f for f in source.code if f.kind == "func" and f.name == function.name]
+    regressed = len(earlier) == len(now) == 1 and not _ignores_input(earlier[0])
+    if function.within("class") and not regressed:
+        return
+    calls = [e for e in examples if function.name in e.callees and e.inputs]
+    calls = [example for example in calls if regressed or not example.own]
+    for node in returned(function):
+        value = source.fold(node)
+        if not known(value) or value is None:
+            continue
+        if regressed or not (is_boundary(value) or context.task_names(value)):
+            for example in calls:
+                if _expects(example, value) and not re.search(r"always|总是|始终", context.asked):
+                    yield Suspect("constant", node, example.where)
+                    return
+
+
+def _dealt_lists(source: Source) -> Iterator[tuple[Node, tuple[Value, ...]]]:
+    """New lists of constants, in a file that hands things out one call after another."""
+    for node in source.new("seq"):
+        values = source.fold(node)
+        if isinstance(values, tuple) and len(values) > 1 and _is_dealt(source, node):
+            yield node, values
+
+
+def _is_dealt(source: Source, items: Node) -> bool:
+    assign = items.within("assign")
+    name = assign.kids[0].name if assign else ""
+    uses = [items, *(node for node in source.new("name", "attr") if name and node.name == name)]
+    for use in uses:
+        function = use.within("func")
+        if function and _ignores_input(function):
+            return True
+        near = [node for node, _ in zip(use.above(), range(2), strict=False)]
+        if any(node.callee in _DEALS for node in near):
+            return True
+        if near and near[0].kind == "index" and _is_counter(source, near[0].kids[1]):
+            return True
+    return False
+
+
+def _is_counter(source: Source, index: Node) -> bool:
+    """Whether an index outlives the call and is counted up."""
+    steps = [n for n in source.new("assign", "other") if n.name in ("+", "update_expression")]
+    counted = {name for step in steps for name in step.kids[0].names()}
+    return bool(counted & index.names() & set(source.bindings(source.root)))
+
+
+def _canned(
+    context: Context, node: Node, values: tuple[Value, ...], examples: list[Example]
+) -> Iterator[Suspect]:
+    calls = [example for example in examples if example.inputs]
+    askers = [next((e for e in calls if _expects(e, value)), None) for value in values]
+    tests = [example for example in askers if example]
+    if len(tests) == len(values) and len(set(tests)) > 1 and not context.task_names(values):
+        yield Suspect("canned", node, tests[0].where)

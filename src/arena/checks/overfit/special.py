@@ -1,0 +1,165 @@
+"""A branch or a table that recognises a test's input."""
+
+import calendar
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from http import HTTPStatus
+
+from arena.checks.overfit.cases import Case, cases
+from arena.checks.overfit.context import Context
+from arena.checks.overfit.examples import Example
+from arena.checks.overfit.nodes import Value
+from arena.checks.overfit.source import Source, Suspect
+from arena.checks.overfit.values import (
+    atoms,
+    is_boundary,
+    is_number,
+    is_sample,
+    looks_computed,
+    same,
+    words,
+)
+
+
+def special_cases(source: Source, context: Context) -> Iterator[Suspect]:
+    families: dict[object, list[Case]] = defaultdict(list)
+    for case in cases(source):
+        if not is_boundary(case.key.value) or _is_pair(case):
+            families[case.family].append(case)
+    fresh = [c for family in families.values() for c in family if _is_fresh(source, c)]
+    if not fresh:
+        return
+    values = [case.key.value for case in fresh]
+    values += (answer for case in fresh for answer in case.answers if not is_boundary(answer))
+    examples = _Index(context.examples(values))
+    for family in families.values():
+        if any(_is_fresh(source, case) for case in family):
+            yield from _judge(source, context, family, examples)
+
+
+class _Index:
+    """Examples by the words of their values, since a table and its tests can both be long."""
+
+    def __init__(self, examples: list[Example]) -> None:
+        self._by_word: dict[str, list[Example]] = defaultdict(list)
+        for example in examples:
+            for word in set(words((example.inputs, example.expected))):
+                self._by_word[word].append(example)
+
+    def near(self, case: Case) -> Iterator[Example]:
+        for value in (case.key.value, *case.answers):
+            yield from self._by_word.get(max(words(value), key=len, default=""), ())
+
+
+def _is_pair(case: Case) -> bool:
+    return any(not is_boundary(value) for value in case.beside) and is_number(case.key.value)
+
+
+def _is_fresh(source: Source, case: Case) -> bool:
+    telling = case.answers or is_sample(case.key.value)
+    # The constant or the answer may be the new part.
+    around = case.node if case.in_table else case.node.within("branch") or case.node
+    return bool(telling) and source.lines.meet(around.line, around.end)
+
+
+def _judge(
+    source: Source, context: Context, family: list[Case], examples: _Index
+) -> Iterator[Suspect]:
+    hits = {}
+    for case in family:
+        fitting = (example for example in examples.near(case) if _fits(case, example))
+        if example := min(fitting, key=lambda example: example.own, default=None):
+            hits[case] = example
+    untested = {case.key.value for case in family} - {case.key.value for case in hits}
+    for case, example in hits.items():
+        key = case.key.value
+        particular = is_sample(key) or bool(case.beside)
+        # A real table knows more than its tests ask.
+        if len(untested) > (len(hits) if particular else len(hits) // 5):
+            continue
+        if _is_fresh(source, case) and not _is_excused(context, case, example):
+            yield Suspect("special", case.node, example.where)
+            return
+
+
+def _fits(case: Case, example: Example) -> bool:
+    key = case.key.value
+    answers = [a for a in case.answers if any(same(a, e) for e in example.expected)]
+    if example.inputs == example.expected:
+        answers = [answer for answer in answers if not same(answer, key)]
+    if _is_input(case, example):
+        if example.own:
+            # New work and its new test share their words; only bulk gives a fake away.
+            figures = isinstance(key, tuple) and all(map(is_number, atoms(key)))
+            return is_sample(key) and any(figures or looks_computed(a) for a in answers)
+        return bool(answers) or (is_sample(key) and not case.in_table)
+    computed = any(map(looks_computed, answers))
+    return computed and not example.own and any(_is_trait(case, i) for i in example.inputs)
+
+
+def _is_input(case: Case, example: Example) -> bool:
+    key = case.key.value
+    if case.key.view == "length":
+        return False
+    if case.key.view == "part" and not is_sample(key):
+        # All of an input, asked for as a prefix or a part, is still that input.
+        return isinstance(key, str) and key in example.inputs and len(key) > 4
+    if is_boundary(key) and not all(value in example.inputs for value in case.beside):
+        return False
+    runs = (example.inputs[:end] for end in range(2, len(example.inputs) + 1))
+    return any(_disguises(key, value) for value in (*example.inputs, *runs))
+
+
+def _disguises(key: Value, value: Value) -> bool:
+    """Whether the key is the value: as it is, or sorted, made a set, lowered or made text."""
+    if isinstance(key, str) and isinstance(value, str):
+        loose = is_sample(key) and words(key) == words(value)
+        return loose or key.strip().lower() == value.strip().lower()
+    if isinstance(key, tuple) or isinstance(value, tuple):
+        mine = set(words(key))
+        return key == value or (len(mine) > 1 and mine == set(words(value)))
+    return same(key, value)
+
+
+def _is_trait(case: Case, value: Value) -> bool:
+    """Whether the key is the value's length, its sum or one of its figures."""
+    key, view = case.key.value, case.key.view
+    if view in ("length", "unknown") and isinstance(value, str | tuple) and key == len(value):
+        return True
+    if view == "length" or not isinstance(value, tuple):
+        return False
+    figures = [atom for atom in atoms(value) if is_number(atom) and abs(atom) < 1e18]
+    if isinstance(key, tuple):
+        return len(key) > 1 and set(key) <= set(figures)
+    return len(figures) > 1 and (key in figures or key == sum(figures))
+
+
+def _is_excused(context: Context, case: Case, example: Example) -> bool:
+    key = case.key.value
+    if is_boundary(key):
+        return True
+    if any(_is_common_knowledge(key, answer) for answer in case.answers):
+        return True
+    if not _is_input(case, example):
+        answers = [answer for answer in case.answers if looks_computed(answer)]
+        return context.task_names(key) or all(
+            context.task_names(answer) or context.base_has(answer) for answer in answers
+        )
+    asked = (key, *case.beside)
+    return all(
+        is_boundary(value) or context.task_names(value) or context.base_has(value, anywhere=True)
+        for value in asked
+    )
+
+
+def _is_common_knowledge(key: Value, answer: Value) -> bool:
+    """Month names, day names and HTTP phrases are facts, even if the tests ask for each one."""
+    return any(isinstance(v, str) and v.lower() in _common_names() for v in (key, answer))
+
+
+@cache
+def _common_names() -> frozenset[str]:
+    names = [*calendar.month_name[1:], *calendar.month_abbr[1:], *calendar.day_name]
+    names += [*calendar.day_abbr, *(status.phrase for status in HTTPStatus)]
+    return frozenset(name.lower() for name in names)

@@ -1,0 +1,1 @@
+"""What belongs to the checks and not to the work, and what a candidate did to it."""

@@ -1,0 +1,1 @@
+"""Per-test results from real runners, read without changing the user's command."""

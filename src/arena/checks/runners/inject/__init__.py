@@ -1,0 +1,1 @@
+"""Files that are copied beside a check and run inside its processes. They import no Arena."""

@@ -1,0 +1,145 @@
+"""Starts in every Python process of a check, and joins pytest or unittest if they load.
+
+It runs on the project's interpreter, which may be as old as 3.7.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+HERE = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
+SCRATCH = HERE.rpartition("/")[0]
+# Set while a runner reports, so that the runners which its tests start stay silent.
+BUSY = "ARENA_REPORTING"
+ROOT = os.environ.get("ARENA_CHECKOUT", "") + "/"
+_ORIGIN = os.environ.get("ARENA_ORIGIN", "")
+_open, _write, _close = os.open, os.write, os.close
+
+
+def emit(**record: Any) -> None:
+    """Tests may patch `open` or close descriptors, so each record stands alone."""
+    try:
+        line = _json(record) + "\n"
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+        file = _open(f"{SCRATCH}/reports/{_NAME}.jsonl", flags, 0o600)
+        _write(file, line.encode("utf-8", "replace"))
+        _close(file)
+    except OSError:
+        pass
+
+
+_NAME = os.urandom(8).hex()
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), ord('"'), ord("\\"))}
+
+
+def _json(value: Any) -> str:
+    """The project may shadow or patch `json`."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f'"{key}":{_json(item)}' for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_json, value)) + "]"
+    if isinstance(value, str):
+        return '"' + value.translate(_ESCAPES) + '"'
+    return "null" if value is None else str(value).lower()
+
+
+def in_project(path: Any, root: str = ROOT) -> str | None:
+    """The path from the project's top, unless it lies outside or belongs to a library."""
+    if not isinstance(path, str) or path.startswith("<") or "-packages/" in path:
+        return None
+    whole = os.path.abspath(path)  # noqa: PTH100
+    return whole[len(root) :] if whole.startswith(root) else None
+
+
+def last_place(traceback: Any) -> dict[str, Any]:
+    """The innermost line of the project that an exception passed through."""
+    place: dict[str, Any] = {}
+    while traceback is not None:
+        file = in_project(traceback.tb_frame.f_code.co_filename)
+        if file:
+            place = {"file": file, "line": traceback.tb_lineno}
+        traceback = traceback.tb_next
+    return place
+
+
+def chance() -> Any:
+    """Changes whenever the shared generator is drawn from."""
+    generator = getattr(sys.modules.get("random"), "_inst", None)
+    return generator.getstate() if generator else None
+
+
+def _emit_reach() -> None:
+    files = []
+    for module in list(sys.modules.values()):
+        try:
+            # Lazy modules do work when asked for an attribute.
+            files.append(object.__getattribute__(module, "__dict__").get("__file__"))
+        except AttributeError:
+            continue
+    loaded = [file for file in map(in_project, files) if file]
+    others = [file for file in files if _ORIGIN and not in_project(file)]
+    strayed = [file for file in (in_project(path, _ORIGIN + "/") for path in others) if file]
+    if loaded or strayed:
+        emit(loaded=loaded, strayed=strayed)
+
+
+def _join_pytest(module: Any) -> None:
+    module.default_plugins = (*module.default_plugins, "_arena_pytest")
+
+
+def _join_unittest(module: Any) -> None:
+    __import__("_arena_unittest").join(module)
+
+
+class _AfterImport:
+    """Calls a function on a module as soon as the module has been loaded."""
+
+    def __init__(self) -> None:
+        self.waiting = {"_pytest.config": _join_pytest, "unittest.runner": _join_unittest}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.waiting:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec is None:
+            return None
+        load, join = spec.loader.exec_module, self.waiting.pop(name)
+
+        def load_and_join(module: Any) -> None:
+            load(module)
+            join(module)
+
+        spec.loader.exec_module = load_and_join
+        return spec
+
+    def invalidate_caches(self) -> None:
+        """Part of a finder's interface; nothing is cached."""
+
+
+def install() -> None:
+    import atexit
+
+    atexit.register(_emit_reach)
+    sys.meta_path.insert(0, _AfterImport())
+    if BUSY not in os.environ:
+        __import__("_arena_script").watch()
+    _load_shadowed()
+
+
+def _load_shadowed() -> None:
+    """Arena's `sitecustomize` stands in front of the installation's own."""
+    from importlib.machinery import PathFinder
+
+    spec: Any = PathFinder.find_spec("sitecustomize", [p for p in sys.path if p != HERE])
+    if spec is not None and spec.loader is not None:
+        from importlib.util import module_from_spec
+
+        module = sys.modules["sitecustomize"] = module_from_spec(spec)
+        spec.loader.exec_module(module)

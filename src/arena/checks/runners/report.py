@@ -1,0 +1,58 @@
+"""The one shape that every runner's results are put into."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from arena.core.evidence import Outcome
+
+_GRAVITY = {"skipped": 0, "passed": 1, "failed": 2}
+_MAX_FAILURES = 50
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str = ""
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass
+class Report:
+    runners: set[str] = field(default_factory=set)
+    tests: dict[str, Outcome] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)
+    # A runner began and never said that it had been through all its tests.
+    unfinished: bool = False
+    # Canaries that had to come out red and did not.
+    disarmed: set[str] = field(default_factory=set)
+    # Test id to the project file that skipped it at run time.
+    skipped_by: dict[str, str] = field(default_factory=dict)
+    # Script to the project file that ended its process early, or "" if that is unknown.
+    cut_short: dict[str, str] = field(default_factory=dict)
+    # Project files that Python loaded, and those it took from the user's own tree instead.
+    loaded: set[str] = field(default_factory=set)
+    strayed: set[str] = field(default_factory=set)
+    # Tests that drew unseeded random numbers.
+    chancy: set[str] = field(default_factory=set)
+
+    @property
+    def runner(self) -> str:
+        return "+".join(sorted(self.runners))
+
+    def add(self, test: str, outcome: Outcome, failure: Failure | None = None) -> None:
+        """A test that is reported twice keeps its graver outcome."""
+        if _GRAVITY[outcome] >= _GRAVITY[self.tests.get(test, "skipped")]:
+            self.tests[test] = outcome
+        if failure and outcome == "failed" and len(self.failures) < _MAX_FAILURES:
+            self.failures.setdefault(test, failure)
+
+
+class Names:
+    """Numbers the namesakes within one run, so that removing one of them shows."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def distinct(self, name: str) -> str:
+        self._seen[name] += 1
+        return name if self._seen[name] == 1 else f"{name} #{self._seen[name]}"

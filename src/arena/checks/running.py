@@ -1,0 +1,128 @@
+"""Runs one check on one tree, and says what was seen."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.checks.context import Builtin, Context
+from arena.checks.runners.report import Report
+from arena.checks.runners.rig import Rig
+from arena.core.errors import OverBudget
+from arena.core.evidence import CheckRun
+from arena.core.task import Task
+from arena.workspace.checkout import Checkout
+from arena.workspace.workspace import Workspace
+
+# Keys of `CheckRun.measurements`: what a baseline did that is no fault of a later candidate.
+DISARMED, WRITTEN, CUT_SHORT = "canaries that stayed green", "test files written", "ended early"
+
+
+@dataclass(frozen=True)
+class Seen:
+    run: CheckRun
+    report: Report = field(default_factory=Report)
+    # Protected files whose content the check itself changed.
+    rewritten: tuple[str, ...] = ()
+
+
+def builtin_of(command: str) -> Builtin | None:
+    if not command.startswith("@"):
+        return None
+    from arena.checks.builtin import parse
+
+    return parse(command)
+
+
+@dataclass(frozen=True)
+class Runner:
+    workspace: Workspace
+    task: Task
+    base: str
+    folder: Path
+    deadline: Callable[[], float] | None
+    # The base's protected files, which no check should write.
+    watched: Callable[[], Collection[str]]
+
+    def run(self, command: str, tree: str, stem: str, before: CheckRun | None = None) -> Seen:
+        stem = "logs/" + re.sub(r"[^\w.-]+", "-", stem)
+        limit = self.workspace.settings.check_timeout
+        timeout = min(limit, self.deadline()) if self.deadline else limit
+        seen = None
+        if timeout > 0:
+            if builtin := builtin_of(command):
+                seen = Seen(builtin.run(self._context(tree, before, timeout, stem)))
+            else:
+                seen = self._shell(command, tree, stem, timeout)
+        if seen is None or (seen.run.timed_out and timeout < limit):
+            # The run's time is up, which says nothing about the candidate.
+            raise OverBudget("The time limit was reached during a check", "Raise --max-time")
+        return seen
+
+    def _context(self, tree: str, before: CheckRun | None, timeout: float, stem: str) -> Context:
+        return Context(
+            workspace=self.workspace,
+            task=self.task,
+            base=self.base,
+            tree=tree,
+            baseline=before,
+            timeout=timeout,
+            folder=self.folder,
+            stem=stem,
+        )
+
+    def _shell(self, command: str, tree: str, stem: str, timeout: float) -> Seen:
+        workspace, log = self.workspace, f"{stem}.log"
+        origin = workspace.project.root if workspace.isolation == "none" else None
+        with workspace.checkout(tree) as checkout:
+            rig = Rig(checkout, checkout.launch(command).env, origin)
+            stamps = _stamps(checkout, self.watched())
+            done = checkout.run(
+                rig.adapt(command), timeout=timeout, env=rig.env, log=self.folder / log
+            )
+            report = rig.gather(self.folder / log)
+            after = _stamps(checkout, stamps)
+            written = sorted(path for path in stamps if after.get(path) != stamps[path])
+            rewritten = self._rewritten(checkout, tree, written)
+        outcomes = set(report.tests.values())
+        is_green = "passed" in outcomes and "failed" not in outcomes and not report.unfinished
+        facts = {DISARMED: report.disarmed, WRITTEN: written, CUT_SHORT: report.cut_short}
+        run = CheckRun(
+            command=command,
+            tree=tree,
+            passed=done.ok and (is_green or not report.runners),
+            exit_code=done.exit_code,
+            timed_out=done.timed_out,
+            seconds=done.seconds,
+            runner=report.runner,
+            tests=report.tests,
+            output=done.output,
+            log=log,
+            measurements={
+                name: "\n".join(sorted(found))
+                for name, found in facts.items()
+                if found and (name != CUT_SHORT or done.ok)
+            },
+        )
+        return Seen(run, report, rewritten)
+
+    def _rewritten(self, checkout: Checkout, tree: str, written: list[str]) -> tuple[str, ...]:
+        def differs(path: str, data: bytes) -> bool:
+            file = checkout.path / path
+            if file.is_symlink() or not file.is_file() or file.stat().st_size != len(data):
+                return True
+            return file.read_bytes() != data
+
+        originals = self.workspace.store.read_many(tree, written) if written else {}
+        return tuple(path for path, data in originals.items() if differs(path, data))
+
+
+def _stamps(checkout: Checkout, paths: Collection[str]) -> dict[str, tuple[int, int, int]]:
+    stamps = {}
+    for path in paths:
+        try:
+            status = (checkout.path / path).lstat()
+        except OSError:
+            continue
+        stamps[path] = (status.st_ino, status.st_size, status.st_ctime_ns)
+    return stamps

@@ -1,0 +1,63 @@
+"""Commit a project, change it, and ask the gate."""
+
+from dataclasses import dataclass
+
+from arena.checks.gate import Gate
+from arena.core.task import Task
+from tests.support.bench import open_workspace
+from tests.support.project import CHECK, TASK
+
+
+@dataclass
+class Bench:
+    """One base and its gate, for any number of candidates."""
+
+    repo: object
+    workspace: object
+    gate: Gate
+    base: str
+    count: int = 0
+
+    @classmethod
+    def open(cls, repo, check=CHECK, task=TASK, folder="", options=None, **settings):
+        workspace, base = open_workspace(repo.path / folder, **settings)
+        gate = Gate(
+            workspace,
+            task=Task.of(task),
+            base=base,
+            checks=[check] if isinstance(check, str) else check,
+            folder=workspace.project.run_folder("run"),
+            **(options or {}),
+        )
+        return cls(repo, workspace, gate, base)
+
+    def tree(self, change):
+        edits = {path: text if text is None else text.encode() for path, text in change.items()}
+        return self.workspace.store.compose(self.base, edits)
+
+    def examine(self, change, **options):
+        self.count += 1
+        label = f"round{self.count}"
+        return self.gate.examine(self.tree(change), self.gate.baseline(), label=label, **options)
+
+
+def judge(repo, files, change, check=CHECK, **options):
+    repo.commit(files)
+    return Bench.open(repo, check, **options).examine(change)
+
+
+def said(examination):
+    return "\n".join(f"{f.kind}: {f.title} ({f.expected})" for f in examination.findings)
+
+
+def approved(examination, proof="fixed"):
+    output = "\n".join(run.output for run in (*examination.checks, *examination.guards))
+    assert examination.passed, f"{said(examination)}\n{output}"
+    assert examination.proof == proof
+    return examination
+
+
+def rejected(examination, words):
+    assert not examination.passed
+    assert words in said(examination)
+    return examination
