@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
 import yaml
 
@@ -105,7 +106,8 @@ def read_header(text: str, source: str, verbatim: Collection[str] = ()) -> Heade
     first = front[1].count("\n") + 2
     if len(front[2]) > _MAX_CHARACTERS or len(re.findall(r"[\[{]|- -", front[2])) > _MAX_BRACKETS:
         raise UsageError(f"{source}:{first}: the front matter is too large", "Move text below it")
-    lines = [_tidy(line, verbatim) for line in _UNPRINTABLE.sub(" ", front[2]).split("\n")]
+    typed = [_indented(line) for line in _UNPRINTABLE.sub(" ", front[2]).split("\n")]
+    lines = [_tidy(line, after, verbatim) for line, after in pairwise([*typed, ""])]
     nodes: dict[str, yaml.Node] = {}
     places: dict[str, int] = {}
     for name, value in _compose(lines, source, first):
@@ -116,14 +118,20 @@ def read_header(text: str, source: str, verbatim: Collection[str] = ()) -> Heade
     return Header(source, nodes, places, text[front.end() :], front[0].count("\n") + 1)
 
 
-def _tidy(line: str, verbatim: Collection[str]) -> str:
+def _indented(line: str) -> str:
+    return re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(2)), line)
+
+
+def _tidy(line: str, after: str, verbatim: Collection[str]) -> str:
     """Mend what people type and YAML would misread."""
-    line = re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(2)), line)
-    if (item := _ITEM.fullmatch(line)) and (": " in item[2] or item[2][0] in "*@`"):
-        return item[1] + _quoted(item[2])
+    if item := _ITEM.fullmatch(line):
+        goes_on = after.startswith(" " * len(item[1]))
+        misread = ": " in item[2] or " #" in item[2] or item[2][0] in "*@`"
+        return item[1] + _quoted(item[2]) if misread and not goes_on else line
     if not (entry := _ENTRY.fullmatch(line)):
         return line
-    as_typed = entry[1].lower() in verbatim and not re.match(r"[\"']|[|>][+-]?$", entry[2])
+    plain = not re.match(r"[\"']|[|>][+-]?$", entry[2]) and not after.startswith(" ")
+    as_typed = plain and entry[1].lower() in verbatim
     return f"{entry[1]}: {_quoted(entry[2]) if as_typed else entry[2]}"
 
 

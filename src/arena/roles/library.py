@@ -168,6 +168,12 @@ class Library:
         raise UsageError(f"There is no role `{id}`", _suggest(wanted.rpartition("/")[2], known))
 
 
+def working_files(root: Path) -> dict[str, bytes]:
+    """The project's roles and lessons as they lie on disk, in the form that `load` takes."""
+    files = (file for name in (FOLDER, lessons.FOLDER) for file in _read_folder(root / name))
+    return {Path(path).relative_to(root).as_posix(): data for path, data in files}
+
+
 def _with_expertise(role: Role, imported: Imported) -> Role:
     alone = role.id == "solver"
     return replace(

@@ -63,8 +63,12 @@ def read_shelf(path: Path) -> Shelf:
     except (msgspec.DecodeError, UnicodeDecodeError):
         index = None
     if index is None or index.format != FORMAT:
-        raise UsageError(
-            f"The role library in {path} is damaged, or of another version of Arena",
-            f"Run `arena roles remove {path.name}` and add it again",
-        )
+        raise damaged(path)
     return Shelf(path, index)
+
+
+def damaged(path: Path) -> UsageError:
+    return UsageError(
+        f"The role library in {path} is damaged, or of another version of Arena",
+        f"Run `arena roles remove {path.name}` and add it again",
+    )

@@ -8,7 +8,7 @@ from arena.core.errors import UsageError
 from arena.core.task import Task
 from arena.roles.library import Library
 from arena.roles.matrix import Row
-from arena.roles.role import EVIDENCE, Role, Seat
+from arena.roles.role import EVIDENCE, TOOLS, Role, Seat
 
 CHIEF = "reality-checker"
 _CHINESE = {
@@ -71,7 +71,7 @@ def staff(
         # The user's choice stands, even when it is stuck.
         return Team(office.named_solver(solver, usual.solver), judges)
     role = office.seated(row.solver or usual.solver, "solver", usual.solver)
-    first = office.hire(role, office.usual)
+    first = office.expert(role) or office.hire(role, office.usual)
     spares = (row.understudy, usual.understudy)
     return Team(first, judges, office.understudy([s for s in spares if s and s != first.role]))
 
@@ -105,6 +105,23 @@ class _Office:
             ids = ", ".join(other.id for other in self.library.own() if other.seat == seat)
             raise UsageError(f"`{role.id}` is not a {seat}", f"Choose from {ids}")
         return role
+
+    def expert(self, host: Role) -> Hire | None:
+        """The solver with the expertise of an imported role that clearly fits, if one does."""
+        if not self.library.shelves or "/" in host.id:
+            return None
+        from arena.roles.hiring import CLEAR, rank
+
+        for match in rank(self.library, self.task, limit=3).matches:
+            role = self.library.get(f"{host.id}+{match.id}")
+            # Nobody asked for it, so it may not cost the solver its means to read and edit.
+            if match.fit >= CLEAR and {"read", "edit"} <= set(
+                TOOLS if role.tools is None else role.tools
+            ):
+                english = f"{self.usual}, with the expertise of {match.id}, which fits the task"
+                chinese = f"{self.usual}，并借用与任务相符的 {match.id} 的专长"
+                return self.hire(role, self.task.say(english, chinese))
+        return None
 
     def named_solver(self, id: str, host: str) -> Hire:
         why = self.task.say("named by the user", "由用户指定")

@@ -1,0 +1,122 @@
+"""Find the roles in a folder written for another tool, among the Markdown that is not roles."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from arena.core.errors import UsageError
+from arena.core.text import decode, language_of, one_line, printable
+from arena.roles.header import Header, has_header, read_header
+from arena.roles.lessons import is_entry
+from arena.roles.role import TOOLS
+from arena.roles.shelf import Imported
+
+_NOT_ROLES = {"commands", "integrations", "skills", "node_modules", "output-styles"}
+MAX_ROLE_BYTES = 1_000_000
+_TOOL_NAMES = {
+    "read": ("read", "notebookread"),
+    "search": ("search", "grep", "glob", "ls"),
+    "edit": ("edit", "write", "multiedit", "notebookedit"),
+    "run": ("run", "bash"),
+}
+
+
+@dataclass(frozen=True)
+class Found:
+    role: Imported
+    body: str
+
+
+@dataclass(frozen=True)
+class Harvest:
+    roles: tuple[Found, ...]
+    # Files that look like roles and could not be read, each with its cause.
+    faults: tuple[str, ...]
+
+
+def harvest(source: Path) -> Harvest:
+    """`source` is a folder or one file. The ids lack the library's name as yet."""
+    headers: dict[PurePosixPath, Header] = {}
+    faults = []
+    for path, relative in _markdown(source):
+        try:
+            if header := _role_header(path, relative):
+                headers[relative] = header
+        except UsageError as error:
+            faults.append(str(error))
+    ids = _ids(list(headers))
+    roles = (_found(ids[path], header) for path, header in headers.items())
+    return Harvest(tuple(roles), tuple(faults))
+
+
+def _markdown(source: Path) -> Iterator[tuple[Path, PurePosixPath]]:
+    if source.is_file():
+        yield source, PurePosixPath(source.name)
+    for folder, folders, names in os.walk(source):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name.lower() not in _NOT_ROLES and (name == ".claude" or not name.startswith("."))
+        )
+        for path in (Path(folder, name) for name in sorted(names)):
+            # A link could bring a private file into a prompt.
+            plain = path.is_file() and not path.is_symlink()
+            if plain and is_entry(path.name) and path.name.lower() != "skill.md":
+                yield path, PurePosixPath(printable(path.relative_to(source).as_posix()))
+
+
+def _role_header(path: Path, relative: PurePosixPath) -> Header | None:
+    with path.open("rb") as file:
+        data = file.read(MAX_ROLE_BYTES + 1)
+    text = decode(data)
+    if not has_header(text) or not re.search(r"(?im)^\W?name\W?\s*[:：]", text):
+        return None
+    if len(data) > MAX_ROLE_BYTES:
+        raise UsageError(f"{relative}:1: a role may hold 1 MB", "Shorten it")
+    header = read_header(text, str(relative), verbatim=("name", "description"))
+    _tools(header)
+    return header if header.text("name") and header.text("description") else None
+
+
+def _ids(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
+    """The stem alone, or with the folders that tell it from its namesakes."""
+    stems = Counter(path.stem for path in paths)
+    ids = {}
+    for path in paths:
+        others = [other for other in paths if other.stem == path.stem] * (stems[path.stem] > 1)
+        folders = [f for f in path.parent.parts if not all(f in other.parts for other in others)]
+        ids[path] = "/".join([*folders, path.stem])
+    taken = Counter(ids.values())
+    return {p: id if taken[id] == 1 else str(p.with_suffix("")) for p, id in ids.items()}
+
+
+def _found(id: str, header: Header) -> Found:
+    description = one_line(header.text("description").replace("\\n", " "), 1000)
+    role = Imported(
+        id=id,
+        name=one_line(header.text("name"), 100),
+        description=description,
+        language=language_of(description),
+        tools=_tools(header),
+    )
+    return Found(role, header.body)
+
+
+def _tools(header: Header) -> tuple[str, ...] | None:
+    """Arena's tools among those named. Other names grant nothing."""
+    node = header.nodes.get("tools")
+    allowed: tuple[str, ...] | None = None
+    if node is not None and node.value not in ("", "*"):
+        allowed = _ours(header, "tools")
+    if denied := _ours(header, "disallowedtools"):
+        allowed = tuple(t for t in (TOOLS if allowed is None else allowed) if t not in denied)
+    return allowed
+
+
+def _ours(header: Header, key: str) -> tuple[str, ...]:
+    # "Bash(git log:*)" allows one command, which is not the right to run any.
+    named = re.sub(r"\w+\([^)]*\)", "", " ".join(header.names(key))).lower().split()
+    return tuple(tool for tool in TOOLS if set(_TOOL_NAMES[tool]) & set(named))

@@ -1,0 +1,155 @@
+"""Rank roles for a task, across English and Chinese, without a paid call.
+
+Three clues are summed: the words that task and role share (BM25), the words that they share
+once translated, and the likeness of their sentence vectors. The last two need the model.
+"""
+
+import math
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from arena.core.task import Task
+from arena.roles.index import Floats, Text, Vectors, Words, key, unit
+from arena.roles.library import Library
+from arena.roles.model import stored_encoder
+from arena.roles.role import Role
+from arena.roles.shelf import Imported, Shelf, damaged
+from arena.roles.words import stem, words
+
+if TYPE_CHECKING:
+    from arena.roles.encoder import Encoder
+
+# Tuned on benchmarks/data/hiring-tuning.jsonl.
+_SHARED, _TRANSLATED = 0.09, 0.09
+_ENOUGH, _ENOUGH_WORDS = 0.5, 2.2
+_NEIGHBOURS, _LEAST_LIKENESS = 8, 0.5
+_USUAL_TERMS = 12
+# A fit of 1 is worth listing. From this one up, a role is hired without being asked for.
+CLEAR = 1.8
+_MAX_CHARACTERS = 1200
+_MAX_TRANSLATED = 64
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    name: str
+    fit: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    matches: tuple[Match, ...]
+    # The libraries that were matched by their words alone.
+    words_only: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Query:
+    text: str
+    encoder: "Encoder | None" = None
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list({stem(word): word for word in words(self.text)}.values())
+
+    @cached_property
+    def meanings(self) -> tuple[Floats, dict[str, Floats]]:
+        """The vector of the whole task, and of each word."""
+        assert self.encoder is not None
+        single = [word for word in self.words if word.isalpha()][:_MAX_TRANSLATED]
+        whole = self.encoder.encode([self.text])[0]
+        return whole, dict(zip(single, self.encoder.encode(single), strict=True))
+
+    @property
+    def brevity(self) -> float:
+        """A long task shares many words with any role."""
+        return math.sqrt(_USUAL_TERMS / max(len(self.words), _USUAL_TERMS))
+
+
+def shortlist(library: Library, task: Task, limit: int = 5) -> Ranking:
+    """The imported roles that fit or, where none does, Arena's own solvers and reviewers."""
+    ranking = rank(library, task, limit)
+    if ranking.matches:
+        return ranking
+    own = by_duties([role for role in library.own() if role.seat != "staff"], task.text)
+    return Ranking(tuple(match for match in own[:limit] if match.fit >= 1), ranking.words_only)
+
+
+def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
+    """The imported roles that fit, best first. Copies of one role count once."""
+    searched = [(shelf, *_read(shelf)) for shelf in library.shelves.values()]
+    encoder = stored_encoder(library.home) if any(v for _, _, v in searched) else None
+    query = _Query(_ends(task.text), encoder)
+    copies: dict[str, list[tuple[float, Imported]]] = {}
+    for shelf, index, vectors in searched:
+        fits = _fit(query, index, vectors if encoder else None)
+        for fit, role in zip(fits.tolist(), shelf.index.roles, strict=True):
+            copies.setdefault(role.stem, []).append((fit, role))
+    matches = sorted((_best_copy(own, task) for own in copies.values()), key=lambda m: -m.fit)
+    plain = (shelf.path.name for shelf, _, vectors in searched if not (encoder and vectors))
+    return Ranking(tuple(match for match in matches[:limit] if match.fit >= 1), tuple(plain))
+
+
+def by_duties(roles: Sequence[Role], text: str) -> tuple[Match, ...]:
+    """Arena's own roles that share words with the text, best first. Needs no model."""
+    if not roles:
+        return ()
+    texts = [
+        Text(" ".join((role.name, role.name_zh, *role.duties)), role.description) for role in roles
+    ]
+    fits = _fit(_Query(_ends(text)), Words.build(texts), None).tolist()
+    matches = (Match(r.id, r.name, fit) for r, fit in zip(roles, fits, strict=True) if fit > 0)
+    return tuple(sorted(matches, key=lambda match: -match.fit))
+
+
+def _ends(text: str) -> str:
+    """The request stands before a pasted log or after it."""
+    half = _MAX_CHARACTERS // 2
+    return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+
+
+def _read(shelf: Shelf) -> tuple[Words, Vectors | None]:
+    try:
+        return Words.read(shelf.path), Vectors.read(shelf.path)
+    except (FileNotFoundError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        raise damaged(shelf.path) from None
+
+
+def _fit(query: _Query, index: Words, vectors: Vectors | None) -> Floats:
+    shared = index.score(index.presence(key(stem(word))) for word in query.words) * query.brevity
+    if vectors is None:
+        return shared / _ENOUGH_WORDS
+    translated = index.score(_translations(query, index, vectors)) * query.brevity
+    likeness = vectors.roles @ query.meanings[0]
+    fit: Floats = (likeness + _SHARED * shared + _TRANSLATED * translated) / _ENOUGH
+    return fit
+
+
+def _translations(query: _Query, index: Words, vectors: Vectors) -> Iterator[Floats]:
+    """For each of the task's words, the presence of the library's words that mean the same."""
+    if len(vectors.glossary) < _NEIGHBOURS:
+        return
+    # All single words look somewhat alike to the model; what they have in common is taken out.
+    centre = vectors.glossary.mean(axis=0)
+    glossary = unit(vectors.glossary - centre)
+    for word, vector in query.meanings[1].items():
+        likeness = glossary @ unit(vector - centre)
+        near = [
+            likeness[row] ** 2 * index.presence(vectors.glossary_keys[row])
+            for row in np.argsort(-likeness)[:_NEIGHBOURS]
+            if likeness[row] > _LEAST_LIKENESS and vectors.glossary_keys[row] != key(stem(word))
+        ]
+        if near:
+            yield np.max(near, axis=0)
+
+
+def _best_copy(copies: list[tuple[float, Imported]], task: Task) -> Match:
+    """A role and its translation share a stem: the better fit counts, in the task's language."""
+    _, role = max(copies, key=lambda copy: (copy[1].language == task.language, copy[0]))
+    return Match(role.id, role.name, max(fit for fit, _ in copies))

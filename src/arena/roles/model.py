@@ -1,0 +1,74 @@
+"""The embedding model that hiring uses: where it lies, and its one download."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from arena.core.errors import ArenaError, Cancelled, SetupError
+from arena.roles.staging import publish, staging
+from arena.settings import Home
+
+if TYPE_CHECKING:
+    from arena.roles.encoder import Encoder
+
+Notify = Callable[[str], None]
+
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+
+def model_folder(home: Home) -> Path:
+    return home.models / "hiring" / MODEL.partition("/")[2]
+
+
+def stored_encoder(home: Home) -> "Encoder | None":
+    """None if the model is absent or damaged. Never downloads."""
+    try:
+        return _load(model_folder(home))
+    except (ImportError, OSError, ValueError, KeyError):
+        return None
+
+
+def fetch_encoder(home: Home, notify: Notify) -> "Encoder | None":
+    """Download the model if need be. Where it cannot be had, say why and give None."""
+    if encoder := stored_encoder(home):
+        return encoder
+    folder = model_folder(home)
+    try:
+        with staging(folder.parent) as scratch:
+            # The process that held the lock may have fetched it.
+            if stored_encoder(home) is None:
+                _download(scratch / "model", notify)
+                publish(scratch / "model", folder)
+        return _load(folder)
+    except Cancelled:
+        raise
+    except (ArenaError, ImportError, OSError, ValueError, KeyError) as error:
+        cause = error.cause if isinstance(error, ArenaError) else str(error)
+        notify(
+            f"{cause.rstrip('.')}. Hiring will match words only, which seldom works across "
+            "languages. Add the library again to retry; HF_ENDPOINT names a mirror."
+        )
+        return None
+
+
+def _download(folder: Path, notify: Notify) -> None:
+    from arena.models.hub import Repository
+    from arena.models.progress import progress
+
+    repository = Repository(MODEL)
+    if missing := [name for name in _FILES if name not in repository.files]:
+        raise SetupError(f"{MODEL} lacks {missing[0]}")
+    total = sum(map(repository.size, _FILES))
+    notify(f"Downloading {MODEL} ({total / 1e6:.0f} MB), once, into {folder.parents[1]}")
+    with progress("Downloading", total, notify) as advance:
+        for name in _FILES:
+            repository.download(name, folder, advance)
+
+
+@lru_cache(maxsize=1)
+def _load(folder: Path) -> "Encoder":
+    from arena.roles.encoder import Encoder
+
+    return Encoder(folder)
