@@ -3,15 +3,15 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from arena.engine.classifier.reading import HAN, Reading, read
-from arena.engine.classifier.word_classes import classes_in
+from arena.engine.classifier.word_classes import classes_in, subjects_in
 
-_TOKEN = rf"[a-z][a-z0-9+#']*(?:_[a-z0-9]+)*|\d+(?:[.,]\d+)*|[{HAN}]|[?:,、=%$+*/]"
+_TOKEN = rf"[a-z][a-z0-9+#']*(?:_[a-z0-9]+)*|\d+(?:[.,/:-]\d+)*|[{HAN}]|[?:,、=%$+*/]"
 _SENTENCE_END = r"(?<=[?!。\n])|(?<=\.)\s"
 _CLAUSE_END = r"[?!。\n;:]|[.,](?!\d)"
-_ITEM_END = r",(?!\d)|[、;]|\n\s*(?:[-*]|\d+[.)])|\band\b|\bthen\b|\bplus\b|和|以及|并|再|及"
+_ITEM_END = r"(?:[,、;]|\n\s*(?:[-*]|\d+[.)])|\b(?:and|then|plus)\b|[和并再及])(?!\s*\d)"
 
 
 def features(text: str) -> dict[str, float]:
@@ -33,9 +33,11 @@ def features(text: str) -> dict[str, float]:
         **_group("o", (o for clause in clauses for o in _openings(_tokens(clause))), 0.7),
         **_group("q", _tokens(reading.quoted), 0.3),
         **_group("m", _tokens(reading.pasted), 0.5),
-        **_flags("s", _shape(reading, words, sentences), 0.25),
+        **_flags("s", _shape(reading, words, sentences), 0.35),
+        **_flags("t", subjects_in(reading.request), 0.5),
         **_flags("c", found, 0.35),
         **_flags(f"c{band}", found, 0.25),
+        **_flags("cc", map(" ".join, combinations(found, 2)), 0.1),
         **_flags("cz", classes_in(clauses[-1]), 0.25),
         **_flags("ca", classes_in(clauses[0]), 0.15),
     }
@@ -46,6 +48,8 @@ def _tokens(text: str) -> list[str]:
 
 
 def _general(token: str) -> str:
+    if re.search("[/:-].", token):
+        return "0/0"
     if token[0].isdigit():
         return "0" * min(len(re.sub(r"\..*|,", "", token)), 5)
     return "snake_case" if "_" in token else token[:24]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 HAN = "\u4e00-\u9fff"
 # A request stands before or after what it pastes, so the middle of a long task is not read.
 _CHARACTERS = 1600
+_CAMEL = r"\b([a-z]{2,})(?=[A-Z][a-z])"
 _FENCED = r"(?s)```.*?(?:```|$)"
 _QUOTED = r"\"[^\"\n]+\"|“[^”]+”|「[^」]+」|《[^》]+》|`[^`\n]+`|(?<!\w)'[^'\n]+'(?!\w)"
 _MACHINE = (
@@ -37,8 +38,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def read(text: str) -> Reading:
-    plain = unicodedata.normalize("NFKC", clip(text.strip(), _CHARACTERS)).lower()
-    plain = clip(plain.replace("\ufeff", "").replace("’", "'"), _CHARACTERS + 1)
+    plain = _plain(text)
     pasted = re.findall(_FENCED, plain)
     lines = [line for line in re.sub(_FENCED, "\n", plain).splitlines() if line.strip()]
     spoken: list[str] = []
@@ -50,6 +50,14 @@ def read(text: str) -> Reading:
     quoted = re.findall(_QUOTED, request, re.ASCII)
     request = re.sub(_QUOTED, _placeholder, request, flags=re.ASCII)
     return Reading(request.strip(), " ".join(quoted), "\n".join(pasted))
+
+
+def _plain(text: str) -> str:
+    """The same text, however it was typed or saved."""
+    text = clip(text.replace("\r\n", "\n").lstrip("\ufeff").strip(), _CHARACTERS)
+    # Normalising can lengthen a text many times over.
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")[: 2 * _CHARACTERS]
+    return re.sub(_CAMEL, r"\1_", text, flags=re.ASCII).lower()
 
 
 def _placeholder(match: re.Match[str]) -> str:
