@@ -1,11 +1,16 @@
 """`arena trace`: a fixed fault's lines, origin and class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from arena.cli.output import json_option, say, say_json
+from arena import settings
+from arena.cli.output import json_option, say, say_json, tell
+from arena.core.budget import Usage
+from arena.core.codec import dump
+from arena.core.errors import ProviderError, UsageError
 from arena.core.text import one_line
 from arena.history.records import Location, Origin, Spot, Trace, Weakness
 from arena.history.repository import Repository
@@ -17,17 +22,58 @@ from arena.history.trace import trace as trace_fix
 @click.option("--repo", "folder", default=".", metavar="DIR", help="The repository, bare or not.")
 @click.option("--baseline", metavar="REV", help="Give the faulty lines as they stand here.")
 @click.option("--blind", is_flag=True, help="Ignore origins that FIX names, and later history.")
+@click.option("--model", metavar="SPEC", help="Let this model search and judge; git checks it.")
+@click.option("--base-url", metavar="URL", help="The model's endpoint.")
 @json_option
-def trace(fix: str, folder: str, baseline: str | None, blind: bool, as_json: bool) -> None:
+def trace(
+    fix: str,
+    folder: str,
+    baseline: str | None,
+    blind: bool,
+    model: str | None,
+    base_url: str | None,
+    as_json: bool,
+) -> None:
     """Trace the fault that commit FIX mends to its lines, its origin and its CWE class.
 
-    This only reads the repository, and runs none of its code.
+    This only reads the repository, and runs none of its code. It uses a model only with --model.
     """
-    found = trace_fix(Repository(Path(folder)), fix, baseline=baseline, blind=blind)
+    if base_url and model is None:
+        raise UsageError("--base-url has no use without a model", "Give --model too")
+    repo = Repository(Path(folder))
+    refine = None if model is None else _tracer(repo, model, base_url)
+    found, usage = trace_fix(repo, fix, baseline=baseline, blind=blind), Usage()
+    try:
+        if refine:
+            found, usage = refine(found)
+    except ProviderError:
+        # What git found is still worth having.
+        note = "The model failed, so this is what git alone shows."
+        _report(replace(found, notes=(*found.notes, note)), None, as_json)
+        raise
+    _report(found, usage, as_json)
+
+
+def _tracer(
+    repo: Repository, spec: str, base_url: str | None
+) -> Callable[[Trace], tuple[Trace, Usage]]:
+    from arena.agents.tracer import refine
+    from arena.models.registry import open_model
+
+    home = settings.Home.find()
+    # The repository studied is not asked for settings: it may be anyone's.
+    chosen = settings.load({"model": spec, "base_url": base_url}, home=home, root=repo.path)
+    model = open_model(spec, chosen, home, tell)
+    return lambda found: refine(repo, found, model, budget=chosen.budget, notify=tell)
+
+
+def _report(found: Trace, usage: Usage | None, as_json: bool) -> None:
     if as_json:
-        say_json(found.as_json())
-    else:
-        _show(found)
+        say_json({**found.as_json(), "usage": dump(usage)})
+        return
+    _show(found)
+    if usage and usage.calls:
+        say(f"\nModel calls: {usage.calls}, with {usage.tokens:,} tokens")
 
 
 def _show(found: Trace) -> None:
