@@ -41,7 +41,7 @@ def test_every_byte_outside_the_edit_is_kept(tmp_path, saved, way):
     desk.solve(WAYS[way](), "add() subtracts.")
     assert (tmp_path / "a.py").read_bytes() == SAVED[saved](MENDED)
     assert (tmp_path / "a.py").stat().st_mode & 0o777 == 0o751
-    assert os.listdir(tmp_path) == ["a.py"]
+    assert [path.name for path in tmp_path.iterdir()] == ["a.py"]
 
 
 def test_mixed_line_ends_and_bytes_of_no_encoding_stay():
@@ -63,7 +63,7 @@ def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
     with pytest.raises(EditError, match="cp1252"):
         Files(tmp_path).write({"b.txt": "changed\n", "a.txt": "咖啡\n"})
     assert (tmp_path / "b.txt").read_text() == "b\n"
-    assert sorted(os.listdir(tmp_path)) == ["a.txt", "b.txt"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "b.txt"]
 
 
 @given(st.binary(max_size=60) | st.text(max_size=40).map(str.encode), st.booleans())

@@ -162,6 +162,31 @@ def test_prose_goes_to_the_file_named_or_to_a_sensible_one(desk, task, name):
     )
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        "add() is wrong when config.json is missing.",
+        "The report is wrong, since add() subtracts.",
+        "Write add() so that it sums.",
+    ],
+)
+def test_a_passing_mention_makes_no_new_file_or_function(tmp_path, task):
+    desk = Folder(tmp_path, {"calc.py": CODE, "other.py": "def sums():\n    pass\n"})
+    desk.solve(small(MEND), task)
+    assert (desk.read("calc.py"), len(list(tmp_path.iterdir()))) == (FIXED, 2)
+
+
+def test_a_file_to_be_summed_up_is_read_and_left_alone(tmp_path):
+    desk = Folder(tmp_path, {"notes.txt": "Sales rose.\n"})
+    model = small("# Up\n")
+    desk.solve(model, "Write a summary of notes.txt")
+    assert "Sales rose." in model.heard()
+    assert (desk.read("notes.txt"), desk.read("summary-notes-txt.md")) == (
+        "Sales rose.\n",
+        "# Up\n",
+    )
+
+
 def test_attached_material_is_read_and_not_taken_for_the_deliverable(tmp_path):
     task = Task.of(
         "Write a summary of notes.txt in out.md", (Material("notes.txt", "Sales rose."),)

@@ -110,7 +110,7 @@ def test_a_broken_elided_or_empty_reply_is_not_used(code):
         ),
         (
             "typescript",
-            "export class C {\n  n = 0;\n  add(a: number, b: number) {\n    return a - b;\n  }\n}\n",
+            "export class C {\n  add(a: number, b: number) {\n    return a - b;\n  }\n}\n",
             "add(a: number, b: number) {\n  return a + b;\n}\n",
         ),
         (
@@ -120,7 +120,8 @@ def test_a_broken_elided_or_empty_reply_is_not_used(code):
         ),
         (
             "rust",
-            "impl C {\n    #[inline]\n    pub fn add(a: u8, b: u8) -> u8 {\n        a - b\n    }\n}\n"
+            "impl C {\n    #[inline]\n    pub fn add(a: u8, b: u8) -> u8 {\n"
+            "        a - b\n    }\n}\n"
             "#[test]\nfn adds() {\n    assert!(C::add(1, 1) == 2);\n}\n",
             "fn add(a: u8, b: u8) -> u8 {\n    a + b\n}\n#[test]\nfn adds() {\n}\n",
         ),
@@ -133,6 +134,12 @@ def test_a_broken_elided_or_empty_reply_is_not_used(code):
 )
 def test_each_language_changes_only_the_line_that_differs(language, text, code):
     assert spliced(text, code, language) == text.replace("a - b", "a + b")
+
+
+def test_doctests_are_not_rewritten():
+    text = 'def half(n):\n    """\n    >>> half(4)\n    2\n    """\n    return n\n'
+    code = text.replace("    2\n", "    5\n").replace("return n", "return n + 1")
+    assert spliced(text, code) == text.replace("return n", "return n + 1")
 
 
 def test_a_go_import_goes_after_the_package_clause():

@@ -149,6 +149,12 @@ class Clues:
         return list(dict.fromkeys(name for name in found if name in asked))
 
 
+def spelt(task: str) -> set[str]:
+    """The names that a task spells as code."""
+    pattern = r"(\w+)[(（]|`(\w+)`|\b(\w+_\w+|[a-z]+[A-Z]\w*)\b|(\w+) ?函数|function (\w+)"
+    return {"".join(groups) for groups in re.findall(pattern, task, re.ASCII)}
+
+
 def terms(text: str) -> set[str]:
     """Word stems, with names taken apart, and pairs of Chinese characters."""
     latin = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text)

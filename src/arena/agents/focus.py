@@ -1,11 +1,13 @@
 """Choose the one thing that a small model is asked to write."""
 
+import builtins
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
-from arena.agents.clues import CODE, PROSE, Clues, terms, usual_suffix
+from arena.agents import deliverable
+from arena.agents.clues import CODE, PROSE, Clues, spelt, terms
 from arena.agents.outline import Part
 from arena.agents.source import NAMED, Source, is_test_name, words
 from arena.core.text import estimate_tokens
@@ -14,42 +16,10 @@ MOST_FILES_SEARCHED = 3000
 MOST_FILES_PARSED = 6
 # The most that a small model is asked to type again.
 WHOLE_TOKENS = 700
-
-_WRITING = re.compile(
-    r"\b(article|essay|report|post|story|poem|letter|summary|analysis|guide|tutorial|proposal"
-    r"|overview|notes?|readme|plan)\b|文章|短文|报告|博客|故事|总结|分析|指南|教程|方案|一篇",
-    re.IGNORECASE,
+_NEW_FUNCTION = re.compile(
+    r"(?i:\b(?:add|create|write|implement)\b|添加|新增|实现|增加|写)[^.(（。\n]{0,40}?\b(\w+)[(（]",
+    re.ASCII,
 )
-_CODING = re.compile(
-    r"\b(function|script|class|program|module|bug|cli)\b|函数|脚本|程序|\w\(", re.I
-)
-_CREATING = re.compile(
-    r"\b(add|create|write|implement|new|build)\b|添加|新增|创建|实现|写|增加", re.I
-)
-_SPOKEN = {
-    r"python": ".py",
-    r"typescript": ".ts",
-    r"javascript|node": ".js",
-    r"golang|\bin go\b": ".go",
-    r"\brust\b": ".rs",
-    r"\b(bash|shell)\b": ".sh",
-    r"html|web ?page|网页": ".html",
-}
-_FILLER = {
-    "a",
-    "an",
-    "the",
-    "on",
-    "of",
-    "for",
-    "about",
-    "write",
-    "short",
-    "to",
-    "in",
-    "that",
-    "please",
-}
 
 
 @dataclass(frozen=True)
@@ -79,36 +49,36 @@ def choose(targets: list[Target], turn: int) -> tuple[Target, int]:
 
 
 def new_files(clues: Clues) -> list[Target]:
-    """The files that the work calls for and the project lacks."""
-    task = clues.brief.task.text
-    attached = {PurePosixPath(material.name).name for material in clues.brief.task.materials}
-    named = [name for name in clues.paths_in(task) if PurePosixPath(name).name not in attached]
-    there = [name for name in named if name in clues.names and clues.may_write(name)]
-    wanted = list(clues.brief.files) or (named if not there or _CREATING.search(task) else [])
-    for module in re.findall(r"No module named '([\w.]+)'", clues.output):
-        # Only if the task speaks of it: a library that is not installed must not be faked.
-        if module.rpartition(".")[2] in words(task) and not wanted and not clues.brief.files:
-            wanted.append(module.replace(".", "/") + ".py")
-    fresh = [name for name in wanted if clues.may_write(name) and not clues.files.exists(name)]
-    return [Target(name, "create") for name in fresh if not (clues.failed and clues.judges(name))]
+    return [Target(name, "create") for name in deliverable.new_files(clues)]
 
 
 def targets(clues: Clues) -> list[Target]:
     """Where the fault may be, likeliest first. Never empty."""
     files = ranked_files(clues)[:MOST_FILES_PARSED]
-    task = clues.brief.task.text
-    pointed = bool(files) and (files[0][1] >= 6 or bool(clues.failed))
-    if not files or (not pointed and _WRITING.search(task) and not _CODING.search(task)):
-        name = _invented_name(clues)
+    pointed = {*clues.brief.files, *deliverable.named_files(clues)}.intersection(dict(files))
+    writing = deliverable.is_writing(clues.brief.task.text) and not clues.failed and not pointed
+    if not files or (writing and not _mends(clues, files[0][0])):
+        name = deliverable.invented_name(clues)
         return [Target(name, "file" if name in clues.names else "create")]
+    known = words("\n".join(clues.source(name).text for name, _ in files))
+    if (new := _absent(clues, known)) and clues.source(files[0][0]).of_kind("function"):
+        return [Target(files[0][0], "add", name=new)]
     found = [t for name, score in files for t in _within(clues, name, score / files[0][1])]
-    found.sort(key=lambda target: -target.weight)
-    return found[:6]
+    return sorted(found, key=lambda target: -target.weight)[:6]
+
+
+def _mends(clues: Clues, name: str) -> bool:
+    """In "The report is wrong: total() skips a row", the report is not the deliverable."""
+    task = clues.brief.task.text
+    defined = {part.name for part in clues.source(name).parts}
+    return bool(defined & spelt(task)) and not re.match(
+        r"(?i)(please )?(write|draft)|请?撰?写", task
+    )
 
 
 def ranked_files(clues: Clues) -> list[tuple[str, float]]:
     brief = clues.brief
-    named = clues.paths_in(brief.task.text)
+    named = deliverable.named_files(clues)
     placed = {name for name, _ in clues.places}
     commands = " ".join(run.command for run in clues.failed)
     tested = words("\n".join(clues.files.text(name) for name in clues.test_files))
@@ -137,12 +107,7 @@ def ranked_files(clues: Clues) -> list[tuple[str, float]]:
 def _called(clues: Clues) -> set[str]:
     """Names that the failing tests call, or that the task spells as code."""
     tests = "\n".join(code for _, code in clues.failing_tests)
-    return set(re.findall(r"(\w+)\(", tests)) | _spelt(clues.brief.task.text)
-
-
-def _spelt(task: str) -> set[str]:
-    pattern = r"(\w+)[(（]|`(\w+)`|\b(\w+_\w+|[a-z]+[A-Z]\w*)\b|(\w+) ?函数|function (\w+)"
-    return {"".join(groups) for groups in re.findall(pattern, task, re.ASCII)}
+    return set(re.findall(r"(\w+)\(", tests)) | spelt(clues.brief.task.text)
 
 
 def _within(clues: Clues, name: str, share: float) -> list[Target]:
@@ -157,8 +122,6 @@ def _within(clues: Clues, name: str, share: float) -> list[Target]:
         for part, weight in weights.items()
         if weight
     ]
-    for new in _absent(clues, source):
-        found.append(Target(name, "add", 100 * share, name=new))
     lines = [line - 1 for file, line in clues.places if file == name and line]
     loose = [n for n in lines if not any(p.start <= n < p.end for p in source.of_kind(*NAMED))]
     # A fault outside every definition, or no sign of which one is meant.
@@ -166,24 +129,19 @@ def _within(clues: Clues, name: str, share: float) -> list[Target]:
     return [*found, _whole_or_lines(clues, name, weight * share)] if weight else found
 
 
-def _absent(clues: Clues, source: Source) -> list[str]:
+def _absent(clues: Clues, known: set[str]) -> str:
+    """A function that the task or the failing tests call for, and that the code lacks."""
     task = clues.brief.task.text
-    asked = re.findall(
-        r"(?i:add|create|write|implement|添加|新增|实现|增加|写)[^.(（。\n]{0,40}?\b(\w+)[(（]",
-        task,
-        re.ASCII,
-    )
-    known = words(" ".join(part.name for part in source.parts))
-    known |= {name for part in source.of_kind("import") for name in part.binds}
     calls = task + "\n".join(code for _, code in clues.failing_tests)
-    missing = [name for name in clues.missing if name in words(task) or f"{name}(" in calls]
-    names = missing + (asked if not clues.failed else [])
-    return [name for name in dict.fromkeys(names) if name not in known | words(source.text)][:1]
+    names = [name for name in clues.missing if name in words(task) or f"{name}(" in calls]
+    if not clues.failed:
+        names += [name for name in _NEW_FUNCTION.findall(task)[:1] if not hasattr(builtins, name)]
+    return next((name for name in names if name not in known), "")
 
 
 def _weights(clues: Clues, name: str, source: Source) -> dict[Part, float]:
     task = clues.brief.task.text
-    spelt, said, spoken = _spelt(task), words(task), terms(task)
+    called, said, spoken = spelt(task), words(task), terms(task)
     tests = [words(code) for _, code in clues.failing_tests]
     lines = [line - 1 for file, line in clues.places if file == name]
     quotes = [f.quote.strip() for f in clues.brief.findings if f.quote and f.file == name]
@@ -191,7 +149,7 @@ def _weights(clues: Clues, name: str, source: Source) -> dict[Part, float]:
     own: dict[Part, float] = {}
     for part in parts:
         code = source.code(part)
-        weight = 6.0 * (part.name in spelt) + 2 * (part.name in said)
+        weight = 6.0 * (part.name in called) + 2 * (part.name in said)
         weight += 4 * sum(part.name in test for test in tests) / (len(tests) or 1)
         weight += 2 * any(part.start <= line < part.end for line in lines)
         weight += 4 * any(part.start <= line < part.end for line in lines[-1:])
@@ -235,22 +193,3 @@ def _lines(clues: Clues, name: str, weight: float, start: int, end: int) -> Targ
     while last < min(end, at + 7) and lines[last].strip():
         last += 1
     return Target(name, "lines", weight, span=(first, last))
-
-
-def _invented_name(clues: Clues) -> str:
-    """From the task alone, so that every round comes back to the same file."""
-    task = clues.brief.task.text
-    spoken = next((suffix for said, suffix in _SPOKEN.items() if re.search(said, task, re.I)), "")
-    if _CODING.search(task) or (spoken and not _WRITING.search(task)):
-        stem = min(
-            (name for name in _spelt(task) if name.isidentifier()), key=task.find, default="main"
-        )
-        name = stem + (spoken or usual_suffix(clues.names) or ".py")
-        return name if clues.may_write(name) else "main" + PurePosixPath(name).suffix
-    if re.search(r"readme", task, re.IGNORECASE):
-        return "README.md"
-    topic = re.search(r"(?:\b(?:about|on|explaining)\s|关于|介绍|谈谈)(.+)", task, re.IGNORECASE)
-    clause = re.split(r"[,;:，。；：\n]|\.\s|的(?:短文|文章|报告)", topic[1] if topic else task)[0]
-    kept = [word[:16] for word in re.findall(r"[^\W_]+", clause.lower()) if word not in _FILLER]
-    name = "-".join(kept[:4]) + ".md"
-    return name if kept and clues.may_write(name) else "article.md"

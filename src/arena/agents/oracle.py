@@ -20,10 +20,10 @@ def predicts(model: Model, task: Task, finding: Finding) -> bool:
     """Whether the model, told only the task, gives the value that the probe expects."""
     expected = (finding.expected or "").strip()
     probe = finding.probe or ""
+    # "add(1, 1) == 2" and "it returns 2" both expect 2.
+    if masked(probe, value := re.sub(_LEAD_IN, "", expected, count=1)):
+        expected = value
     if not (question := masked(probe, expected)):
-        expected = re.sub(_LEAD_IN, "", expected, count=1)
-        question = masked(probe, expected)
-    if not question:
         # The value may stand there in another spelling, and reading it off would prove nothing.
         return False
     limit = asking.reply_limit(model, small=80, capable=8000)

@@ -59,8 +59,8 @@ def _opening(clues: Clues, source: Source, part: Part) -> str:
     owner = source.class_of(part)
     lines = source.lines[owner.head : max(owner.doc, owner.head + 1)] if owner else []
     signature = "\n".join(source.lines[part.head : part.doc])
-    suspect = re.search(r"=\s*[\[{]", signature) and source.language == "python"
-    suspect = suspect or _SIGNATURE.search(clues.brief.task.text + " ".join(clues.errors))
+    mutable_default = re.search(r"=\s*[\[{]", signature) and source.language == "python"
+    suspect = mutable_default or _SIGNATURE.search(clues.brief.task.text + " ".join(clues.errors))
     if part.body > part.head and not suspect:
         return "\n".join((*lines, *source.lines[part.start : part.body]))
     head = source.lines[part.head]

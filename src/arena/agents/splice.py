@@ -137,10 +137,12 @@ def _replacement(source: Source, old: Part, reply: Source, part: Part) -> Change
     head, doc = part.head - part.start, part.doc - part.start
     if source.language != "python":
         lines[head] = _exported_as(source.lines[old.head], lines[head])
-    elif old.head < old.doc < old.body and part.head < part.doc == part.body:
+    elif old.head < old.doc < old.body and part.head < part.doc:
         docstring = source.lines[old.doc : old.body]
-        if indentation(docstring[0]) == indentation(lines[doc]):
-            lines[doc:doc] = docstring
+        # Doctests judge the function, so they are not the model's to rewrite.
+        kept = part.doc == part.body or ">>>" in "".join(docstring)
+        if kept and indentation(docstring[0]) == indentation(lines[doc]):
+            lines[doc : part.body - part.start] = docstring
     return old.start if head else old.head, old.end, lines
 
 
@@ -179,7 +181,8 @@ def _insertion(source: Source, reply: Source, part: Part, user: Part | None) -> 
 def _shifted(lines: list[str], margin: str, source: Source) -> Iterator[str]:
     """Indent as the file does."""
     own = indentation(lines[0])
-    tabs = "\n\t" in source.text and not any("\t" in indentation(line) for line in lines)
+    tabs = source.text.count("\n\t") > source.text.count("\n ")
+    tabs = tabs and not any("\t" in indentation(line) for line in lines)
     step = min((n for line in lines if (n := len(indentation(line)) - len(own)) > 0), default=4)
     for line in lines:
         if not line.strip() or not line.startswith(own):

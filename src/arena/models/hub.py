@@ -32,8 +32,9 @@ class Repository:
         self.name = name
         # Its advice about tokens and its retries would be stray lines in Arena's output.
         huggingface_hub.logging.set_verbosity_error()
+        self._api = huggingface_hub.HfApi()
         with self._explained():
-            info = huggingface_hub.model_info(name, files_metadata=True, timeout=_SECONDS)
+            info = self._api.model_info(name, files_metadata=True, timeout=_SECONDS)
         self._sizes = {file.rfilename: file.size for file in info.siblings or ()}
         self.files = list(self._sizes)
 
@@ -42,7 +43,7 @@ class Repository:
             return known
         # A mirror may leave sizes out of the listing.
         with self._explained():
-            url = huggingface_hub.hf_hub_url(self.name, file)
+            url = huggingface_hub.hf_hub_url(self.name, file, endpoint=self._api.endpoint)
             return huggingface_hub.get_hf_file_metadata(url, timeout=_SECONDS).size or 0
 
     def download(self, file: str, folder: Path, advance: Callable[[int], None]) -> Path:
@@ -55,9 +56,7 @@ class Repository:
 
         with self._explained():
             return Path(
-                huggingface_hub.hf_hub_download(
-                    self.name, file, local_dir=folder, tqdm_class=Counter
-                )
+                self._api.hf_hub_download(self.name, file, local_dir=folder, tqdm_class=Counter)
             )
 
     @contextmanager
