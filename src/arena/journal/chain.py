@@ -63,5 +63,5 @@ def flaw(known: Head, links: Sequence[Link], head: Head | None, keys: Keys) -> s
     if not is_signed(head.signer, head.signature, head.message):
         return "its head's signature is false"
     if not keys.trusts(head.signer):
-        return f"it is signed by {head.signer}, which is not this user's key nor in {keys.trusted_file}"
+        return f"its signer {head.signer} is neither this user nor listed in {keys.trusted_file}"
     return None
