@@ -31,7 +31,7 @@ def test_every_try_is_announced_and_a_late_success_counts():
 
 def test_always_429_ends_after_six_tries():
     waits = []
-    with Scripted([error(429)]) as server, pytest.raises(ProviderError, match="429.*6 times"):
+    with Scripted([error(429)]) as server, pytest.raises(ProviderError, match=r"429.*6 times"):
         patiently(model("openai:m", server), on_retry=lambda _, wait: waits.append(wait))
     assert len(server.requests) == 6
     assert len(waits) == 5 and waits == sorted(waits)

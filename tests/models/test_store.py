@@ -6,9 +6,9 @@ import sys
 from contextlib import suppress
 
 import gguf
-import huggingface_hub
 import numpy as np
 import pytest
+from huggingface_hub import constants
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,7 +29,10 @@ waiting.wait_for(lambda: store.fetch(found, print))"""
 def hub(monkeypatch):
     with serve({"some/model": GGUF}) as served:
         monkeypatch.setenv("HF_ENDPOINT", served.url)
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", served.url)
+        monkeypatch.setattr(constants, "ENDPOINT", served.url)
+        # The library fixed this address when it was imported.
+        files = served.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
         yield served
 
 
@@ -91,7 +94,7 @@ def test_an_unknown_id_is_bad_usage_but_a_refused_default_is_not(hub, models):
 
 
 def test_being_offline_is_explained(hub, models, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(SetupError, match="Check the network"):
         fetch("some/model", models)
 

@@ -18,19 +18,22 @@ _ABOUT = (
 )
 _NO_ORDER = (
     r"\b(?:not|don't|never|without|instead|rather|each|every|per|if|unless|at least|i|we|my)\b"
-    r"|^(?:why|how many|is|are|does|do|did|should|when)\b|不要|别用|不用|无需|每|各|分别|至少|如果|为什么|吗"
+    r"|^(?:why|how many|is|are|does|do|did|should|when)\b"
+    r"|不要|别用|不用|无需|每|各|分别|至少|如果|为什么|吗"
 )
 _VERB = r"(?:answer|reply|respond|return|output|give|list|show|put|format|convert|turn|present)"
 _JSON = (
-    rf"\b{_VERB}\b.*\b(?:as|into|to|with|(?:answer|result|it|them) in) (?:an? |valid |plain |raw )*json(?: (?:array|object"
-    r"|list|format|only))?(?: with\b.*| of\b.*| please)?$|^(?:as|in) json$|^json only$"
+    rf"\b{_VERB}\b.*\b(?:as|into|to|with|(?:answer|result|it|them) in) "
+    r"(?:an? |valid |plain |raw )*json(?: (?:array|object|list|format|only))?"
+    r"(?: with\b.*| of\b.*| please)?$|^(?:as|in) json$|^json only$"
     r"|\b(?:answer|reply|respond|output) (?:only )?in (?:valid )?json\b|\bin json format$"
     r"|^(?:return|output) (?:only |valid )*json(?: only)?$"
     r"|[用以按]\s*json\s*(?:数组|对象)?(?:格式|形式)?(?:回答|输出|返回|回复|给出|列出)"
     r"|(?:转成|转为|转换[成为]|整理成|^只?输出|^只?返回)\s*json\s*(?:格式|数组|对象)?$"
 )
 _TABLE = (
-    rf"(?:^|\b(?:{_VERB}|compare|summari[sz]e)\b.* )(?:as|in|into) a (?:markdown )?table(?: please| with\b.*)?$"
+    rf"(?:^|\b(?:{_VERB}|compare|summari[sz]e)\b.* )"
+    r"(?:as|in|into) a (?:markdown )?table(?: please| with\b.*)?$"
     r"|[用以]\s*(?:markdown)?\s*表格(?:的?形式)?(?:回答|列|输出|展示|对比|给出|呈现)|(?:做|整理|列)成表格"
 )
 _LIST = (
@@ -52,12 +55,14 @@ _NUMBERS = {
 } | {"a single": 1, "两": 2}
 _N = rf"(?<![\d.,十百千第这那前后几一二两三四五六七八九到至-])(\d{{1,5}}|{'|'.join(_NUMBERS)})"
 _ITEMS = (
-    rf"^(?:please )?(?:list|name|give(?: me)?|suggest) (?:exactly )?{_N} (?:[a-z]+ )?[a-z]+s\b(?! (?:in|as|to|from)\b)"
+    rf"^(?:please )?(?:list|name|give(?: me)?|suggest) (?:exactly )?{_N} "
+    r"(?:[a-z]+ )?[a-z]+s\b(?! (?:in|as|to|from)\b)"
     rf"|(?:列出|列举|给出|给我|推荐)\s*{_N}\s*[个条种项]"
 )
 _UNIT = r"(word|sentence|line|character)s?\b"
 _LIMITS = (
-    rf"\b(?:under|at most|no more than|within|max(?:imum)?(?: of)?|(?:fewer|less) than) {_N} {_UNIT}",
+    rf"\b(?:under|at most|no more than|within|max(?:imum)?(?: of)?|(?:fewer|less) than) "
+    rf"{_N} {_UNIT}",
     rf"\b{_N} {_UNIT} (?:or (?:less|fewer)|max|only)\b",
     rf"\bin (?:just |exactly |only )?{_N} {_UNIT}(?: only| please)?$",
     rf"^(?:in |answer in |reply with |answer with )?(?:just )?{_N}[ -]{_UNIT}(?: answer| please)?$",

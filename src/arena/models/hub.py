@@ -1,6 +1,7 @@
 """Model files from the Hugging Face hub."""
 
 import io
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,7 +32,7 @@ class Repository:
     def __init__(self, name: str) -> None:
         self.name = name
         # Its advice about tokens and its retries would be stray lines in Arena's output.
-        huggingface_hub.logging.set_verbosity_error()
+        huggingface_hub.logging.set_verbosity(logging.ERROR)
         self._api = huggingface_hub.HfApi()
         with self._explained():
             info = self._api.model_info(name, files_metadata=True, timeout=_SECONDS)
@@ -47,7 +48,7 @@ class Repository:
             return huggingface_hub.get_hf_file_metadata(url, timeout=_SECONDS).size or 0
 
     def download(self, file: str, folder: Path, advance: Callable[[int], None]) -> Path:
-        class Counter(tqdm):  # type: ignore[misc,type-arg,unused-ignore]
+        class Counter(tqdm):  # type: ignore[type-arg]
             def __init__(self, **options: Any) -> None:
                 super().__init__(total=options.get("total"), file=io.StringIO(), disable=True)
 

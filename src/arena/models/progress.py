@@ -1,5 +1,6 @@
 """How far a download or a conversion has come: a bar on a terminal, else a few lines."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ Advance = Callable[[int], None]
 def progress(label: str, total: int, notify: Callable[[str], None]) -> Iterator[Advance]:
     """Yields a function that counts bytes, and that ends work which nobody waits for."""
     # Whoever has redirected stderr is drawing on the terminal already.
-    own_terminal = sys.stderr is not None and sys.stderr is sys.__stderr__ and sys.stderr.isatty()
+    own_terminal = sys.stderr is sys.__stderr__ and os.isatty(2)
     with _bar(label, total) if own_terminal else _lines(label, total, notify) as show:
 
         def advance(count: int) -> None:
