@@ -3,6 +3,8 @@ import struct
 import pytest
 
 from arena.core.errors import SetupError
+from arena.core.evidence import CheckRun
+from tests.gate.judge import Bench
 
 
 def page(body, css=""):
@@ -139,7 +141,51 @@ def test_nothing_to_look_at_is_a_plain_failure(check, repo):
     (repo.path.parent / "outside.html").write_text(FINE)
     assert "index.html does not exist" in check("@page index.html").output
     assert "link.html does not exist" in check("@page link.html").output
-    assert "nothing to examine" in check("@page").output
+
+
+def test_without_a_target_it_passes_where_there_is_no_page_and_needs_no_browser(check, repo):
+    repo.write({"README.md": "![](gone.png)", "tests/broken.html": FAULTY, "base.html": "{% a %}"})
+    run = check("@page", {"app.py": "x = 1"}, browser="/no/such/browser")
+    assert run.passed
+    assert (run.artifacts, run.measurements) == ((), {"examined": "nothing"})
+
+
+def test_removing_the_last_page_does_not_mend_it(check, repo):
+    repo.write({"index.html": FAULTY})
+    assert "index.html does not exist" in check("@page", {"index.html": None}).output
+
+
+def test_a_page_broken_only_on_a_phone_is_rejected_then_approved_once_mended(repo):
+    repo.commit({"index.html": FINE})
+    bench = Bench.open(repo, "@page", task="Add the opening hours.")
+    baseline = bench.gate.baseline()
+    hours = "<h1>Bakery</h1><p>Open from six until noon.</p>"
+    wide, fitting = (
+        bench.gate.examine(bench.tree({"index.html": page(hours, css)}), baseline, label=label)
+        for label, css in (("wide", "p { width: 700px }"), ("fitting", "p { max-width: 700px }"))
+    )
+
+    assert not wide.passed
+    [finding] = wide.findings
+    assert finding.title.startswith("index.html (mobile): p overflows")
+    assert (finding.file, finding.line) == ("index.html", 7)
+    assert fitting.passed
+    names = [artifact.name for artifact in fitting.checks[0].artifacts]
+    assert names == ["index.html desktop", "index.html mobile"]
+
+
+def test_a_page_that_was_broken_is_looked_at_whatever_else_changed(check, repo):
+    repo.write({"index.html": page("<p>Open daily.</p>", "p { width: 700px }")})
+    failed = CheckRun(command="@page", tree="base", passed=False)
+    change = {"notes.md": "# Notes\n\nAll is well."}
+    assert "index.html (mobile)" in check("@page --widths mobile", change, before=failed).output
+    assert check("@page --widths desktop").passed
+
+
+def test_a_server_that_does_not_start_shows_why(check):
+    run = check("@page --serve 'echo no database; exit 4'")
+    assert "status 4" in run.findings[0].title
+    assert "no database" in run.output
 
 
 def test_a_missing_browser_names_the_remedy(check):

@@ -7,6 +7,8 @@ from arena.checks.context import Context
 from arena.core.text import decode
 from arena.workspace.store import LINK, SUBMODULE
 
+# Folders in which a check that was given no target does not look.
+NOT_OURS = r"(^|/)(\.[^/]+|node_modules|vendor|tests?|testdata|fixtures)/"
 _MAX_LINKS = 8
 
 

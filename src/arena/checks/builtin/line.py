@@ -50,6 +50,24 @@ class Line(argparse.ArgumentParser):
             self.error(problem)
         return url
 
+    def port(self, targets: list[str]) -> int | None:
+        """The one port that the URLs among the targets name, if any does."""
+        urls = [self.local_url(target) for target in targets if _is_url(target)]
+        ports = {urlsplit(url).port for url in urls} - {None}
+        if len(ports) > 1:
+            self.error("the URLs name different ports")
+        return next(iter(ports), None)
+
+
+def _is_url(target: str) -> bool:
+    return "://" in target and not target.startswith("/")
+
+
+def server_path(target: str) -> str:
+    if _is_url(target):
+        target = urlsplit(target)._replace(scheme="", netloc="").geturl()
+    return "/" + target.lstrip("/")
+
 
 def url_problem(url: str) -> str:
     """Why `url` cannot be an address of the candidate's own server, if it cannot."""

@@ -80,6 +80,12 @@ class Report:
             self.fault(title, identity)
         self.note(excerpt(done.output.strip(), 1500))
 
+    def nothing_applies(self, why: str) -> None:
+        """For a line that names no target, and so stands for "wherever there is one"."""
+        self.examined += 1
+        self.measurements["examined"] = "nothing"
+        self.note(why)
+
     def note(self, text: str) -> None:
         if text and text not in self._notes:
             self._notes.append(printable(text))

@@ -5,9 +5,8 @@ import shutil
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from arena.checks.builtin.line import Line
+from arena.checks.builtin.line import Line, server_path
 from arena.checks.context import Context
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun
@@ -39,7 +38,7 @@ class PageCheck:
     def run(self, context: Context) -> CheckRun:
         from arena.checks.builtin.page.judge import judge
 
-        return judge(self, context, find_browser(context.workspace.settings))
+        return judge(self, context)
 
 
 def parse(command: str, text: str) -> PageCheck:
@@ -50,22 +49,13 @@ def parse(command: str, text: str) -> PageCheck:
     given = line.read(text)
     names = dict.fromkeys(given.widths.lower().replace("，", ",").replace(",", " ").split() or [""])
     screens = tuple(_screen(name, line) for name in names)
-    urls = [line.local_url(target) for target in given.targets if "://" in target]
-    if not given.serve:
-        if urls:
-            line.error(f"{urls[0]} needs --serve, the command that starts its server")
-        return PageCheck(command, tuple(map(line.project_path, given.targets)), None, None, screens)
-    ports = {urlsplit(url).port for url in urls} - {None}
-    if len(ports) > 1:
-        line.error("the URLs name different ports")
-    paths = tuple(dict.fromkeys(map(_server_path, given.targets))) or ("/",)
-    return PageCheck(command, paths, given.serve, next(iter(ports), None), screens)
-
-
-def _server_path(target: str) -> str:
-    if "://" in target:
-        target = urlsplit(target)._replace(scheme="", netloc="").geturl()
-    return "/" + target.lstrip("/")
+    port = line.port(given.targets)
+    if given.serve:
+        paths = tuple(dict.fromkeys(map(server_path, given.targets))) or ("/",)
+        return PageCheck(command, paths, given.serve, port, screens)
+    if urls := [target for target in given.targets if "://" in target]:
+        line.error(f"{urls[0]} needs --serve, the command that starts its server")
+    return PageCheck(command, tuple(map(line.project_path, given.targets)), None, None, screens)
 
 
 def _screen(name: str, line: Line) -> Screen:

@@ -10,7 +10,7 @@ from arena.checks.builtin.driving import drive
 from arena.checks.builtin.files import Files, line_of
 from arena.checks.builtin.markdown import MARKDOWN, as_page
 from arena.checks.builtin.page import targets
-from arena.checks.builtin.page.check import PageCheck
+from arena.checks.builtin.page.check import PageCheck, find_browser
 from arena.checks.builtin.report import Report
 from arena.checks.context import Context
 from arena.core.evidence import CheckRun
@@ -35,7 +35,7 @@ _TITLES = {
 }
 
 
-def judge(check: PageCheck, context: Context, browser: Path) -> CheckRun:
+def judge(check: PageCheck, context: Context) -> CheckRun:
     report, files = Report(check.command, "page", context), Files(context, context.tree)
     if check.serve:
         pages = list(check.targets)
@@ -44,7 +44,9 @@ def judge(check: PageCheck, context: Context, browser: Path) -> CheckRun:
     else:
         pages = targets.affected(context, files, report)
     if pages:
-        _look(check, pages, context, browser, report)
+        _look(check, pages, context, find_browser(context.workspace.settings), report)
+    elif not check.targets and not report.failed:
+        report.nothing_applies(report.say("There is no page", "没有页面"))
     return report.finish()
 
 

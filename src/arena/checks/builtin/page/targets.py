@@ -2,14 +2,13 @@
 
 import re
 
-from arena.checks.builtin.files import Files
+from arena.checks.builtin.files import NOT_OURS, Files
 from arena.checks.builtin.markdown import MARKDOWN
 from arena.checks.builtin.report import Report
 from arena.checks.context import Context
 
 HTML = (".html", ".htm")
 _LOOKS = (".css", ".js", ".mjs", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".woff2")
-_NOT_OURS = r"(^|/)(\.[^/]+|node_modules|vendor)/"
 # A page that nobody named or touched is a sample, and a site may have thousands.
 _MAX_UNTOUCHED = 20
 
@@ -27,19 +26,33 @@ def named(patterns: tuple[str, ...], files: Files, report: Report) -> list[str]:
 
 
 def affected(context: Context, files: Files, report: Report) -> list[str]:
-    """The pages that the change touches; and the others, if it may have changed their look."""
+    """The pages that the change touches; and the others, unless they are known to be as good."""
+    base = Files(context, context.base)
     changed = {c.path for c in context.workspace.store.changes(context.base, context.tree)}
-    pages = [p for p in files.listing if _is_page(p) and not re.search(_NOT_OURS, p)]
-    touched = [path for path in pages if path in changed and _stands_alone(path, files)]
-    if touched and not any(path.lower().endswith(_LOOKS) for path in changed):
+    pages = _own_pages(files)
+    # A page does not escape by gaining a template's tag, nor the last one by being removed.
+    touched = [p for p in pages if p in changed and any(_stands_alone(p, f) for f in (files, base))]
+    known_good = context.baseline is not None and context.baseline.passed
+    if touched and known_good and not any(path.lower().endswith(_LOOKS) for path in changed):
         return touched
-    others = [path for path in pages if path not in changed]
-    html = [p for p in others if p.lower().endswith(HTML) and _stands_alone(p, files)]
-    articles = [] if touched else [p for p in others if p.lower().endswith(MARKDOWN)]
-    others = sorted(html or articles, key=lambda path: path.count("/"))
+    # An untouched README is no page of the product.
+    others = _html([path for path in pages if path not in changed], files)
+    gone = _html([path for path in _own_pages(base) if path not in files.listing], base)
+    if gone and not others and not _html(touched, files):
+        report.missing(gone[0])
+    failed = {finding.file for finding in context.baseline.findings} if context.baseline else set()
+    others.sort(key=lambda path: (path not in failed, path.count("/")))
     if len(others) > _MAX_UNTOUCHED:
         report.measurements["untouched pages not examined"] = str(len(others) - _MAX_UNTOUCHED)
     return [*touched, *others[:_MAX_UNTOUCHED]]
+
+
+def _own_pages(files: Files) -> list[str]:
+    return [path for path in files.listing if _is_page(path) and not re.search(NOT_OURS, path)]
+
+
+def _html(paths: list[str], files: Files) -> list[str]:
+    return [path for path in paths if path.lower().endswith(HTML) and _stands_alone(path, files)]
 
 
 def _is_page(path: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import statistics
 from dataclasses import dataclass
 
+from arena.checks.builtin.expectations import Expectations
 from arena.checks.builtin.line import Line, count
 from arena.checks.builtin.report import Report
 from arena.checks.builtin.speed.ratio import Ratio, estimate
@@ -30,11 +31,18 @@ class SpeedCheck:
 
     def run(self, context: Context) -> CheckRun:
         report = Report(self.command, "speed", context)
-        with context.workspace.checkout(context.base) as base:
+        # Both sides are timed by the same script, or the candidate could shorten its own.
+        workspace, scripts = (
+            context.workspace,
+            Expectations(context, report).entries(self.protected),
+        )
+        with workspace.checkout(workspace.store.compose(context.base, scripts)) as base:
             if context.tree == context.base:
                 self._baseline(base, report)
             else:
-                with context.workspace.checkout(context.tree) as candidate:
+                with workspace.checkout(
+                    workspace.store.compose(context.tree, scripts)
+                ) as candidate:
                     self._compare({"base": base, "candidate": candidate}, report)
         return report.finish()
 

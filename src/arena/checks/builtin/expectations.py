@@ -1,0 +1,64 @@
+"""The user's files that say what a check expects. The base's version judges."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from arena.checks.builtin.files import Files
+from arena.checks.builtin.report import Report
+from arena.checks.builtin.structured import Malformed
+from arena.checks.context import Context
+from arena.checks.protect.paths import Globs
+from arena.core.errors import UsageError
+from arena.workspace.store import Entry
+
+
+def freed(context: Context) -> Globs:
+    workspace = context.workspace
+    return Globs(workspace.settings.unprotect, workspace.project.folder, "--unprotect")
+
+
+class Expectations:
+    def __init__(self, context: Context, report: Report) -> None:
+        self._base, self._own = Files(context, context.base), Files(context, context.tree)
+        self._freed = freed(context)
+        self._report = report
+
+    def matching(self, pattern: str) -> list[str]:
+        """Files, or a folder's. What the candidate added counts only where the base has none."""
+        forms = (pattern, f"{pattern}/**")
+        matches = (side.matching(form) for side in (self._base, self._own) for form in forms)
+        found: list[str] = next(filter(None, matches), [])
+        if not found:
+            self._report.missing(self._base.locate(pattern))
+        return found
+
+    def text(self, path: str) -> str | None:
+        text = self._side(path).text(path)
+        if text is None:
+            self._report.missing(path)
+        return text
+
+    def entries(self, names: Iterable[str]) -> dict[str, Entry]:
+        """The judging version of each named file that exists, to lay over a tree."""
+        found = {path: self._side(path).listing.get(path) for path in map(self._base.locate, names)}
+        return {path: entry for path, entry in found.items() if entry}
+
+    def _side(self, path: str) -> Files:
+        if self._is_users(path):
+            return self._base
+        if path in self._own.listing and path not in self._freed:
+            self._report.measurements[path] = "came with the change, so it is no independent judge"
+        return self._own
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[None]:
+        """A mistake in the user's own file is bad input. In the candidate's, it is a fault."""
+        try:
+            yield
+        except Malformed as error:
+            if self._is_users(path):
+                raise UsageError(f"{path}: {error}", "Mend it; see docs/checks.md") from None
+            self._report.fault(f"{path}: {error}", f"malformed {path}", file=path, line=error.line)
+
+    def _is_users(self, path: str) -> bool:
+        return path in self._base.listing and path not in self._freed

@@ -1,0 +1,148 @@
+"""Running a linter on both sides, and blaming the change for the difference."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from functools import cache, partial
+
+from arena.checks.builtin.files import Files
+from arena.checks.builtin.line import Line
+from arena.checks.builtin.lint import diagnostics, novelty, rules
+from arena.checks.builtin.lint.novelty import Sighting
+from arena.checks.builtin.report import Report
+from arena.checks.context import Context
+from arena.core.errors import SetupError
+from arena.core.evidence import CheckRun, Execution
+from arena.core.text import decode, one_line
+from arena.workspace.git import split
+from arena.workspace.process import MAX_LOG_BYTES
+
+USAGE = "@lint [--all] CMD"
+_NOT_FOUND = 127
+_CRASH = (
+    r"(?m)^Traceback \(most recent|INTERNAL ERROR|internal compiler error|panicked at"
+    r"|errors prevented further checking"
+)
+
+
+@dataclass(frozen=True)
+class _Pass:
+    done: Execution
+    seen: list[Sighting]
+    # Whether it stopped, or its log did, before all was said.
+    cut_short: bool
+
+
+@dataclass(frozen=True)
+class LintCheck:
+    command: str
+    linter: str
+    # Whether old diagnostics count too.
+    all: bool
+    protected: tuple[str, ...] = ()
+    evidence: frozenset[str] = frozenset({"diagnostics"})
+
+    def run(self, context: Context) -> CheckRun:
+        report = Report(self.command, "lint", context)
+        report.examined = 1
+        own = self._lint(context, context.tree, "output", report)
+        if context.tree == context.base:
+            self._require_program(own.done)
+            self._judge(own, own, {}, report)
+            return report.finish()
+        changed = rules.changed_rules(context, self.linter)
+        needs_base = not self.all and bool(own.seen or changed)
+        base = self._lint(context, context.base, "base", report) if needs_base else None
+        renamed = _renames(context)
+        self._judge(base, own, renamed, report)
+        store = context.workspace.store
+        if changed and not report.failed:
+            tree = store.compose(context.tree, {change.path: change.old for change in changed})
+            strict = self._lint(context, tree, "base-rules", report)
+            flags = " ".join(f"--unprotect {change.path}" for change in changed)
+            remedy = report.say(
+                f"The base's rules report this. To change them, the user gives {flags}",
+                f"按基线的规则仍会报告此问题。如需修改规则，请用户加上 {flags}",
+            )
+            self._blame(self._new(base, strict, renamed), report, remedy)
+        if mutes := rules.new_mutes(store.diff(context.base, context.tree, context=0)):
+            report.measurements["new comments that mute a diagnostic"] = str(mutes)
+        return report.finish()
+
+    def _lint(self, context: Context, tree: str, name: str, report: Report) -> _Pass:
+        log, files = report.log.with_stem(name), Files(context, tree)
+        with context.workspace.checkout(tree) as checkout:
+            done = checkout.run(self.linter, timeout=report.time_left, log=log)
+        if done.timed_out:
+            report.time_out()
+        output = log.read_bytes().decode(errors="replace").replace(f"{checkout.inside}/", "//")
+        found = diagnostics.read(output, cache(partial(_locate, files)))
+        texts = context.workspace.store.read_many(tree, {each.file for each in found})
+        rows = {path: decode(data).split("\n") for path, data in texts.items()}
+        seen = []
+        for each in found:
+            source = rows.get(each.file, [])[each.line - 1 : each.line] if each.line else []
+            seen.append(Sighting(each.file, each.line, each.message, "".join(source).strip()))
+        is_cut = done.exit_code >= _NOT_FOUND or log.stat().st_size >= MAX_LOG_BYTES
+        return _Pass(done, seen, is_cut or bool(re.search(_CRASH, output)))
+
+    def _require_program(self, done: Execution) -> None:
+        if done.exit_code == _NOT_FOUND and not re.match(r"\S*/", self.linter):
+            raise SetupError(
+                f"`{self.linter}` did not start: {one_line(done.output)}",
+                "Install it, or put it on PATH",
+            )
+
+    def _new(self, base: _Pass | None, own: _Pass, renamed: dict[str, str]) -> list[Sighting]:
+        return novelty.new(base.seen, own.seen, renamed) if base and not self.all else own.seen
+
+    def _judge(
+        self, base: _Pass | None, own: _Pass, renamed: dict[str, str], report: Report
+    ) -> None:
+        new = self._new(base, own, renamed)
+        report.measurements["diagnostics"] = f"{len(new)} new, {len(own.seen) - len(new)} old"
+        self._blame(new, report)
+        # Old diagnostics explain a failure only if they made the base fail too.
+        explained = own.seen and base and not base.done.ok and not own.cut_short
+        if not (own.done.ok or new or explained):
+            status = own.done.exit_code
+            title = report.say(
+                f"`{self.linter}` fails (status {status}), and old diagnostics do not explain it",
+                f"`{self.linter}` 失败（退出码 {status}），且无法用原有的诊断解释",
+            )
+            report.broke(title, f"fails {self.linter}", own.done)
+
+    def _blame(self, new: list[Sighting], report: Report, remedy: str | None = None) -> None:
+        for each in new:
+            report.fault(
+                report.say(f"Diagnostic: {each.message}", f"诊断：{each.message}"),
+                f"{each.gist} {each.source}",
+                file=each.file,
+                line=each.line,
+                quote=each.source,
+                expected=remedy,
+            )
+
+
+def _locate(files: Files, name: str) -> str | None:
+    """`//` stands for the project's top. After a `cd`, a name may count from any folder."""
+    path = posixpath.normpath(name[2:]) if name.startswith("//") else files.locate(name)
+    if path in files.listing:
+        return path
+    tail = "/" + posixpath.normpath(name)
+    if not re.search(r"\.\w+$", tail):
+        return None
+    ends = [path for path in files.listing if f"/{path}".endswith(tail)]
+    return min(ends, key=len, default=None)
+
+
+def _renames(context: Context) -> dict[str, str]:
+    words = ("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R")
+    fields = split(context.workspace.store.git(*words, context.base, context.tree))
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def parse(command: str, text: str) -> LintCheck:
+    everything = re.match(r"--all(\s+|$)", text)
+    linter = Line(USAGE).shell_command(text[everything.end() :] if everything else text)
+    return LintCheck(command, linter, bool(everything))

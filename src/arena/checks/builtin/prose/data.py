@@ -1,0 +1,102 @@
+"""Data files: that they parse, and have the shape that was asked for."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from arena.checks.builtin.prose.check import ProseCheck
+from arena.checks.builtin.report import Report
+from arena.checks.builtin.structured import STRUCTURED, Malformed, Schema, load
+
+TABLES = (".csv", ".tsv")
+LINES = (".jsonl", ".ndjson")
+DATA = (*STRUCTURED, *TABLES, *LINES)
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int | None
+    value: Any
+
+
+def judge_data(
+    path: str, text: str, check: ProseCheck, schema: Schema | None, report: Report
+) -> None:
+    try:
+        records = _records(path, text)
+    except Malformed as error:
+        title = report.say(f"{path} does not parse: {error}", f"{path} 无法解析：{error}")
+        report.fault(title, "malformed", file=path, line=error.line)
+        return
+    is_whole = path.lower().endswith(STRUCTURED)
+    listed = records[0].value if is_whole else None
+    rows = [_Row(None, item) for item in listed] if isinstance(listed, list) else records
+    report.measurements[f"{path} rows"] = str(len(rows))
+    if len(rows) < (least := check.min_rows or 0):
+        title = report.say(
+            f"{path} has {len(rows)} rows; at least {least} are required",
+            f"{path} 有 {len(rows)} 行，至少需要 {least} 行",
+        )
+        report.fault(title, "rows", file=path)
+    for column in check.columns:
+        lacking = [row for row in rows if not _has(row.value, column)]
+        if lacking or not rows:
+            title = report.say(f'{path} has no column "{column}"', f"{path} 缺少“{column}”列")
+            report.fault(title, f"column {column}", file=path)
+    for record in records:
+        for place, why in schema.errors(record.value) if schema else ():
+            title = report.say(f"{place} breaks the schema: {why}", f"{place} 不符合 schema：{why}")
+            report.fault(title, f"schema {place} {why}", file=path, line=record.line)
+
+
+def _has(row: Any, column: str) -> bool:
+    return isinstance(row, dict) and column.casefold() in (key.casefold() for key in row)
+
+
+def _records(path: str, text: str) -> list[_Row]:
+    """What a schema judges: each row or line, or else the whole."""
+    if path.lower().endswith(STRUCTURED):
+        return [_Row(None, load(path, text))]
+    if path.lower().endswith(TABLES):
+        return _table(text)
+    records = []
+    for line, row in enumerate(text.split("\n"), 1):
+        try:
+            records += [_Row(line, load("row.json", row))] if row.strip() else []
+        except Malformed as error:
+            raise Malformed(str(error).partition(": line")[0], line) from None
+    return records
+
+
+def _table(text: str) -> list[_Row]:
+    """As spreadsheets save it: with any usual separator, empty rows, or a title above."""
+    sample = re.sub(r'"[^"]*"', "", text[:20_000]).split("\n")
+    # Of two that are on every line, the comma is the decimal point.
+    separator = max("\t;|,", key=lambda mark: sum(mark in row for row in sample))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise Malformed(str(error), reader.line_num) from None
+    rows = [(line, cells) for line, cells in rows if any(cells) and cells[0] != "sep="]
+    wide = [n for n, (_, cells) in enumerate(rows[:10]) if sum(map(bool, cells)) > 1]
+    # One wide row under a single column is a ragged row, not a header under a title.
+    (_, header), *body = rows[wide[0] if len(wide) > 1 else 0 :] or [(1, [])]
+    for line, cells in body:
+        if any(cells[len(header) :]) or len(cells) < len(_trimmed(header)):
+            raise Malformed(f"the row has {len(cells)} cells, and the header {len(header)}", line)
+    pairs = ((line, zip(header, cells, strict=False)) for line, cells in body)
+    return [_Row(line, {name: _typed(cell) for name, cell in row if name}) for line, row in pairs]
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((n + 1 for n, cell in enumerate(cells) if cell), default=0)]
+
+
+def _typed(cell: str) -> object:
+    """A cell that is plainly a number is one, for a schema. `007` stays text."""
+    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", cell):
+        return float(cell) if "." in cell else int(cell)
+    return cell
