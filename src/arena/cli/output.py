@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from arena.core.text import one_line, printable
+from arena.core.task import MAX_TASK_CHARACTERS
+from arena.core.text import decode, one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
@@ -34,3 +35,11 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for line in lines:
         cells = (c + " " * (width - cell_len(c)) for c, width in zip(line, widths, strict=True))
         say("  ".join(cells).rstrip())
+
+
+def read_task(argument: str) -> str:
+    """`-` stands for stdin, which is otherwise never read."""
+    if argument != "-":
+        return argument.encode(errors="replace").decode()
+    # Four bytes to a character at most; one more lets the task's own limit speak.
+    return decode(sys.stdin.buffer.read(4 * MAX_TASK_CHARACTERS + 8))

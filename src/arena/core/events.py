@@ -20,6 +20,7 @@ from arena.core.result import Result
 from arena.core.task import Task, Tier
 
 MAIN = "main"
+LESSONS = "lessons"
 
 
 class Record(Protocol):
@@ -64,6 +65,8 @@ class Started:
     # Where in the project the command was given, and so where its checks run.
     folder: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
+    # The settings that were given as flags, for this task alone.
+    given: tuple[str, ...] = ()
     # The tree to judge (verify), or earlier work to go on from (a redone run).
     tree: str | None = None
     parent: str | None = None
@@ -293,6 +296,7 @@ class Answered:
     text: str
     # What the quality gate objected to; empty if it passed.
     problem: str = ""
+    signal: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -326,6 +330,16 @@ class Applied:
     EVENT: ClassVar[str] = "applied"
 
     files: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Taught:
+    """A lesson file as Arena wrote it. These form a chain of their own, named LESSONS."""
+
+    EVENT: ClassVar[str] = "taught"
+
+    path: str
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,9 @@ class Summary:
     status: str
     reason: str = ""
     proof: str = "none"
+    # The tier that it reached, and the one that it started at.
     tier: str = ""
+    first_tier: str = ""
     kind: str = ""
     rounds: int = 0
     seconds: float = 0.0
@@ -45,6 +47,7 @@ def summarise(events: Sequence[Event]) -> Summary:
         reason=result.reason if result else "",
         proof=result.proof if result else "none",
         tier=story.tier,
+        first_tier=story.routes[0].tier if story.routes else "",
         kind=story.routes[0].kind if story.routes else "",
         rounds=result.rounds if result else 0,
         seconds=story.seconds,

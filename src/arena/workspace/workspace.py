@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import threading
 from collections.abc import Iterator
 from typing import Self
@@ -48,10 +49,12 @@ class Workspace:
     def isolation(self) -> str:
         return self._site.sandbox.name if self._site.sandbox else "none"
 
-    def with_cancel(self, cancel: threading.Event) -> Self:
-        """The same workspace, for work that can be cancelled apart from the rest."""
+    def for_part(self, cancel: threading.Event, *, holdouts: bool = True) -> Self:
+        """The same workspace, for work that is cancelled or judged apart from the rest."""
         other = copy.copy(self)
         other.cancel = cancel
+        if not holdouts:
+            other.settings = dataclasses.replace(self.settings, holdouts=())
         return other
 
     @contextlib.contextmanager

@@ -1,0 +1,76 @@
+"""`arena.run` and `arena.verify`."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from arena.core.protocols import Check, Reviewer, Solver
+from arena.core.result import Result
+from arena.core.task import Task
+from arena.engine.archive import Archive
+from arena.engine.crew import Objects
+from arena.engine.execution import execute
+from arena.engine.intake import Intake
+from arena.engine.materials import attach
+
+StrPath = str | os.PathLike[str]
+
+
+def run(
+    task: str,
+    *,
+    path: StrPath = ".",
+    checks: Sequence[str | Check] = (),
+    solver: Solver | str | None = None,
+    reviewer: Reviewer | str | None = None,
+    files: Iterable[StrPath] = (),
+    apply: bool = False,
+    **settings: Any,
+) -> Result:
+    """Turn a task into a judged patch for the project at `path`, or into an answer.
+
+    `solver` and `reviewer` are your own objects, or the names of roles. Any other keyword is a
+    setting. Bad input raises `ArenaError`; a run that cannot be judged has the status "error".
+    """
+    flags, objects = _sorted_out(settings, checks, solver, reviewer)
+    asked = Task.of(task, attach(map(Path, files)))
+    with Archive.open(Path(path), create=True) as archive:
+        result = execute(archive, Intake(archive, flags, objects).run(asked), objects=objects)
+        if apply and result.status == "approved":
+            archive.apply(result.run)
+        return result
+
+
+def verify(
+    *,
+    path: StrPath = ".",
+    base: str | None = None,
+    task: str = "",
+    checks: Sequence[str | Check] = (),
+    reviewer: Reviewer | str | None = None,
+    files: Iterable[StrPath] = (),
+    **settings: Any,
+) -> Result:
+    """Judge the working tree at `path` against the revision `base`, by default HEAD."""
+    flags, objects = _sorted_out(settings, checks, None, reviewer)
+    asked = Task.of(task, attach(map(Path, files)))
+    with Archive.open(Path(path), create=True) as archive:
+        recorded = Intake(archive, flags, objects).verify(asked, base)
+        return execute(archive, recorded, objects=objects)
+
+
+def _sorted_out(
+    settings: Mapping[str, Any],
+    checks: Sequence[str | Check],
+    solver: Solver | str | None,
+    reviewer: Reviewer | str | None,
+) -> tuple[dict[str, Any], Objects]:
+    """Text is a setting, which the journal can keep; anything else is an object."""
+    given = [checks] if isinstance(checks, str) else checks
+    flags = {"checks": tuple(check for check in given if isinstance(check, str)), **settings}
+    if isinstance(solver, str):
+        flags["solver"], solver = solver, None
+    if isinstance(reviewer, str):
+        flags["reviewers"], reviewer = (reviewer,), None
+    return flags, Objects(solver, reviewer, tuple(c for c in given if not isinstance(c, str)))

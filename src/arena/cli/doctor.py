@@ -1,0 +1,27 @@
+"""`arena doctor`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli import flags
+from arena.cli.output import json_option, say, say_json
+from arena.core.codec import dump
+from arena.engine.health import Patient, examine
+
+
+@click.command("doctor")
+@flags.solvers
+@flags.models
+@json_option
+def doctor_command(as_json: bool, **given: Any) -> int:
+    """Check this machine, the settings and the connections. It calls no model."""
+    items = examine(Patient(Path.cwd(), given))
+    is_well = all(item.state != "failed" for item in items)
+    if as_json:
+        say_json({"ok": is_well, "checks": dump(items)})
+    else:
+        for item in items:
+            say(f"{item.state:<7}{item.name:<10}{item.detail}")
+    return 0 if is_well else 3

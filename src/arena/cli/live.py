@@ -1,0 +1,111 @@
+"""A run as it goes, on stderr: plain lines, and on a terminal a status line under them."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+
+from arena.cli.output import tell
+from arena.core import events as ev
+from arena.core import wording
+from arena.core.events import Event
+from arena.core.evidence import Baseline
+from arena.core.text import one_line, printable
+from arena.engine.run import Watch
+from arena.journal.story import Story
+
+_STEPS = {
+    "baseline": ("baseline", "基线"),
+    "solve": ("solving", "执行"),
+    "check": ("checking", "检查"),
+    "review": ("reviewing", "评审"),
+    "plan": ("planning", "规划"),
+    "answer": ("answering", "回答"),
+    "merge": ("merging", "合并"),
+}
+
+
+@contextlib.contextmanager
+def following() -> Iterator[Watch]:
+    if not sys.stderr.isatty():
+        yield _watch(tell, None)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(stderr=True, highlight=False)
+    with console.status("") as status:
+
+        def line(text: str) -> None:
+            console.print(Text(printable(text), "dim"), soft_wrap=True)
+
+        yield _watch(line, lambda text: status.update(Text(one_line(text, console.width - 4))))
+
+
+def _watch(line: Callable[[str], None], status: Callable[[str], None] | None) -> Watch:
+    def on_event(event: Event, story: Story) -> None:
+        if status and story.activity:
+            status(f"{_activity(story.activity, story)} · {wording.spend(story.usage, story.task)}")
+        elif event.kind == ev.Began.EVENT:
+            line(_activity(event.read(ev.Began), story))
+        for text in describe(event, story):
+            line(one_line(text, 400))
+
+    return Watch(on_event=on_event, notify=line)
+
+
+def _activity(began: ev.Began, story: Story) -> str:
+    step = f"{story.task.say(*_STEPS[began.step])}: {one_line(began.who, 100)}".rstrip(": ")
+    return f"{_where(began.scope, began.round, story)}{step}"
+
+
+def _where(scope: str, number: int, story: Story) -> str:
+    name = story.task.say(f"round {number}", f"第 {number} 轮") if number else ""
+    place = " ".join(filter(None, ("" if scope == ev.MAIN else scope, name)))
+    return f"[{place}] " if number else ""
+
+
+def describe(event: Event, story: Story) -> Iterator[str]:
+    task, say = story.task, story.task.say
+    match event.kind:
+        case ev.Routed.EVENT:
+            routed = event.read(ev.Routed)
+            yield f"{say('Run', '运行')} {story.run}: {routed.tier}, {routed.kind} ({routed.why})"
+        case ev.Staffed.EVENT:
+            yield from _staff(event.read(ev.Staffed), story)
+        case Baseline.EVENT:
+            yield from _baseline(event.read(Baseline), story)
+        case ev.Planned.EVENT:
+            for subtask in event.read(ev.Planned).subtasks:
+                yield f"{say('Subtask', '子任务')} {subtask.id}: {subtask.goal}"
+        case ev.Retried.EVENT:
+            retried = event.read(ev.Retried)
+            yield retried.why + say("; retrying in {:.1f} s", "；{:.1f} 秒后重试").format(
+                retried.wait
+            )
+        case ev.Decided.EVENT:
+            decided = event.read(ev.Decided)
+            first = f": {decided.open[0].title}" if decided.open and not decided.repeat else ""
+            where = _where(decided.scope, decided.round, story)
+            score = f"{say('score', '得分')} {decided.score}"
+            yield f"{where}{score}, {wording.decision(decided, task)}{first}"
+        case ev.Escalated.EVENT:
+            step = event.read(ev.Escalated)
+            yield f"{_where(step.scope, step.round, story)}{step.why} → {step.step} {step.to}"
+
+
+def _staff(staffed: ev.Staffed, story: Story) -> Iterator[str]:
+    say = story.task.say
+    team = ", ".join(f"{member.name} ({member.agent})" for member in staffed.members)
+    yield (
+        say("Team: ", "团队：") + team + ("" if staffed.scope == ev.MAIN else f" [{staffed.scope}]")
+    )
+    for command in staffed.found:
+        yield say("No check was given; found: ", "未指定检查，找到了：") + command
+
+
+def _baseline(baseline: Baseline, story: Story) -> Iterator[str]:
+    say = story.task.say
+    for run in baseline.checks:
+        state = say("passes", "通过") if run.passed else say("fails", "失败")
+        failing = ", ".join(run.failing[:8]) + (" …" if len(run.failing) > 8 else "")
+        yield f"{say('Baseline', '基线')}: `{run.command}` {state}" + (failing and f": {failing}")

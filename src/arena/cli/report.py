@@ -1,0 +1,96 @@
+"""A result for a person: the verdict, the evidence, the diff, and the next command to type."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+
+from arena.cli.output import say, say_json, tell
+from arena.core import wording
+from arena.core.finding import Finding
+from arena.core.result import Result
+from arena.core.task import Task
+from arena.core.text import one_line, printable
+from arena.engine.archive import Archive
+from arena.journal.story import Story
+
+_COLOURS = {"approved": "green", "answered": "green", "rejected": "red", "error": "yellow"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_DIFF_LINES = 120
+_MOST_FINDINGS = 20
+
+
+def report(archive: Archive, result: Result, as_json: bool) -> int:
+    """Show the result, and give its exit status."""
+    if result.status == "error":
+        tell(f"arena: {result.message}")
+    if as_json:
+        say_json(result.to_json())
+        return result.exit_status
+    story = Story(archive.journal.events(result.run))
+    if result.answer is not None:
+        # Only the answer goes to stdout, so that it works in a pipe.
+        click.echo(printable(result.answer) if sys.stdout.isatty() else result.answer, color=True)
+        tell(f"{_status(result, story.task)}: {result.message} {_totals(result, story)}")
+    elif result.status == "error":
+        say(f"{_status(result, story.task)}. {_next(result, story)}")
+    else:
+        _verdict(archive, result, story)
+    return result.exit_status
+
+
+def _verdict(archive: Archive, result: Result, story: Story) -> None:
+    task = story.task
+    label = result.proof if result.status == "approved" else result.reason
+    heading = click.style(f"{_status(result, task)} ({label})", _COLOURS[result.status], bold=True)
+    click.echo(f"\n{heading}  {printable(result.message)}")
+    shown = [f for f in result.findings if f.standing in ("confirmed", "opinion")]
+    for line in (
+        *wording.test_lines(result.tests, task),
+        *(line for finding in shown[:_MOST_FINDINGS] for line in _finding(finding, task)),
+        *result.notes,
+    ):
+        say(f"  {line}")
+    if story.started.command == "run" and result.patch:
+        _diff(archive.diff(story), result.patch)
+    say(f"\n{_totals(result, story)}")
+    if not story.applied:
+        say(_next(result, story))
+
+
+def _status(result: Result, task: Task) -> str:
+    return wording.status(result.status, task).upper()
+
+
+def _finding(finding: Finding, task: Task) -> Iterator[str]:
+    opinion = f"({wording.standing('opinion', task)})" if finding.standing == "opinion" else ""
+    parts = (finding.severity, finding.id, opinion, wording.place(finding), finding.title)
+    yield one_line(" ".join(parts), 400)
+    if finding.expected:
+        yield f"   {task.say('expected: ', '期望：')}{one_line(finding.expected, 600)}"
+
+
+def _diff(diff: str, patch: str) -> None:
+    lines = printable(diff).splitlines()
+    lines = [line for line in lines if not line.startswith(("diff --git", "index "))]
+    click.echo()
+    for line in lines[:_DIFF_LINES]:
+        click.secho(line[:400], fg=_DIFF_COLOURS.get(line[:1]))
+    if len(lines) > _DIFF_LINES:
+        say(f"… {patch}")
+
+
+def _totals(result: Result, story: Story) -> str:
+    rounds = story.task.say(f"{result.rounds} round(s)", f"{result.rounds} 轮")
+    return f"{rounds}, {wording.spend(result.usage, story.task)}, {story.seconds:.0f} s"
+
+
+def _next(result: Result, story: Story) -> str:
+    say = story.task.say
+    if result.status == "error":
+        return say("Next: ", "下一步：") + f"arena resume {result.run}"
+    if result.status == "rejected":
+        return say("The whole story: ", "完整记录：") + str(result.whiteboard)
+    if story.started.command == "verify":
+        return say("Receipt: ", "凭据：") + str(result.receipt)
+    return say("Next: ", "下一步：") + f"arena apply {result.run}"

@@ -1,0 +1,136 @@
+"""`arena run`, `verify` and `resume`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from arena.cli import flags
+from arena.cli.output import json_option, read_task, say, say_json, tell
+from arena.core.codec import dump
+from arena.core.task import Task
+
+if TYPE_CHECKING:
+    from arena.core.result import Result
+    from arena.engine.archive import Archive
+    from arena.engine.intake import Preview
+
+_files = click.option(
+    "--file",
+    "files",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Attach a text file as material.",
+)
+
+
+@click.command("run")
+@click.argument("task")
+@flags.for_run
+@_files
+@click.option("--apply", "to_apply", is_flag=True, help="Apply the patch if it is approved.")
+@click.option("--dry-run", is_flag=True, help="Show tier, team, checks and budget. Spend nothing.")
+@json_option
+def run_command(
+    task: str, files: tuple[Path, ...], to_apply: bool, dry_run: bool, as_json: bool, **given: Any
+) -> int:
+    """Turn TASK into a patch that evidence has approved, or an answer. `-` reads it from stdin."""
+    from arena.engine.archive import Archive
+    from arena.engine.intake import Intake
+    from arena.engine.materials import attach
+
+    asked = Task.of(read_task(task), attach(files))
+    with Archive.open(create=not dry_run) as archive:
+        intake = Intake(archive, given, warn=tell)
+        if dry_run:
+            return _show_preview(intake.preview(asked), as_json)
+        return finish(archive, work_on(archive, intake.run(asked)), as_json, to_apply)
+
+
+@click.command("verify")
+@click.option("--base", metavar="REV", help="What to judge against. Default HEAD.")
+@click.option("--task", default="", metavar="TEXT", help="What the change is meant to do.")
+@flags.checks
+@flags.models
+@flags.review
+@flags.limits
+@_files
+@json_option
+def verify_command(
+    base: str | None, task: str, files: tuple[Path, ...], as_json: bool, **given: Any
+) -> int:
+    """Judge the working tree, untracked files too. A reviewer joins only if one is named."""
+    from arena.engine.archive import Archive
+    from arena.engine.intake import Intake
+    from arena.engine.materials import attach
+
+    asked = Task.of(read_task(task), attach(files))
+    with Archive.open(create=True) as archive:
+        run = Intake(archive, given, warn=tell).verify(asked, base)
+        return finish(archive, work_on(archive, run), as_json)
+
+
+@click.command("resume")
+@click.argument("run")
+@flags.solvers
+@flags.models
+@flags.limits
+@click.option("--apply", "to_apply", is_flag=True, help="Apply the patch if it is approved.")
+@json_option
+def resume_command(run: str, to_apply: bool, as_json: bool, **given: Any) -> int:
+    """Go on with RUN, repeating no finished step. Flags replace the run's own settings."""
+    from arena.engine.archive import Archive
+
+    with Archive.open() as archive:
+        return finish(
+            archive, work_on(archive, archive.journal.find(run), given), as_json, to_apply
+        )
+
+
+def work_on(archive: "Archive", run: str, given: Mapping[str, Any] | None = None) -> "Result":
+    from arena.cli.live import following
+    from arena.core.errors import Cancelled
+    from arena.engine.execution import execute
+
+    try:
+        with following() as watch:
+            return execute(archive, run, flags=given, watch=watch)
+    except (KeyboardInterrupt, Cancelled):
+        raise Cancelled(remedy=f"Go on with `arena resume {run}`") from None
+
+
+def finish(archive: "Archive", result: "Result", as_json: bool, to_apply: bool = False) -> int:
+    from arena.cli.report import report
+    from arena.cli.runs import landed
+    from arena.core.errors import ArenaError
+
+    if not (to_apply and result.status == "approved"):
+        return report(archive, result, as_json)
+    try:
+        landing = archive.apply(result.run)
+    except ArenaError:
+        report(archive, result, as_json)
+        raise
+    status = report(archive, result, as_json)
+    tell(landed(landing))
+    return status
+
+
+def _show_preview(preview: "Preview", as_json: bool) -> int:
+    routed, settings = preview.routed, preview.settings
+    budget = {"rounds": settings.max_rounds, **dump(settings.budget)}
+    if as_json:
+        route = {"tier": routed.tier, "kind": routed.kind, "confidence": routed.confidence}
+        team, checks = dump(preview.staffed), list(preview.checks)
+        say_json({**route, "why": routed.why, "team": team, "checks": checks, "budget": budget})
+        return 0
+    say(f"Tier    {routed.tier}, {routed.kind} ({routed.why})")
+    for member in preview.staffed:
+        say(f"Team    {member.seat}: {member.name} ({member.agent}), {member.why}")
+    for check in preview.checks or ("none",):
+        say(f"Check   {check}")
+    limits = "{rounds} rounds, {tokens:,} tokens, ${cost:g}, {seconds:g} s"
+    say(f"Budget  {limits.format(**budget)}")
+    return 0

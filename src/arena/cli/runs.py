@@ -1,0 +1,73 @@
+"""`arena list`, `show` and `apply`."""
+
+import time
+
+import click
+
+from arena.cli.output import json_option, say, say_json, say_table
+from arena.cli.report import report
+from arena.core.codec import dump
+from arena.core.text import one_line
+from arena.engine.archive import Archive
+from arena.workspace.apply import Landing
+
+
+@click.command("list")
+@click.option("--limit", type=click.IntRange(min=0), default=50, help="Default 50; 0 for all.")
+@json_option
+def list_command(limit: int, as_json: bool) -> None:
+    """List this project's runs, newest first."""
+    with Archive.open() as archive:
+        runs = archive.journal.summaries(limit)
+    if as_json:
+        say_json(dump(runs))
+    elif not runs:
+        say('No runs yet. Start one with `arena run "TASK"`.')
+    else:
+        say_table(
+            ("RUN", "STARTED", "STATUS", "REASON", "PROOF", "TASK"),
+            (
+                (
+                    run.run,
+                    time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started)),
+                    run.status + (", applied" if run.applied else ""),
+                    run.reason,
+                    run.proof,
+                    one_line(run.task or f"({run.command})", 60),
+                )
+                for run in runs
+            ),
+        )
+
+
+@click.command("show")
+@click.argument("run")
+@json_option
+def show_command(run: str, as_json: bool) -> int:
+    """Show the verdict of RUN (an id, a unique prefix, or `last`), and exit as the run did."""
+    with Archive.open() as archive:
+        return report(archive, archive.result(run), as_json)
+
+
+@click.command("apply")
+@click.argument("run")
+@click.option("--force", is_flag=True, help="Take the best candidate of a rejected run.")
+@json_option
+def apply_command(run: str, force: bool, as_json: bool) -> None:
+    """Put the patch of RUN into the working tree: all of it, or on a conflict none."""
+    with Archive.open() as archive:
+        found = archive.journal.find(run)
+        landing = archive.apply(found, force=force)
+    if as_json:
+        say_json({"run": found, **dump(landing)})
+    else:
+        say(landed(landing))
+
+
+def landed(landing: Landing) -> str:
+    if not landing.files:
+        return "The working tree holds this change already."
+    said = f"Applied to {one_line(', '.join(landing.files), 400)}."
+    if landing.exact:
+        return said
+    return f"{said} With your own edits since the run, this tree is unchecked: run `arena verify`."

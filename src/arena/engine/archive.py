@@ -1,0 +1,156 @@
+"""A project's past runs: reading them, publishing their files, applying and cancelling them."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from arena.core.errors import ArenaError, UsageError
+from arena.core.events import Applied, Concluded
+from arena.core.result import Result
+from arena.journal import receipt, whiteboard
+from arena.journal.journal import Journal
+from arena.journal.log import Log
+from arena.journal.opening import open_journal
+from arena.journal.story import Story
+from arena.settings import Home, Settings, load
+from arena.workspace.apply import Landing, apply
+from arena.workspace.git import write_whole
+from arena.workspace.project import Project
+from arena.workspace.store import Store
+
+WHITEBOARD, PATCH, RECEIPT = "WHITEBOARD.md", "change.patch", "receipt.json"
+
+
+class NotApproved(ArenaError):
+    exit_status = 1
+
+
+class Archive:
+    """It loads no model and no check, so that the commands which only read start quickly."""
+
+    def __init__(self, project: Project, home: Home, local: Settings, *, create: bool) -> None:
+        self.project, self.home = project, home
+        # This machine's own settings, with none of the project's.
+        self.local = local
+        self.journal: Journal = open_journal(project, local, home, create=create)
+
+    @classmethod
+    def open(cls, path: Path | None = None, *, create: bool = False) -> Self:
+        project, home = Project.find(path or Path.cwd()), Home.find()
+        return cls(project, home, load({}, home=home, root=project.root), create=create)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.journal.close()
+
+    def log(self, name: str) -> Log:
+        """The audited chain of the run that an id, a prefix or `last` names."""
+        return self.journal.log(self.journal.find(name))
+
+    def result(self, name: str) -> Result:
+        return self.publish(self.log(name))
+
+    def publish(self, log: Log) -> Result:
+        """Write the run's files from its record, and give its result with their paths."""
+        story, folder = Story(log.events), self.project.run_folder(log.run)
+        self.write_whiteboard(story)
+        result = replace(
+            story.result or self._unfinished(story), whiteboard=str(folder / WHITEBOARD)
+        )
+        if not (verdict := story.concluded):
+            return result
+        if not (folder / RECEIPT).exists():
+            event = next(event for event in log.events if event.kind == Concluded.EVENT)
+            write_whole(folder / RECEIPT, receipt.issue(event, self.journal.keys))
+        if verdict.tree != verdict.base and not (folder / PATCH).exists():
+            write_whole(folder / PATCH, self.store(story).patch(verdict.base, verdict.tree))
+        patch = str(folder / PATCH) if verdict.tree != verdict.base else None
+        return replace(result, patch=patch, receipt=str(folder / RECEIPT))
+
+    def write_whiteboard(self, story: Story) -> None:
+        text = whiteboard.render(story).encode(errors="replace")
+        write_whole(self.project.run_folder(story.run) / WHITEBOARD, text)
+
+    def store(self, story: Story) -> Store:
+        """The store that holds the run's trees."""
+        return Store(self.project)
+
+    def diff(self, story: Story) -> str:
+        """The delivered change or, while the run goes on, the latest candidate's."""
+        trees = [turn.proposed.tree for turn in story.rounds if turn.proposed]
+        tree = story.concluded.tree if story.concluded else (trees or [story.base])[-1]
+        return self.store(story).diff(story.base, tree) if tree != story.base else ""
+
+    def apply(self, name: str, *, force: bool = False) -> Landing:
+        """The tree comes from the signed record, so an edited patch file changes nothing."""
+        log = self.log(name)
+        story = Story(log.events)
+        verdict = story.concluded
+        if verdict is None:
+            raise NotApproved(f"Run {log.run} has no verdict", f"Run `arena resume {log.run}`")
+        if verdict.tree == verdict.base:
+            raise NotApproved(f"Run {log.run} changed no file", "There is nothing to apply")
+        if verdict.result.status != "approved" and not force:
+            raise NotApproved(
+                f"Run {log.run} was rejected ({verdict.result.reason})",
+                "Pass --force to take its best candidate all the same",
+            )
+        landing = apply(self.store(story), verdict.base, verdict.tree)
+        log.append_after(lambda _: Applied(landing.files))
+        return landing
+
+    def cancel(self, name: str) -> bool:
+        """Ask whichever process works on the run to stop. False if none does."""
+        run = self.journal.find(name)
+        if is_running := self.is_running(run):
+            write_whole(self.cancel_file(run), b"")
+        return is_running
+
+    def cancel_file(self, run: str) -> Path:
+        return self.project.run_folder(run) / "cancel"
+
+    def is_running(self, run: str) -> bool:
+        try:
+            with (self.project.run_folder(run) / "lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    @contextlib.contextmanager
+    def owning(self, run: str) -> Iterator[None]:
+        """One process at a time works on a run. The kernel frees the lock after a crash."""
+        folder = self.project.run_folder(run)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if self.is_running(run):
+                    raise UsageError(
+                        f"Run {run} is still going", "Wait for it, or stop it"
+                    ) from None
+                # Someone was only looking.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            self.cancel_file(run).unlink(missing_ok=True)
+            yield
+
+    def _unfinished(self, story: Story) -> Result:
+        said = ("It was cut short.", "运行被中断。")
+        if self.is_running(story.run):
+            said = ("It is still going.", "仍在运行。")
+        return Result(
+            run=story.run,
+            status="error",
+            reason="environment",
+            message=story.task.say(*said),
+            tier=story.tier,
+            usage=story.usage,
+        )

@@ -1,0 +1,122 @@
+"""Working on a recorded run until it has a verdict or must stop. Resuming is the same thing."""
+
+import contextlib
+import errno
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from arena.core.chat import Model
+from arena.core.errors import ArenaError, Cancelled, CannotJudge, SetupError, UsageError
+from arena.core.events import Event, Resumed
+from arena.core.result import Result
+from arena.engine import conclusion, pipeline
+from arena.engine.archive import Archive
+from arena.engine.crew import LOCAL, Crew, Objects
+from arena.engine.intake import precedents
+from arena.engine.limits import Limits
+from arena.engine.run import Run, Watch
+from arena.engine.teachings import taught_files
+from arena.journal.log import Altered, Log, Superseded
+from arena.journal.story import Story
+from arena.models.registry import prepare
+from arena.settings import Settings, restore
+
+# Events that change nothing on the whiteboard.
+_UNSEEN = ("requested", "replied", "retried", "ran", "spent")
+
+
+def execute(
+    archive: Archive,
+    run: str,
+    *,
+    flags: Mapping[str, Any] | None = None,
+    objects: Objects | None = None,
+    watch: Watch | None = None,
+) -> Result:
+    """A run that cannot be judged gives status "error". An interruption is recorded and raised."""
+    objects, watch = objects or Objects(), watch or Watch()
+    with archive.owning(run):
+        log = archive.journal.log(run)
+        story = Story(log.events)
+        if story.concluded:
+            return archive.publish(log)
+        if lacking := set(story.started.objects) - set(objects.seats):
+            raise UsageError(
+                f"Run {run} was started with Python objects as its {', '.join(sorted(lacking))}",
+                "The journal cannot bring them back; run the task again",
+            )
+        settings = restore(story.settings, flags or {}, archive.local)
+        log.listeners.append(partial(_follow, archive, story, watch))
+        if len(log.events) > 1 or flags:
+            log.append(Resumed(settings.for_journal()))
+        _work(archive, log, story, settings, objects, watch)
+        return archive.publish(log)
+
+
+def _work(
+    archive: Archive, log: Log, story: Story, settings: Settings, objects: Objects, watch: Watch
+) -> None:
+    run = None
+    try:
+        run = _open(archive, log, story, settings, objects, watch)
+        with run.limits.watching(archive.cancel_file(log.run), watch.cancel):
+            outcome = pipeline.perform(run)
+        log.append(conclusion.concluded(story, settings, outcome, run.isolation), "verdict")
+    except (Superseded, Altered):
+        raise
+    except BaseException as error:
+        failure = _explained(error)
+        with contextlib.suppress(SetupError, OSError):
+            log.append(conclusion.stopped(story, failure, run.isolation if run else "none"))
+        if not isinstance(failure, CannotJudge):
+            raise
+        if story.result is None:
+            raise failure from None
+
+
+def _open(
+    archive: Archive, log: Log, story: Story, settings: Settings, objects: Objects, watch: Watch
+) -> Run:
+    verifying = story.started.command == "verify"
+    crew = Crew(settings, archive.home, objects, watch.notify, verifying=verifying)
+    if crew.thinker and not crew.thinker.spec.startswith(LOCAL):
+        # A provider's SDK takes as long to import as a small project's baseline takes to run.
+        threading.Thread(target=_warm, args=(crew.thinker,), daemon=True).start()
+    return Run(
+        log=log,
+        story=story,
+        project=replace(archive.project, folder=story.started.folder),
+        settings=settings,
+        home=archive.home,
+        crew=crew,
+        limits=Limits(settings.budget, story, watch.afford),
+        notify=watch.notify,
+        precedents=partial(precedents, archive),
+        taught=taught_files(archive.journal) if verifying else {},
+    )
+
+
+def _warm(model: Model) -> None:
+    # The first call meets the same trouble, and reports it.
+    with contextlib.suppress(ArenaError):
+        prepare(model)
+
+
+def _follow(archive: Archive, story: Story, watch: Watch, event: Event) -> None:
+    story.add(event)
+    if event.kind not in _UNSEEN:
+        archive.write_whiteboard(story)
+    watch.on_event(event, story)
+
+
+def _explained(error: BaseException) -> ArenaError:
+    if isinstance(error, ArenaError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return SetupError("The disk is full", "Free some space and resume")
+    if isinstance(error, Exception):
+        return ArenaError(f"Unexpected {type(error).__name__}: {error}")
+    return Cancelled()

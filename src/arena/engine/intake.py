@@ -1,0 +1,156 @@
+"""Taking a task in. Bad input is refused here, before a run exists and before anything is spent."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from arena.checks.discover import touches_code
+from arena.core.errors import CannotJudge, UsageError
+from arena.core.events import Member, Routed, Started
+from arena.core.task import Task, Tier
+from arena.core.text import printable
+from arena.engine import routing
+from arena.engine import team as teams
+from arena.engine.archive import Archive
+from arena.engine.crew import Crew, Objects
+from arena.engine.examiner import evidence_from
+from arena.engine.job import Job
+from arena.engine.pipeline import found_checks
+from arena.engine.teachings import Teachings, shared_files, taught_files
+from arena.journal.journal import new_run_id
+from arena.settings import Settings, load
+from arena.workspace.snapshot import snapshot, tree_at
+from arena.workspace.store import Store
+
+_PRECEDENTS = 500
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a run would start with."""
+
+    routed: Routed
+    staffed: tuple[Member, ...]
+    checks: tuple[str, ...]
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Intake:
+    archive: Archive
+    # Settings by their field names. None and () stand for "not given".
+    flags: Mapping[str, Any]
+    objects: Objects = field(default_factory=Objects)
+    warn: Callable[[str], None] = lambda _: None
+
+    def run(
+        self, task: Task, *, base: str | None = None, start: str | None = None, parent: str = ""
+    ) -> str:
+        """Record a new run and give its id. `start` is earlier work, on `base`, to go on from."""
+        settings, started = self._prepare(task)
+        started = replace(started, tree=start, parent=parent or None)
+        crew = self._crew(settings)
+        if base is None and crew and self._route(started, settings, crew).tier == "simple":
+            Teachings.on_disk(self.archive.project, self.archive.home)
+            return self._record(started)
+        base = base or self.snapshot()
+        self._check_team(settings, task, base)
+        return self._record(replace(started, base=base))
+
+    def verify(self, task: Task, revision: str | None = None) -> str:
+        """Record the judging of the working tree against a revision or a tree."""
+        archive, store = self.archive, Store(self.archive.project)
+        tree, taught = snapshot(store), taught_files(archive.journal)
+        base = tree_at(store, revision, tree)
+        base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
+        settings = self._settings(partial(store.read, base))
+        if self.flags.get("model") and not settings.reviewer_model:
+            settings = replace(settings, reviewer_model=settings.model)
+        crew = self._crew(settings, verifying=True)
+        self._check_team(settings, task, base)
+        is_unjudged = crew and not (crew.reviewer or crew.reviewer_model or crew.checks)
+        if is_unjudged and not (settings.checks or settings.holdouts):
+            is_code = touches_code(change.path for change in store.changes(base, tree))
+            if is_code and not found_checks(store, settings, base, tree):
+                raise UsageError(
+                    "The change touches code, and this project has no check that Arena can find",
+                    "Give one with --check, or name a reviewer",
+                )
+        started = self._started(task, settings)
+        return self._record(replace(started, command="verify", base=base, tree=tree))
+
+    def preview(self, task: Task) -> Preview:
+        settings, started = self._prepare(task)
+        archive = self.archive
+        crew = Crew(settings, archive.home, self.objects, self.warn)
+        routed = self._route(started, settings, crew)
+        teachings = Teachings.on_disk(archive.project, archive.home)
+        if routed.tier == "simple":
+            return Preview(routed, (teams.answerer(teachings, crew, task),), (), settings)
+        base = self.snapshot()
+        job = self._job(settings, task, base, routed.kind)
+        staffed = teams.staffed(teams.hire(teachings, settings, job), crew, teachings, job)
+        members = staffed.members
+        if routed.tier == "complex" and crew.thinker:
+            members = (teams.planner(teachings, crew, task), *members)
+        return Preview(routed, members, staffed.checks, settings)
+
+    def snapshot(self) -> str:
+        """The user's files as a run would start from them."""
+        store = Store(self.archive.project)
+        return shared_files(store, snapshot(store), False, {})
+
+    def _prepare(self, task: Task) -> tuple[Settings, Started]:
+        if not printable(task.text).strip():
+            raise UsageError("The task is empty", "Say what is to be done")
+        settings = self._settings(self.archive.project.read)
+        return settings, self._started(task, settings)
+
+    def _settings(self, read: Callable[[str], bytes | None]) -> Settings:
+        home, root = self.archive.home, self.archive.project.root
+        return load(self.flags, home=home, root=root, read=read, warn=self.warn)
+
+    def _started(self, task: Task, settings: Settings) -> Started:
+        return Started(
+            command="run",
+            task=task,
+            base="",
+            folder=self.archive.project.folder,
+            settings=settings.for_journal(),
+            given=tuple(name for name, value in self.flags.items() if value not in (None, ())),
+            objects=self.objects.seats,
+        )
+
+    def _crew(self, settings: Settings, verifying: bool = False) -> Crew | None:
+        """None if this machine lacks something. The run then says so, and can be resumed."""
+        with contextlib.suppress(CannotJudge):
+            return Crew(settings, self.archive.home, self.objects, self.warn, verifying=verifying)
+        return None
+
+    def _route(self, started: Started, settings: Settings, crew: Crew) -> Routed:
+        return routing.route(started, settings, crew, precedents(self.archive))
+
+    def _job(self, settings: Settings, task: Task, base: str, kind: str) -> Job:
+        found = found_checks(Store(self.archive.project), settings, base)
+        checks, cancel = settings.checks, threading.Event()
+        return Job(
+            task=task, kind=kind, cancel=cancel, base=base, start=base, checks=checks, found=found
+        )
+
+    def _check_team(self, settings: Settings, task: Task, base: str) -> None:
+        evidence_from(settings.checks + settings.holdouts)
+        teachings = Teachings.in_tree(Store(self.archive.project), base, self.archive.home, {})
+        if settings.solver or settings.reviewers:
+            teams.hire(teachings, settings, self._job(settings, task, base, "code"))
+
+    def _record(self, started: Started) -> str:
+        run = new_run_id()
+        self.archive.journal.log(run).append(started)
+        return run
+
+
+def precedents(archive: Archive) -> list[tuple[str, Tier]]:
+    return routing.precedents(archive.journal.summaries(_PRECEDENTS))

@@ -1,0 +1,136 @@
+"""A run from its task to its outcome: routed, and moved up a tier when it was routed too low."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from arena.agents import classifier
+from arena.agents.asking import is_small
+from arena.checks.discover import discover
+from arena.core.errors import OverBudget
+from arena.core.events import Routed
+from arena.core.task import Tier
+from arena.core.text import decode
+from arena.engine import routing, simple
+from arena.engine import team as teams
+from arena.engine.attempts import race
+from arena.engine.classifier import classify
+from arena.engine.complex import build
+from arena.engine.examiner import Examiner
+from arena.engine.job import Job, Outcome
+from arena.engine.planning import planned
+from arena.engine.rounds import carry_out
+from arena.engine.run import Run
+from arena.settings import Settings
+from arena.workspace.store import Store
+
+
+def perform(run: Run) -> Outcome:
+    run.crew.require_programs(run.project.root / run.project.folder)
+    try:
+        with run.limits.timed():
+            return _verify(run) if run.story.started.command == "verify" else _solve(run)
+    except OverBudget as error:
+        return Outcome(tree=run.story.base, reason="budget", detail=str(error))
+
+
+def found_checks(store: Store, settings: Settings, *trees: str) -> tuple[str, ...]:
+    """The project's own checks in the first tree that has any, for a user who gave none."""
+    found = (() if settings.checks else discover(store, tree) for tree in trees)
+    return next(filter(None, found), ())
+
+
+def _job(run: Run, kind: str, *others: str) -> Job:
+    settings = run.settings
+    return Job(
+        task=run.task,
+        kind=kind,
+        cancel=run.limits.cancel,
+        base=run.base,
+        start=run.story.started.tree or run.base,
+        checks=settings.checks,
+        found=() if run.crew.checks else found_checks(run.store, settings, run.base, *others),
+        clean_rounds=settings.clean_rounds or 1,
+        strict=settings.strict_review,
+    )
+
+
+def _verify(run: Run) -> Outcome:
+    tree = run.story.started.tree
+    assert tree
+    kind = "code"
+    # The kind chooses reviewers and lessons, and is not worth loading the classifier without them.
+    if run.task.text and (run.crew.reviewer_model or run.teachings.lessons):
+        kind = classify(run.task.text).kind
+    why = run.task.say("a given change is judged", "评判已有的改动")
+    run.log.append(Routed(tier="medium", kind=kind, confidence=1.0, why=why), "route")
+    return carry_out(run, replace(_job(run, kind, tree), judge_first=True))
+
+
+def _solve(run: Run) -> Outcome:
+    routed = run.log.step("route", Routed, partial(_route, run))
+    if routed.tier != "simple":
+        return _on_files(run, routed, _job(run, routed.kind))
+    if outcome := simple.reply(run, routed):
+        return outcome
+    why = run.task.say("the answer failed its gate", "回答未通过质量关卡")
+    routed = _reroute(run, routed, "medium", why)
+    job = replace(_job(run, routed.kind), background=simple.background(run))
+    outcome = _on_files(run, routed, job)
+    return replace(outcome, answer=_written_answer(run, outcome))
+
+
+def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
+    say, settings = run.task.say, run.settings
+    # What already fails, or cannot run at all, is known before anything is spent.
+    _ = Examiner(run, job).baseline
+    if routed.tier == "complex":
+        plan = planned(run, job)
+        if plan.subtasks or settings.phases or run.crew.thinker is None:
+            return build(run, job, plan)
+        _reroute(run, routed, "medium", say("no usable plan: ", "没有可用的计划：") + plan.problem)
+        return carry_out(run, job)
+    if settings.attempts > 1:
+        return race(run, job, settings.attempts)
+
+    def replan() -> bool:
+        return bool(planned(run, job).subtasks)
+
+    outcome = carry_out(run, replace(job, replan=replan, soft=routed.soft))
+    if not outcome.escalated:
+        return outcome
+    _reroute(run, routed, "complex", say("one solver was not enough", "单个执行者无法完成"))
+    examination = outcome.verdict.examination if outcome.verdict else None
+    is_sound = examination and not (examination.tampered or examination.tests.broken)
+    carried = replace(job, start=outcome.tree if is_sound else job.start, proved=outcome.proved)
+    return build(run, carried, planned(run, job))
+
+
+def _route(run: Run) -> Routed:
+    model = run.crew.thinker
+
+    def ask(kinds: Sequence[str]) -> tuple[Tier, str] | None:
+        assert model
+        if run.settings.checks:
+            _ = Examiner(run, _job(run, "code")).baseline
+        role = teams.prompt(run.teachings, routing.CLASSIFIER, run.task, model)
+        recorded = run.recorded(model, "route", routing.CLASSIFIER)
+        return classifier.classify(recorded, role, run.task, kinds)
+
+    # The default embedded model is not fetched and loaded for an opinion.
+    is_at_hand = model is not None and (bool(run.settings.model) or not is_small(model))
+    started, precedents = run.story.started, run.precedents()
+    return routing.route(started, run.settings, run.crew, precedents, ask if is_at_hand else None)
+
+
+def _reroute(run: Run, routed: Routed, tier: Tier, why: str) -> Routed:
+    again = replace(routed, tier=tier, why=why, soft=False)
+    return run.log.step(f"route/{routed.tier}-{tier}", Routed, lambda: again)
+
+
+def _written_answer(run: Run, outcome: Outcome) -> str | None:
+    """A question that had to be answered in a file still prints its answer."""
+    changes = run.store.changes(run.base, outcome.tree) if outcome.approved else ()
+    if len(changes) != 1 or changes[0].old is not None:
+        return None
+    return decode(run.store.read(outcome.tree, changes[0].path) or b"").strip()

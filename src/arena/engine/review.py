@@ -1,0 +1,160 @@
+"""Independent review of one candidate. Nothing that the solver said or did gets in here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from arena.agents import oracle
+from arena.agents.asking import is_small
+from arena.agents.reviewer import ModelReviewer
+from arena.checks.probes import Prober
+from arena.checks.standing import Weigher
+from arena.core.errors import ArenaError, ReviewerError
+from arena.core.events import Began, Reviewed, Stopped, records
+from arena.core.evidence import Examination
+from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, finding_id
+from arena.core.protocols import Dossier
+from arena.core.score import WEIGHTS, distinct
+from arena.engine import team as teams
+from arena.engine.desk import Desk
+from arena.engine.job import Job
+from arena.engine.parallel import side_by_side
+from arena.engine.run import Run
+from arena.roles import lessons
+from arena.roles.staffing import Team
+
+# Files through which a candidate could instruct or configure the agent that reviews it.
+_AGENT_FILES = re.compile(
+    r"(^|/)(\.(claude|codex|gemini|agents|cursor)(/|$)|(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$"
+    r"|\.mcp\.json$|\.env$)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Review:
+    run: Run
+    job: Job
+    team: Team
+    round: int
+    examination: Examination
+    # Reviewers' findings in this job so far.
+    earlier: tuple[Finding, ...]
+
+    def by_all(self) -> list[Reviewed]:
+        roles = [hired.role for hired in teams.panel(self.team, self.run.crew)]
+        return side_by_side([partial(self.by, role) for role in roles], self.run.limits.stop)
+
+    def by(self, role: str) -> Reviewed:
+        step = f"{self.job.scope}/{self.round}/review/{role}"
+        return self.run.log.step(step, Reviewed, lambda: self._perform(role, step))
+
+    def _perform(self, role: str, step: str) -> Reviewed:
+        run, job, tree = self.run, self.job, self.examination.tree
+        agent = teams.agent_name(run.crew.reviewer, run.crew.reviewer_model)
+        record = Reviewed(scope=job.scope, round=self.round, tree=tree, reviewer=agent, role=agent)
+        if agent == teams.PROGRAM:
+            return record
+        run.log.append(Began(scope=job.scope, round=self.round, step="review", who=role))
+        # Replies that were unusable before a stop must not be replayed after it.
+        stops = records(run.log.events, Stopped)
+        step += "/again" * sum(stop.result.reason == "reviewer" for stop in stops)
+        prober = Prober(run.workspace.for_part(job.cancel), job.task, job.base, tree)
+        cited = [name for lesson in run.teachings.lessons for name in (lesson.id, lesson.text)]
+        weigher = Weigher(prober, cited, partial(self._predicts, step))
+        findings = weigher.weigh(self._ask(role, agent, step), self.earlier)
+        if role == self.team.reviewers[0].role:
+            findings += [f for f in proved(self.earlier) if not prober.passes(f.probe or "")]
+        name = f"reviewer {role} ({agent})"
+        return replace(record, reviewer=name, role=role, findings=distinct(findings))
+
+    def _ask(self, role: str, agent: str, step: str) -> Sequence[Finding]:
+        run, job, outsider = self.run, self.job, self.run.crew.reviewer
+        run.limits.check()
+        tree = self._neutral_tree(outsider.command) if outsider else self.examination.tree
+        with Desk(run, job, tree, round=self.round, seat=role, agent=agent, step=step) as desk:
+            if outsider is None:
+                assert run.crew.reviewer_model
+                model = run.recorded(run.crew.reviewer_model, step, role, job.cancel)
+                return ModelReviewer(model).review(self._dossier(role), desk)
+            try:
+                return [_sound(f) for f in outsider.agent.review(self._dossier(role), desk)]
+            except ArenaError:
+                raise
+            except Exception as error:
+                cause = f"The reviewer {agent} failed with {type(error).__name__}: {error}"
+                raise ReviewerError(cause, "Mend it and run the task again") from error
+
+    def _predicts(self, step: str, finding: Finding) -> bool:
+        model = self.run.crew.reviewer_model or self.run.crew.solver_model
+        # A small model's guess would be no second source.
+        if model is None or is_small(model):
+            return False
+        step = f"{step}/oracle/{finding_id(finding.probe, finding.expected)}"
+        recorded = self.run.recorded(model, step, "oracle", self.job.cancel)
+        return oracle.predicts(recorded, self.job.task, finding)
+
+    def _dossier(self, role: str) -> Dossier:
+        run, job, examination = self.run, self.job, self.examination
+        changed = tuple(change.path for change in run.store.changes(job.base, examination.tree))
+        roles = [hired.role for hired in self.team.reviewers] if run.crew.reviewer else [role]
+        taught = lessons.relevant(run.teachings.lessons, job.task, job.kind, changed)
+        duties = (item for id in roles for item in run.teachings.library.get(id).checklist)
+        checks = tuple(check for check in examination.checks if not check.holdout)
+        return Dossier(
+            task=job.task,
+            diff=run.store.diff(job.base, examination.tree),
+            changed=changed,
+            round=self.round,
+            role=teams.prompt(run.teachings, role, job.task, run.crew.reviewer_model),
+            checks=checks,
+            tests=examination.tests,
+            proof=examination.proof,
+            notes=examination.notes,
+            checklist=(*(lesson.line for lesson in taught), *dict.fromkeys(duties)),
+            pictures=tuple(
+                replace(artifact, path=str(run.folder / artifact.path))
+                for check in checks
+                for artifact in check.artifacts
+                if check.tree == examination.tree and artifact.media_type.startswith("image/")
+            ),
+        )
+
+    def _neutral_tree(self, command: str) -> str:
+        """The candidate, with the reviewer's own files and scripts as the user had them."""
+        store, folder = self.run.store, self.run.project.folder
+        words = [word.removeprefix("./") for word in re.findall(r"[^\s'\";&|<>()=]+", command)]
+        named = {*words, *(f"{folder}/{word}" for word in words)}
+        named |= {word.removeprefix(f"{self.run.project.root}/") for word in words}
+        named |= {f"{word.replace('.', '/')}.py" for word in words}
+        tree = self.examination.tree
+        return store.compose(
+            tree,
+            {
+                change.path: change.old
+                for change in store.changes(self.run.base, tree)
+                if _AGENT_FILES.search(change.path) or _is_script(change.path, named, command)
+            },
+        )
+
+
+def proved(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """The faults that were shown by running something. Their probes run in every later round."""
+    shown = {f.probe: f for f in findings if f.standing == "confirmed" and f.probe}
+    return tuple(shown.values())
+
+
+def _is_script(path: str, named: set[str], command: str) -> bool:
+    """Whether the command runs this file. One that it merely reads is there to be reviewed."""
+    name = re.escape(path.rpartition("/")[2].removesuffix(".py"))
+    runs = r"(?:^|[;&|(]|\b(?:python[\d.]*|\w*sh|node|ruby|perl|run|source|exec)(?: -\w+)*) *"
+    return path in named and re.search(rf"{runs}['\"]?\S*{name}", command) is not None
+
+
+def _sound(finding: Finding) -> Finding:
+    """A reviewer written in Python cannot speak in the program's name."""
+    if finding.severity not in WEIGHTS:
+        raise ValueError(f"the severity {finding.severity!r} is not P0 to P4")
+    is_reserved = finding.kind in (CHECK, TAMPERING, NO_CHANGE)
+    return replace(finding, kind="review") if is_reserved else finding

@@ -1,0 +1,89 @@
+"""Hiring a job's team, and putting on record who was hired and why."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from arena.agents.outside import Outsider
+from arena.core.chat import Model
+from arena.core.events import Member, Staffed
+from arena.core.task import Task
+from arena.engine.crew import Crew
+from arena.engine.examiner import evidence_from
+from arena.engine.job import Job
+from arena.engine.teachings import Teachings
+from arena.roles import lessons
+from arena.roles.staffing import Hire, Team, staff
+from arena.settings import Settings
+
+PROGRAM = "program"
+ANSWERER, PLANNER = "simple-answerer", "task-analyser"
+_ROLE_TOKENS = 4000
+
+
+def hire(teachings: Teachings, settings: Settings, job: Job) -> Team:
+    taught = [
+        lesson.check
+        for lesson in teachings.lessons
+        if job.whole and lesson.check and lessons.applies(lesson, job.task, job.kind, ())
+    ]
+    return staff(
+        teachings.library,
+        job.task,
+        kind=job.kind,
+        phase=job.phase,
+        available=evidence_from([*job.checks, *job.found, *job.extra, *taught]),
+        solver=job.role or (None if job.phase == "architecture" else settings.solver),
+        reviewers=settings.reviewers if job.whole else (),
+    )
+
+
+def panel(team: Team, crew: Crew) -> Sequence[Hire]:
+    """An outside reviewer is asked once, with every role's checklist."""
+    return team.reviewers if crew.reviewer_model else team.reviewers[:1]
+
+
+def staffed(team: Team, crew: Crew, teachings: Teachings, job: Job) -> Staffed:
+    members = []
+    if crew.solver or crew.solver_model:
+        members.append(_member("solver", team.solver, agent_name(crew.solver, crew.solver_model)))
+    agent = agent_name(crew.reviewer, crew.reviewer_model)
+    if agent == PROGRAM:
+        why = job.task.say("no reviewer was named", "未指定评审")
+        members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
+    else:
+        members += [_member("reviewer", hired, agent) for hired in panel(team, crew)]
+    taught = lessons.relevant(teachings.lessons, job.task, job.kind, ())
+    return Staffed(
+        scope=job.scope,
+        members=tuple(members),
+        checks=(*job.checks, *job.found, *job.extra),
+        found=job.found,
+        lessons=tuple(lesson.id for lesson in taught),
+    )
+
+
+def answerer(teachings: Teachings, crew: Crew, task: Task) -> Member:
+    why = task.say("one reply settles the task", "一次回答即可完成任务")
+    hired = Hire(ANSWERER, teachings.library.get(ANSWERER).name_in(task.language), why)
+    return _member("answerer", hired, agent_name(None, crew.solver_model))
+
+
+def planner(teachings: Teachings, crew: Crew, task: Task) -> Member:
+    why = task.say("the task has several parts", "任务包含多个部分")
+    hired = Hire(PLANNER, teachings.library.get(PLANNER).name_in(task.language), why)
+    return _member("planner", hired, agent_name(None, crew.thinker))
+
+
+def _member(
+    seat: Literal["solver", "reviewer", "planner", "answerer"], hired: Hire, agent: str
+) -> Member:
+    return Member(seat=seat, role=hired.role, name=hired.name, agent=agent, why=hired.why)
+
+
+def agent_name(outsider: Outsider[object] | None, model: Model | None) -> str:
+    return outsider.name if outsider else model.spec if model else PROGRAM
+
+
+def prompt(teachings: Teachings, role: str, task: Task, model: Model | None) -> str:
+    room = min(_ROLE_TOKENS, model.abilities.context_tokens // 8) if model else _ROLE_TOKENS
+    return teachings.library.prompt(role, language=task.language, max_tokens=room)
