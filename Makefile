@@ -1,0 +1,39 @@
+# Each target sets up what it needs: a virtual environment in .venv, programs in .tools.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: demo test lint programs drill-contest
+
+demo: .venv/.base
+	$(BIN)/arena demo
+
+test: .venv/.dev programs tests/gate/node/node_modules
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+drill-contest: .venv/.dev
+	$(BIN)/python -m tests.drills.contest
+
+programs:
+	bash scripts/programs.sh
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.base
+
+tests/gate/node/node_modules: tests/gate/node/package.json | programs
+	cd tests/gate/node && npm install --no-package-lock --no-audit --no-fund --silent
+	touch $@
