@@ -32,7 +32,7 @@ def test_files_sections_and_length(check):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_chinese_is_counted_by_character_however_it_was_saved(check, encoding):
-    text = "# 一、做法\r\n\r\n先把面粉和水揉在一起，再用 Python 计时。\r\n\r\n```\r\nnot counted\r\n```"
+    text = "# 一、做法\r\n\r\n先把面粉和水揉在一起，再用 Python 计时。\r\n```\r\ncode\r\n```"
     files = {"文章.md": text.encode(encoding)}
     run = check("@prose 文章.md --section 做法 --max-length 10", files, task="写一篇文章")
     assert [finding.title for finding in run.findings] == ["文章.md 有 18 字，要求 ≤ 10"]
