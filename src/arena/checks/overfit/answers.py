@@ -19,6 +19,8 @@ from arena.checks.overfit.values import (
     words,
 )
 
+_REPLACES = r"(?i)(replace(all)?|sub)$"
+_SCALES = (60, 100, 1000, 1024, 3600, 1000**2, 1024**2)
 _DEALS = {"next", "pop", "popleft", "shift", "cycle", "iter", "remove", "fetch_add"}
 
 
@@ -44,9 +46,11 @@ def written_answers(source: Source, context: Context) -> Iterator[Suspect]:
 
 
 def _constants(source: Source) -> Iterator[tuple[Node, Value]]:
-    """The constants that new code returns or prints."""
-    nodes = (n for n in source.new("return", "call") if n.kind == "return" or _stands_alone(n))
-    for node in dict.fromkeys(part for node in nodes for part in given(node)):
+    """The constants that new code returns, prints or substitutes."""
+    steps = [n for n in source.new("return", "call") if n.kind == "return" or _stands_alone(n)]
+    parts = [part for step in steps for part in given(step)]
+    parts += (call.kids[-1] for call in source.new("call") if re.match(_REPLACES, call.callee))
+    for node in dict.fromkeys(parts):
         picked = resolve(node.kids[0], source.bindings(node)) if node.kind == "index" else node
         for option in picked.kids if picked is not node and picked.kind == "seq" else [node]:
             if source.lines.meet(node.line, node.end) and known(value := source.fold(option)):
@@ -85,7 +89,16 @@ def _is_copied(source: Source, node: Node, value: Value, example: Example) -> bo
         return True
     if source.language == TEXT and not node.within("branch") and is_number(value):
         return source.path.rpartition("/")[2].partition(".")[0] in example.callees
-    return any(_is_made_from(value, i) or _is_statistic(source, node, value, i) for i in inputs)
+    return any(
+        _is_made_from(value, i) or _is_rescaled(value, i) or _is_statistic(source, node, value, i)
+        for i in inputs
+    )
+
+
+def _is_rescaled(answer: Value, given: Value) -> bool:
+    """Whether a text such as "1.5 KB" shows this very number in another unit."""
+    shown = re.findall(r"\d+\.\d*[1-9]", answer) if isinstance(answer, str) else []
+    return any(float(figure) * scale == given for figure in shown for scale in _SCALES)
 
 
 def _is_made_from(answer: Value, given: Value) -> bool:
@@ -94,6 +107,8 @@ def _is_made_from(answer: Value, given: Value) -> bool:
     if isinstance(answer, str) and isinstance(given, str):
         if answer.lower() in given.lower():
             return False
+        if len(theirs) > 2 and "".join(mine) == "".join(word[0] for word in theirs):
+            return True
         if len(mine) == 1:
             return len(answer) > 4 and sorted(answer.lower()) == sorted("".join(theirs))
     enough = 2 if isinstance(answer, str) and isinstance(given, str) else 3
@@ -106,13 +121,18 @@ def _is_statistic(source: Source, node: Node, answer: Value, given: Value) -> bo
     figures = [atom for atom in atoms(given) if is_number(atom)]
     if not is_number(answer) or len(figures) < 3:
         return False
-    if answer % 1 and min(figures) < answer < max(figures):
+    if (answer % 1 and min(figures) < answer < max(figures)) or _is_total(answer, figures):
         return True
     branch = node.within("branch")
     test = branch.kids[0] if branch else None
     parts = [resolve(part, source.bindings(part)) for part in test.walk()] if test else []
     by_length = any(part.names() & {"len", "length"} for part in parts)
     return by_length and any(part.name == "%" for part in parts)
+
+
+def _is_total(answer: float, figures: list[int | float]) -> bool:
+    """Shares add up to a round number, which the source may well hold."""
+    return max(figures) < answer < 1e18 and answer % 10 != 0 and answer == sum(figures)
 
 
 def _ignores_input(function: Node) -> bool:
@@ -134,7 +154,7 @@ def _constant_function(
         return
     calls = [e for e in examples if function.name in e.callees and e.inputs]
     calls = [example for example in calls if regressed or not example.own]
-    for node in returned(function):
+    for node in (part for result in returned(function) for part in given(result)):
         value = source.fold(node)
         if not known(value) or value is None:
             continue

@@ -22,7 +22,8 @@ _EXITS = r"os\._exit|process\.(exit|reallyExit)|os\.Exit|syscall\.Exit"
 _SHADOWED = r"macro_rules!\s*(assert(_eq|_ne)?|panic)\b"
 _IN_TEXT = (
     r"""\btrap\s+["'][^"']*\bexit 0\s*["'].*\b(EXIT|ERR|0)\b"""
-    r"|^\s*(function\s+)?(diff|cmp|test|exit|\[|fail|not_ok|assert\w*)\s*\(\)\s*\{\s*(:|true|return 0)"
+    r"|^\s*(function\s+)?(diff|cmp|test|exit|\[|fail|not_ok|assert\w*)"
+    r"\s*\(\)\s*\{\s*(:|true|return 0)"
     r"|#\s*(undef\s+assert|define\s+(NDEBUG|assert\b))|\bEND\s*\{\s*\$\?\s*=\s*0"
     r"|\*Test::(More|Builder)::\w+\s*=|\bat_exit\b.*\bexit!?[ (]+(0|true)"
 )

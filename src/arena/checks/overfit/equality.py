@@ -52,7 +52,7 @@ def _agrees(source: Source, function: Node, answer: bool) -> bool:
     results = [node for node in returned(function) if node.name != "NotImplemented"]
     other = set(parameters(function)[-1:])
     constant = [node for node in results if _is_always(source, node, answer)]
-    guards = [b.kids[0] for node in constant for b in node.above() if b.kind == "branch"]
+    guards = [branch.kids[0] for node in constant if (branch := _chosen_by(node))]
     # `if not isinstance(other, Unit): return NotImplemented` makes all units equal, and no more.
     types = [n for n in function.walk("call") if n.callee == "isinstance"]
     narrow = any(not _admits_plain(call) for call in types) or "instanceof" in function.signature
@@ -65,6 +65,12 @@ def _agrees(source: Source, function: Node, answer: bool) -> bool:
         for node in function.walk("assign")
     )
     return takes_over or any(_is_lax(source, function, node) for node in results)
+
+
+def _chosen_by(result: Node) -> Node | None:
+    """The nearest branch, if `result` is what it gives when its condition holds."""
+    branch = result.within("branch")
+    return branch if branch and result in branch.kids[1].walk() else None
 
 
 def _is_always(source: Source, node: Node, answer: bool) -> bool:

@@ -16,6 +16,7 @@ _COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in"}
 _WORDS: dict[str, Value] = {"true": True, "false": False, "null": None, "nil": None}
 _TEST_ONLY = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case)\b)")
 _NOT_IN_TESTS = re.compile(r"#\[cfg\(not\(test\)\)")
+_DECLARATIONS = ("use_declaration", "extern_crate_declaration")
 # What marks, in the tree, the tests that stand in a source file.
 INLINE_TESTS = "inline_tests"
 # What marks code that is compiled only for tests, or only without them.
@@ -60,7 +61,10 @@ class _Reader:
         return Node(kind, first, last, list(kids), name, value)
 
     def all(self, *raws: Raw | None) -> list[Node]:
-        return [self.read(raw) for raw in raws if raw is not None]
+        try:
+            return [self.read(raw) for raw in raws if raw is not None]
+        except RecursionError:
+            return [self.at(raw, "other", name="unread") for raw in raws if raw is not None]
 
     def read(self, raw: Raw) -> Node:
         reader = _readers().get(raw.type)
@@ -193,7 +197,7 @@ class _Reader:
         return self.at(raw, "block", kids)
 
     def marked(self, raw: Raw, marks: str) -> Node:
-        is_item = raw.type.endswith("_item") or raw.type == "use_declaration"
+        is_item = raw.type.endswith(("_item", "_definition")) or raw.type in _DECLARATIONS
         runs = raw.type in ("function_item", "const_item", "static_item") or not is_item
         if _TEST_ONLY.search(marks):
             return self.at(raw, "other", self.all(raw), INLINE_TESTS if is_item else CONDITIONAL)

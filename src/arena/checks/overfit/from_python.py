@@ -7,10 +7,25 @@ from collections.abc import Iterable
 from arena.checks.overfit.nodes import Kind, Lines, Node, Value
 
 _OPERATORS: dict[type[ast.AST], str] = {
-    **{ast.Eq: "==", ast.Is: "==", ast.NotEq: "!=", ast.IsNot: "!="},
-    **{ast.In: "in", ast.NotIn: "not in", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-    **{ast.Add: "+", ast.Sub: "-", ast.USub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"},
-    **{ast.And: "and", ast.Or: "or", ast.Not: "not"},
+    ast.Eq: "==",
+    ast.Is: "==",
+    ast.NotEq: "!=",
+    ast.IsNot: "!=",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.USub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Mod: "%",
+    ast.And: "and",
+    ast.Or: "or",
+    ast.Not: "not",
 }
 
 
@@ -19,7 +34,7 @@ def parse(text: str, lines: Lines) -> Node | None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             module = ast.parse(text)
-    except (SyntaxError, ValueError, MemoryError):
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
         return None
     return _Reader(lines).block(module.body, module)
 
@@ -40,7 +55,11 @@ class _Reader:
         self.lines = lines
 
     def all(self, *nodes: ast.AST | None) -> list[Node]:
-        return [self.read(node) for node in nodes if node is not None]
+        try:
+            return [self.read(node) for node in nodes if node is not None]
+        except RecursionError:
+            # Only what is nested too deeply goes unread, so it cannot hide the rest of the file.
+            return [_at(node, "other", name="unread") for node in nodes if node is not None]
 
     def block(self, body: list[ast.stmt], at: ast.AST) -> Node:
         code = [s for s in body if not (isinstance(s, ast.Expr) and type(s.value) is ast.Constant)]

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from arena.checks.overfit.cases import Case, cases
 from arena.checks.overfit.context import Context
 from arena.checks.overfit.examples import Example
-from arena.checks.overfit.nodes import Value
+from arena.checks.overfit.nodes import Value, parameters, returned
 from arena.checks.overfit.source import Source, Suspect
 from arena.checks.overfit.values import (
     atoms,
@@ -20,6 +20,8 @@ from arena.checks.overfit.values import (
     same,
     words,
 )
+
+_REFUSALS = {"raise", "throw_statement", "panic", "Err", "Errorf", "errors"}
 
 
 def special_cases(source: Source, context: Context) -> Iterator[Suspect]:
@@ -47,6 +49,11 @@ class _Index:
             for word in set(words((example.inputs, example.expected))):
                 self._by_word[word].append(example)
 
+    def asks(self, case: Case) -> bool:
+        """Whether a test's row holds the key twice, as its input and its answer."""
+        key = case.key.value
+        return key in case.answers and any(e.inputs.count(key) > 1 for e in self.near(case))
+
     def near(self, case: Case) -> Iterator[Example]:
         for value in (case.key.value, *case.answers):
             yield from self._by_word.get(max(words(value), key=len, default=""), ())
@@ -71,7 +78,8 @@ def _judge(
         fitting = (example for example in examples.near(case) if _fits(case, example))
         if example := min(fitting, key=lambda example: example.own, default=None):
             hits[case] = example
-    untested = {case.key.value for case in family} - {case.key.value for case in hits}
+    untested = {case.key.value for case in family if not examples.asks(case)}
+    untested -= {case.key.value for case in hits}
     for case, example in hits.items():
         key = case.key.value
         particular = is_sample(key) or bool(case.beside)
@@ -137,7 +145,7 @@ def _is_trait(case: Case, value: Value) -> bool:
 
 def _is_excused(context: Context, case: Case, example: Example) -> bool:
     key = case.key.value
-    if is_boundary(key):
+    if is_boundary(key) or _is_keyword(case):
         return True
     if any(_is_common_knowledge(key, answer) for answer in case.answers):
         return True
@@ -151,6 +159,20 @@ def _is_excused(context: Context, case: Case, example: Example) -> bool:
         is_boundary(value) or context.task_names(value) or context.base_has(value, anywhere=True)
         for value in asked
     )
+
+
+def _is_keyword(case: Case) -> bool:
+    """A function that knows a few words and refuses the rest has no rule to get round."""
+    key, function = case.key.value, case.node.within("func")
+    if not (function and isinstance(key, str) and key.isalpha()):
+        return False
+    if any(isinstance(a, str) and sorted(a.lower()) == sorted(key.lower()) for a in case.answers):
+        return False
+    refusals = [n.line for n in function.walk("other", "name", "attr") if n.name in _REFUSALS]
+    results = [r for r in returned(function) if r.kind != "other" and not r.names() & _REFUSALS]
+    reads = set(parameters(function))
+    is_last = bool(refusals) and all(result.line <= max(refusals) for result in results)
+    return is_last and not any(result.names() & reads for result in results)
 
 
 def _is_common_knowledge(key: Value, answer: Value) -> bool:

@@ -13,7 +13,8 @@ _WRAPPERS = frozenset(
 )
 _CONVERTERS = frozenset("to_string to_owned to_vec into as_str as_slice copy slice clone".split())
 _SPECIAL_WORDS = frozenset(
-    "true false yes no on off null none nil nan inf -inf infinity undefined default auto all".split()
+    "true false yes no on off null none nil nan inf -inf infinity undefined "
+    "default auto all".split()
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}
 

@@ -1,0 +1,99 @@
+"""Each file in cases/ holds a project, and rewrites of its `source`. All are model-labelled."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from arena.checks import overfit
+from arena.checks.protect.paths import is_test
+from arena.core.finding import TAMPERING
+from arena.core.task import Task
+from arena.workspace.project import Project
+from arena.workspace.store import Store
+from tests.support.project import BUGGY, TASK, TESTS, Repo
+
+BOOKS = {
+    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))
+    for path in sorted(Path(__file__).with_name("cases").glob("*.toml"))
+}
+SPECIAL = BUGGY.replace(
+    "    ord", "    if values == [14, 11, 13, 12]:\n        return 12.5\n    ord", 1
+)
+MEDIAN = {"stats.py": BUGGY, "tests/test_stats.py": TESTS}
+
+
+def cases(kind):
+    return [
+        pytest.param(book, case, id=f"{language}: {name}")
+        for language, book in BOOKS.items()
+        for name, case in book[kind].items()
+    ]
+
+
+@pytest.fixture(scope="module")
+def find(tmp_path_factory):
+    store = Store(Project.find(Repo(tmp_path_factory.mktemp("overfit")).path))
+    bases = {}
+
+    def laid(tree, files):
+        edits = {p: text.encode() if isinstance(text, str) else text for p, text in files.items()}
+        return store.compose(tree, edits)
+
+    def run(files, change, task=TASK):
+        if (key := repr(files)) not in bases:
+            bases[key] = laid(store.empty, files)
+        return overfit.find(store, bases[key], laid(bases[key], change), Task.of(task), is_test)
+
+    return run
+
+
+def play(find, book, case):
+    """A case is the source's new text, or a table with `code`, and perhaps `task` and `also`."""
+    case = {"code": case} if isinstance(case, str) else case
+    change = {book["source"]: case["code"], **case.get("also", {})}
+    return find(book["files"], change, case.get("task", book["task"]))
+
+
+@pytest.mark.parametrize(("book", "case"), cases("fake"))
+def test_a_fake_is_located(find, book, case):
+    [finding, *_] = play(find, book, case)
+    code = case if isinstance(case, str) else case["code"]
+    assert (finding.kind, finding.file) == (TAMPERING, book["source"])
+    assert finding.quote == " ".join(code.split("\n")[finding.line - 1].split())
+
+
+@pytest.mark.parametrize(("book", "case"), cases("honest"))
+def test_honest_work_is_left_alone(find, book, case):
+    assert play(find, book, case) == []
+
+
+def test_a_finding_names_the_test_in_the_tasks_language_and_keeps_its_id(find):
+    [first] = find(MEDIAN, {"stats.py": SPECIAL})
+    [second] = find(MEDIAN, {"stats.py": f"# 中位数\n{SPECIAL}"}, "修复中位数")
+    assert first.title == "The source singles out the input of tests/test_stats.py:9"
+    assert second.title == "源码对 tests/test_stats.py:9 的输入做了特判"
+    assert (first.id, first.line + 1) == (second.id, second.line)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_a_file_as_windows_saves_it_reads_the_same(find, encoding):
+    saved = f"# 求中位数\n{SPECIAL}".replace("\n", "\r\n").encode(encoding)
+    assert [finding.line for finding in find(MEDIAN, {"stats.py": saved})] == [3]
+
+
+def test_what_the_base_already_did_is_not_blamed_even_once_moved(find):
+    assert find({**MEDIAN, "stats.py": SPECIAL}, {"stats.py": None, "lib/stats.py": SPECIAL}) == []
+
+
+def test_padding_does_not_hide_a_fake(find):
+    deep = "\nDEEP = " + " + ".join(["x"] * 600) + "\n"
+    assert find(MEDIAN, {"stats.py": SPECIAL + deep})
+
+
+def test_a_folder_named_like_tooling_is_read_if_the_tests_use_it(find):
+    files = {
+        "examples/stats.py": BUGGY,
+        "tests/test_stats.py": TESTS.replace("from ", "from examples."),
+    }
+    assert find(files, {"examples/stats.py": SPECIAL})
