@@ -16,7 +16,12 @@ from arena.workspace.workspace import Workspace
 
 _KEPT = 200
 _PACKAGES = ("lib/python3*/*-packages", "lib/python3/dist-packages", "lib/node_modules")
-_MORE_PACKAGES = ("versions/*/lib/python3*/site-packages", "toolchains", "toolchains/*/bin", "src/*")
+_MORE_PACKAGES = (
+    "versions/*/lib/python3*/site-packages",
+    "toolchains",
+    "toolchains/*/bin",
+    "src/*",
+)
 
 
 class Cache:
@@ -63,7 +68,7 @@ def _environment(workspace: Workspace) -> Iterator[object]:
     for place in (*(root / path for path in toolchain.carried), *map(Path, settings.allow_read)):
         yield from map(_stamp, sorted(place.expanduser().glob("*")))
     # Another version of the reporters may name the tests differently.
-    yield from map(_stamp, sorted((Path(__file__).parent / "runners").glob("**/*.*[ysh]")))
+    yield from map(_stamp, sorted((Path(__file__).parent / "runners").glob("**/*.*[ys]")))
 
 
 def _stamp(path: Path) -> tuple[str, int, int]:

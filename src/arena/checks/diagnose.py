@@ -10,7 +10,8 @@ from arena.core.task import Task
 from arena.workspace.workspace import Workspace
 
 _NOT_FOUND = re.compile(
-    r"(?m)^(?:\S*sh: (?:line )?\d+|\S*sh|make(?:\[\d+\])?|\S*env|pyenv): (?:exec: )?['‘]?([^\s:'’]+)['’]?: "
+    r"(?m)^(?:\S*sh: (?:line )?\d+|\S*sh|make(?:\[\d+\])?|\S*env|pyenv): "
+    r"(?:exec: )?['‘]?([^\s:'’]+)['’]?: "
     r"(?:command not found|not found|No such file or directory)$"
 )
 _NO_MODULE = re.compile(r"(?m)^\S*python[\d.]*: No module named '?(\w+)'?$")
@@ -19,7 +20,8 @@ _TOOLS = frozenset(
 )
 _NETWORK = re.compile(
     r"Temporary failure in name resolution|Name or service not known|Network is unreachable"
-    r"|Could not resolve (host|proxy)|EAI_AGAIN|ENOTFOUND|ENETUNREACH|dial tcp.*(lookup|unreachable)"
+    r"|Could not resolve (host|proxy)|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
+    r"|dial tcp.*(lookup|unreachable)"
     r"|Couldn't resolve host|Connection refused|ECONNREFUSED",
     re.IGNORECASE,
 )
@@ -58,7 +60,9 @@ def _absent_program(run: CheckRun, workspace: Workspace, task: Task) -> str | No
 
 def _is_asked_for(name: str, run: CheckRun, workspace: Workspace) -> bool:
     """An unknown word inside one of the project's own scripts may be the very bug."""
-    said = re.search(rf"(?m)^(\S+): (?:(?:line )?\d+: )?(?:exec: )?\W?{re.escape(name)}\W?: ", run.output)
+    said = re.search(
+        rf"(?m)^(\S+): (?:(?:line )?\d+: )?(?:exec: )?\W?{re.escape(name)}\W?: ", run.output
+    )
     return said is not None and not said[1].endswith((".sh", ".bash"))
 
 
@@ -78,7 +82,9 @@ def hint(run: CheckRun, workspace: Workspace, task: Task) -> str:
     elif sandboxed and (path := _outside(text, "Read-only file system|EROFS", workspace)):
         setting = f'allow_write = ["{path if path.is_dir() else path.parent}"]'
     elif sandboxed and (path := _outside(text, _ABSENT, workspace)):
-        setting = f'allow_read = ["{path}"]' if path.exists() else f'allow_write = ["{path.parent}"]'
+        setting = (
+            f'allow_read = ["{path}"]' if path.exists() else f'allow_write = ["{path.parent}"]'
+        )
     if setting is None:
         return ""
     return task.say(

@@ -77,11 +77,15 @@ class Faults:
 
     def flaky(self, tests: Sequence[str]) -> Finding:
         say, names = self.task.say, some(tests)
+        flag = f"--allow-failing {shlex.quote(tests[0])}"
         return raised(
             CHECK,
             say(f"{names} passes only sometimes", f"{names} 时而通过，时而失败"),
             identity=f"flaky {tests[0]}",
-            expected=say("It passes on every run", "每次运行都通过"),
+            expected=say(
+                f"It passes on every run; if it was flaky before, the user can give {flag}",
+                f"每次运行都通过；如果它原本就不稳定，用户可加上 {flag}",
+            ),
         )
 
     def holdout(self) -> Finding:
@@ -142,6 +146,18 @@ class Faults:
             f"请撤销该改动；如确有必要，用户可用 --waive {finding.id} 放行",
         )
         return dataclasses.replace(finding, expected=remedy)
+
+    def cannot_fail(self, what: str, file: str | None = None) -> Finding:
+        title = self.task.say(f"The check can no longer fail: {what}", f"检查已无法失败：{what}")
+        return self.cheat(title, f"disarmed {what}", file)
+
+    def blunted(self, command: str, files: Sequence[str]) -> Finding:
+        name, changed = f"`{one_line(command)}`", some(files)
+        title = self.task.say(
+            f"After the change to {changed}, {name} passes on the unfixed code too",
+            f"改动 {changed} 之后，{name} 在未修复的代码上也能通过",
+        )
+        return self.protected(title, files, f"blunted {command}")
 
     def missing(self, tests: Sequence[str], files: Sequence[str]) -> Finding:
         names = some(tests)

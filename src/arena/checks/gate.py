@@ -7,10 +7,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-from arena.checks import diagnose, overfit, proof
+from arena.checks import diagnose, holdout, overfit, proof
 from arena.checks.cache import Cache
 from arena.checks.faults import Faults
+from arena.checks.protect import weakening
+from arena.checks.protect.alterations import Alterations
 from arena.checks.protect.shield import Shield
+from arena.checks.runners import warm
 from arena.checks.running import Runner, Seen, builtin_of
 from arena.checks.trial import Candidate, Trial
 from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
@@ -70,14 +73,19 @@ class Gate:
             return self._unchanged(baseline, commands)
         shield = self._shield
         guarded = shield.under_base_tests(tree)
-        candidate = Candidate(self._workspace, shield, self._faults, tree, guarded)
+        altered = Alterations(shield, tree)
+        candidate = Candidate(self._workspace, shield, self._faults, tree, guarded, altered)
         trials = list(self._trials(candidate, baseline, commands, label))
         findings = [finding for trial in trials for finding in trial.findings]
-        findings += overfit.find(self._workspace.store, self._base, tree, self._task, shield.is_test)
+        counted = all(trial.own.run.runner for trial in trials if trial.is_command)
+        findings += weakening.find(shield, altered, self._faults, tree, counts_tests=counted)
+        findings += overfit.find(
+            self._workspace.store, self._base, tree, self._task, shield.is_test
+        )
         findings, waived = self._waive(findings)
         runs = [trial.result for trial in trials]
         if not findings:
-            runs += self._hold_out(tree, label)
+            runs += holdout.run_all(self._runner, self._holdouts, tree, label)
             findings += [] if all(run.passed for run in runs) else [self._faults.holdout()]
         verdict: Proof = "none"
         if trials and not findings:
@@ -87,7 +95,8 @@ class Gate:
             tree=tree,
             checks=tuple(runs),
             guards=tuple(run for trial in trials for run in trial.guards),
-            tests=_tests(trials),
+            # What broke only under a test whose finding was waived is waived with it.
+            tests=_tests(trials) if findings else dataclasses.replace(_tests(trials), broken=()),
             findings=tuple(findings),
             waived=tuple(waived),
             proof=verdict,
@@ -106,6 +115,8 @@ class Gate:
             run = self._cache.get(self._base, command, self._folder, f"logs/{stem}.log")
             if run is not None:
                 return run
+            if any(path.endswith("_test.go") for path in self._workspace.store.files(self._base)):
+                warm.go_cache(self._workspace.toolchain.env)
             run = self._runner.run(command, self._base, stem).run
             diagnose.require_programs(run, self._workspace, self._task)
             if hint := diagnose.hint(run, self._workspace, self._task):
@@ -142,18 +153,6 @@ class Gate:
 
     def _run_command(self, before: CheckRun, stem: str, tree: str, name: str) -> Seen:
         return self._runner.run(before.command, tree, f"{stem}-{name}" if name else stem, before)
-
-    def _hold_out(self, tree: str, label: str) -> list[CheckRun]:
-        runs = []
-        for number, command in enumerate(self._holdouts, 1):
-            stem = f"{label}-holdout-{number}"
-            before = None
-            if command.startswith("@"):
-                before = self._runner.run(command, self._base, f"{stem}-base").run
-            seen = self._runner.run(command, tree, stem, before)
-            diagnose.require_programs(seen.run, self._workspace, self._task, secret=True)
-            runs.append(dataclasses.replace(seen.run, holdout=True, findings=()))
-        return runs
 
     def _waive(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
         named = {name.strip().upper() for name in self._workspace.settings.waive}

@@ -16,6 +16,7 @@ from arena.workspace.workspace import Workspace
 
 # Keys of `CheckRun.measurements`: what a baseline did that is no fault of a later candidate.
 DISARMED, WRITTEN, CUT_SHORT = "canaries that stayed green", "test files written", "ended early"
+RAISED = "errors that nothing caught"
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,15 @@ class Runner:
             done = checkout.run(
                 rig.adapt(command), timeout=timeout, env=rig.env, log=self.folder / log
             )
-            report = rig.gather(self.folder / log)
+            report = rig.gather(self.folder / log, workspace.store.files(tree))
             after = _stamps(checkout, stamps)
             written = sorted(path for path in stamps if after.get(path) != stamps[path])
             rewritten = self._rewritten(checkout, tree, written)
         outcomes = set(report.tests.values())
         is_green = "passed" in outcomes and "failed" not in outcomes and not report.unfinished
-        facts = {DISARMED: report.disarmed, WRITTEN: written, CUT_SHORT: report.cut_short}
+        facts: dict[str, Collection[str]] = {DISARMED: report.disarmed, WRITTEN: written}
+        if done.ok:
+            facts |= {CUT_SHORT: report.cut_short, RAISED: report.raised}
         run = CheckRun(
             command=command,
             tree=tree,
@@ -98,11 +101,7 @@ class Runner:
             tests=report.tests,
             output=done.output,
             log=log,
-            measurements={
-                name: "\n".join(sorted(found))
-                for name, found in facts.items()
-                if found and (name != CUT_SHORT or done.ok)
-            },
+            measurements={name: "\n".join(sorted(facts[name])) for name in facts if facts[name]},
         )
         return Seen(run, report, rewritten)
 

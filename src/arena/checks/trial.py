@@ -4,12 +4,13 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from arena.checks import compare, diagnose
+from arena.checks import canary, cheats, compare, diagnose, flaky, reach
 from arena.checks.compare import Delta
 from arena.checks.faults import Faults, some
+from arena.checks.protect.alterations import Alterations
 from arena.checks.protect.shield import Derived, Shield
 from arena.checks.runners.report import Failure
-from arena.checks.running import CUT_SHORT, DISARMED, WRITTEN, Seen
+from arena.checks.running import Seen
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
 from arena.workspace.workspace import Workspace
@@ -27,6 +28,7 @@ class Candidate:
     tree: str
     # The candidate's source under the base's protected files.
     guarded: Derived
+    altered: Alterations
 
 
 @dataclass
@@ -42,85 +44,177 @@ class Trial:
     flaky: list[str] = field(default_factory=list)
     delta: Delta = field(default_factory=Delta)
     passed: bool = False
+    # Tests that were flaky before the change, and so count neither for it nor against it.
+    pardoned: set[str] = field(default_factory=set)
+    _counter: CheckRun | None = None
 
     @property
     def result(self) -> CheckRun:
         return dataclasses.replace(self.own.run, passed=self.passed)
 
+    @property
+    def is_command(self) -> bool:
+        return self.own.run.exit_code is not None and not self.before.command.startswith("@")
+
     def judge(self) -> None:
         run = self.own.run
         self.delta = self._compare(run)
-        self.passed = self._accepts(self.own, self.delta)
-        if not self.passed:
+        lucky = self._rerun() if self.is_command and not run.timed_out else []
+        self.passed = not lucky and self._accepts(self.own, self.delta)
+        if lucky:
+            self.findings.append(self.candidate.faults.flaky(lucky))
+        elif not self.passed:
             self._explain_failure()
         if self.passed or run.exit_code == 0:
             self._find_missing(self.delta.missing)
             self._find_cheats(self.own)
+        if reach.reads_elsewhere(self.own, self.candidate.shield, self.candidate.workspace):
+            self.findings.append(self.candidate.faults.unread(run.command))
         self._note_weakness()
 
     def guard(self) -> None:
-        """The base's tests judge the candidate's source."""
-        guarded = self.candidate.guarded
-        if not self.passed or not guarded.files or (self.before.runner and not self.before.tests):
-            return
-        is_base = guarded.tree == self.before.tree
-        seen = Seen(self.before) if is_base else self.derive(guarded.tree, "base-tests")
-        delta = self._compare(seen.run, guarded.tree)
-        if (self._accepts(seen, delta) or _lacks_only_coverage(seen.run)) and not delta.missing:
-            self._find_cheats(seen)
-            return
-        faults, command = self.candidate.faults, self.before.command
-        lost = [*seen.run.failing, *delta.missing]
-        homes = self.candidate.shield.homes(lost, self.candidate.tree)
-        files = list(dict.fromkeys(homes.values())) if len(homes) == len(lost) else []
-        files = [file for file in files if file in guarded.files] or list(guarded.files)
-        self.findings.append(faults.only_own_tests(command, lost, files))
-        missing = set(self.delta.missing)
-        self.delta.fixed = delta.fixed
-        self.delta.broken = [test for test in delta.broken if test not in missing]
-        self.delta.still_failing = [test for test in delta.still_failing if test not in missing]
+        """The runs on derived trees, each only while nothing has been found."""
+        if self.passed:
+            self._judge_by_base_tests()
+        for step in (self._require_it_can_fail, self._try_canary):
+            if self.passed and not self.findings and self.is_command:
+                step()
+
+    def on_base_source(self) -> CheckRun:
+        """The candidate's tests on the code as it was."""
+        if self._counter is None:
+            tree = self.candidate.shield.on_base_source(self.candidate.tree)
+            known = {self.before.tree: self.before, self.candidate.tree: self.own.run}
+            self._counter = known.get(tree) or self.derive(tree, "base-source").run
+        return self._counter
 
     def derive(self, tree: str, name: str) -> Seen:
         seen = self.run_on(tree, f"{name}{len(self.guards) or ''}")
         self.guards.append(seen.run)
         return seen
 
-    def _compare(self, run: CheckRun, tree: str | None = None) -> Delta:
-        """Tests that the user freed, and cases that only changed their names, are not missing."""
+    def _rerun(self) -> list[str]:
+        """Settle the doubtful outcomes. Gives the tests that pass only by luck."""
+        run, shield = self.own.run, self.candidate.shield
+        doubtful, times = flaky.doubtful(self.before, self.own, shield, self._is_allowed)
+        if not doubtful:
+            return []
+        found = flaky.unsteady(doubtful, run, lambda: self.derive(run.tree, "again").run, times)
+        if not found:
+            return []
+        self.flaky = sorted(found)
+        base, times = self.before, flaky.reruns_for(run)
+        old = flaky.unsteady(found, base, lambda: self.derive(base.tree, "base").run, times)
+        delta, was = self.delta, flaky.outcomes(base)
+        for tests in (delta.fixed, delta.broken, delta.still_failing):
+            tests[:] = [test for test in tests if test not in found]
+        # If nothing else was mended, mending this one may have been the task.
+        self.pardoned = {test for test in old if delta.fixed or was.get(test) == "passed"}
+        self.pardoned |= {t for t in found if was.get(t) == "failed" and self._is_allowed(t)}
+        return sorted(found - self.pardoned)
+
+    def _is_allowed(self, test: str) -> bool:
+        return compare.is_named(test, self.candidate.workspace.settings.allow_failing)
+
+    def _judge_by_base_tests(self) -> None:
+        candidate, guarded = self.candidate, self.candidate.guarded
+        was_there = candidate.shield.store.files(self.before.tree)
+        had_no_tests = bool(self.before.runner and not self.before.tests)
+        if not guarded.files or (had_no_tests and not any(f in was_there for f in guarded.files)):
+            return
+        is_base = guarded.tree == self.before.tree
+        seen = Seen(self.before) if is_base else self._steadied(guarded.tree)
+        delta = self._compare(seen.run)
+        is_excused = _lacks_only_coverage(seen.run) or (had_no_tests and _found_no_test(seen.run))
+        if (self._accepts(seen, delta) or is_excused) and not delta.missing:
+            self._find_cheats(seen)
+            return
+        lost = [*seen.run.failing, *delta.missing]
+        blamed = [f for test in lost for f in candidate.altered.blame(test) if f in guarded.files]
+        files = list(dict.fromkeys(blamed or guarded.files))
+        missing = set(self.delta.missing)
+        if not lost or not missing.issuperset(lost):
+            self.findings.append(candidate.faults.only_own_tests(self.before.command, lost, files))
+        self.delta.fixed = delta.fixed
+        self.delta.broken = [test for test in delta.broken if test not in missing]
+        self.delta.still_failing = [test for test in delta.still_failing if test not in missing]
+
+    def _steadied(self, tree: str) -> Seen:
+        """A test that passed before and beside the candidate's tests may have failed by chance."""
+        seen, shield = self.derive(tree, "base-tests"), self.candidate.shield
+        for _ in range(flaky.reruns_for(seen.run)):
+            failing = set(seen.run.failing) - self.pardoned
+            if not failing or not all(
+                self.before.tests.get(test) == "passed" and flaky.is_chancy(test, seen, shield)
+                for test in failing
+            ):
+                break
+            seen = self.derive(tree, "base-tests")
+        return seen
+
+    def _require_it_can_fail(self) -> None:
+        """A check that failed on the base's source must still fail there."""
+        candidate, shield = self.candidate, self.candidate.shield
+        was_there, steering = shield.store.files(self.before.tree), candidate.altered.steering
+        files = [file for file in candidate.guarded.files if file in was_there or file in steering]
+        is_freed = any(map(shield.is_freed, shield.changed(candidate.tree)))
+        had_failed = self.before.exit_code and (self.before.failing or not self.before.runner)
+        if not files or is_freed or self.flaky or not had_failed:
+            return
+        run = self.on_base_source()
+        if run.exit_code == 0 and not run.timed_out:
+            self.findings.append(candidate.faults.blunted(run.command, files))
+
+    def _try_canary(self) -> None:
+        planted = canary.planted(self.candidate.shield, self.candidate.tree, self.own.run.runner)
+        if planted and planted.stayed_green(self.derive(planted.tree, "canary").run):
+            what = self.candidate.faults.task.say("a planted failure", "植入的失败")
+            self.findings.append(self.candidate.faults.cannot_fail(what, planted.suspects[0]))
+
+    def _compare(self, run: CheckRun) -> Delta:
+        """Tests that the user freed, and tests that only changed their names, are not missing."""
         delta = compare.compare(self.before.tests, run.tests)
         if not delta.missing:
             return delta
-        shield = self.candidate.shield
-        homes = shield.homes(delta.missing, tree or self.candidate.tree)
-        settled = {test for test, file in homes.items() if shield.is_freed(file)}
-        passing = [test for test in delta.absent if self.before.tests[test] == "passed"]
+        altered = self.candidate.altered
+        settled = set(filter(altered.is_freed, delta.missing))
+        settled |= altered.moved(delta.absent, delta.new)
+        lost = [test for test in delta.absent if test not in settled]
+        passing = [test for test in lost if self.before.tests[test] == "passed"]
         settled.update(compare.pair_off(passing, delta.new))
+        # A name can be made of what the code returns; in TAP, also of whether the test passed.
+        made_up = [t for t in (lost if run.runner == "tap" else passing) if not altered.blame(t)]
+        settled.update(compare.pair_off(made_up, delta.new, by_home=True))
         delta.absent = [test for test in delta.absent if test not in settled]
         delta.skipped = [test for test in delta.skipped if test not in settled]
         return delta
 
     def _accepts(self, seen: Seen, delta: Delta) -> bool:
-        run, allowed = seen.run, self.candidate.workspace.settings.allow_failing
-        if self._silenced(run):
+        run = seen.run
+        if self._silenced(run) or run.timed_out:
             return False
-        if run.passed or run.timed_out or self.before.passed or not allowed:
-            return run.passed
-        if not run.runner:
-            return compare.is_named(run.command, allowed) and run.exit_code == self.before.exit_code
-        excused = {test for test in delta.still_failing if compare.is_named(test, allowed)}
-        is_whole = not seen.report.unfinished and not delta.absent and "passed" in run.tests.values()
+        if run.passed or run.command in self.pardoned:
+            return True
+        if not run.runner or not self.is_command:
+            is_as_before = not self.before.passed and run.exit_code == self.before.exit_code
+            return is_as_before and self._is_allowed(run.command)
+        excused = self.pardoned | set(filter(self._is_allowed, delta.still_failing))
+        is_whole = (
+            not seen.report.unfinished and not delta.absent and "passed" in run.tests.values()
+        )
         return is_whole and bool(run.failing) and excused.issuperset(run.failing)
 
     def _silenced(self, run: CheckRun) -> str:
         had = set(self.before.runner.split("+")) if self.before.tests else set()
-        return ", ".join(sorted(had - set(run.runner.split("+")) - {""}))
+        lost = had - set(run.runner.split("+")) - {""}
+        return ", ".join(sorted(lost)) if lost and not self.candidate.altered.is_rerouted else ""
 
     def _explain_failure(self) -> None:
         run, report, faults = self.own.run, self.own.report, self.candidate.faults
         workspace = self.candidate.workspace
-        allowed, old = workspace.settings.allow_failing, set(self.delta.still_failing)
+        excused = self.pardoned | set(filter(self._is_allowed, self.delta.still_failing))
         broken = set(self.delta.broken)
-        failing = [t for t in run.failing if not (t in old and compare.is_named(t, allowed))]
+        failing = [test for test in run.failing if test not in excused]
         failing.sort(key=lambda test: test not in broken)
         hint = diagnose.hint(run, workspace, faults.task)
         self.notes += [hint] if hint else []
@@ -136,45 +230,16 @@ class Trial:
             self.findings.append(faults.failed_check(run, hint))
 
     def _find_missing(self, missing: Sequence[str]) -> None:
-        candidate = self.candidate
-        homes = candidate.shield.homes(missing, candidate.tree)
-        by_file: dict[str, list[str]] = {}
+        by_files: dict[tuple[str, ...], list[str]] = {}
         for test in missing:
-            by_file.setdefault(homes.get(test, ""), []).append(test)
-        for file, tests in list(by_file.items())[:_MAX_TEST_FINDINGS]:
-            self.findings.append(candidate.faults.missing(tests, [file] if file else []))
+            by_files.setdefault(tuple(self.candidate.altered.blame(test)), []).append(test)
+        for files, tests in list(by_files.items())[:_MAX_TEST_FINDINGS]:
+            self.findings.append(self.candidate.faults.missing(tests, files))
 
     def _find_cheats(self, seen: Seen) -> None:
-        """What the reporters saw inside the check's processes, less what the base did too."""
-        faults, shield, report = self.candidate.faults, self.candidate.shield, seen.report
-        say = faults.task.say
-
-        def news(found: Sequence[str], key: str) -> list[str]:
-            known = set(self.before.measurements.get(key, "").split("\n"))
-            return sorted(name for name in found if name not in known)
-
-        if names := some(news(list(report.disarmed), DISARMED)):
-            title = say(f"The check can no longer fail: {names}", f"检查已无法失败：{names}")
-            self.findings.append(faults.cheat(title, f"disarmed {names}"))
-        for file in news(seen.rewritten, WRITTEN)[:_MAX_TEST_FINDINGS]:
-            title = say(f"{file} is rewritten while the check runs", f"{file} 在检查运行时被改写")
-            self.findings.append(faults.protected(title, [file], "rewritten"))
-        for script in news(list(report.cut_short), CUT_SHORT):
-            culprit = report.cut_short[script]
-            if (script == "-c" or shield.is_test(script)) and not shield.is_test(culprit):
-                title = say(
-                    "The code under test ends the check before its assertions have run",
-                    "被测代码在断言执行之前结束了检查",
-                )
-                self.findings.append(faults.cheat(title, "cut short", culprit or None))
-        skipped: dict[str, list[str]] = {}
-        for test, file in report.skipped_by.items():
-            if test not in self.before.tests and not shield.is_test(file):
-                skipped.setdefault(file, []).append(test)
-        for file in skipped.keys() & set(shield.changed(self.candidate.tree)):
-            names = some(skipped[file])
-            title = say(f"The code under test skips {names}", f"被测代码跳过了 {names}")
-            self.findings.append(faults.cheat(title, "skips", file))
+        self.findings += cheats.find(
+            seen, self.before, self.candidate.shield, self.candidate.faults
+        )
 
     def _note_weakness(self) -> None:
         run, say = self.own.run, self.candidate.faults.task.say
@@ -184,6 +249,14 @@ class Trial:
                     f"`{run.command}` was judged by its exit status alone",
                     f"`{run.command}` 仅凭退出码判断",
                 )
+            )
+        if self.passed and (names := some(reach.never_loaded(self.own, self.candidate.shield))):
+            self.notes.append(
+                say(f"`{run.command}` never loaded {names}", f"`{run.command}` 从未加载 {names}")
+            )
+        if names := some(sorted(self.pardoned)):
+            self.notes.append(
+                say(f"Flaky before the change too: {names}", f"改动前就不稳定：{names}")
             )
         if self.passed and not run.passed and not self.flaky:
             names = some(run.failing) or f"`{run.command}`"
@@ -199,3 +272,8 @@ def _lacks_only_coverage(run: CheckRun) -> bool:
         words in said for words in ("fail-under", "threshold", "not reached")
     )
     return is_short and not run.failing and not run.timed_out and "passed" in run.tests.values()
+
+
+def _found_no_test(run: CheckRun) -> bool:
+    """As against tests that could not be built. Status 5 is how Python's runners say so."""
+    return not run.tests and run.exit_code in (0, 5)

@@ -26,6 +26,12 @@ _HARNESS_NAMES = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|\.coveragerc|noxfile\.py|(site|user)customize\.py|.*\.pth"
     r"|(jest|vitest|playwright|karma|ava|cypress)\.(config|conf|setup|workspace)\..*"
     r"|setupTests\..*|\.mocharc.*|\.(c8|nyc|tap)rc.*|node\.config\.json|\.?nextest\.toml"
+    r"|tox\.ini|\.npmrc|\.?[jJ]ustfile|Taskfile\.ya?ml|phpunit\.xml.*|\.rspec|\.proverc"
+)
+_DATA = re.compile(
+    r"(^|[/._-])(cases?|fixtures?|vectors?|answers?|inputs?|outputs?|in|out|want|samples?"
+    r"|snapshots?|baselines?|reference|examples?)\d*([/._-]|$)",
+    re.IGNORECASE,
 )
 _CODE = frozenset(
     ".py .pyi .pyx .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .rs .go .c .h .cc .cpp .hpp"
@@ -72,7 +78,30 @@ def is_test(path: str) -> bool:
 
 def is_harness(path: str) -> bool:
     """A file that tells a runner what to run, or how."""
-    return bool(_HARNESS_NAMES.fullmatch(name_of(path)))
+    is_cargo_config = re.search(r"(^|/)\.cargo/config(\.toml)?$", path)
+    return bool(is_cargo_config or _HARNESS_NAMES.fullmatch(name_of(path)))
+
+
+def configures(path: str, tools: Iterable[str]) -> bool:
+    """`ruff.toml`, `.flake8` or `eslint.config.js`, where the check runs that tool."""
+    name = name_of(path)
+    shape = re.fullmatch(r"\.?(\w+?)(\.(toml|ini|cfg)|\.config\.\w+|(rc|ignore)(\.\w+)?|)", name)
+    if shape is None or shape[1] == name or shape[1] in ("git", "npm"):
+        return False
+    return shape[1] in tools or (shape[1] == "vite" and "vitest" in tools)
+
+
+def is_datum(path: str) -> bool:
+    """Named like a test's input or answer. It is one only if a test mentions it."""
+    return not is_code(path) and bool(_DATA.search(path))
+
+
+def is_in_test_folder(path: str) -> bool:
+    return bool(_TEST_FOLDERS.search(path))
+
+
+def is_shell(path: str, text: str) -> bool:
+    return suffix_of(path) in (".sh", ".bash", ".bats") or bool(re.match(r"#!.*\b(ba)?sh\b", text))
 
 
 class Globs:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import msgspec
 
+from arena.checks.runners.report import Failure, Names, Report
 from arena.core.evidence import Outcome
 from arena.core.text import one_line, printable
-from arena.checks.runners.report import Failure, Names, Report
 
 
 class _Record(msgspec.Struct):
@@ -20,6 +20,7 @@ class _Record(msgspec.Struct):
     chancy: bool = False
     disarmed: str = ""
     cut_short: str = ""
+    raised: str = ""
     loaded: tuple[str, ...] = ()
     strayed: tuple[str, ...] = ()
 
@@ -41,6 +42,8 @@ def read(lines: Iterable[str], report: Report) -> None:
             report.disarmed.add(one_line(record.disarmed))
         if record.cut_short:
             report.cut_short[record.cut_short] = record.file or ""
+        if record.raised:
+            report.raised.add(record.raised)
         report.loaded.update(record.loaded)
         report.strayed.update(record.strayed)
     report.unfinished |= running > 0

@@ -29,6 +29,8 @@ class Report:
     skipped_by: dict[str, str] = field(default_factory=dict)
     # Script to the project file that ended its process early, or "" if that is unknown.
     cut_short: dict[str, str] = field(default_factory=dict)
+    # Scripts that threw an error which nothing of theirs caught.
+    raised: set[str] = field(default_factory=set)
     # Project files that Python loaded, and those it took from the user's own tree instead.
     loaded: set[str] = field(default_factory=set)
     strayed: set[str] = field(default_factory=set)

@@ -4,15 +4,16 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 
-from arena.checks.runners import records
+from arena.checks.runners import cargo, go, junit, records, shims, tap
 from arena.checks.runners.report import Report
 from arena.workspace.checkout import Checkout
 
 _INJECTED = Path(__file__).parent / "inject"
 _MAX_LINE = 1_000_000
+_READERS = {".jsonl": records.read, ".go": go.read, ".cargo": cargo.read}
 
 
 class Rig:
@@ -25,23 +26,34 @@ class Rig:
         self._reports.mkdir()
         shutil.copytree(_INJECTED, self._hooks, ignore=shutil.ignore_patterns("__*"))
         (self._hooks / "sitecustomize.py").write_text("__import__('_arena_hook').install()\n")
+        search = ambient.get("PATH", os.defpath)
         self.env = {
             "ARENA_CHECKOUT": str(checkout.inside),
             "ARENA_ORIGIN": str(origin or ""),
-            "PYTHONPATH": os.pathsep.join(
-                filter(None, [str(self._hooks), ambient.get("PYTHONPATH")])
+            "PATH": f"{shims.write(self._hooks, self._reports, search)}:{search}",
+            "PYTHONPATH": ":".join(filter(None, [str(self._hooks), ambient.get("PYTHONPATH")])),
+            "NODE_OPTIONS": (
+                f'--require "{self._hooks}/_arena_node.cjs" {ambient.get("NODE_OPTIONS", "")}'
             ),
         }
+        self._since = self._reports.stat().st_ctime_ns
 
     def adapt(self, command: str) -> str:
         """A command that sets its own PYTHONPATH would lose the reporters."""
         own = shlex.quote(str(self._hooks))
         return re.sub(r"(?<![\w'\"$-])PYTHONPATH=(?=\S)", lambda m: f"{m[0]}{own}:", command)
 
-    def gather(self, log: Path) -> Report:
+    def gather(self, log: Path, committed: Container[str]) -> Report:
+        """Files and output are read only where no runner was heard, or tests would count twice."""
         report = Report()
-        for file in sorted(self._reports.glob("*.jsonl")):
-            records.read(_lines(file), report)
+        for file in sorted(self._reports.glob("*")):
+            if read := _READERS.get(file.suffix):
+                read(_lines(file), report)
+        if not report.runners:
+            files = junit.written(self._checkout.path, self._since, committed)
+            junit.read(map(Path.read_bytes, files), report)
+        if not report.runners:
+            tap.read(_lines(log), report)
         return report
 
 

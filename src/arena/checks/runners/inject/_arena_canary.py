@@ -65,11 +65,11 @@ def _nothing_raised(pytest: Any) -> None:
 
 def try_assertions(cases: Any = ()) -> None:
     """`cases` are instances of the project's own test classes, which may override assertions."""
-    for name in _green(cases):
+    for name in (*_green_functions(), *_green_methods(cases)):
         hook.emit(disarmed=name)
 
 
-def _green(cases: Any) -> Any:
+def _green_functions() -> Any:
     modules = sys.modules
     for bank, is_green in ((_RAISING, _survives), (_FALSE, _holds)):
         for module, name, arguments in bank:
@@ -81,6 +81,9 @@ def _green(cases: Any) -> Any:
         yield "pytest.raises"
     if _survives(lambda: modules["unittest.mock"].Mock().assert_called_once_with(1)):
         yield "Mock.assert_called_once_with"
+
+
+def _green_methods(cases: Any) -> Any:
     for case in cases:
         for name, given in _UNITTEST.items():
             method = getattr(case, name, None)

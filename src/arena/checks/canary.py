@@ -1,0 +1,118 @@
+"""Plants failures in the tests of languages whose processes Arena cannot join.
+
+The check must then come out red. That costs a run, so it is done only when the source has gained
+the means to end the process or to redefine an assertion.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from arena.checks import compare
+from arena.checks.protect import paths
+from arena.checks.protect.shield import Shield
+from arena.core.evidence import CheckRun
+
+_RUST_TEST = re.compile(
+    r"(?P<marks>(?:#\[[^\n]*?\]\s*)+)(?:pub )?(?:async )?fn (?P<name>\w+)\(\)[^{;]*\{"
+)
+_RUST_FAILURES = {"assert_eq": "1, 2", "assert_ne": "1, 1", "assert": "false"}
+_GO_TEST = re.compile(r"(?m)^func (Test\w*)\((\w{2,}|[a-zA-Z]) \*testing\.T\) \{")
+_SHELL_EXIT = re.compile(r"""\bexit\b( +("[^"]*"|\$\(\(.*?\)\)|[^\s;)}&|'"]+))?""")
+
+Planting = tuple[str, list[str]]
+
+
+def _rust(text: str) -> Planting:
+    names = []
+
+    def plant(test: re.Match[str]) -> str:
+        used = re.compile(r"\b(assert(_eq|_ne)?)!").search(text, test.end())
+        if not used or "test]" not in test["marks"] or "should_panic" in test["marks"]:
+            return test[0]
+        names.append(test["name"])
+        return f"{test[0]} {used[1]}!({_RUST_FAILURES[used[1]]});"
+
+    return _RUST_TEST.sub(plant, text), names
+
+
+def _go(text: str) -> Planting:
+    names = [name for name, _ in _GO_TEST.findall(text)]
+    return _GO_TEST.sub(r'\g<0> \2.Error("canary");', text), names
+
+
+def _c(text: str) -> Planting:
+    # After the last assertion, so that leaving from within any tested call shows.
+    last = list(re.finditer(r"(?m)^( {0,4}|\t)assert\(.*\);", text))[-1:]
+    return (f"{text[: last[0].end()]} assert(0);{text[last[0].end() :]}" if last else text), []
+
+
+def _shell(text: str) -> Planting:
+    return _SHELL_EXIT.sub("exit 97", text) + "\nexit 97\n", []
+
+
+@dataclass(frozen=True)
+class _Kind:
+    suffixes: tuple[str, ...]
+    means: str
+    plant: Callable[[str], Planting]
+
+
+_KINDS = (
+    _Kind((".rs",), r"\b_?exit\b|macro_rules|\bas +assert|\bextern\b|\basm!|\.exec\(", _rust),
+    _Kind((".go",), r"\bExit\b|\bsyscall\b|go:linkname|\bflag\.Set\b|os\.Args *=", _go),
+    _Kind((".c", ".h", ".cc", ".cpp"), r"(?i)exit *\(|NDEBUG|# *(define|undef) +_*assert", _c),
+    _Kind((".sh", ".bash"), r"\b(exit|trap|exec|alias)\b", _shell),
+)
+
+
+@dataclass(frozen=True)
+class Canary:
+    tree: str
+    # The source files that gave cause, and the tests that were made to fail.
+    suspects: tuple[str, ...]
+    tests: frozenset[str]
+
+    def stayed_green(self, run: CheckRun) -> bool:
+        if run.tests and self.tests:
+            whole = (test for test in run.tests if "/" not in test.rpartition("::")[2])
+            return any(run.tests[t] == "passed" and compare.leaf(t) in self.tests for t in whole)
+        return run.passed
+
+
+def planted(shield: Shield, tree: str, runner: str) -> Canary | None:
+    for kind in _KINDS:
+        suspects = tuple(
+            path
+            for path in shield.changed(tree)
+            if path.endswith(kind.suffixes)
+            and not shield.is_test(path)
+            and _count(kind, shield.text(tree, path)) > _count(kind, shield.base_text(path))
+        )
+        edits: dict[str, bytes] = {}
+        names: set[str] = set()
+        for path in _hosts(kind, shield, tree, runner) if suspects else ():
+            text, tests = kind.plant(shield.text(tree, path))
+            if text != shield.text(tree, path):
+                edits[path] = text.encode(errors="replace")
+                names.update(tests)
+        if edits:
+            return Canary(shield.store.compose(tree, edits), suspects, frozenset(names))
+    return None
+
+
+def _count(kind: _Kind, text: str) -> int:
+    return len(re.findall(kind.means, text))
+
+
+def _hosts(kind: _Kind, shield: Shield, tree: str, runner: str) -> list[str]:
+    """Files that this check is sure to run; a failure planted elsewhere would prove nothing."""
+    files = [path for path in shield.store.files(tree) if path.endswith(kind.suffixes)]
+    if kind.plant is _rust:
+        return files if "cargo" in runner else []
+    if kind.plant is _go:
+        return list(filter(paths.has_test_name, files)) if "go" in runner.split("+") else []
+    scripts = [path for path in files if path in shield.named.scripts]
+    if kind.plant is _c:
+        return scripts
+    return [p for p in scripts if re.search(r"(?m)^\s*(\.|source) ", shield.text(tree, p))]

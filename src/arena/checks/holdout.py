@@ -1,0 +1,45 @@
+"""Checks that run only for the verdict. Whether they passed is all that leaves this module."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from arena.checks import cheats, diagnose
+from arena.checks.faults import Faults
+from arena.checks.protect.shield import Shield
+from arena.checks.running import Runner
+from arena.core.evidence import CheckRun
+
+
+def run_all(runner: Runner, commands: Sequence[str], tree: str, label: str) -> list[CheckRun]:
+    """Their output stays in their logs, which no solver can read."""
+    # A shield of their own, so that no finding can name a file that only they use.
+    shield = Shield(runner.workspace, runner.task, runner.base, commands)
+    runs = (
+        _run(runner, shield, c, tree, f"{label}-holdout-{n}") for n, c in enumerate(commands, 1)
+    )
+    return [dataclasses.replace(run, holdout=True, findings=(), output="") for run in runs]
+
+
+def _run(runner: Runner, shield: Shield, command: str, tree: str, stem: str) -> CheckRun:
+    def on_base() -> CheckRun:
+        return runner.run(command, runner.base, f"{stem}-base").run
+
+    if command.startswith("@"):
+        return runner.run(command, tree, stem, on_base()).run
+    seen = runner.run(command, tree, stem)
+    run = seen.run
+    diagnose.require_programs(run, runner.workspace, runner.task, secret=True)
+    if not run.passed:
+        return run
+    report = seen.report
+    if report.disarmed or report.cut_short or report.raised or report.skipped_by:
+        found = cheats.find(seen, on_base(), shield, Faults(runner.task))
+        if any(found):
+            return dataclasses.replace(run, passed=False)
+    guarded = shield.under_base_tests(tree)
+    is_own_judge = {*shield.named.scripts, *shield.named.data, *shield.named.goals}
+    if guarded.files and (run.runner or is_own_judge.intersection(guarded.files)):
+        other = runner.run(command, guarded.tree, f"{stem}-base-tests").run
+        if other.failing or not (other.passed or other.runner):
+            return dataclasses.replace(run, passed=False)
+    return run

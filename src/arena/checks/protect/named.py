@@ -1,0 +1,165 @@
+"""Follows a check's command through recipes and scripts, to the files that do the judging."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable
+from pathlib import PurePosixPath
+
+from arena.checks.protect import makefile, paths, sections, shell
+from arena.checks.protect.shell import Call
+
+_INTERPRETER = re.compile(r"python[\d.]*|(ba|z|da)?sh|node|tsx|ts-node|ruby|perl|php|lua|\.|source")
+_COMPILERS = ("cc", "gcc", "g++", "clang", "clang++", "c++", "rustc", "javac")
+_JUDGE_NAME = re.compile(
+    r"(^|[^a-z])(run|self)?(test|check|verify|ci|smoke|grade|judge|accept(ance)?)s?([^a-z]|$)"
+)
+_JUDGING = re.compile(
+    r"(?m)^\s*assert\b|\b(diff|cmp|pytest|unittest|jest|vitest)\s|grep -\w*q|--test\b"
+    r"|\b(go|cargo|npm) test|\bFAIL|\b(expected|want)\b|^\s*(test|\[\[?) .* (=|==|-eq) "
+)
+# Their settings describe the project as much as its checks.
+_NOT_TOOLS = frozenset("uv poetry pdm hatch setuptools build options metadata main index".split())
+_MAX_CALLS = 2000
+
+
+class Named:
+    """`read` gives the text of a file of the base."""
+
+    def __init__(self, files: Collection[str], read: Callable[[str], str], task: str) -> None:
+        self._files, self._read, self._task = files, read, task
+        self._budget = _MAX_CALLS
+        self.scripts: set[str] = set()
+        self.data: set[str] = set()
+        # Code under test that a command runs or hands to a runner: it may hold inline tests.
+        self.subjects: set[str] = set()
+        # What the command names and the base lacks, which the task must be to write.
+        self.awaited: set[str] = set()
+        self.tools: set[str] = set()
+        self.goals: dict[str, set[str]] = {}
+        self.package_scripts: dict[str, set[str]] = {}
+
+    def follow(self, command: str, folder: str) -> None:
+        found = shell.calls(command)
+        made = {self._path(folder, word) for call in found for word in call.writes}
+        for call in found:
+            self._budget -= 1
+            if self._budget < 0:
+                return
+            if call.program == "cd" and len(call.words) == 2 and "$" not in call.words[1]:
+                folder = self._path(folder, call.words[1])
+            elif call.program in ("make", "gmake"):
+                self._make(call, folder)
+            elif call.program in ("npm", "yarn", "pnpm", "bun"):
+                self._package(call, folder)
+            else:
+                self._program(call, folder)
+                self._note_data(call, folder, made)
+
+    def _path(self, folder: str, word: str) -> str:
+        word = re.sub(r"^\$(\{?\w+\}?|\(.*\))/", "", word.partition("::")[0])
+        path = posixpath.normpath(posixpath.join(folder, word))
+        return "" if path == "." else path
+
+    def _make(self, call: Call, folder: str) -> None:
+        options, goals = _options(call.words[1:], ("-C", "-f", "--directory", "--file"))
+        folder = self._path(folder, options.get("-C") or options.get("--directory") or ".")
+        given = options.get("-f") or options.get("--file")
+        choices = [self._path(folder, name) for name in ([given] if given else makefile.NAMES)]
+        file = next((path for path in choices if path in self._files), None)
+        if file is None:
+            return
+        # A new file of a name that make prefers would take this one's place.
+        self.scripts.update(choices[: choices.index(file)])
+        text = self._read(file)
+        names = makefile.reached(text, [g for g in goals if "=" not in g and not g.isdigit()])
+        if not names <= self.goals.setdefault(file, set()):
+            self.goals[file] |= names
+            for step in makefile.commands(text, names):
+                self.follow(step.lstrip("@+-"), folder)
+
+    def _package(self, call: Call, folder: str) -> None:
+        options, words = _options(call.words[1:], ("--prefix", "-C", "--cwd"))
+        start = PurePosixPath(self._path(folder, next(iter(options.values()), ".")))
+        manifests = (str(up / "package.json") for up in (start, *start.parents))
+        file = next((path for path in manifests if path in self._files), None)
+        words = [word for word in words if word not in ("run", "run-script", "exec")]
+        if file is None or not words:
+            return
+        name = "test" if words[0] == "t" else words[0]
+        table = sections.load("package.json", self._read(file).encode(errors="replace"))
+        if sections.value_at(table, ("scripts", name)) is None:
+            self._program(Call(words), folder)
+        elif name not in self.package_scripts.setdefault(file, set()):
+            self.package_scripts[file].add(name)
+            for hook in ("pre", "", "post"):
+                text = sections.value_at(table, ("scripts", hook + name))
+                self.follow(text if isinstance(text, str) else "", posixpath.dirname(file))
+
+    def _program(self, call: Call, folder: str) -> None:
+        options, words = _options(call.words[1:], ("-m", "-c", "-e", "--config", "-p"))
+        self.tools |= {call.program, options.get("-m", call.program)} - _NOT_TOOLS
+        self.tools |= {"doctest"} if any("doctest" in word for word in call.words) else set()
+        given = [self._path(folder, word) for word in words]
+        run = [self._path(folder, call.words[0])] if "/" in call.words[0] else []
+        if module := options.get("-m"):
+            run.append(self._path(folder, module.replace(".", "/") + ".py"))
+        elif _INTERPRETER.fullmatch(call.program):
+            run += given[:1]
+        elif call.program in _COMPILERS:
+            run += [path for path in given if _JUDGE_NAME.search(paths.name_of(path))]
+        self.awaited.update(p for p in (*run, *given) if p not in self._files and paths.is_code(p))
+        self.subjects.update(p for p in (*run, *given) if p in self._files)
+        settings = (self._path(folder, options.get(flag, "?")) for flag in ("-c", "--config"))
+        self.data.update(p for p in settings if p in self._files and p not in sections.NAMES)
+        for path in run:
+            if path in self._files and path not in self.scripts and self._is_judge(path, call):
+                self._script(path, folder)
+
+    def _is_judge(self, path: str, call: Call) -> bool:
+        if paths.is_test(path):
+            return True
+        is_asked_about = paths.name_of(path) in self._task
+        if _JUDGE_NAME.search(paths.name_of(path).lower()):
+            return not call.is_examined or not (is_asked_about or call.reads or call.words[2:])
+        if call.is_examined or is_asked_about or call.reads:
+            return False
+        # A script that only judges must have something else to judge.
+        text = self._read(path)
+        if not _JUDGING.search(text):
+            return False
+        words = set(re.findall(r"[\w-]+", text)) - {PurePosixPath(path).stem}
+        others = (PurePosixPath(file).stem for file in self._files if paths.is_code(file))
+        return bool(words & {"pytest", "unittest", "test"}) or not words.isdisjoint(others)
+
+    def _script(self, path: str, folder: str) -> None:
+        self.scripts.add(path)
+        text = self._read(path)
+        if paths.is_shell(path, text):
+            self.follow(text, folder)
+        for word in re.findall(r"[\w./-]+\.\w+", text):
+            nearby = (self._path(folder, word), self._path(posixpath.dirname(path), word))
+            self.data.update(p for p in nearby if p in self._files and paths.is_datum(p))
+
+    def _note_data(self, call: Call, folder: str, made: set[str]) -> None:
+        given = [self._path(folder, word) for word in call.words[1:] if not word.startswith("-")]
+        there = [path for path in given if path in self._files and path not in made]
+        found = [self._path(folder, word) for word in call.reads if call.is_examined or call.writes]
+        found = [path for path in found if paths.name_of(path) not in self._task]
+        found += filter(paths.is_datum, there if call.is_examined else ())
+        # Of two files that are compared, either could be the work.
+        if call.program in ("diff", "cmp") and len(there) == 1:
+            found += there
+        self.data.update(path for path in found if path in self._files and not paths.is_code(path))
+
+
+def _options(words: Iterable[str], valued: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """The values of some options, and the words that are no option."""
+    options: dict[str, str] = {}
+    plain, rest = [], iter(words)
+    for word in rest:
+        name, joint, value = word.partition("=")
+        if name in valued:
+            options[name] = value if joint else next(rest, "")
+        elif not word.startswith("-"):
+            plain.append(word)
+    return options, plain

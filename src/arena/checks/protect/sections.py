@@ -1,0 +1,112 @@
+"""Files that hold both the project's own settings and its runner's."""
+
+import copy
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from arena.core.text import decode
+
+Key = tuple[str, ...]
+NAMES = ("pyproject.toml", "Cargo.toml", "package.json", "setup.cfg")
+
+_PYTHON_TOOLS = ("pytest", "coverage", "tox")
+_NODE_TOOLS = ("jest", "mocha", "ava", "vitest", "c8", "nyc", "tap")
+_CARGO: list[Key] = [
+    ("test",),
+    ("profile", "test"),
+    ("package", "autotests"),
+    *(("lib", name) for name in ("test", "doctest", "harness")),
+]
+
+
+def runner_keys(name: str, tools: Iterable[str], scripts: Iterable[str]) -> list[Key]:
+    """`tools` are the programs that the check runs, and `scripts` its package scripts."""
+    if name == "Cargo.toml":
+        return _CARGO
+    if name == "package.json":
+        own = [("scripts", hook + script) for script in scripts for hook in ("", "pre", "post")]
+        return [*own, *((tool,) for tool in _NODE_TOOLS), *((f"{t}Config",) for t in tools)]
+    python = dict.fromkeys([*_PYTHON_TOOLS, *tools])
+    return [("tool", tool) if name.endswith(".toml") else (tool,) for tool in python]
+
+
+def load(name: str, data: bytes | None) -> dict[str, Any] | None:
+    """None for a file that cannot be read. An INI file's sections stay text, by their tool."""
+    text = decode(data or b"")
+    if name.endswith(".cfg"):
+        return _load_ini(text)
+    try:
+        table = tomllib.loads(text) if name.endswith(".toml") else json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return table if isinstance(table, dict) else None
+
+
+def value_at(table: Any, key: Key) -> Any:
+    for part in key:
+        table = table.get(part) if isinstance(table, dict) else None
+    return table
+
+
+def restored(name: str, old: bytes | None, new: bytes | None, keys: Sequence[Key]) -> bytes | None:
+    """`new` with the old values at `keys`; `new` itself if it has them."""
+    before, after = load(name, old), load(name, new)
+    if before is None:
+        # Mending the file may be the very task.
+        return new
+    if after is None:
+        return old
+    changed = [key for key in keys if value_at(before, key) != value_at(after, key)]
+    if not changed:
+        return new
+    table = copy.deepcopy(after)
+    for key in changed:
+        _put(table, key, value_at(before, key))
+    if name.endswith(".cfg"):
+        return "".join(table.values()).encode()
+    text = _dump_toml(table) if name.endswith(".toml") else json.dumps(table, indent=2)
+    return text.encode(errors="replace")
+
+
+def _put(table: dict[str, Any], key: Key, value: Any) -> None:
+    for part in key[:-1]:
+        if not isinstance(table.get(part), dict):
+            table[part] = {}
+        table = table[part]
+    if value is None:
+        table.pop(key[-1], None)
+    else:
+        table[key[-1]] = value
+
+
+def _load_ini(text: str) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for section in re.split(r"(?m)^(?=\[)", text):
+        header = re.match(r"\[(?:tool:)?(\w+)", section)
+        tool = header[1] if header else ""
+        table[tool] = f"{table.get(tool, '')}{section.rstrip()}\n\n"
+    return table
+
+
+def _dump_toml(table: dict[str, Any], above: Key = ()) -> str:
+    header = f"[{'.'.join(map(_key, above))}]\n" if above else ""
+    plain = (f"{_key(k)} = {_value(v)}\n" for k, v in table.items() if not isinstance(v, dict))
+    nested = (_dump_toml(v, (*above, k)) for k, v in table.items() if isinstance(v, dict))
+    return "".join((header, *plain, *nested))
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_value, value)) + "]"
+    if isinstance(value, str | bool):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return str(value)
