@@ -2,9 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from arena.history import messages, source
-from arena.history.repository import Commit
+from arena.history.diffs import PATCH_FLAGS, parse_patch
+from arena.history.repository import Commit, Repository
 
 _SAYS = (
     (4.0, "names an advisory", r"\bCVE-\d{4}-\d+|\bGHSA-|hackerone|advisory|漏洞"),
@@ -53,6 +56,18 @@ _CHORE = (
     r"|refactor|\bstyle\b|unused|\bbump\b|\bformat|simplif|redundant|\badd\w* support|告警"
 )
 _USUAL = -3.2
+
+
+def read_commits(repo: Repository, ids: Sequence[str]) -> list[Commit]:
+    """What `repo.commit` gives for each, from two git processes in place of three for each."""
+    flags = ("--stdin", "--root", "-M", "--diff-merges=first-parent", *PATCH_FLAGS)
+    shown = repo.git.objects("diff-tree", *flags, stdin="".join(f"{i}\n" for i in ids).encode())
+    if not shown.ok:
+        return [repo.commit(one) for one in ids]
+    # Every line of content starts with a sign, so a bare id can only open a commit.
+    _, *parts = re.split(r"(?m)^([0-9a-f]{40}|[0-9a-f]{64})\n", shown.text)
+    patches = dict(zip(parts[::2], parts[1::2], strict=True))
+    return [replace(c, files=parse_patch(patches.get(c.id, ""))) for c in repo.headers(ids)]
 
 
 def security_signal(commit: Commit) -> tuple[float, tuple[str, ...]]:

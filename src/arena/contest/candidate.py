@@ -1,0 +1,124 @@
+"""A suspected fault, and every move that its three levels can make."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from arena.core.errors import UsageError
+
+Stage = Literal["pending", "ready", "needs-review", "rejected", "hit"]
+Grounds = Literal["not-in-baseline", "risk-in-parent", "refactoring-only", "wrong-answer"]
+
+LEVELS = (1, 2, 3)
+MOVES: dict[Stage, tuple[Stage, ...]] = {
+    "pending": ("ready", "needs-review", "rejected"),
+    "ready": ("hit", "needs-review", "rejected"),
+    "needs-review": ("pending",),
+    "rejected": (),
+    "hit": (),
+}
+# A proven answer far behind an unproven one is still a guess.
+_LEAST_SHARE, _LEAST_CONFIDENCE = 0.3, 0.05
+
+
+class IllegalMove(UsageError):
+    pass
+
+
+@dataclass(frozen=True)
+class Option:
+    """A possible answer. It is `proven` if git, or a person, has given the level's evidence."""
+
+    value: str
+    confidence: float
+    evidence: str
+    proven: bool
+
+
+@dataclass(frozen=True)
+class Level:
+    state: Stage = "pending"
+    note: str = ""
+    grounds: Grounds | None = None
+    options: tuple[Option, ...] = ()
+
+    @property
+    def final(self) -> bool:
+        return not MOVES[self.state]
+
+    def move(self, to: Stage, note: str = "", grounds: Grounds | None = None) -> Self:
+        if to not in MOVES[self.state]:
+            raise IllegalMove(f"A level that is {self.state} cannot become {to}")
+        if to == "rejected" and grounds is None:
+            raise IllegalMove("A rejection needs a stated reason")
+        return replace(self, state=to, note=note, grounds=grounds)
+
+    def reach(self, to: Stage, note: str = "", grounds: Grounds | None = None) -> Self:
+        """Go to `to` by legal moves, through review and back if there is no direct one."""
+        level = self
+        while to not in MOVES[level.state] and not level.final:
+            onward: Stage = "pending" if level.state == "needs-review" else "needs-review"
+            level = level.move("ready" if (level.state, to) == ("pending", "hit") else onward)
+        return level.move(to, note, grounds)
+
+    def sendable(self, spent: Collection[str]) -> list[Option]:
+        left = [option for option in self.options if option.value not in spent]
+        best = max((option.confidence for option in left), default=0.0)
+        least = max(best * _LEAST_SHARE, _LEAST_CONFIDENCE)
+        return [option for option in left if option.proven and option.confidence >= least]
+
+    def judged(self, wrong: Collection[str]) -> Self:
+        """The state that its options earn, given the answers known to be wrong."""
+        if self.final:
+            return self
+        tried = ", ".join(option.value for option in self.options if option.value in wrong)
+        if self.sendable(wrong):
+            return self.reach("ready", f"wrong so far: {tried}" if tried else "")
+        left = [option for option in self.options if option.value not in wrong]
+        if left:
+            lack = "is too unlikely" if left[0].proven else "is not proven"
+            return self.reach("needs-review", f"{left[0].value} {lack}: {left[0].evidence}")
+        if tried:
+            return self.reach("rejected", f"the platform turned down {tried}", "wrong-answer")
+        return self.reach("needs-review", "no answer was found")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """One fault that the commit `fix` mends. A commit may give several."""
+
+    id: str
+    fix: str
+    subject: str = ""
+    # How much the commit looks like a security fix, from 0 to 1, and why.
+    signal: float = 0.0
+    signs: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    # The part of the fix that this fault accounts for.
+    share: float = 1.0
+    proposed_by: str = ""
+    levels: tuple[Level, Level, Level] = (Level(), Level(), Level())
+    # Set by a person or by an accepted answer. Until then the assignment follows the weights.
+    challenge: str | None = None
+    track: str | None = None
+
+    def level(self, number: int) -> Level:
+        return self.levels[number - 1]
+
+    def with_level(self, number: int, level: Level) -> Self:
+        first, second, third = (level if n == number else self.level(n) for n in LEVELS)
+        return replace(self, levels=(first, second, third))
+
+    @property
+    def pending(self) -> bool:
+        """Whether a worker has something to do for it."""
+        return self.level(1).state != "rejected" and any(v.state == "pending" for v in self.levels)
+
+
+def candidate_id(fix: str, part: int = 1) -> str:
+    return fix[:12] if part == 1 else f"{fix[:12]}-{part}"
+
+
+def file_of(location: str) -> str:
+    return location.rpartition(":")[0]

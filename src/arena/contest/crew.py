@@ -1,0 +1,123 @@
+"""A scan on this machine: worker processes that are given no credential of the platform's."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from arena.contest import leases
+from arena.contest.leases import Terms
+from arena.contest.scan import list_commits
+from arena.contest.store import Contest
+from arena.contest.strategy import Strategy
+from arena.contest.worker import Orders
+from arena.core.codec import dump
+from arena.core.errors import SetupError
+from arena.core.text import one_line
+from arena.history.repository import Repository
+from arena.settings import Home, Settings
+from arena.workspace.process import Launch, started
+
+# A platform's script may keep its credential under any name, so only these are passed on.
+_PASSED = (
+    r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|PYTHON(PATH|HOME|DONTWRITEBYTECODE|PYCACHEPREFIX)"
+    r"|LD_LIBRARY_PATH|GIT_CONFIG_\w+|SSL_CERT_\w+|(?i:(https?|all|no)_proxy)"
+    r"|ARENA_(HOME|MODELS|DEBUG|TEAM_TOKEN)|PG[A-Z]+"
+)
+_FOR_A_MODEL = r"(OPENAI|ANTHROPIC|DEEPSEEK|OLLAMA|HF|OMP|GOMP)_\w+"
+_MOST_ROUNDS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crew:
+    contest: Contest
+    project: Path
+    settings: Settings
+    workers: int
+    model: str | None = None
+    without_team: bool = False
+    size: int = Terms.size
+    # Called now and then while the workers run.
+    watch: Callable[[], None] = lambda: None
+
+    def prepare(self, notify: Callable[[str], None]) -> None:
+        """Meet a bad model, or its download, once and in view, before any worker does."""
+        if self.model is not None:
+            from arena.models import registry
+
+            registry.prepare(registry.open_model(self.model, self.settings, Home.find(), notify))
+
+    def scan(self, traces: int, *, useful_only: bool = False) -> None:
+        """Sift every commit that is free, then trace at most `traces` of the best."""
+        state = self.contest.read()
+        repo = Repository(state.rules.repo)
+        list_commits(self.contest, repo)
+        terms = Terms(size=self.size, most_traces=state.traces + traces, useful_only=useful_only)
+        # The batch of a worker that was killed is free again, for those of the next round.
+        for _ in range(_MOST_ROUNDS):
+            sifting = state.commits.keys() - state.sifted
+            if not (sifting if self.without_team else leases.unsifted(state)):
+                waiting = leases.to_trace(state, Strategy(state), useful_only)
+                count = min(self.workers, len(waiting), (terms.most_traces or 0) - state.traces)
+                terms = replace(terms, jobs=("trace",))
+            else:
+                count = self.workers
+            # Each worker would load its own copy of an embedded model, and it uses every core.
+            embedded = (self.model or "").strip().lower().startswith("local")
+            if not self._round(min(count, 1) if embedded else count, terms):
+                return
+            state = self.contest.read()
+        raise SetupError("Workers keep being killed", "Check the memory, or give fewer --workers")
+
+    def _round(self, count: int, terms: Terms) -> bool:
+        """Whether a worker was killed."""
+        orders = Orders(
+            project=str(self.project),
+            settings=self.settings,
+            terms=terms,
+            parent=os.getpid(),
+            model=self.model,
+            without_team=self.without_team,
+        )
+        argv = [sys.executable, "-P", "-m", "arena.contest.worker"]
+        launch = Launch(argv, environment(self.model is not None), self.project)
+        with contextlib.ExitStack() as stack:
+            running = []
+            for _ in range(count):
+                output = stack.enter_context(tempfile.TemporaryFile())
+                process = stack.enter_context(started(launch, subprocess.PIPE, output, output))
+                with contextlib.suppress(BrokenPipeError), process.stdin or output as pipe:
+                    pipe.write(json.dumps(dump(orders)).encode())
+                running.append((process, output))
+            while None in [process.poll() for process, _ in running]:
+                time.sleep(0.05)
+                self.watch()
+            for process, output in running:
+                if process.returncode > 0:
+                    raise _failure(output)
+            return any(process.returncode for process, _ in running)
+
+
+def environment(with_model: bool) -> dict[str, str]:
+    passed = f"{_PASSED}|{_FOR_A_MODEL}" if with_model else _PASSED
+    return {name: value for name, value in os.environ.items() if re.fullmatch(passed, name)}
+
+
+def _failure(output: IO[bytes]) -> SetupError:
+    output.seek(0)
+    said = output.read().decode(errors="replace").strip()
+    last = said.rpartition("\n")[2]
+    try:
+        cause, remedy = json.loads(last)
+    except (ValueError, TypeError):
+        detail = said if os.environ.get("ARENA_DEBUG") else one_line(last)
+        cause, remedy = f"A worker failed: {detail}", "Set ARENA_DEBUG=1 to see where"
+    return SetupError(cause, f"{remedy.rstrip('.')}. What was scanned is kept".lstrip(". "))

@@ -1,0 +1,188 @@
+"""The only way out to a platform."""
+
+import contextlib
+import fcntl
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.contest.answers import formatted
+from arena.contest.planning import Move, plan
+from arena.contest.platform import Platform, Submission
+from arena.contest.reconcile import reconcile
+from arena.contest.records import Observed, Refused, Sending, Settled
+from arena.contest.refusals import Refusal, refusals, staleness
+from arena.contest.state import Attempt, State
+from arena.contest.store import Contest
+from arena.contest.strategy import Strategy
+from arena.contest.team.client import open_team
+from arena.core.errors import ArenaError, Cancelled
+from arena.core.text import one_line
+
+# How long a challenge is left alone after a refusal that names no time.
+_REST = 10.0
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Refused for these reasons; or, with none, sent as `attempt` unless it was only a check."""
+
+    move: Move
+    refusals: tuple[Refusal, ...] = ()
+    attempt: Attempt | None = None
+    # Why the attempt's outcome is unknown, if it is.
+    problem: str = ""
+
+
+class Gate:
+    """`lock` makes gates on one machine take turns. Safety rests on the journal, not on it."""
+
+    def __init__(
+        self, contest: Contest, platform: Platform, lock: Path, *, without_team: bool = False
+    ) -> None:
+        self._contest, self._platform, self._lock = contest, platform, lock
+        self._team = open_team(contest)
+        self._without_team = without_team
+
+    @property
+    def team_problem(self) -> str:
+        """Why submission has to wait for the team server, if it does."""
+        return self._team.problem if self._team and not self._without_team else ""
+
+    def sync(self) -> list[Attempt]:
+        """Read the team and the platform. Returns the attempts whose outcome this has settled."""
+        with self._turn():
+            return self._look()
+
+    def submit(self, name: str, level: int | None = None, *, send: bool = True) -> Decision:
+        with self._turn():
+            try:
+                self._look()
+                blind = ""
+            except Cancelled:
+                raise
+            except ArenaError as error:
+                blind = str(error).rstrip(".")
+            decided: list[Decision] = []
+
+            def choose(state: State) -> Sending | Refused | None:
+                decided[:] = [self._decide(state, name, level, blind)]
+                return _record_of(state, decided[0]) if send else None
+
+            record = self._contest.record(choose)
+            if isinstance(record, Sending):
+                return self._send(decided[0].move, record.submission)
+            return decided[0]
+
+    def _decide(self, state: State, name: str, level: int | None, blind: str) -> Decision:
+        move = plan(state, Strategy(state), state.candidates[name], level)
+        found = refusals(state, move, time.time())
+        if stale := blind or staleness(state, move, time.time()):
+            found.append(Refusal("no-snapshot", f"there is no fresh snapshot: {stale}", True))
+        if self.team_problem:
+            text = f"{self.team_problem}. Wait, or give --without-team"
+            found.append(Refusal("team-down", text, True))
+        return Decision(move, tuple(found))
+
+    def _send(self, move: Move, submission: Submission) -> Decision:
+        if objection := self._announce(submission.id):
+            self._settle(
+                Settled(attempt=submission.id, outcome="refused", source="gate", message=objection)
+            )
+            self._tell_team()
+            return Decision(move, (Refusal("teammate", objection, True),))
+        problem = ""
+        try:
+            response = self._platform.submit(submission)
+        except Exception as error:  # Whatever went wrong, the answer may have arrived.
+            problem = one_line(str(error) or type(error).__name__, 400)
+        else:
+            self._settle(
+                Settled(
+                    attempt=submission.id,
+                    outcome=response.outcome,
+                    source="response",
+                    message=one_line(response.message, 400),
+                    track=response.track,
+                    wait=response.wait or (_REST if response.outcome == "refused" else 0.0),
+                )
+            )
+        # If this fails, the next look serves as the snapshot after.
+        with contextlib.suppress(ArenaError):
+            self._look()
+        attempt = self._contest.read().ledger[submission.id]
+        return Decision(move, (), attempt, problem if attempt.outcome == "unknown" else "")
+
+    def _announce(self, name: str) -> str:
+        """Why the team's state forbids it after all, or nothing."""
+        if self._team is None or self._team.problem:
+            return ""
+        attempt = self._contest.read().ledger[name]
+        objection = self._team.announce(attempt, attempt.cursor)
+        return "" if self._without_team and self._team.problem else objection
+
+    def _look(self) -> list[Attempt]:
+        self._tell_team()
+        state = self._contest.read()
+        began, mark, cursor = time.time(), state.mark, state.team.cursor
+        tracks = [attempt.track for attempt in state.ledger.values()]
+        snapshot = self._platform.snapshot()
+        self._contest.record(
+            lambda now: Observed(
+                snapshot=None if now.snapshots[-1:] == [snapshot] else snapshot,
+                began=began,
+                mark=mark,
+                cursor=cursor,
+            )
+        )
+        settled = self._reconcile()
+        if settled or tracks != [attempt.track for attempt in state.ledger.values()]:
+            self._tell_team()
+        return settled
+
+    def _reconcile(self) -> list[Attempt]:
+        ledger = self._contest.read().ledger
+        unsure = [name for name, a in ledger.items() if a.outcome in ("unknown", "unseen")]
+        if unsure:
+            # A teammate's answer during the look would be taken for ours.
+            self._tell_team()
+        if self.team_problem:
+            return []
+        return [ledger[name] for name in unsure if self._reconciled(name)]
+
+    def _reconciled(self, name: str) -> bool:
+        def choose(state: State) -> Settled | None:
+            attempt = state.ledger[name]
+            return reconcile(state, attempt) if attempt.outcome in ("unknown", "unseen") else None
+
+        return self._contest.record(choose) is not None
+
+    def _settle(self, settled: Settled) -> None:
+        self._contest.record(lambda _: settled)
+
+    def _tell_team(self) -> None:
+        if self._team:
+            self._team.sync()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._lock.open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+
+def _record_of(state: State, decision: Decision) -> Sending | Refused:
+    move = decision.move
+    if decision.refusals or move.challenge is None or move.value is None:
+        return Refused(move.candidate, move.level, tuple(one.text for one in decision.refusals))
+    submission = Submission(
+        id=secrets.token_hex(6),
+        challenge=move.challenge,
+        track=move.track,
+        level=move.level,
+        value=move.value,
+        answer=formatted(state.rules.formats[move.level - 1], move.level, move.value),
+    )
+    return Sending(move.candidate, submission)

@@ -1,0 +1,171 @@
+"""Who scans what. A lease is taken in one step of the journal, so no two workers share a commit."""
+
+import os
+import secrets
+import socket
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.contest.planning import wants_lines
+from arena.contest.records import Job, Lease
+from arena.contest.state import State
+from arena.contest.store import Contest
+from arena.contest.strategy import Strategy
+from arena.contest.team.client import Team
+from arena.contest.team.progress import commit_key
+
+# A claim with less than this left is renewed before it is used.
+_MARGIN = 60.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    jobs: tuple[Job, ...] = ("sift", "trace")
+    # Commits to a sifting lease. A tracing lease holds one.
+    size: int = 100
+    seconds: float = 900.0
+    # Trace no more once the contest has had this many traces.
+    most_traces: int | None = None
+    # Trace only what could open a track of a challenge that has attempts to spare.
+    useful_only: bool = False
+
+
+def take(contest: Contest, team: Team | None, worker: str, terms: Terms) -> Lease | None:
+    """The next batch, or None if nothing is free. A worker's own earlier lease is free to it."""
+    online = team is not None and not team.resting and team.sync()
+
+    def choose(state: State) -> Lease | None:
+        if "sift" in terms.jobs and (commits := _siftable(state, team, online, worker)):
+            return _lease(worker, "sift", commits[: terms.size], terms)
+        if "trace" in terms.jobs and (fix := _next_trace(state, worker, terms)):
+            return _lease(worker, "trace", [fix], terms)
+        return None
+
+    asked: set[str] = set()
+    while True:
+        wanted = []
+        if team and online and "sift" in terms.jobs:
+            free = _to_claim(contest.read(), team.now, worker, terms.size)
+            wanted = [key for key in free if key not in asked]
+            asked.update(wanted)
+            online = team.sync(claim=wanted) if wanted else True
+        # A teammate, or a worker beside this one, may have been quicker to what was claimed.
+        if (lease := contest.record(choose)) or not (wanted and online):
+            return lease
+
+
+def live_leases(state: State, job: Job, apart_from: str = "") -> list[Lease]:
+    now = time.time()
+    held = (one for one in state.leases.values() if one.job == job and one.worker != apart_from)
+    return [lease for lease in held if lease.until > now and not _dead(lease)]
+
+
+def unsifted(state: State) -> list[str]:
+    """The commits that neither this member nor a teammate has sifted."""
+    theirs = state.team.scanned
+    return [
+        commit
+        for commit in state.commits
+        if commit not in state.sifted and theirs.get(commit_key(commit)) in (None, state.member)
+    ]
+
+
+def to_trace(state: State, strategy: Strategy, useful_only: bool) -> dict[str, float]:
+    """The fixes that wait for a trace, best first, each with the score of its best candidate."""
+    wanting = {challenge.id for challenge in state.challenges if wants_lines(state, challenge)}
+    ranked = []
+    for candidate in state.candidates.values():
+        asked = candidate.fix in state.unread or (
+            candidate.pending and candidate.fix in state.traced
+        )
+        if asked or (candidate.pending and strategy.worth_tracing(candidate)):
+            useful = asked or not wanting.isdisjoint(strategy.fits(candidate))
+            if useful or not useful_only:
+                ranked.append((asked, useful, strategy.score(candidate), candidate.fix))
+    found: dict[str, float] = {}
+    for asked, _, score, fix in sorted(ranked, reverse=True):
+        found.setdefault(fix, 1.0 if asked else score)
+    return found
+
+
+def _next_trace(state: State, worker: str, terms: Terms) -> str | None:
+    held = _held(state, "trace", worker)
+    if terms.most_traces is not None and state.traces + len(held) >= terms.most_traces:
+        return None
+    waiting = to_trace(state, Strategy(state), terms.useful_only)
+    return next((fix for fix in waiting if fix not in held), None)
+
+
+def _siftable(state: State, team: Team | None, online: bool, worker: str) -> list[str]:
+    held = _held(state, "sift", worker)
+    if team is None:
+        return [c for c in state.commits if c not in state.sifted and c not in held]
+
+    def ours(commit: str) -> bool:
+        key = commit_key(commit)
+        holder = state.team.holder(key, team.now) or state.team.scanned.get(key)
+        # With the server down, the members keep apart by a split that each can work out alone.
+        return holder == state.member if holder else not online and _is_share(state, commit)
+
+    return [commit for commit in unsifted(state) if commit not in held and ours(commit)]
+
+
+def _to_claim(state: State, now: float, worker: str, size: int) -> list[str]:
+    """This member's whole share, so that it is safe through an outage. Then what nobody holds."""
+    held, wanted, spare, stocked = _held(state, "sift", worker), [], [], False
+    for commit in unsifted(state):
+        key = commit_key(commit)
+        holder = state.team.holder(key, now)
+        if key in state.team.scanned or holder not in (None, state.member):
+            continue
+        stocked |= commit not in held and (holder is not None or _is_share(state, commit))
+        if holder and state.team.holder(key, now + _MARGIN):
+            continue
+        if holder or _is_share(state, commit):
+            wanted.append(key)
+        elif commit not in held:
+            spare.append(key)
+    return wanted if stocked else wanted + spare[:size]
+
+
+def _is_share(state: State, commit: str) -> bool:
+    members = state.members
+    return not members or members[int(commit[:8], 16) % len(members)] == state.member
+
+
+def _held(state: State, job: Job, worker: str) -> Collection[str]:
+    return {commit for lease in live_leases(state, job, worker) for commit in lease.commits}
+
+
+def _lease(worker: str, job: Job, commits: list[str], terms: Terms) -> Lease:
+    return Lease(
+        id=secrets.token_hex(6),
+        worker=worker,
+        job=job,
+        commits=tuple(commits),
+        until=time.time() + terms.seconds,
+        machine=_machine(),
+        pid=os.getpid(),
+    )
+
+
+def _machine() -> str:
+    """Where process ids mean the same. Containers may share a host's name."""
+    space = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()} {space.readlink() if space.is_symlink() else ''}"
+
+
+def _dead(lease: Lease) -> bool:
+    if lease.machine != _machine():
+        return False
+    try:
+        os.kill(lease.pid, 0)
+        # A killed process that nobody has waited for still answers signals.
+        status = Path(f"/proc/{lease.pid}/stat").read_bytes()
+    except ProcessLookupError:
+        return True
+    except OSError:
+        return False
+    return status.rpartition(b")")[2].split()[:1] == [b"Z"]

@@ -1,0 +1,146 @@
+"""What each candidate would send next, and how likely that is to be accepted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.contest.candidate import Candidate, Option, file_of
+from arena.contest.fit import fit
+from arena.contest.platform import Challenge
+from arena.contest.state import Attempt, State
+from arena.contest.strategy import Assignment, Strategy
+from arena.contest.team.client import as_try
+from arena.contest.team.progress import Try
+
+# A platform that turned down a line has mostly turned down its neighbours too.
+_NEAR, _NEAR_FACTOR = 3, 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    """What is unclear is None, and the gate refuses it."""
+
+    candidate: str
+    level: int
+    challenge: str | None
+    track: str | None
+    value: str | None
+    proven: bool
+    # It orders moves, and is no probability.
+    chance: float
+    why: str
+
+
+def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | None = None) -> Move:
+    tries = all_tries(state)
+    assignment = assign(state, strategy, candidate, tries)
+    challenge = state.challenge(assignment.challenge)
+    number = level or _next_level(candidate, challenge)
+    track = candidate.track or (_only_track(challenge, number) if challenge else None)
+    spent = _spent(tries, assignment.challenge, track, candidate, number)
+    own = candidate.level(number)
+    if number == 1 and challenge and not candidate.challenge:
+        spent |= {o.value for o in own.options if not fit(challenge, file_of(o.value))}
+    options = own.sendable(spent)
+    wrong = [t.value for t in tries if (t.challenge, t.outcome) == (assignment.challenge, "wrong")]
+
+    def chance(option: Option) -> float:
+        if number > 1:
+            left = 1 - sum(o.confidence for o in own.options if o.value in spent) * 0.5
+            return option.confidence / max(left, 0.5) * strategy.factor(f"answer {option.value}")
+        near = _NEAR_FACTOR if any(_near(option.value, other) for other in wrong) else 1.0
+        belief = strategy.score(candidate) * assignment.share * candidate.share**0.5
+        return float(belief * near * (1 + option.confidence) / 2)
+
+    # With nothing to send, the best of the rest is shown, so that the refusal can name it.
+    rest = sorted(own.options, key=lambda option: option.value in spent)
+    best = max(options, key=chance) if options else next(iter(rest), None)
+    return Move(
+        candidate=candidate.id,
+        level=number,
+        challenge=assignment.challenge,
+        track=track,
+        value=best.value if best else None,
+        proven=best is not None and (best in options or (best.proven and best.value in spent)),
+        chance=round(min(chance(best), 1.0), 4) if best and options else 0.0,
+        why=assignment.why,
+    )
+
+
+def moves(state: State, strategy: Strategy) -> list[Move]:
+    """The next move of each candidate whose next level is ready, best first."""
+    live = [c for c in state.candidates.values() if any(v.state == "ready" for v in c.levels)]
+    planned = [plan(state, strategy, candidate) for candidate in live]
+    ready = [m for m in planned if state.candidates[m.candidate].level(m.level).state == "ready"]
+    return sorted(ready, key=lambda move: (-move.chance, move.candidate))
+
+
+def assign(
+    state: State, strategy: Strategy, candidate: Candidate, tries: Sequence[Try]
+) -> Assignment:
+    """A challenge that has turned down all of a candidate's lines gives way to the next."""
+    lines = {option.value for option in candidate.level(1).options}
+    wrong: dict[str, set[str]] = {}
+    for one in tries:
+        if one.outcome == "wrong" and one.value in lines:
+            wrong.setdefault(one.challenge, set()).add(one.value)
+    tried_out = frozenset(name for name in wrong if not candidate.level(1).sendable(wrong[name]))
+    assignment = strategy.assign(candidate, tried_out)
+    return assignment if assignment.challenge or not tried_out else strategy.assign(candidate)
+
+
+def all_tries(state: State) -> list[Try]:
+    """The ledger and the team's tries. For an own attempt the ledger is ahead."""
+    own: dict[str, Attempt] = state.ledger
+    theirs = [one for one in state.team.tries.values() if one.id not in own]
+    return theirs + [as_try(attempt) for attempt in own.values()]
+
+
+def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:
+    """An answer whose outcome is unknown may still land, so it counts as wrong."""
+    if challenge.cap is None:
+        return None
+    unsure = sum((one.challenge, one.outcome) == (challenge.id, "unknown") for one in tries)
+    return max(challenge.cap - challenge.wrong - unsure, 0)
+
+
+def wants_lines(state: State, challenge: Challenge) -> bool:
+    """Whether a new candidate could still be of use there."""
+    left = attempts_left(challenge, ())
+    unopened = any(track.level == 0 for track in challenge.tracks)
+    return unopened and (left is None or left > state.rules.reserve)
+
+
+def _next_level(candidate: Candidate, challenge: Challenge | None) -> int:
+    if challenge and (track := challenge.track(candidate.track)):
+        return min(track.level + 1, track.levels, 3)
+    return next((n for n in (1, 2) if candidate.level(n).state != "hit"), 3)
+
+
+def _only_track(challenge: Challenge, level: int) -> str | None:
+    """A line goes to the one track that can take it. Later levels need a track of their own."""
+    unopened = [track.id for track in challenge.tracks if track.level == 0]
+    if level > 1:
+        return None
+    if challenge.active in unopened:
+        return challenge.active
+    return unopened[0] if len(unopened) == 1 else None
+
+
+def _spent(
+    tries: Sequence[Try], challenge: str | None, track: str | None, candidate: Candidate, level: int
+) -> set[str]:
+    values = [option.value for option in candidate.level(level).options]
+    known = [
+        t for t in tries for value in values if t.repeats(challenge or "", track, level, value)
+    ]
+    # Once one of its lines is in doubt or has hit, its others would only repeat that.
+    if level == 1 and any(one.outcome in ("accepted", "duplicate", "unknown") for one in known):
+        return set(values)
+    return {one.value for one in known}
+
+
+def _near(location: str, other: str) -> bool:
+    (path, _, line), (other_path, _, other_line) = location.rpartition(":"), other.rpartition(":")
+    return (
+        path == other_path and other_line.isdecimal() and abs(int(line) - int(other_line)) <= _NEAR
+    )

@@ -1,0 +1,147 @@
+"""One worker's step: lease a batch, read git, record the result. It cannot reach a platform."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from arena.contest import leases
+from arena.contest.findings import changes_only_layout, faults_of
+from arena.contest.leases import Terms
+from arena.contest.records import Found, Job, Lease, Listed, Sift, Sifted, Traced
+from arena.contest.state import State
+from arena.contest.store import Contest
+from arena.contest.team.client import Team
+from arena.core.budget import Budget, Usage
+from arena.core.chat import Model
+from arena.core.errors import ProviderError, SetupError, UsageError
+from arena.core.text import printable
+from arena.history import source
+from arena.history.records import Trace
+from arena.history.repository import Commit, Repository
+from arena.history.sift import read_commits, security_signal
+from arena.history.trace import trace
+
+_MOST_FILES = 8
+# A commit that has taken this many workers down with it goes to a person.
+_MOST_LEASES = 5
+
+
+@dataclass(frozen=True)
+class Advisor:
+    """A model for the traces. `budget` holds for the whole contest, over all its workers."""
+
+    model: Model
+    budget: Budget
+    notify: Callable[[str], None] = lambda _: None
+
+
+@dataclass(frozen=True)
+class Batch:
+    job: Job
+    commits: tuple[str, ...]
+    # False if the lease had passed to another worker, and so the result was dropped.
+    recorded: bool
+
+
+def list_commits(contest: Contest, repo: Repository) -> int:
+    """Take in the commits that have come after the baseline. Returns how many are new."""
+    rules = contest.read().rules
+    commits = repo.commits(rules.baseline, rules.until)
+
+    def choose(state: State) -> Listed | None:
+        new = tuple(commit for commit in commits if commit not in state.commits)
+        return Listed(new) if new else None
+
+    listed = contest.record(choose)
+    return len(listed.commits) if listed else 0
+
+
+def scan_batch(
+    contest: Contest,
+    repo: Repository,
+    *,
+    worker: str = "",
+    team: Team | None = None,
+    terms: Terms | None = None,
+    advisor: Advisor | None = None,
+) -> Batch | None:
+    """None if nothing is free. A retry under the same `worker` takes over its earlier lease."""
+    name = worker or f"{socket.gethostname()}-{os.getpid()}"
+    lease = leases.take(contest, team, name, terms or Terms())
+    if lease is None:
+        return None
+    result: Sifted | Traced
+    failure = None
+    if lease.job == "sift":
+        result = Sifted(lease.id, tuple(map(sift, read_commits(repo, lease.commits))))
+    else:
+        result, failure = _trace(contest.read(), repo, lease, advisor)
+    recorded = contest.record(lambda state: result if lease.id in state.leases else None)
+    if failure:
+        raise failure
+    return Batch(lease.job, lease.commits, recorded is not None)
+
+
+def sift(commit: Commit) -> Sift:
+    signal, signs = security_signal(commit)
+    unread = [path for path in commit.missing if source.path_weight(path) == 1]
+    if not signal and not unread:
+        return Sift(commit.id, 0.0)
+    code = [diff for diff in commit.files if diff.old_path and source.path_weight(diff.path) == 1]
+    code.sort(key=lambda diff: -len(diff.hunks))
+    files = tuple(printable(diff.old_path or "") for diff in code[:_MOST_FILES])
+    problem = "" if signal else f"this clone lacks the content of {printable(unread[0])}"
+    return Sift(commit.id, signal, commit.subject, signs, files, problem)
+
+
+def _trace(
+    state: State, repo: Repository, lease: Lease, advisor: Advisor | None
+) -> tuple[Traced, ProviderError | None]:
+    (fix,) = lease.commits
+    proposals = tuple(state.proposals.get(fix, ()))
+
+    def ended(faults: Sequence[Found], notes: Sequence[str] = ()) -> Traced:
+        return Traced(
+            lease=lease.id,
+            fix=fix,
+            faults=tuple(faults),
+            proposals=len(proposals),
+            notes=tuple(notes),
+        )
+
+    if state.unfinished.get(("trace", fix), 0) > _MOST_LEASES:
+        return ended([Found(problem=f"{_MOST_LEASES} workers stopped while tracing it")]), None
+    try:
+        if changes_only_layout(repo.commit(fix)):
+            why = "it changes only layout, comments or the names of files"
+            return ended([Found(grounds="refactoring-only", problem=why)]), None
+        found = trace(repo, fix, baseline=state.rules.baseline)
+    except (UsageError, SetupError) as error:
+        return ended([Found(problem=str(error))]), None
+    usage, failure = Usage(), None
+    try:
+        if advisor and found.in_baseline:
+            found, usage = _refined(state, repo, found, advisor, lease)
+    except ProviderError as error:
+        # What git found is still worth having.
+        found, failure = replace(found, notes=(*found.notes, f"The model failed: {error}")), error
+    return replace(ended(faults_of(found, proposals), found.notes), usage=usage), failure
+
+
+def _refined(
+    state: State, repo: Repository, found: Trace, advisor: Advisor, lease: Lease
+) -> tuple[Trace, Usage]:
+    from arena.agents.tracer import refine
+
+    # Workers that trace at the same time share what is left, so that together they stay within it.
+    sharers, whole = len(leases.live_leases(state, "trace")) or 1, advisor.budget
+    budget = Budget(
+        (whole.tokens - state.usage.tokens) // sharers,
+        (whole.cost - (state.usage.cost or 0)) / sharers,
+        min(whole.seconds, (lease.until - time.time()) * 0.6),
+    )
+    if state.usage.cost and budget.cost <= 0:
+        budget = replace(budget, tokens=0)
+    return refine(repo, found, advisor.model, budget=budget, notify=advisor.notify)

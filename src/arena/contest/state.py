@@ -1,0 +1,324 @@
+"""A contest as its events have made it. One event is one step, so a crash leaves no half."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from arena.contest import records
+from arena.contest.candidate import LEVELS, Candidate, Level, Option, candidate_id, file_of
+from arena.contest.fit import fit
+from arena.contest.platform import Challenge, Snapshot
+from arena.contest.team.progress import Outcome, Progress
+from arena.core.budget import Usage
+from arena.core.errors import UsageError
+from arena.core.events import Event
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """A line of the ledger. `before` and `after` are places in the list of snapshots."""
+
+    id: str
+    candidate: str
+    challenge: str
+    track: str | None
+    level: int
+    value: str
+    answer: str
+    time: float
+    before: int
+    after: int | None = None
+    outcome: Outcome = "unknown"
+    source: str = ""
+    message: str = ""
+    hold_until: float = 0.0
+    # How much of the team's feed had been read when it left.
+    cursor: int = 0
+
+
+class State:
+    def __init__(self) -> None:
+        self._rules: records.Rules | None = None
+        self.commits: dict[str, None] = {}
+        self.sifted: set[str] = set()
+        self.traced: set[str] = set()
+        self.leases: dict[str, records.Lease] = {}
+        # For each job and commit, the leases on it that have brought no result.
+        self.unfinished: dict[tuple[str, str], int] = {}
+        self.candidates: dict[str, Candidate] = {}
+        self.proposals: dict[str, list[records.Proposal]] = {}
+        self.unread: set[str] = set()
+        self.usage = Usage()
+        self.traces = 0
+        self.ledger: dict[str, Attempt] = {}
+        self.snapshots: list[Snapshot] = []
+        self.look: records.Observed | None = None
+        # Grows whenever an answer may have changed the platform.
+        self.mark = 0
+        self.team = Progress()
+        self.epoch = self.member = ""
+        self.members: tuple[str, ...] = ()
+        self._now = 0.0
+        steps: list[tuple[Any, Callable[[Any], None]]] = [
+            (records.Rules, self._ruled),
+            (records.Listed, self._listed),
+            (records.Lease, self._leased),
+            (records.Sifted, self._sifted),
+            (records.Proposal, self._proposed),
+            (records.Traced, self._traced),
+            (records.Review, self._reviewed),
+            (records.Assigned, self._assigned),
+            (records.Observed, self._observed),
+            (records.Sending, self._sending),
+            (records.Settled, self._settled),
+            (records.Heard, self._heard),
+        ]
+        self._steps = {shape.EVENT: (shape, step) for shape, step in steps}
+
+    def take(self, event: Event) -> None:
+        if event.kind in self._steps:
+            shape, step = self._steps[event.kind]
+            self._now = event.time
+            step(event.read(shape))
+
+    @property
+    def begun(self) -> bool:
+        return self._rules is not None
+
+    @property
+    def rules(self) -> records.Rules:
+        if self._rules is None:
+            raise UsageError("There is no contest in this folder", "Run `arena contest init`")
+        return self._rules
+
+    @property
+    def challenges(self) -> tuple[Challenge, ...]:
+        return self.snapshots[-1].challenges if self.snapshots else ()
+
+    def challenge(self, name: str | None) -> Challenge | None:
+        return self.snapshots[-1].challenge(name) if self.snapshots else None
+
+    def wrong(self, candidate: Candidate, level: int) -> set[str]:
+        """Its answers that are wrong wherever they could belong."""
+        tried = [a for a in self.ledger.values() if (a.level, a.outcome) == (level, "wrong")]
+        if level > 1:
+            place = (candidate.challenge, candidate.track)
+            return {a.value for a in tried if (a.challenge, a.track) == place}
+        return {
+            value
+            for value in {a.value for a in tried} & {o.value for o in candidate.level(1).options}
+            if self._homes(candidate, value) <= {a.challenge for a in tried if a.value == value}
+        }
+
+    def _homes(self, candidate: Candidate, location: str) -> set[str]:
+        if candidate.challenge:
+            return {candidate.challenge}
+        return {one.id for one in self.challenges if one.tracks and fit(one, file_of(location))}
+
+    def _put(self, candidate: Candidate) -> None:
+        self.candidates[candidate.id] = candidate
+
+    def _judge(self, candidate: Candidate, number: int) -> Candidate:
+        level = candidate.level(number).judged(self.wrong(candidate, number))
+        return candidate.with_level(number, level)
+
+    def _ruled(self, rules: records.Rules) -> None:
+        self._rules = rules
+
+    def _listed(self, listed: records.Listed) -> None:
+        self.commits |= dict.fromkeys(listed.commits)
+
+    def _leased(self, lease: records.Lease) -> None:
+        taken = set(lease.commits)
+        for old in list(self.leases.values()):
+            if old.job == lease.job and not taken.isdisjoint(old.commits):
+                del self.leases[old.id]
+        self.leases[lease.id] = lease
+        for key in ((lease.job, commit) for commit in taken):
+            self.unfinished[key] = self.unfinished.get(key, 0) + 1
+
+    def _finish(self, name: str) -> None:
+        lease = self.leases.pop(name)
+        for commit in lease.commits:
+            del self.unfinished[lease.job, commit]
+
+    def _sifted(self, sifted: records.Sifted) -> None:
+        self._finish(sifted.lease)
+        for sift in sifted.results:
+            self.sifted.add(sift.commit)
+            if (sift.signal or sift.problem) and candidate_id(sift.commit) not in self.candidates:
+                self._put(_candidate(sift))
+
+    def _proposed(self, proposal: records.Proposal) -> None:
+        fix = proposal.sift.commit
+        self.proposals.setdefault(fix, []).append(proposal)
+        self.unread.add(fix)
+        candidate = self.candidates.get(candidate_id(fix)) or _candidate(proposal.sift)
+        self._put(replace(candidate, proposed_by=proposal.by))
+
+    def _traced(self, traced: records.Traced) -> None:
+        self._finish(traced.lease)
+        self.traced.add(traced.fix)
+        self.traces += 1
+        self.usage += traced.usage
+        if traced.proposals == len(self.proposals.get(traced.fix, ())):
+            self.unread.discard(traced.fix)
+        main = self.candidates[candidate_id(traced.fix)]
+        for found in traced.faults:
+            name = candidate_id(traced.fix, found.part)
+            blank = replace(main, id=name, levels=(Level(),) * 3, challenge=None, track=None)
+            self._put(self._with_findings(self.candidates.get(name, blank), found))
+        for other in [c for c in self.candidates.values() if c.fix == traced.fix and c.pending]:
+            for number in (n for n in LEVELS if other.level(n).state == "pending"):
+                self._put(self._judge(self.candidates[other.id], number))
+
+    def _with_findings(self, candidate: Candidate, found: records.Found) -> Candidate:
+        files = tuple(dict.fromkeys(file_of(option.value) for option in found.options[0]))
+        candidate = replace(
+            candidate, share=found.share, functions=found.functions, files=files or candidate.files
+        )
+        for number, options in zip(LEVELS, found.options, strict=True):
+            level = candidate.level(number)
+            if level.final:
+                continue
+            # What a person has approved outlasts a new trace.
+            kept = tuple(o for o in level.options if o.evidence.startswith(APPROVED))
+            level = replace(level, options=_merged(kept, options))
+            if found.problem and not kept:
+                level = level.reach(
+                    "rejected" if found.grounds else "needs-review", found.problem, found.grounds
+                )
+                candidate = candidate.with_level(number, level)
+            else:
+                candidate = self._judge(candidate.with_level(number, level), number)
+        return candidate
+
+    def _reviewed(self, review: records.Review) -> None:
+        self._put(self.after_review(review))
+
+    def after_review(self, review: records.Review) -> Candidate:
+        """The candidate as this decision would leave it. Raises `IllegalMove`."""
+        candidate = self.candidates[review.candidate]
+        level = candidate.level(review.level)
+        if review.copy:
+            candidate, level = replace(candidate, id=review.copy), Level()
+            for number in LEVELS[review.level :]:
+                if candidate.level(number).state == "rejected":
+                    candidate = candidate.with_level(number, Level())
+        if review.option:
+            level = replace(level, options=_merged((review.option,), level.options))
+            level = level.reach("ready", review.note)
+        elif review.action == "reject":
+            level = level.reach("rejected", review.note, review.grounds)
+        else:
+            level = level.move("pending", review.note)
+        return candidate.with_level(review.level, level)
+
+    def _assigned(self, assigned: records.Assigned) -> None:
+        candidate = self.candidates[assigned.candidate]
+        self._put(replace(candidate, challenge=assigned.challenge, track=assigned.track))
+
+    def _observed(self, look: records.Observed) -> None:
+        self.look = look
+        if look.snapshot:
+            self.snapshots.append(look.snapshot)
+        if look.mark == self.mark:
+            for attempt in list(self.ledger.values()):
+                if attempt.after is None and attempt.outcome != "unknown":
+                    self._conclude(replace(attempt, after=len(self.snapshots) - 1))
+
+    def _sending(self, sending: records.Sending) -> None:
+        self.mark += 1
+        sent = sending.submission
+        self.ledger[sent.id] = Attempt(
+            id=sent.id,
+            candidate=sending.candidate,
+            challenge=sent.challenge,
+            track=sent.track,
+            level=sent.level,
+            value=sent.value,
+            answer=sent.answer,
+            time=self._now,
+            before=len(self.snapshots) - 1,
+            cursor=self.look.cursor if self.look else 0,
+        )
+
+    def _settled(self, settled: records.Settled) -> None:
+        earlier, reconciled = self.ledger[settled.attempt], settled.source == "reconciled"
+        self.mark += not reconciled
+        attempt = replace(
+            earlier,
+            outcome=settled.outcome,
+            source=settled.source,
+            message=settled.message,
+            track=earlier.track or settled.track,
+            hold_until=self._now + settled.wait if settled.wait else 0.0,
+            after=len(self.snapshots) - 1 if reconciled else None,
+        )
+        self._conclude(attempt)
+        candidate = self.candidates[attempt.candidate]
+        level = candidate.level(attempt.level)
+        if level.final or (attempt.outcome, earlier.outcome) == ("refused", "unknown"):
+            return
+        if attempt.outcome == "accepted":
+            self._put(candidate.with_level(attempt.level, level.reach("hit", attempt.value)))
+        elif attempt.outcome in ("duplicate", "unseen"):
+            note = f"attempt {attempt.id} is {attempt.outcome}: {attempt.message}"
+            self._put(candidate.with_level(attempt.level, level.reach("needs-review", note)))
+        else:
+            self._put(self._judge(candidate, attempt.level))
+
+    def _conclude(self, attempt: Attempt) -> None:
+        """Store an outcome, and tie an accepted answer's candidate to the track that it opened."""
+        if attempt.outcome == "accepted":
+            if attempt.track is None and attempt.after is not None:
+                opened = self.advanced(attempt, self.snapshots[attempt.after])
+                attempt = replace(attempt, track=opened[0] if len(opened) == 1 else None)
+            candidate = self.candidates[attempt.candidate]
+            track = attempt.track or candidate.track
+            self._put(replace(candidate, challenge=attempt.challenge, track=track))
+        self.ledger[attempt.id] = attempt
+
+    def advanced(self, attempt: Attempt, later: Snapshot) -> list[str]:
+        """The tracks that have passed the attempt's level since, and not by a teammate's answer."""
+        before = self.snapshots[attempt.before].challenge(attempt.challenge)
+        after = later.challenge(attempt.challenge)
+        theirs = {
+            one.track
+            for one in self.team.on(attempt.challenge)
+            if (one.outcome, one.level) == ("accepted", attempt.level) and one.id != attempt.id
+        }
+        return [
+            track.id
+            for track in (after.tracks if after else ())
+            if track.id not in theirs and attempt.track in (None, track.id)
+            if before and (was := before.track(track.id)) and was.level < attempt.level
+            if track.level >= attempt.level
+        ]
+
+    def _heard(self, heard: records.Heard) -> None:
+        if heard.start == 0:
+            self.team = Progress()
+        self.epoch, self.member, self.members = heard.epoch, heard.you, heard.members
+        for update in heard.updates:
+            self.team.take(update)
+
+
+APPROVED = "a person approved it"
+
+
+def _merged(first: tuple[Option, ...], rest: tuple[Option, ...]) -> tuple[Option, ...]:
+    return (*first, *(o for o in rest if all(o.value != other.value for other in first)))
+
+
+def _candidate(sift: records.Sift) -> Candidate:
+    level = Level().move("needs-review", sift.problem) if sift.problem else Level()
+    return Candidate(
+        id=candidate_id(sift.commit),
+        fix=sift.commit,
+        subject=sift.subject,
+        signal=sift.signal,
+        signs=sift.signs,
+        files=sift.files,
+        levels=(level, level, level),
+    )

@@ -1,0 +1,144 @@
+"""What the platform's answers have taught: weights, each with its causes.
+
+Nothing here is stored. The weights follow from the ledger and the team's tries, so a corrected
+outcome corrects them too.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from posixpath import dirname
+
+from arena.contest.candidate import Candidate, file_of
+from arena.contest.fit import NAMED, fit, own_words
+from arena.contest.state import Attempt, State
+from arena.contest.team.progress import Try
+from arena.history.messages import words
+
+_LOWEST, _HIGHEST = 0.05, 8.0
+# For each outcome of a line, the factor on each kind of weight.
+_OF_A_LINE = {
+    "accepted": {"file": 1.3, "folder": 1.2, "sign": 1.3, "home": 1.7, "commit": 0.5},
+    "wrong": {"file": 0.9, "sign": 0.95, "home": 0.6, "candidate": 0.3, "commit": 0.6},
+    "duplicate": {"file": 0.7, "home": 1.3, "candidate": 0.1, "commit": 0.3},
+}
+_OF_A_CLASS_OR_ORIGIN = {"accepted": 1.2, "wrong": 0.85}
+# A challenge is clear when it fits this many times better than the next.
+_LEAD = 1.5
+_PROPOSED = 0.5
+
+
+@dataclass(frozen=True)
+class Weight:
+    on: str
+    factor: float
+    causes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    challenge: str | None
+    # That challenge's part of all the fit.
+    share: float
+    why: str
+
+
+class Strategy:
+    """Made from one moment of the state."""
+
+    def __init__(self, state: State) -> None:
+        # A platform may also list challenges of other kinds, which have no tracks.
+        self._challenges = tuple(c for c in state.challenges if c.tracks) or state.challenges
+        self._words = own_words(self._challenges)
+        self._threshold = state.rules.threshold
+        self.weights: dict[str, Weight] = {}
+        theirs = [one for one in state.team.tries.values() if one.id not in state.ledger]
+        for one in theirs:
+            self._learn(one, None, f"{one.member}'s ")
+        for attempt in state.ledger.values():
+            self._learn(attempt, state.candidates[attempt.candidate], "")
+
+    def factor(self, on: str) -> float:
+        return self.weights[on].factor if on in self.weights else 1.0
+
+    def score(self, candidate: Candidate) -> float:
+        """The sift's signal, with its odds multiplied by every weight that bears on it."""
+        signs = [self.factor(_sign(sign)) for sign in candidate.signs]
+        factor = math.prod(signs) ** (1 / len(signs)) if signs else 1.0
+        factor *= max(map(self._of_file, candidate.files), default=1.0)
+        factor *= self.factor(f"candidate {candidate.id}")
+        factor *= self.factor(f"commit {candidate.fix[:12]}")
+        signal = min(max(candidate.signal, _PROPOSED if candidate.proposed_by else 0), 0.99)
+        return float(signal * factor / (signal * factor + 1 - signal))
+
+    def worth_tracing(self, candidate: Candidate) -> bool:
+        return bool(candidate.proposed_by) or self.score(candidate) >= self._threshold
+
+    def assign(self, candidate: Candidate, tried_out: frozenset[str] = frozenset()) -> Assignment:
+        """`tried_out` are challenges that have turned down all that it has to offer."""
+        if candidate.challenge:
+            return Assignment(candidate.challenge, 1.0, "set by a person or an accepted answer")
+        fits = self.fits(candidate)
+        ranked = sorted((c for c in fits if c not in tried_out), key=lambda name: -fits[name])
+        if not ranked:
+            return Assignment(None, 0.0, "it fits no challenge" + " that is left" * bool(fits))
+        best = ranked[0]
+        rivals = [name for name in ranked if fits[name] * _LEAD > fits[best]]
+        if len(rivals) > 1:
+            return Assignment(None, 0.0, f"it fits {', '.join(rivals[:5])} about as well")
+        return Assignment(best, fits[best] / sum(fits.values()), "its files and words fit best")
+
+    def fits(self, candidate: Candidate) -> dict[str, float]:
+        """Each challenge that could hold it. Its main file counts for more than its others."""
+        found = {}
+        for challenge in self._challenges:
+            by_file = (
+                fit(challenge, path) * self.factor(_home(challenge.id, path)) * (0.4 if at else 1)
+                for at, path in enumerate(candidate.files)
+            )
+            if best := max(by_file, default=0.0):
+                found[challenge.id] = best
+        if len(found) < 2:
+            return found
+        own = words(" ".join((candidate.subject, *candidate.files[:1], *candidate.functions)))
+        return {name: best * (1 + len(own & self._words[name])) for name, best in found.items()}
+
+    def _of_file(self, path: str) -> float:
+        named = any(fit(challenge, path) == NAMED for challenge in self._challenges)
+        learned = self.factor(f"file {path}") * self.factor(f"folder {dirname(path) or '.'}")
+        return learned * (3.0 if named else 1.0)
+
+    def _learn(self, one: Try | Attempt, candidate: Candidate | None, whose: str) -> None:
+        cause = f"{whose}{one.value} was {one.outcome} at L{one.level} of {one.challenge}"
+        for on, factor in _effects(one, candidate):
+            old = self.weights.get(on, Weight(on, 1.0, ()))
+            new = min(max(old.factor * factor, _LOWEST), _HIGHEST)
+            self.weights[on] = Weight(on, round(new, 4), (*old.causes, f"×{factor:g}: {cause}"))
+
+
+def _effects(one: Try | Attempt, candidate: Candidate | None) -> Iterator[tuple[str, float]]:
+    if one.level > 1:
+        if one.outcome in _OF_A_CLASS_OR_ORIGIN:
+            yield f"answer {one.value}", _OF_A_CLASS_OR_ORIGIN[one.outcome]
+        return
+    path = file_of(one.value)
+    targets = {
+        "file": [f"file {path}"],
+        "folder": [f"folder {dirname(path) or '.'}"],
+        "home": [_home(one.challenge, path)],
+    }
+    if candidate:
+        targets["sign"] = list(dict.fromkeys(map(_sign, candidate.signs)))
+        targets["candidate"] = [f"candidate {candidate.id}"]
+        targets["commit"] = [f"commit {candidate.fix[:12]}"]
+    for kind, factor in _OF_A_LINE.get(one.outcome, {}).items():
+        yield from ((on, factor) for on in targets.get(kind, ()))
+
+
+def _home(challenge: str, path: str) -> str:
+    return f"challenge {challenge} for {dirname(path) or '.'}/"
+
+
+def _sign(reason: str) -> str:
+    return "sign: " + re.sub(r" \(`.*", "", reason)

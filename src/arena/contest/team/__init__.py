@@ -1,0 +1,1 @@
+"""What a team shares: claims, tried answers and their outcomes. Evidence stays with its finder."""

@@ -1,0 +1,148 @@
+"""A member's side. What it owes the server is whatever its own copy of the feed lacks."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import msgspec
+
+from arena.contest.http import Remote, Unreachable, token_from
+from arena.contest.records import Heard
+from arena.contest.state import Attempt, State
+from arena.contest.store import Contest
+from arena.contest.team.progress import Ask, Feed, TeamView, Try, challenge_key, commit_key
+from arena.core.codec import dump, load
+from arena.core.errors import ArenaError, SetupError, UsageError
+
+TOKEN = "ARENA_TEAM_TOKEN"
+_SECONDS = 10.0
+# How long workers leave a silent server alone, so that its time-outs do not slow the scan.
+_REST = 15.0
+
+
+class Team:
+    """No method raises for a server that is down. `problem` says why the last call failed."""
+
+    def __init__(self, contest: Contest, url: str) -> None:
+        self._contest = contest
+        self._remote = Remote(f"{url.rstrip('/').removesuffix('/team')}/team", _SECONDS)
+        self._skew = 0.0
+        self._rest_until = 0.0
+        self.problem = "the team server has not been asked yet"
+
+    @property
+    def now(self) -> float:
+        """By the server's clock, which is the one that ends claims."""
+        return time.time() + self._skew
+
+    @property
+    def resting(self) -> bool:
+        return time.monotonic() < self._rest_until
+
+    def sync(self, *, claim: Sequence[str] = (), release: Sequence[str] = ()) -> bool:
+        """Publish what is owed, ask for claims, and take in the news."""
+        epoch = self._contest.read().epoch
+        feed = self._exchange(Ask(claim=tuple(claim), release=tuple(release)))
+        if feed and epoch and feed.epoch != epoch:
+            feed = self._exchange(Ask())
+        return feed is not None
+
+    def announce(self, attempt: Attempt, seen: int) -> str:
+        """Reserve the challenge for an answer about to leave. Returns why not, or nothing."""
+        feed = self._exchange(Ask(announce=as_try(attempt), seen=seen))
+        return feed.refusal if feed else self.problem
+
+    def _exchange(self, ask: Ask) -> Feed | None:
+        state = self._contest.read()
+        ask = replace(
+            ask,
+            epoch=state.epoch,
+            after=state.team.cursor,
+            scanned=tuple(k for k in map(commit_key, state.sifted) if k not in state.team.scanned),
+            tried=_owed(state),
+        )
+        began = time.monotonic()
+        try:
+            feed = self._post(ask)
+        except ArenaError as error:
+            self.problem = f"the team server cannot be used: {error}".rstrip(".")
+            if time.monotonic() - began > _SECONDS / 2:
+                self._rest_until = time.monotonic() + _REST
+            return None
+        self.problem, self._skew = "", feed.now - time.time()
+        self._contest.record(_news(feed, ask.after))
+        return feed
+
+    def _post(self, ask: Ask) -> Feed:
+        headers = {"Authorization": f"Bearer {token_from(TOKEN, 'your token for the team')}"}
+        status, body = self._remote.call("POST", "/exchange", headers, dump(ask))
+        if status == 401:
+            raise Unreachable(f"It does not know the token in {TOKEN}", "Ask for a new one")
+        try:
+            return load(body, Feed)
+        except msgspec.ValidationError:
+            raise Unreachable(
+                f"{self._remote.url} answered {status} with no team progress",
+                "Check that `arena serve` runs there",
+            ) from None
+
+
+def open_team(contest: Contest) -> Team | None:
+    url = contest.read().rules.team
+    return Team(contest, url) if url else None
+
+
+def consult(
+    contest: Contest, claim: Sequence[str], release: Sequence[str]
+) -> tuple[TeamView, list[str]]:
+    """The progress now, and those of the challenges in `claim` that a teammate holds."""
+    team, state = open_team(contest), contest.read()
+    if team is None:
+        raise UsageError("This contest has no team", "Run `arena contest set --team URL`")
+    for name in (name for name in (*claim, *release) if state.challenge(name) is None):
+        raise UsageError(f"There is no challenge {name!r}", "See `arena contest status`")
+    keys = [challenge_key(name) for name in claim]
+    if not team.sync(claim=keys, release=[challenge_key(name) for name in release]):
+        raise SetupError(team.problem[0].upper() + team.problem[1:])
+    denied = [c for c in claim if state.team.holder(challenge_key(c), team.now) != state.member]
+    return state.team.view(state.members, team.now), denied
+
+
+def as_try(attempt: Attempt, member: str = "") -> Try:
+    return Try(
+        id=attempt.id,
+        challenge=attempt.challenge,
+        track=attempt.track,
+        level=attempt.level,
+        value=attempt.value,
+        outcome=attempt.outcome,
+        member=member,
+    )
+
+
+def _owed(state: State) -> tuple[Try, ...]:
+    """An answer in flight is only ever announced, and one that never left is nobody's business."""
+    known = state.team.tries
+    return tuple(
+        own
+        for own in (as_try(attempt, state.member) for attempt in state.ledger.values())
+        if own.outcome != "unknown" and known.get(own.id) != own
+        if own.outcome != "refused" or own.id in known
+    )
+
+
+def _news(feed: Feed, asked_after: int) -> Callable[[State], Heard | None]:
+    def choose(state: State) -> Heard | None:
+        # Another process may have stored part of this feed in the meantime.
+        restarted = feed.epoch != state.epoch or feed.start < asked_after
+        start = feed.start if restarted else state.team.cursor
+        if start < feed.start or (restarted and start):
+            return None
+        updates = feed.updates[start - feed.start :]
+        if not (updates or restarted) and (feed.you, feed.members) == (state.member, state.members):
+            return None
+        return Heard(
+            epoch=feed.epoch, you=feed.you, members=feed.members, start=start, updates=updates
+        )
+
+    return choose

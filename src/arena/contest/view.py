@@ -1,0 +1,156 @@
+"""The whole state as frozen values: all that a person or a fresh agent needs to carry on."""
+
+import time
+from dataclasses import dataclass
+
+from arena.contest import leases
+from arena.contest.candidate import LEVELS, Candidate
+from arena.contest.planning import Move, all_tries, assign, moves
+from arena.contest.platform import Challenge
+from arena.contest.records import Lease, Rules
+from arena.contest.refusals import Refusal, refusals
+from arena.contest.state import Attempt, State
+from arena.contest.strategy import Assignment, Strategy, Weight
+from arena.contest.team.progress import TeamView
+from arena.core.budget import Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    commits: int
+    sifted: int
+    sifted_by_teammates: int
+    unsifted: int
+    traced: int
+    waiting_for_trace: int
+    leases: tuple[Lease, ...]
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Ranked:
+    candidate: Candidate
+    score: float
+    assignment: Assignment
+
+
+@dataclass(frozen=True)
+class Queued:
+    """A next move, and what the gate would say to it as of the last snapshot."""
+
+    move: Move
+    refusals: tuple[Refusal, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tally:
+    tracks: int
+    tracks_closed: int
+    levels_accepted: int
+    # Of this member's own answers.
+    sent: int
+    wasted: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    rules: Rules
+    tally: Tally
+    coverage: Coverage
+    challenges: tuple[Challenge, ...]
+    # When the platform was last read, in seconds since 1970.
+    observed: float | None
+    candidates: tuple[Ranked, ...]
+    queue: tuple[Queued, ...]
+    ledger: tuple[Attempt, ...]
+    strategy: tuple[Weight, ...]
+    team: TeamView | None
+    next_steps: tuple[str, ...]
+
+
+def overview(state: State) -> Overview:
+    strategy, now, tries = Strategy(state), time.time(), all_tries(state)
+    shown = [
+        Ranked(c, round(strategy.score(c), 4), assign(state, strategy, c, tries))
+        for c in state.candidates.values()
+        if c.level(1).state != "pending" or c.fix in state.traced or strategy.worth_tracing(c)
+    ]
+    shown.sort(key=lambda one: (one.candidate.level(1).state != "hit", -one.score))
+    queue = tuple(Queued(m, tuple(refusals(state, m, now))) for m in moves(state, strategy))
+    covered = coverage(state, strategy)
+    return Overview(
+        rules=state.rules,
+        tally=tally(state),
+        coverage=covered,
+        challenges=state.challenges,
+        observed=state.look.began if state.look else None,
+        candidates=tuple(shown),
+        queue=queue,
+        ledger=tuple(state.ledger.values()),
+        strategy=tuple(sorted(strategy.weights.values(), key=lambda weight: weight.on)),
+        team=state.team.view(state.members, now) if state.rules.team else None,
+        next_steps=tuple(_next_steps(state, covered, queue, shown)),
+    )
+
+
+def coverage(state: State, strategy: Strategy) -> Coverage:
+    sifted, left = len(state.commits.keys() & state.sifted), len(leases.unsifted(state))
+    return Coverage(
+        commits=len(state.commits),
+        sifted=sifted,
+        sifted_by_teammates=len(state.commits) - sifted - left,
+        unsifted=left,
+        traced=len(state.traced),
+        waiting_for_trace=len(leases.to_trace(state, strategy, useful_only=False)),
+        leases=(*leases.live_leases(state, "sift"), *leases.live_leases(state, "trace")),
+        usage=state.usage,
+    )
+
+
+def tally(state: State) -> Tally:
+    tracks = [track for challenge in state.challenges for track in challenge.tracks]
+    outcomes = [a.outcome for a in state.ledger.values() if a.outcome != "refused"]
+    return Tally(
+        tracks=len(tracks),
+        tracks_closed=sum(track.closed for track in tracks),
+        levels_accepted=sum(track.level for track in tracks),
+        sent=len(outcomes),
+        wasted=sum(outcome in ("wrong", "duplicate") for outcome in outcomes),
+    )
+
+
+def _next_steps(
+    state: State, covered: Coverage, queue: tuple[Queued, ...], shown: list[Ranked]
+) -> list[str]:
+    steps = [
+        f"`arena contest sync`, or else `resolve {a.id} OUTCOME`: that attempt is {a.outcome}"
+        for a in state.ledger.values()
+        if a.outcome in ("unknown", "unseen")
+    ]
+    if state.look is None:
+        steps.append("`arena contest sync`: the platform has not been read")
+    if covered.unsifted or covered.waiting_for_trace:
+        left = f"{covered.unsifted} commit(s) to sift, {covered.waiting_for_trace} to trace"
+        steps.append(f"`arena contest scan`: {left}")
+    for move in [one.move for one in queue if not one.refusals][:3]:
+        where = f"L{move.level} of {move.challenge}"
+        steps.append(f"`arena contest submit {move.candidate}`: {move.value} for {where}")
+    for one in [q for q in queue if [r.code for r in q.refusals] == ["unclear"]][:3]:
+        steps.append(f"`arena contest show {one.move.candidate}`: {one.refusals[0].text}")
+    stuck = [(r.candidate, _first_open(r.candidate)) for r in shown]
+    stuck = [(c, n) for c, n in stuck if c.level(n).state == "needs-review" or _dead_end(c, n)]
+    for candidate, number in stuck[:3]:
+        steps.append(
+            f"`arena contest show {candidate.id}`, then `approve` an answer or `reject`: "
+            f"L{number} is {candidate.level(number).state}"
+        )
+    return steps
+
+
+def _first_open(candidate: Candidate) -> int:
+    return next((n for n in LEVELS if candidate.level(n).state != "hit"), 3)
+
+
+def _dead_end(candidate: Candidate, number: int) -> bool:
+    """A track was opened, and only a person's answer can take it further."""
+    return number > 1 and candidate.level(number).state == "rejected"
