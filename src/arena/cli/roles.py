@@ -59,7 +59,7 @@ def show(role_id: str, language: Language, max_tokens: int | None, as_json: bool
 @roles.command("add")
 @click.argument("source")
 @click.option("--name", help="What to call the library. One of that name is replaced.")
-@click.option("--words-only", is_flag=True, help="Do without the 480 MB embedding model.")
+@click.option("--words-only", is_flag=True, help="Do without the 220 MB embedding model.")
 @json_option
 def add(source: str, name: str | None, words_only: bool, as_json: bool) -> None:
     """Add the roles in a folder, a zip or tar archive, or a git URL."""

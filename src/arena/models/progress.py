@@ -54,3 +54,5 @@ def _lines(label: str, total: int, notify: Callable[[str], None]) -> Iterator[Ad
             notify(f"{label}: {step * 100 // steps}% of {size(total)}")
 
     yield show
+    # A file's header is in the total, and no step counts it.
+    show(total)

@@ -1,7 +1,7 @@
-"""Sentence vectors from a small multilingual BERT, computed with numpy.
+"""Sentence vectors from a small XLM-RoBERTa, computed with numpy.
 
-The weights are mapped and not read: four fifths of them are a word table, of which a task
-touches a few rows.
+Nine tenths of the weights are a word table, of which a task touches a few rows, so that part is
+mapped and not read.
 """
 
 import json
@@ -10,12 +10,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from arena.roles.index import Floats, unit
 
-_MAX_TOKENS = 128
-_BATCH = 32
+Halves = NDArray[np.uint16]
+
+_MAX_TOKENS = 256
+# Tokens in one batch: few enough for the widest array to stay in the processor's cache.
+_BATCH = 512
+# RoBERTa keeps the first two positions for padding.
+_FIRST_POSITION = 2
 
 
 class Encoder:
@@ -23,14 +29,15 @@ class Encoder:
         config = json.loads((folder / "config.json").read_bytes())
         self._layers: int = config["num_hidden_layers"]
         self._heads: int = config["num_attention_heads"]
-        self._weights = _map_weights(folder / "model.safetensors")
+        stored = _map_weights(folder / "model.safetensors")
+        self._table = stored.pop("embeddings.word_embeddings.weight")
+        self._weights = {name: _widened(values) for name, values in stored.items()}
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.truncation = None
         tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         # Start, end, and the blank that stands before a Chinese word.
         self._marks = set(self._tokens("你好")) & set(self._tokens("世界"))
-        self._table = self._weights["embeddings.word_embeddings.weight"]
 
     def knows(self, word: str) -> bool:
         """Whether the word is one token, leaving aside the marks that any text gets."""
@@ -41,10 +48,11 @@ class Encoder:
         rows = [self._tokens(text) for text in texts]
         rows = [row[:-1][: _MAX_TOKENS - 1] + row[-1:] for row in rows]
         # Texts of like length go together, so that little is spent on padding.
-        order = sorted(range(len(rows)), key=lambda at: len(rows[at]))
+        order = sorted(range(len(rows)), key=lambda at: -len(rows[at]))
         vectors = np.zeros((len(rows), self._table.shape[1]), np.float32)
-        for start in range(0, len(order), _BATCH):
-            batch = order[start : start + _BATCH]
+        while order:
+            size = _BATCH // len(rows[order[0]])
+            batch, order = order[:size], order[size:]
             vectors[batch] = self._pooled([rows[at] for at in batch])
         return unit(vectors)
 
@@ -55,13 +63,14 @@ class Encoder:
         width = max(map(len, rows))
         ids = np.array([row + [0] * (width - len(row)) for row in rows])
         mask = np.array([[at < len(row) for at in range(width)] for row in rows], np.float32)
-        state = self._table[ids] + self._weights["embeddings.position_embeddings.weight"][:width]
+        state = _widened(self._table[ids])
+        state += self._weights["embeddings.position_embeddings.weight"][_FIRST_POSITION:][:width]
         state += self._weights["embeddings.token_type_embeddings.weight"][0]
         state = self._norm(state.reshape(ids.size, -1), "embeddings")
         for number in range(self._layers):
             state = self._layer(state, mask, f"encoder.layer.{number}")
-        pooled: Floats = (state.reshape(*ids.shape, -1) * mask[..., None]).sum(axis=1)
-        return pooled
+        # The model was trained to sum a text up in its first token.
+        return state[::width]
 
     def _layer(self, state: Floats, mask: Floats, layer: str) -> Floats:
         mixed = self._attend(state, mask, f"{layer}.attention.self")
@@ -89,7 +98,7 @@ class Encoder:
         return result
 
     def _norm(self, state: Floats, name: str) -> Floats:
-        state = state - state.mean(axis=-1, keepdims=True)
+        state -= state.mean(axis=-1, keepdims=True)
         state /= np.sqrt((state * state).mean(axis=-1, keepdims=True) + 1e-12)
         state *= self._weights[f"{name}.LayerNorm.weight"]
         state += self._weights[f"{name}.LayerNorm.bias"]
@@ -109,13 +118,18 @@ def _gelu(x: Floats) -> Floats:
     return y
 
 
-def _map_weights(path: Path) -> dict[str, Floats]:
+def _widened(values: Halves) -> Floats:
+    """A bfloat16 is the upper half of a float32."""
+    return (values.astype(np.uint32) << 16).view(np.float32)
+
+
+def _map_weights(path: Path) -> dict[str, Halves]:
     """A safetensors file is a length, a JSON table of offsets, then the numbers."""
     data = np.asarray(np.memmap(path, np.uint8, "r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     weights = {}
     for name, entry in json.loads(data[8:start].tobytes()).items():
-        if entry.get("dtype") == "F32":
+        if entry.get("dtype") == "BF16":
             first, last = (start + offset for offset in entry["data_offsets"])
-            weights[name] = data[first:last].view("<f4").reshape(entry["shape"])
+            weights[name] = data[first:last].view("<u2").reshape(entry["shape"])
     return weights

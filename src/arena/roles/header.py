@@ -13,11 +13,12 @@ from itertools import pairwise
 import yaml
 
 from arena.core.errors import UsageError
+from arena.core.text import printable
 
 _FRONT = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"([A-Za-z][\w-]*)[ \t]*(?::[ \t]+|：|:(?=\S))[ \t]*(\S.*?)[ \t]*")
 _ITEM = re.compile(r"([ \t]*- )[ \t]*([^\s\"'|>].*?)[ \t]*")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_ODD_SPACE = re.compile("[\xa0\u2028\u2029\ufeff\ufffe\uffff]")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_CHARACTERS = 30_000
 _MAX_BRACKETS = 500
@@ -106,7 +107,8 @@ def read_header(text: str, source: str, verbatim: Collection[str] = ()) -> Heade
     first = front[1].count("\n") + 2
     if len(front[2]) > _MAX_CHARACTERS or len(re.findall(r"[\[{]|- -", front[2])) > _MAX_BRACKETS:
         raise UsageError(f"{source}:{first}: the front matter is too large", "Move text below it")
-    typed = [_indented(line) for line in _UNPRINTABLE.sub(" ", front[2]).split("\n")]
+    plain = _ODD_SPACE.sub(" ", printable(front[2]))
+    typed = [_indented(line) for line in plain.split("\n")]
     lines = [_tidy(line, after, verbatim) for line, after in pairwise([*typed, ""])]
     nodes: dict[str, yaml.Node] = {}
     places: dict[str, int] = {}
@@ -119,7 +121,7 @@ def read_header(text: str, source: str, verbatim: Collection[str] = ()) -> Heade
 
 
 def _indented(line: str) -> str:
-    return re.sub(r"^[ \t\xa0\u3000]+", lambda indent: " " * len(indent[0].expandtabs(2)), line)
+    return re.sub(r"^[ \t\u3000]+", lambda indent: " " * len(indent[0].expandtabs(2)), line)
 
 
 def _tidy(line: str, after: str, verbatim: Collection[str]) -> str:

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.core.task import Task
 from arena.roles.index import Floats, Text, Vectors, Words, key, unit
@@ -25,12 +26,16 @@ if TYPE_CHECKING:
     from arena.roles.encoder import Encoder
 
 # Tuned on benchmarks/data/hiring-tuning.jsonl.
-_SHARED, _TRANSLATED = 0.09, 0.09
-_ENOUGH, _ENOUGH_WORDS = 0.5, 2.2
-_NEIGHBOURS, _LEAST_LIKENESS = 8, 0.5
+_SHARED, _TRANSLATED, _TRANSLATED_ACROSS = 0.025, 0.025, 0.05
+# The sum for a role that has nothing to do with the task, and for one that is worth listing.
+_UNRELATED, _ENOUGH = 0.5, 0.67
+_ENOUGH_WORDS = 2.2
+_NEIGHBOURS, _LEAST_LIKENESS = 8, 0.4
 _USUAL_TERMS = 12
-# A fit of 1 is worth listing. From this one up, a role is hired without being asked for.
-CLEAR = 1.8
+# A fit of 1 is worth listing. From this one up, the fit is clear.
+_CLEAR = 1.8
+# Once the best role shows that the task is the library's business, runners-up need less.
+_RUNNER_UP = 0.6
 _MAX_CHARACTERS = 1200
 _MAX_TRANSLATED = 64
 
@@ -47,6 +52,8 @@ class Ranking:
     matches: tuple[Match, ...]
     # The libraries that were matched by their words alone.
     words_only: tuple[str, ...] = ()
+    # Those of the matches that fit well enough to be hired without being asked for.
+    clear: tuple[Match, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ def shortlist(library: Library, task: Task, limit: int = 5) -> Ranking:
     if ranking.matches:
         return ranking
     own = by_duties([role for role in library.own() if role.seat != "staff"], task.text)
-    return Ranking(tuple(match for match in own[:limit] if match.fit >= 1), ranking.words_only)
+    return Ranking(_listed(own, limit), ranking.words_only)
 
 
 def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
@@ -88,12 +95,15 @@ def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
     query = _Query(_ends(task.text), encoder)
     copies: dict[str, list[tuple[float, Imported]]] = {}
     for shelf, index, vectors in searched:
-        fits = _fit(query, index, vectors if encoder else None)
+        across = np.array([role.language != task.language for role in shelf.index.roles])
+        fits = _fit(query, index, vectors, across) if encoder and vectors else _plain(query, index)
         for fit, role in zip(fits.tolist(), shelf.index.roles, strict=True):
             copies.setdefault(role.stem, []).append((fit, role))
     matches = sorted((_best_copy(own, task) for own in copies.values()), key=lambda m: -m.fit)
-    plain = (shelf.path.name for shelf, _, vectors in searched if not (encoder and vectors))
-    return Ranking(tuple(match for match in matches[:limit] if match.fit >= 1), tuple(plain))
+    plain = tuple(shelf.path.name for shelf, _, vectors in searched if not (encoder and vectors))
+    listed = _listed(matches, limit)
+    clear = (m for m in listed if _is_clear(m, library.imported[m.id], task, plain))
+    return Ranking(listed, plain, tuple(clear))
 
 
 def by_duties(roles: Sequence[Role], text: str) -> tuple[Match, ...]:
@@ -103,9 +113,21 @@ def by_duties(roles: Sequence[Role], text: str) -> tuple[Match, ...]:
     texts = [
         Text(" ".join((role.name, role.name_zh, *role.duties)), role.description) for role in roles
     ]
-    fits = _fit(_Query(_ends(text)), Words.build(texts), None).tolist()
+    fits = _plain(_Query(_ends(text)), Words.build(texts)).tolist()
     matches = (Match(r.id, r.name, fit) for r, fit in zip(roles, fits, strict=True) if fit > 0)
     return tuple(sorted(matches, key=lambda match: -match.fit))
+
+
+def _listed(matches: Sequence[Match], limit: int) -> tuple[Match, ...]:
+    if not matches or matches[0].fit < 1:
+        return ()
+    return tuple(match for match in matches[:limit] if match.fit >= _RUNNER_UP)
+
+
+def _is_clear(match: Match, role: Imported, task: Task, words_only: Sequence[str]) -> bool:
+    # The words that two languages share are mostly those of sample code.
+    by_accident = role.library in words_only and role.language != task.language
+    return match.fit >= _CLEAR and not by_accident
 
 
 def _ends(text: str) -> str:
@@ -121,13 +143,22 @@ def _read(shelf: Shelf) -> tuple[Words, Vectors | None]:
         raise damaged(shelf.path) from None
 
 
-def _fit(query: _Query, index: Words, vectors: Vectors | None) -> Floats:
-    shared = index.score(index.presence(key(stem(word))) for word in query.words) * query.brevity
-    if vectors is None:
-        return shared / _ENOUGH_WORDS
+def _shared(query: _Query, index: Words) -> Floats:
+    return index.score(index.presence(key(stem(word))) for word in query.words) * query.brevity
+
+
+def _plain(query: _Query, index: Words) -> Floats:
+    """The fit of each role, by words alone."""
+    return _shared(query, index) / _ENOUGH_WORDS
+
+
+def _fit(query: _Query, index: Words, vectors: Vectors, across: NDArray[np.bool_]) -> Floats:
+    """`across` marks the roles that are not in the task's language."""
     translated = index.score(_translations(query, index, vectors)) * query.brevity
     likeness = vectors.roles @ query.meanings[0]
-    fit: Floats = (likeness + _SHARED * shared + _TRANSLATED * translated) / _ENOUGH
+    translated *= np.where(across, _TRANSLATED_ACROSS, _TRANSLATED)
+    total = likeness + _SHARED * _shared(query, index) + translated
+    fit: Floats = (total - _UNRELATED) / (_ENOUGH - _UNRELATED)
     return fit
 
 

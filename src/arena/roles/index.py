@@ -105,7 +105,7 @@ class Vectors:
     def build(cls, texts: Sequence[Text], encoder: "Encoder") -> Self:
         ranked = _telling_words(texts, encoder)
         summaries = encoder.encode([text.summary for text in texts])
-        # The model reads 128 tokens, so a long role is put to it as its keywords.
+        # A role's keywords place it as well as its prose does, in a fraction of the tokens.
         lists = [
             " ".join(own[:_KEYWORDS]) or t.summary for own, t in zip(ranked, texts, strict=True)
         ]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from arena.core.errors import UsageError
 from arena.core.task import Task
-from arena.core.text import decode, one_line
+from arena.core.text import decode, one_line, printable
 from arena.roles.header import read_header
 from arena.roles.role import KINDS
 from arena.roles.template import normal_id
@@ -26,6 +26,9 @@ FORMAT = 1
 _FIELDS = ("format", "id", "reviewer", "check", "kinds", "files", "words", "run", "retired")
 # Up to this many lessons are all shown: a missed one costs more than a needless one.
 _FEW = 12
+# More lessons than a review has room for: what so many share is no reason to pick any of them.
+_CROWD = 40
+_BROAD = ("<kind>", "<everywhere>")
 _MAX_LINE = 600
 _NEGATION = re.compile(r"\b(?:no|not|never|without|avoid|cannot)\b|n['’]t\b|[不别勿]|禁止|避免")
 
@@ -81,7 +84,8 @@ def parse(data: bytes, path: str) -> Lesson:
     id = header.text("id") or "-".join(PurePosixPath(path).stem.split())
     if not re.fullmatch(r"\w[\w.-]*", id):
         raise header.error("id", f"{id!r} cannot be a lesson's id", "Use letters and digits")
-    text = "\n".join(line.rstrip() for line in header.body.strip().split("\n"))
+    body = printable(header.body).replace("\xa0", " ")
+    text = "\n".join(line.rstrip() for line in body.strip().split("\n"))
     if not text:
         raise UsageError(
             f"{path}:{header.body_line}: the lesson has no text", "Write it below the second `---`"
@@ -115,9 +119,8 @@ def _yaml(value: object) -> str:
     if isinstance(value, str) and re.fullmatch(r"(?!null$)\w[\w.-]*", value, re.IGNORECASE):
         return value
     text = json.dumps(value, ensure_ascii=False)
-    return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text
-    )
+    # What cannot be seen is spelt out, or reading would tidy it away.
+    return "".join(c if c.isprintable() or c > "\uffff" else f"\\u{ord(c):04x}" for c in text)
 
 
 def load(project: Mapping[str, bytes]) -> tuple[Lesson, ...]:
@@ -191,8 +194,11 @@ def relevant(
     wanted = _terms(_text(task)) | _terms(" ".join(changed))
     clues = [_clues(lesson, wanted, kind, changed) for lesson in active]
     holders = Counter(clue for own in clues for clue in own)
+    crowded = {clue for clue in _BROAD if holders[clue] > _CROWD}
     scores = [
         sum(weight * rarity(holders[clue], len(active)) for clue, weight in own.items())
+        if own.keys() - crowded
+        else 0.0
         for own in clues
     ]
     floor = 0.0 if len(active) <= _FEW else max(max(scores) / 5, 1e-9)

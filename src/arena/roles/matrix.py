@@ -42,7 +42,7 @@ def read_matrix(files: Iterable[tuple[str, bytes]], get: Callable[[str], Role]) 
     """Later files win, field by field."""
     matrix = Matrix()
     for source, data in files:
-        _File(source, decode(data), get).merge_into(matrix)
+        _File(source, decode(data).replace("\xa0", " "), get).merge_into(matrix)
     return matrix
 
 

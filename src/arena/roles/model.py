@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Notify = Callable[[str], None]
 
-MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 

@@ -36,7 +36,7 @@ def split(text: str) -> list[Section]:
     for line, fenced in marked_lines(text):
         if not fenced and line.startswith("## "):
             parts.append((line[3:].strip().casefold() or "#", []))
-        parts[-1][1].append(line)
+        parts[-1][1].append(line.rstrip())
     return [Section(heading, "\n".join(lines).strip()) for heading, lines in parts]
 
 

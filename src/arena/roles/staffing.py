@@ -8,7 +8,7 @@ from arena.core.errors import UsageError
 from arena.core.task import Task
 from arena.roles.library import Library
 from arena.roles.matrix import Row
-from arena.roles.role import EVIDENCE, TOOLS, Role, Seat
+from arena.roles.role import EVIDENCE, Role, Seat
 
 CHIEF = "reality-checker"
 _CHINESE = {
@@ -110,14 +110,12 @@ class _Office:
         """The solver with the expertise of an imported role that clearly fits, if one does."""
         if not self.library.shelves or "/" in host.id:
             return None
-        from arena.roles.hiring import CLEAR, rank
+        from arena.roles.hiring import rank
 
-        for match in rank(self.library, self.task, limit=3).matches:
+        for match in rank(self.library, self.task, limit=3).clear:
             role = self.library.get(f"{host.id}+{match.id}")
             # Nobody asked for it, so it may not cost the solver its means to read and edit.
-            if match.fit >= CLEAR and {"read", "edit"} <= set(
-                TOOLS if role.tools is None else role.tools
-            ):
+            if role.tools is None or {"read", "edit"} <= set(role.tools):
                 english = f"{self.usual}, with the expertise of {match.id}, which fits the task"
                 chinese = f"{self.usual}，并借用与任务相符的 {match.id} 的专长"
                 return self.hire(role, self.task.say(english, chinese))

@@ -4,6 +4,7 @@ A cloned project may supply them, so a placeholder is a bare name and nothing is
 """
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -34,7 +35,8 @@ class RoleFile:
 def read_role(data: bytes, source: str, origin: str) -> RoleFile:
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{source}:1: a role file may hold 200 kB", "Shorten it")
-    header = read_header(decode(data), source, verbatim=("name", "description"))
+    text = decode(data).replace("\xa0", " ")
+    header = read_header(text, source, verbatim=("name", "description"))
     header.refuse_misspelt(_FIELDS)
     role_id = header.text("role_id") or PurePosixPath(source).stem
     if not re.fullmatch(r"\w[\w .-]*", role_id):
@@ -45,7 +47,7 @@ def read_role(data: bytes, source: str, origin: str) -> RoleFile:
 
 
 def normal_id(name: str) -> str:
-    return re.sub(r"[\s_]+", "-", name.strip().lower())
+    return re.sub(r"[\s_]+", "-", unicodedata.normalize("NFKC", name).strip().lower())
 
 
 def inherit(chain: Sequence[RoleFile]) -> Role:
