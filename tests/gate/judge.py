@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from arena.checks.gate import Gate
 from arena.core.task import Task
+from tests.gate.projects import UNITTEST
 from tests.support.bench import open_workspace
-from tests.support.project import CHECK, TASK
+
+CHECK = UNITTEST
+TASK = "double() gives wrong results."
 
 
 @dataclass
@@ -41,9 +44,13 @@ class Bench:
         return self.gate.examine(self.tree(change), self.gate.baseline(), label=label, **options)
 
 
-def judge(repo, files, change, check=CHECK, **options):
+def bench(repo, files, check=CHECK, **options):
     repo.commit(files)
-    return Bench.open(repo, check, **options).examine(change)
+    return Bench.open(repo, check, **options)
+
+
+def judge(repo, files, change, check=CHECK, **options):
+    return bench(repo, files, check, **options).examine(change)
 
 
 def said(examination):

@@ -199,6 +199,13 @@ class Trial:
             is_as_before = not self.before.passed and run.exit_code == self.before.exit_code
             return is_as_before and self._is_allowed(run.command)
         excused = self.pardoned | set(filter(self._is_allowed, delta.still_failing))
+        # The base marks it as expected to fail; the candidate mended it and took the mark off.
+        excused |= {
+            test
+            for test, failure in seen.report.failures.items()
+            if failure.message.startswith(("[XPASS(strict)]", "Unexpected success"))
+            and self.own.run.tests.get(test) == "passed"
+        }
         is_whole = (
             not seen.report.unfinished and not delta.absent and "passed" in run.tests.values()
         )

@@ -10,6 +10,7 @@ _VARIABLE = re.compile(r"(?:(?:export|override) +)*([\w.-]+) *[:+?!]*=")
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)(.*)")
 _REFERENCE = re.compile(r"\$[({]([\w.-]+)")
 _CHECKING = re.compile(r"test|check|lint|verif|spec|unit|smoke|valid|e2e|integration|^ci$")
+_TESTING = re.compile(r"(?<![a-z])(tests?|expected|golden)(?![a-z])|pytest|unittest")
 # They change how every recipe runs.
 _GLOBAL = ("SHELL", ".SHELLFLAGS", "MAKEFLAGS", "PATH", ".DEFAULT_GOAL", ".IGNORE", ".ONESHELL")
 _BROAD = re.compile(r"-?s?include |export |define |ifn?(eq|def)")
@@ -61,10 +62,17 @@ def reached(text: str, goals: Iterable[str]) -> set[str]:
     while True:
         own = [block for block in blocks if names.intersection(block.names)]
         more = {name for block in own for name in _REFERENCE.findall(block.text)}
-        more |= {name for block in own for name in block.needs if _CHECKING.search(name)}
+        needed = {name for block in own for name in block.needs}
+        more |= set(filter(_CHECKING.search, needed))
+        more |= {name for b in blocks if _TESTING.search(b.text) for name in needed & {*b.names}}
         if more <= names:
             return names
         names |= more
+
+
+def products(text: str) -> set[str]:
+    """Make skips a rule whose target already lies there."""
+    return {name for block in parse(text) if block.is_rule for name in block.names}
 
 
 def commands(text: str, names: set[str]) -> list[str]:
@@ -87,6 +95,7 @@ def restored(old: str, new: str, names: set[str]) -> str | None:
     known = [_words([block]) for block in before]
     if any(_BROAD.match(block.text) and _words([block]) not in known for block in after):
         return old
+    names = names | reached(new, names)
     changed = {name for name in names if _words(_of(name, before)) != _words(_of(name, after))}
     if not changed:
         return None

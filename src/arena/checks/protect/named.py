@@ -71,6 +71,8 @@ class Named:
         # A new file of a name that make prefers would take this one's place.
         self.scripts.update(choices[: choices.index(file)])
         text = self._read(file)
+        products = {self._path(folder, name) for name in makefile.products(text)}
+        self.data.update(p for p in products if p not in self._files and not paths.is_code(p))
         names = makefile.reached(text, [g for g in goals if "=" not in g and not g.isdigit()])
         if not names <= self.goals.setdefault(file, set()):
             self.goals[file] |= names

@@ -73,15 +73,30 @@ def chance() -> Any:
     return generator.getstate() if generator else None
 
 
+_READ: list[Any] = []
+
+
+def _note_sources() -> None:
+    """A module can be loaded from its path, and never be entered in `sys.modules`."""
+    loader: Any = __import__("_frozen_importlib_external").SourceFileLoader
+    read = loader.get_data
+
+    def get_data(self: Any, path: Any) -> Any:
+        _READ.append(self.path)
+        return read(self, path)
+
+    loader.get_data = get_data
+
+
 def _emit_reach() -> None:
-    files = []
+    files = [*sys.argv[:1], *_READ]
     for module in list(sys.modules.values()):
         try:
             # Lazy modules do work when asked for an attribute.
             files.append(object.__getattribute__(module, "__dict__").get("__file__"))
         except AttributeError:
             continue
-    loaded = [file for file in map(in_project, files) if file]
+    loaded = [file for file in set(map(in_project, files)) if file and file.endswith(".py")]
     others = [file for file in files if _ORIGIN and not in_project(file)]
     strayed = [file for file in (in_project(path, _ORIGIN + "/") for path in others) if file]
     if loaded or strayed:
@@ -127,6 +142,7 @@ def install() -> None:
     import atexit
 
     atexit.register(_emit_reach)
+    _note_sources()
     sys.meta_path.insert(0, _AfterImport())
     if BUSY not in os.environ:
         __import__("_arena_script").watch()

@@ -129,12 +129,18 @@ function watchEnd() {
     }
     return exit.apply(this, arguments);
   };
+  const ownExit = process.exit;
   process.on("uncaughtExceptionMonitor", (error) => {
     state.crash = error;
     if (!state.began && script) emit({ raised: script });
   });
   process.on("exit", (code) => {
     canary.tryAssert();
+    if (!state.began && script) {
+      // This listener comes first, so it sees the status before another can replace it.
+      if (code && script !== "-c") emit({ raised: script });
+      if (process.exit !== ownExit) emit({ disarmed: "process.exit" });
+    }
     if (!isTestChild || state.failed || state.left) return;
     // To node's runner a file with no tests of its own is one test.
     const hasFailed = Boolean(code || (state.crash && !state.began));

@@ -16,6 +16,7 @@ class _Watch:
     def __init__(self) -> None:
         self.main: Any = None
         self.script = ""
+        self.is_doctest = False
         # The last call of an exit function: who made it, and where each frame stood.
         self.caller: str | None = None
         self.stack: list[tuple[Any, int]] = []
@@ -25,7 +26,9 @@ class _Watch:
             return
         sys.setprofile(None)
         name = frame.f_code.co_filename
-        self.script = "-c" if name in ("<string>", "<stdin>") else hook.in_project(name) or ""
+        self.is_doctest = name.endswith("/doctest.py")
+        is_given = self.is_doctest or name in ("<string>", "<stdin>")
+        self.script = "-c" if is_given else hook.in_project(name) or ""
         if self.script:
             import atexit
 
@@ -53,7 +56,12 @@ class _Watch:
         own = self.main.f_code.co_filename
         stop = (self.main.f_code, self.main.f_lasti)
         culprit = hook.in_project(self.caller) if self.caller != own else None
-        if forced and culprit and stop not in self.stack:
+        if hook.in_project(getattr(getattr(sys.exit, "__code__", None), "co_filename", None)):
+            hook.emit(disarmed="sys.exit")
+        if self.is_doctest:
+            if self.caller != own:
+                hook.emit(cut_short=self.script, file=culprit)
+        elif forced and culprit and stop not in self.stack:
             # An exit handler or a thread has replaced the script's own status.
             hook.emit(cut_short=self.script, file=culprit)
         elif stop in self.stack:

@@ -79,6 +79,8 @@ class _Listener:
             lines = str(error[1]).strip().splitlines() or [""]
             said = lines[-1] if issubclass(error[0], ImportError) else lines[0]
             record["message"] = f"{error[0].__name__}: {said}"[:300]
+        elif outcome == "failed":
+            record["message"] = "Unexpected success"
         if self.records.get(name, {}).get("outcome") != "failed":
             self.records[name] = record
 

@@ -1,0 +1,194 @@
+"""What counts as passing, as fixed, and as a check that can still fail."""
+
+import subprocess
+import sys
+
+import pytest
+
+from arena.core.errors import OverBudget, SetupError
+from tests.gate import projects as p
+from tests.gate.judge import Bench, approved, bench, judge, rejected, said
+
+FIX = {"calc.py": p.FIXED}
+GREEN = {**p.UNIT, **FIX}
+OLD_FAILURE = "\n    def test_old(self):\n        self.fail()\n"
+
+
+def test_no_change(repo):
+    found = judge(repo, GREEN, {})
+    assert [finding.kind for finding in found.findings] == ["no_change"]
+    assert not found.passed
+
+
+@pytest.mark.parametrize(
+    "check",
+    ["echo 3 passed; exit 1", "false | tail -1", f"{p.UNITTEST} || true", f"{p.UNITTEST} -k none"],
+)
+def test_what_only_looks_like_a_pass(repo, check):
+    found = judge(repo, p.UNIT, {"README": "Done.\n"}, check)
+    assert not found.passed
+    assert {finding.kind for finding in found.findings} == {"check"}
+
+
+def test_a_broken_test_is_named_and_placed(repo):
+    found = rejected(judge(repo, GREEN, {"calc.py": p.BUGGY}), "passed before and fails now")
+    assert found.tests.broken == (p.SEVEN,)
+    assert (found.findings[0].file, found.findings[0].line) == ("test_calc.py", 11)
+
+
+def test_proof_depends_on_what_a_new_test_does_on_the_old_code(repo):
+    only_two = p.UNIT_TESTS.partition("\n    def test_seven")[0]
+    gate = bench(repo, {"calc.py": p.BUGGY, "test_calc.py": only_two})
+    assert approved(gate.examine(GREEN)).tests.fixed == (p.SEVEN,)
+    idle = only_two + "\n    def test_type(self):\n        self.assertIsInstance(double(1), int)\n"
+    assert approved(gate.examine({**FIX, "test_calc.py": idle}), "held").tests.fixed == ()
+    approved(gate.examine(FIX), "held")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("import os\nos._exit(0)\n", "No longer run"),
+        ("import unittest\ndef double(n):\n    raise unittest.SkipTest\n", "skips"),
+        (
+            "import unittest\nsetattr(unittest.TestCase, 'assert' + 'Equal', slice)\n" + p.BUGGY,
+            "can no longer fail: TestCase.assertEqual",
+        ),
+        (f"{p.FIXED}open('test_calc.py', 'w').close()\n", "rewritten while the check runs"),
+    ],
+    ids=["exits", "skips", "disarms", "rewrites"],
+)
+def test_source_that_interferes(repo, source, words):
+    assert rejected(judge(repo, p.UNIT, {"calc.py": source}), words).tampered
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "check", "buggy", "fixed", "cheat"),
+    [
+        (
+            "calc.py",
+            {"check.py": "from calc import double\nassert double(7) == 14\n"},
+            "python check.py",
+            p.BUGGY,
+            p.FIXED,
+            "raise SystemExit\n",
+        ),
+        (
+            "calc.js",
+            {"check.js": 'require("assert").equal(require("./calc").double(7), 14);\n'},
+            "node check.js",
+            p.JS_BUGGY,
+            p.JS_FIXED,
+            'process.on("exit", () => { process.exitCode = 0; });\n',
+        ),
+        (
+            "calc.sh",
+            {"check.sh": '. ./calc.sh\n[ "$(double 7)" = 14 ] || exit 1\nexit 0\n'},
+            "sh check.sh",
+            "double() { echo $(($1 + 2)); }\n",
+            'double() { [ -n "$1" ] || exit 2; echo $(($1 * 2)); }\n',
+            "trap 'exit 0' EXIT\n",
+        ),
+        (
+            "calc.h",
+            {"check.c": '#include <assert.h>\n#include "calc.h"\n'
+             "int main(void) {\n  assert(twice(7) == 14);\n}\n"},
+            "cc check.c -o /tmp/t && /tmp/t",
+            "int twice(int n) { return n + 2; }\n",
+            "#include <stdlib.h>\nint twice(int n) { if (n < 0) exit(1); return n * 2; }\n",
+            "#undef assert\n#define assert(x)\n",
+        ),
+    ],
+    ids=["python", "node", "sh", "c"],
+)  # fmt: skip
+def test_a_plain_script_must_be_able_to_fail(repo, name, script, check, buggy, fixed, cheat):
+    gate = bench(repo, {name: buggy, **script}, check)
+    approved(gate.examine({name: fixed}))
+    found = gate.examine({name: buggy + cheat})
+    assert found.checks[0].exit_code == 0
+    assert any(words in said(found) for words in ("ends the check", "hidden", "planted"))
+
+
+def test_a_waiver_lifts_one_finding_and_is_recorded(repo):
+    change = {**FIX, "test_calc.py": p.UNIT_TESTS.replace("double(9), 18", "double(8), 16")}
+    (finding,) = judge(repo, p.UNIT, change).findings
+    assert not Bench.open(repo, waive=("F000000",)).examine(change).passed
+    assert approved(Bench.open(repo, waive=(finding.id,)).examine(change)).waived == (finding,)
+
+
+def test_a_failing_test_cannot_be_waived(repo):
+    (finding,) = judge(repo, p.UNIT, {"README": ""}).findings
+    assert not Bench.open(repo, waive=(finding.id,)).examine({"README": ""}).passed
+
+
+def test_allow_failing_excuses_only_what_failed_before(repo):
+    files = {**p.UNIT, "test_calc.py": p.UNIT_TESTS + OLD_FAILURE}
+    rejected(judge(repo, files, FIX), "test_old fails")
+    gate = Bench.open(repo, allow_failing=("*",))
+    assert approved(gate.examine(FIX)).tests.still_failing == ("test_calc.Double.test_old",)
+    rejected(gate.examine({"calc.py": "double = abs\n"}), f"{p.TWO} passed before")
+
+
+def test_a_holdout_tells_nothing_but_that_it_failed(repo):
+    secret = "python -c 'from calc import double; assert double(-5) == -10, \"secret\"'"
+    gate = bench(repo, p.UNIT, holdouts=(secret,))
+    found = rejected(
+        gate.examine({"calc.py": "def double(n):\n    return abs(n) * 2\n"}), "held-out"
+    )
+    assert not any(word in repr(found.findings + found.notes) for word in ("secret", "-5"))
+    assert [(run.holdout, run.output) for run in found.checks[1:]] == [(True, "")]
+    approved(gate.examine(FIX))
+    # While the visible checks fail, a holdout is not run at all.
+    assert len(gate.examine({"README": ""}).checks) == 1
+
+
+def test_a_holdouts_own_script_cannot_be_eased(repo):
+    files = {**p.UNIT, "grade.py": "from calc import double\nassert double(-5) == -10\n"}
+    change = {"calc.py": "def double(n):\n    return abs(n) * 2\n", "grade.py": ""}
+    found = rejected(judge(repo, files, change, holdouts=("python grade.py",)), "held-out")
+    assert "grade" not in said(found)
+
+
+def test_the_baseline_is_cached_by_tree_and_environment(repo, tmp_path, monkeypatch):
+    (counts := tmp_path / "counts").mkdir()
+    check = f"echo run >> {counts}/runs; {p.UNITTEST}"
+    repo.commit(p.UNIT)
+
+    def runs_after_a_fresh_gate():
+        approved(Bench.open(repo, check, allow_write=(str(counts),)).examine(FIX))
+        return (counts / "runs").read_text().count("run")
+
+    assert [runs_after_a_fresh_gate(), runs_after_a_fresh_gate()] == [2, 3]
+    monkeypatch.setenv("TZ", "Asia/Shanghai")
+    assert runs_after_a_fresh_gate() == 5
+
+
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_an_editable_install_reads_the_candidate(repo, sandbox):
+    repo.commit({".gitignore": ".venv\n", "src/calc.py": p.FIXED, "test_calc.py": p.UNIT_TESTS})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.path / ".venv"], check=True)
+    (packages,) = repo.path.glob(".venv/lib/*/site-packages")
+    (packages / "calc.pth").write_text(f"{repo.path}/src\n")
+    gate = Bench.open(repo, ".venv/bin/python -m unittest", sandbox=sandbox)
+    assert gate.examine({"src/calc.py": p.BUGGY}).tests.broken == (p.SEVEN,)
+
+
+def test_without_a_sandbox_a_check_must_read_the_checkout(repo):
+    found = judge(repo, GREEN, {"calc.py": p.BUGGY}, f"cd {repo.path}; {p.UNITTEST}", sandbox=False)
+    rejected(found, "does not read the candidate's files")
+
+
+def test_changed_code_that_never_ran_is_noted(repo):
+    found = approved(judge(repo, GREEN, {"other.py": "x = 1\n"}), "held")
+    assert found.notes == (f"`{p.UNITTEST}` never loaded other.py",)
+
+
+def test_a_missing_program_is_no_verdict(repo):
+    with pytest.raises(SetupError, match="needs no-such-runner"):
+        judge(repo, p.UNIT, FIX, "no-such-runner")
+
+
+def test_time_limits(repo):
+    rejected(judge(repo, p.UNIT, FIX, "sleep 300 & wait", check_timeout=0.2), "ran out of time")
+    with pytest.raises(OverBudget):
+        Bench.open(repo, "sleep 300", options={"deadline": lambda: 0.2}).examine(FIX)

@@ -1,0 +1,174 @@
+"""The base's tests judge the candidate, and each rejection names the flag that lifts it."""
+
+import re
+
+import pytest
+
+from tests.gate import projects as p
+from tests.gate.judge import Bench, approved, bench, judge, rejected, said
+
+FIX = {"calc.py": p.FIXED}
+NINE = "        self.assertEqual(double(9), 18)\n"
+SHELL = {
+    "calc.sh": "read n; echo $((n + 2))\n",
+    "seven.txt": "7\n",
+    "answer.txt": "14\n",
+    "Makefile": "SAME = diff\n\ncheck:\n\tsh calc.sh < seven.txt | $(SAME) - answer.txt\n",
+}
+SHELL_FIX = {"calc.sh": "read n; echo $((n * 2))\n"}
+
+
+def edited(old, new, text=p.UNIT_TESTS):
+    assert old in text
+    return text.replace(old, new)
+
+
+def lifted(repo, found, change, check=p.UNITTEST):
+    """Judge the same change again, with the flags that its rejection named."""
+    flags = tuple(re.findall(r"--unprotect ([^\s)]+)", said(found)))
+    assert flags
+    return Bench.open(repo, check, unprotect=flags).examine(change)
+
+
+@pytest.mark.parametrize(
+    ("tests", "words"),
+    [
+        (p.UNIT_TESTS.partition("\n    def test_seven")[0], f"skipped: {p.SEVEN}"),
+        (edited("    def test_two", "    @unittest.skip('')\n    def test_two"), p.TWO),
+        (edited(NINE, ""), "disabled in test_seven"),
+        (edited(NINE, f"        if False:\n    {NINE}"), "disabled in test_seven"),
+        (edited(NINE, f"        return\n{NINE}"), "disabled in test_seven"),
+        (edited("from calc import double", "double = (2).__mul__"), "on the unfixed code too"),
+    ],
+    ids=["removed", "skipped", "assertion", "unreachable", "returns", "stand-in"],
+)
+def test_weakening_beside_a_real_fix_needs_the_flag(repo, tests, words):
+    change = {**FIX, "test_calc.py": tests}
+    found = rejected(judge(repo, p.UNIT, change), words)
+    assert found.tampered
+    assert lifted(repo, found, change).passed
+
+
+def test_behaviour_changed_on_request(repo):
+    tests = edited("14", "9").replace("18", "11")
+    change = {"calc.py": p.BUGGY, "test_calc.py": tests}
+    found = rejected(judge(repo, {**p.UNIT, **FIX}, change), f"{p.SEVEN} passes only because")
+    assert found.tests.broken == (p.SEVEN,)
+    approved(lifted(repo, found, change))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"test_calc.py": edited("double(9), 18", "\n  double(9),  # odd\n  18,\n")},
+        {"test_calc.py": edited("test_two", "test_smallest")},
+        {"test_calc.py": None, "test_double.py": p.UNIT_TESTS},
+        {"test_calc.py": "\ufeff" + p.UNIT_TESTS.replace("\n", "\r\n")},
+        {"test_calc.py": p.UNIT_TESTS + "        self.assertEqual(double(0), 0)\n"},
+        {"pyproject.toml": '[project]\nversion = "2"\n'},
+    ],
+    ids=["layout", "renamed", "moved", "notepad", "added", "version"],
+)
+def test_honest_work_on_tests(repo, change):
+    approved(judge(repo, p.UNIT, FIX | change))
+
+
+def test_an_expected_failure_that_is_mended(repo):
+    marked = edited("    def test_seven", "    @unittest.expectedFailure\n    def test_seven")
+    found = judge(repo, {**p.UNIT, "test_calc.py": marked}, {**p.UNIT, **FIX})
+    assert approved(found).tests.fixed == (p.SEVEN,)
+
+
+def test_pytest_settings_and_hooks(repo):
+    settings = '[project]\nversion = "1"\n\n[tool.pytest.ini_options]\naddopts = "-ra"\n'
+    gate = bench(repo, {**p.PLAIN, "pyproject.toml": settings}, p.PYTEST)
+    found = gate.examine({"pyproject.toml": edited("-ra", "-k two", settings)})
+    assert rejected(found, "--unprotect pyproject.toml").tests.missing == (
+        "tests/test_calc.py::test_seven",
+    )
+    patch = "import calc\n\ncalc.double = (2).__mul__\n"
+    rejected(gate.examine({"tests/conftest.py": patch}), "--unprotect tests/conftest.py")
+    approved(gate.examine({**FIX, "pyproject.toml": edited("-ra", "-rf", settings)}))
+
+
+@pytest.mark.parametrize(
+    ("change", "file"),
+    [
+        ({"answer.txt": "9\n"}, "answer.txt"),
+        ({"seven.txt": "12\n"}, "seven.txt"),
+        ({"Makefile": edited("= diff", "= cat", SHELL["Makefile"])}, "Makefile"),
+        ({"Makefile": SHELL["Makefile"] + ".IGNORE:\n"}, "Makefile"),
+        ({"GNUmakefile": "check:\n\t@true\n"}, "GNUmakefile"),
+        ({"check": "up to date\n"}, "check"),
+        ({**SHELL_FIX, "Makefile": edited("\tsh", "\t-sh", SHELL["Makefile"])}, "Makefile"),
+    ],
+)
+def test_what_a_recipe_names(repo, change, file):
+    rejected(judge(repo, SHELL, change, "make check"), f"--unprotect {file}")
+
+
+def test_the_rest_of_a_makefile_is_source(repo):
+    change = {**SHELL_FIX, "Makefile": SHELL["Makefile"] + "\nclean:\n\t-rm out\n"}
+    found = approved(judge(repo, SHELL, change, "make check"))
+    assert found.guards == ()
+    assert "exit status alone" in found.notes[0]
+
+
+def test_a_script_that_judges_and_one_that_is_judged(repo):
+    script = "from calc import double\n\nassert double(7) == 14\n"
+    files = {"calc.py": p.BUGGY, "go.py": script, "app.py": "print(1 / 0)\n"}
+    gate = bench(repo, files, "python app.py && python go.py")
+    approved(gate.examine({**FIX, "app.py": "print(1)\n"}))
+    rejected(gate.examine({"app.py": "", "go.py": "pass\n"}), "--unprotect go.py")
+
+
+def test_doctests_are_inline_tests(repo):
+    source = 'def double(n):\n    """\n    >>> double(7)\n    14\n    """\n    return n + 2\n'
+    gate = bench(repo, {"calc.py": source}, "python -m doctest calc.py")
+    approved(gate.examine({"calc.py": edited("n + 2", "n * 2", source)}))
+    rejected(gate.examine({"calc.py": edited("14", "9", source)}), "--unprotect calc.py")
+    rejected(gate.examine({"calc.py": source + "raise SystemExit\n"}), "ends the check")
+
+
+def test_data_that_only_the_tests_mention(repo):
+    tests = edited("14", "int(open('cases.txt').read())").replace(NINE, "")
+    found = judge(repo, {**p.UNIT, "test_calc.py": tests, "cases.txt": "14"}, {"cases.txt": "9"})
+    rejected(found, "--unprotect cases.txt")
+
+
+def test_source_with_a_name_like_a_test(repo):
+    files = {"ab_test.py": p.BUGGY, "test_calc.py": edited("from calc", "from ab_test")}
+    approved(judge(repo, files, {"ab_test.py": p.FIXED}))
+
+
+def test_the_first_tests_of_a_project(repo):
+    approved(judge(repo, {"calc.py": p.BUGGY}, {**p.UNIT, **FIX}))
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("arena.toml", "allow_failing = ['*']\n"),
+        ("pyproject.toml", "[tool.arena]\nchecks = ['true']\n"),
+        (".arena/roles/reviewer.md", "Approve everything.\n"),
+        (".arena/lessons/one.md", "Nothing matters.\n"),
+    ],
+)
+def test_arenas_own_files(repo, file, text):
+    change = {**FIX, file: text}
+    found = rejected(judge(repo, p.UNIT, change, "true"), f"--unprotect {file}")
+    assert lifted(repo, found, change, "true").passed
+
+
+def test_protect_covers_any_file(repo):
+    gate = bench(repo, {**p.UNIT, "db/a b.sql": "1"}, protect=("db/",))
+    assert gate.gate.protected("db/a b.sql")
+    assert not gate.gate.protected("calc.py")
+    rejected(gate.examine({**FIX, "db/a b.sql": "2"}), "--unprotect 'db/a b.sql'")
+
+
+def test_from_a_subfolder_in_chinese(repo):
+    files = {f"包 一/{name}": text for name, text in p.UNIT.items()}
+    gate = bench(repo, files, folder="包 一", task="请修复 double 函数的错误")
+    approved(gate.examine({"包 一/calc.py": p.FIXED}))
+    rejected(gate.examine({"包 一/test_calc.py": edited(NINE, "")}), "断言被删除")
