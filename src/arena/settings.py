@@ -15,6 +15,7 @@ from typing import Annotated, Any, Self
 import msgspec
 
 from arena.core.budget import Budget
+from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.task import Tier
 from arena.core.text import decode
@@ -82,12 +83,14 @@ class Settings:
     browser: str | None = None
 
     journal_url: str | None = None
+    journal_name: str | None = None
     setup: str | None = None
     temporal_address: str | None = None
     temporal_namespace: str = "default"
     temporal_tls: bool | None = None
     temporal_ca: str | None = None
     task_queue: str = "arena"
+    heartbeat_timeout: Annotated[float, msgspec.Meta(ge=2, le=3600)] = 30.0
 
     @property
     def budget(self) -> Budget:
@@ -95,17 +98,18 @@ class Settings:
 
     def for_journal(self) -> dict[str, Any]:
         """What a resumed run needs. Connections belong to the machine and may hold passwords."""
-        values: dict[str, Any] = msgspec.to_builtins(self)
-        return {name: value for name, value in values.items() if name not in _CONNECTIONS}
+        return {name: value for name, value in dump(self).items() if name not in _CONNECTIONS}
 
 
 _CONNECTIONS = (
     "journal_url",
+    "journal_name",
     "temporal_address",
     "temporal_namespace",
     "temporal_tls",
     "temporal_ca",
     "task_queue",
+    "heartbeat_timeout",
 )
 # A cloned project is not trusted with endpoints, holdouts, prices or a way out of the sandbox.
 _USER_ONLY = (

@@ -3,8 +3,11 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -35,14 +38,19 @@ class AgentDesk(Desk, Protocol):
 
 
 def run_agent(
-    command: str, desk: Desk, round: int, stdin: str, on_stdout: Callable[[bytes], None]
+    command: str,
+    desk: Desk,
+    round: int,
+    stdin: str,
+    on_stdout: Callable[[bytes], None],
+    env: Mapping[str, str] | None = None,
 ) -> Execution:
     place = cast(AgentDesk, desk)
     return place.checkout.run(
         command,
         # The run's own clock cancels it first, which ends the run as over budget.
         timeout=place.seconds_left + 5,
-        env={"ARENA_ROUND": str(round)},
+        env={**(env or {}), "ARENA_ROUND": str(round)},
         as_agent=True,
         stdin=stdin.encode(errors="replace"),
         log=place.new_log(),
@@ -57,9 +65,31 @@ def instructions(brief: Brief) -> str:
 
 def attempt_from(said: str) -> Attempt:
     last = said.strip().rpartition("\n")[2].strip()
-    if last.startswith(GIVE_UP):
-        return Attempt(last.removeprefix(GIVE_UP).strip(), gave_up=True)
+    # Models like to set the words in bold, or as code.
+    if marked := re.match(rf"[*_`]*{GIVE_UP}[*_`]*", last):
+        return Attempt(excerpt(last[marked.end() :].strip(" *"), 2000), gave_up=True)
     return Attempt(excerpt(said.strip(), 2000))
+
+
+def require_started(done: Execution, what: str, reviews: bool) -> None:
+    if done.exit_code in _NOT_STARTED:
+        raise (ReviewerError if reviews else SetupError)(
+            f"{what} did not start: {last_words(done)}",
+            "Install it, or correct the command. It sees only the files that git would",
+        )
+
+
+def with_pictures_at_hand(dossier: Dossier, desk: AgentDesk) -> Dossier:
+    """Screenshots lie in the run's folder, which is hidden from an agent. Its checkout is not."""
+    if not dossier.pictures:
+        return dossier
+    folder = Path(tempfile.mkdtemp(prefix="screenshots-", dir=desk.path))
+    pictures = []
+    for number, picture in enumerate(dossier.pictures, 1):
+        name = f"{number}-{Path(picture.path).name}"
+        shutil.copyfile(picture.path, folder / name)
+        pictures.append(replace(picture, path=str(desk.checkout.inside / folder.name / name)))
+    return replace(dossier, pictures=tuple(pictures))
 
 
 class CommandSolver:
@@ -68,15 +98,11 @@ class CommandSolver:
 
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
         done, said = _converse(self._command, desk, brief.round, instructions(brief))
-        if done.exit_code in _NOT_STARTED:
-            raise SetupError(
-                f"The solver's command did not start: {_last_words(done)}",
-                "Install it, or correct --solver-cmd. It sees only the files that git would",
-            )
+        require_started(done, "The solver's command", reviews=False)
         attempt = attempt_from(said)
         if done.ok or attempt.gave_up:
             return attempt
-        return Attempt(f"Exit status {done.exit_code}: {_last_words(done)}")
+        return Attempt(f"Exit status {done.exit_code}: {last_words(done)}")
 
 
 class CommandReviewer:
@@ -84,12 +110,12 @@ class CommandReviewer:
         self._command = command
 
     def review(self, dossier: Dossier, desk: Desk) -> Sequence[Finding]:
-        question = json.dumps(dossier_json(dossier))
+        question = json.dumps(dossier_json(with_pictures_at_hand(dossier, cast(AgentDesk, desk))))
         fault = ""
         for _ in range(TRIES):
             done, said = _converse(self._command, desk, dossier.round, question)
             if not done.ok:
-                fault = f"it exited with status {done.exit_code} ({_last_words(done)})"
+                fault = f"it exited with status {done.exit_code} ({last_words(done)})"
                 continue
             try:
                 return parse_findings(said)
@@ -129,5 +155,5 @@ def _converse(command: str, desk: Desk, round: int, stdin: str) -> tuple[Executi
     return done, decode(bytes(said))
 
 
-def _last_words(done: Execution) -> str:
+def last_words(done: Execution) -> str:
     return one_line(done.output.strip().rpartition("\n")[2]) or "no output"

@@ -1,13 +1,21 @@
 """The solver and reviewer that the settings bring in from outside, if they do."""
 
+import shlex
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import PurePath
 from typing import Generic, TypeVar
 
 from arena.agents.command import CommandReviewer, CommandSolver
+from arena.agents.presets import PRESETS, PresetProgram
+from arena.agents.turns import AgentReviewer, AgentSolver, Program
+from arena.core.errors import SetupError, UsageError
 from arena.core.protocols import Reviewer, Solver
+from arena.core.text import one_line
 from arena.settings import Settings
 
 A = TypeVar("A", covariant=True)
+ACP = "acp:"
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,46 @@ class Outsider(Generic[A]):
 def solver(settings: Settings) -> Outsider[Solver] | None:
     if command := settings.solver_cmd:
         return Outsider("command", CommandSolver(command), command)
-    return None
+    if settings.agent is None:
+        return None
+    program, command = _program(settings.agent, settings, reviews=False)
+    return Outsider(program.name, AgentSolver(program), command)
 
 
 def reviewer(settings: Settings) -> Outsider[Reviewer] | None:
     if command := settings.reviewer_cmd:
         return Outsider("command", CommandReviewer(command), command)
-    return None
+    if settings.reviewer_agent is None:
+        return None
+    program, command = _program(settings.reviewer_agent, settings, reviews=True)
+    return Outsider(program.name, AgentReviewer(program), command)
+
+
+def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str]:
+    flag = "--reviewer-agent" if reviews else "--agent"
+    spec = spec.strip()
+    command = spec.removeprefix(ACP).strip()
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UsageError(f"{flag} cannot be read: {error}", "Quote it as for a shell") from None
+    if words and spec.startswith(ACP):
+        return _over_acp(ACP + PurePath(words[0]).name, command, reviews), command
+    if words and words[0] in PRESETS:
+        return PresetProgram(words[0], tuple(words[1:]), reviews, settings.max_cost), command
+    other = "--reviewer-cmd" if reviews else "--solver-cmd"
+    raise UsageError(
+        f"{flag} cannot be {one_line(spec, 80)!r}",
+        f"Choose {', '.join(PRESETS)} or {ACP}COMMAND; give any other program with {other}",
+    )
+
+
+def _over_acp(name: str, command: str, reviews: bool) -> Program:
+    if find_spec("acp") is None:
+        raise SetupError(
+            "The Agent Client Protocol's library is not installed",
+            "Run `pip install 'arena-harness[acp]'`",
+        )
+    from arena.agents.acp_program import AcpProgram
+
+    return AcpProgram(name, command, reviews)

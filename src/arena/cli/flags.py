@@ -84,6 +84,12 @@ def limits(command: F) -> F:
         _one("--max-tokens", "N", "Default 2,000,000.", int),
         _one("--max-cost", "USD", "Default 5.", float),
         _one("--max-time", "S", "Default 3600.", float),
+        confinement,
+    )(command)
+
+
+def confinement(command: F) -> F:
+    return _group(
         _one("--check-timeout", "S", "For each run of a check. Default 600.", float),
         _switch("--no-sandbox", "sandbox", False, "Run checks and agents unconfined."),
     )(command)

@@ -7,9 +7,12 @@ import click
 from arena.cli.output import json_option, say, say_json, say_table
 from arena.cli.report import report
 from arena.core.codec import dump
+from arena.core.errors import UsageError
 from arena.core.text import one_line
 from arena.engine.archive import Archive
 from arena.workspace.apply import Landing
+
+_LISTED = "run started command task status reason proof tier rounds usage applied accepted".split()
 
 
 @click.command("list")
@@ -20,7 +23,7 @@ def list_command(limit: int, as_json: bool) -> None:
     with Archive.open() as archive:
         runs = archive.journal.summaries(limit)
     if as_json:
-        say_json(dump(runs))
+        say_json([{name: dump(getattr(run, name)) for name in _LISTED} for run in runs])
     elif not runs:
         say('No runs yet. Start one with `arena run "TASK"`.')
     else:
@@ -42,11 +45,21 @@ def list_command(limit: int, as_json: bool) -> None:
 
 @click.command("show")
 @click.argument("run")
+@click.option("--html", is_flag=True, help="Print one self-contained page, to send to someone.")
 @json_option
-def show_command(run: str, as_json: bool) -> int:
+def show_command(run: str, html: bool, as_json: bool) -> int:
     """Show the verdict of RUN (an id, a unique prefix, or `last`), and exit as the run did."""
+    if html and as_json:
+        raise UsageError("--html and --json are two formats", "Give only one of them")
     with Archive.open() as archive:
-        return report(archive, archive.result(run), as_json)
+        result = archive.result(run)
+        if not html:
+            return report(archive, result, as_json)
+        from arena.web.export import as_page
+
+        # As bytes, since the page says that it is UTF-8 whatever the terminal is.
+        click.echo(as_page(archive, result.run).encode(errors="replace"))
+        return result.exit_status
 
 
 @click.command("apply")

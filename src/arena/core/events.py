@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
-from arena.core.budget import Usage
+from arena.core.budget import Allowance, Usage
 from arena.core.chat import Reply
 from arena.core.codec import load
 from arena.core.evidence import CheckRun, Examination, Execution
@@ -69,7 +69,9 @@ class Started:
     given: tuple[str, ...] = ()
     # The tree to judge (verify), or earlier work to go on from (a redone run).
     tree: str | None = None
+    # The run that this one redoes, and why the user rejected it.
     parent: str | None = None
+    refusal: str = ""
     # Seats filled by Python objects, which the journal cannot bring back.
     objects: tuple[str, ...] = ()
 
@@ -86,6 +88,45 @@ class Resumed:
     EVENT: ClassVar[str] = "resumed"
 
     settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Handover:
+    """Another key takes the chain on. This keeps the signature that stood on it until now."""
+
+    EVENT: ClassVar[str] = "handover"
+
+    signer: str
+    signature: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dispatched:
+    """The run is given to the fleet. Any earlier dispatch is void."""
+
+    EVENT: ClassVar[str] = "dispatched"
+
+    queue: str
+    allowance: Allowance | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claimed:
+    """A worker takes the run. Whoever had it before can write no more."""
+
+    EVENT: ClassVar[str] = "claimed"
+
+    worker: str
+    attempt: int
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Files of the run's folder that a worker put into the database: path to content hash."""
+
+    EVENT: ClassVar[str] = "stored"
+
+    files: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,14 +2,15 @@
 
 import contextlib
 import fcntl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from arena.core.errors import ArenaError, UsageError
-from arena.core.events import Applied, Concluded
+from arena.core.events import Applied, Concluded, Event, Stopped
 from arena.core.result import Result
+from arena.engine.cargo import Cargo, fetch_files, trees_named
 from arena.journal import receipt, whiteboard
 from arena.journal.journal import Journal
 from arena.journal.log import Log
@@ -59,6 +60,7 @@ class Archive:
         """Write the run's files from its record, and give its result with their paths."""
         story, folder = Story(log.events), self.project.run_folder(log.run)
         self.write_whiteboard(story)
+        fetch_files(self.journal.database, log.events, folder)
         result = replace(
             story.result or self._unfinished(story), whiteboard=str(folder / WHITEBOARD)
         )
@@ -77,8 +79,13 @@ class Archive:
         write_whole(self.project.run_folder(story.run) / WHITEBOARD, text)
 
     def store(self, story: Story) -> Store:
-        """The store that holds the run's trees."""
-        return Store(self.project)
+        """The store that holds the run's trees. Those that a worker made are fetched first."""
+        store = Store(self.project)
+        if self.local.journal_url and story.was_dispatched:
+            cargo = Cargo(self.journal.database, store)
+            for tree in trees_named(self.journal.events(story.run)):
+                cargo.fetch(tree)
+        return store
 
     def diff(self, story: Story) -> str:
         """The delivered change or, while the run goes on, the latest candidate's."""
@@ -107,14 +114,37 @@ class Archive:
     def cancel(self, name: str) -> bool:
         """Ask whichever process works on the run to stop. False if none does."""
         run = self.journal.find(name)
-        if is_running := self.is_running(run):
+        if self._is_locked(run):
             write_whole(self.cancel_file(run), b"")
-        return is_running
+            return True
+        return self.recall(run, "Interrupted.")
+
+    def recall(self, run: str, why: str) -> bool:
+        """Take a run from the fleet. Its worker can write no more, sees that, and stops."""
+
+        def choose(events: Sequence[Event]) -> Stopped | None:
+            story = Story(events)
+            is_out = story.dispatched and not story.result
+            return Stopped(result=replace(self._unfinished(story), message=why)) if is_out else None
+
+        return self._is_out(run) and self.journal.log(run).append_after(choose) is not None
 
     def cancel_file(self, run: str) -> Path:
         return self.project.run_folder(run) / "cancel"
 
     def is_running(self, run: str) -> bool:
+        """On this machine, or given to the fleet and not yet back."""
+        return self._is_locked(run) or self._is_out(run)
+
+    def _is_out(self, run: str) -> bool:
+        last = self.journal.database.query(
+            "SELECT kind FROM events WHERE run = ? AND kind IN"
+            " ('dispatched', 'resumed', 'stopped', 'verdict') ORDER BY seq DESC LIMIT 1",
+            run,
+        )
+        return last == [("dispatched",)]
+
+    def _is_locked(self, run: str) -> bool:
         try:
             with (self.project.run_folder(run) / "lock").open() as lock:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -133,7 +163,7 @@ class Archive:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                if self.is_running(run):
+                if self._is_locked(run):
                     raise UsageError(
                         f"Run {run} is still going", "Wait for it, or stop it"
                     ) from None

@@ -8,12 +8,13 @@ from functools import cached_property, partial
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate import Gate
 from arena.checks.running import builtin_of
+from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began
 from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
 from arena.core.finding import CHECK, finding_id, raised
 from arena.core.protocols import Check
-from arena.core.text import excerpt
+from arena.core.text import excerpt, one_line
 from arena.engine.desk import Desk
 from arena.engine.job import Job
 from arena.engine.run import Run
@@ -58,6 +59,11 @@ class Examiner:
         if job.conflicts:
             return self._markers(tree)
         whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
+        started = self._run.story.started
+        if started.refusal and tree == started.tree != job.base:
+            title = job.task.say("The user rejected this work: ", "用户驳回了这份成果：")
+            refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")
+            return replace(whole, findings=(refused, *whole.findings), proof="none")
         if tree == job.base or not whole.passed:
             return whole
         if additional := self._additional(tree):
@@ -167,9 +173,9 @@ def _tolerant(gate: Gate, checks: Sequence[str], base: str) -> Baseline:
 def _joined(first: Examination, more: Examination, checks: tuple[CheckRun, ...]) -> Examination:
     """`more` can refuse the candidate, and adds nothing to the proof."""
     findings = first.findings + more.findings
+    added = dump(replace(more.tests, fixed=()))
     tests = {
-        name: tuple(dict.fromkeys(ids + (() if name == "fixed" else getattr(more.tests, name))))
-        for name, ids in vars(first.tests).items()
+        name: tuple(dict.fromkeys(ids + added[name])) for name, ids in dump(first.tests).items()
     }
     return replace(
         first,

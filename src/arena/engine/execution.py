@@ -49,19 +49,21 @@ def execute(
                 "The journal cannot bring them back; run the task again",
             )
         settings = restore(story.settings, flags or {}, archive.local)
-        log.listeners.append(partial(_follow, archive, story, watch))
         if len(log.events) > 1 or flags:
             log.append(Resumed(settings.for_journal()))
-        _work(archive, log, story, settings, objects, watch)
+        work(archive, log, settings, objects, watch)
         return archive.publish(log)
 
 
-def _work(
-    archive: Archive, log: Log, story: Story, settings: Settings, objects: Objects, watch: Watch
-) -> None:
-    run = None
+def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
+    """For whoever owns the run, and has written in its chain that it does."""
+    run, story = None, Story(log.events)
+    log.listeners.append(partial(_follow, archive, story, watch))
     try:
-        run = _open(archive, log, story, settings, objects, watch)
+        if story.was_dispatched:
+            archive.store(story)
+            archive.publish(log)
+        run = open_run(archive, log, story, settings, objects, watch)
         with run.limits.watching(archive.cancel_file(log.run), watch.cancel):
             outcome = pipeline.perform(run)
         log.append(conclusion.concluded(story, settings, outcome, run.isolation), "verdict")
@@ -77,7 +79,7 @@ def _work(
             raise failure from None
 
 
-def _open(
+def open_run(
     archive: Archive, log: Log, story: Story, settings: Settings, objects: Objects, watch: Watch
 ) -> Run:
     verifying = story.started.command == "verify"

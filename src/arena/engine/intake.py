@@ -45,15 +45,24 @@ class Intake:
     flags: Mapping[str, Any]
     objects: Objects = field(default_factory=Objects)
     warn: Callable[[str], None] = lambda _: None
+    # For the fleet, whose workers hold the endpoints and keys, and have none of these files.
+    remote: bool = False
 
     def run(
-        self, task: Task, *, base: str | None = None, start: str | None = None, parent: str = ""
+        self,
+        task: Task,
+        *,
+        base: str | None = None,
+        start: str | None = None,
+        parent: str = "",
+        refusal: str = "",
     ) -> str:
         """Record a new run and give its id. `start` is earlier work, on `base`, to go on from."""
         settings, started = self._prepare(task)
-        started = replace(started, tree=start, parent=parent or None)
+        started = replace(started, tree=start, parent=parent or None, refusal=refusal)
         crew = self._crew(settings)
-        if base is None and crew and self._route(started, settings, crew).tier == "simple":
+        may_need_no_files = base is None and not self.remote
+        if may_need_no_files and crew and self._route(started, settings, crew).tier == "simple":
             Teachings.on_disk(self.archive.project, self.archive.home)
             return self._record(started)
         base = base or self.snapshot()
@@ -98,6 +107,15 @@ class Intake:
             members = (teams.planner(teachings, crew, task), *members)
         return Preview(routed, members, staffed.checks, settings)
 
+    def check(self, task: Task, base: str) -> None:
+        """Refuse what `run` would refuse, and record nothing."""
+        settings, _ = self._prepare(task)
+        self._crew(settings)
+        self._check_team(settings, task, base)
+
+    def settings(self) -> Settings:
+        return self._settings(self.archive.project.read)
+
     def snapshot(self) -> str:
         """The user's files as a run would start from them."""
         store = Store(self.archive.project)
@@ -106,7 +124,7 @@ class Intake:
     def _prepare(self, task: Task) -> tuple[Settings, Started]:
         if not printable(task.text).strip():
             raise UsageError("The task is empty", "Say what is to be done")
-        settings = self._settings(self.archive.project.read)
+        settings = self.settings()
         return settings, self._started(task, settings)
 
     def _settings(self, read: Callable[[str], bytes | None]) -> Settings:
@@ -126,6 +144,9 @@ class Intake:
 
     def _crew(self, settings: Settings, verifying: bool = False) -> Crew | None:
         """None if this machine lacks something. The run then says so, and can be resumed."""
+        if self.remote:
+            # With an endpoint named, a model's spec is checked and no key is asked for.
+            settings = replace(settings, base_url="http://worker.invalid")
         with contextlib.suppress(CannotJudge):
             return Crew(settings, self.archive.home, self.objects, self.warn, verifying=verifying)
         return None

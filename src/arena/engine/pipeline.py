@@ -41,8 +41,10 @@ def found_checks(store: Store, settings: Settings, *trees: str) -> tuple[str, ..
 
 
 def _job(run: Run, kind: str, *others: str) -> Job:
-    settings = run.settings
+    settings, refusal = run.settings, run.story.started.refusal
+    said = run.task.say("The user rejected the work so far: ", "用户驳回了之前的成果：")
     return Job(
+        background=said + refusal if refusal else "",
         task=run.task,
         kind=kind,
         cancel=run.limits.cancel,

@@ -7,6 +7,7 @@ from arena.core.events import LESSONS, Taught, records
 from arena.journal.journal import Journal
 from arena.roles import lessons
 from arena.roles.library import Library, working_files
+from arena.roles.role import Role
 from arena.settings import Home
 from arena.workspace.project import SHARED, Project
 from arena.workspace.store import Store
@@ -16,6 +17,14 @@ class Teachings:
     def __init__(self, home: Home, files: Mapping[str, bytes]) -> None:
         self.library = Library.load(home, files)
         self.lessons = tuple(lesson for lesson in lessons.load(files) if not lesson.retired)
+
+    @property
+    def reviewers(self) -> list[Role]:
+        return [role for role in self.library.own() if role.seat == "reviewer"]
+
+    def version_of(self, reviewer: str) -> int:
+        """0 for a role that is gone; its lessons still reach every review."""
+        return next((role.version for role in self.reviewers if role.id == reviewer), 0)
 
     @classmethod
     def on_disk(cls, project: Project, home: Home) -> Self:

@@ -12,6 +12,9 @@ from arena.core.result import Result
 from arena.core.score import distinct
 from arena.core.task import Task, Tier
 
+# What comes before one of these is a wait, not work.
+_AFTER_A_PAUSE = (ev.Resumed.EVENT, ev.Handover.EVENT, ev.Dispatched.EVENT, ev.Claimed.EVENT)
+
 
 @dataclass
 class Round:
@@ -48,9 +51,14 @@ class Story:
         self.concluded: ev.Concluded | None = None
         self.result: Result | None = None
         self.applied = False
+        # The dispatch to the fleet that is in force. A resume ends it.
+        self.dispatched: Event | None = None
+        self.was_dispatched = False
         self.usage = Usage()
         # The sum of the prices that are known, where `usage.cost` gives up at the first unknown.
         self.known_cost = 0.0
+        # What each role spent on each model.
+        self.spending: dict[tuple[str, str], Usage] = {}
         # Time at work: the pause before a resume does not count.
         self.seconds = 0.0
         self._rounds: dict[tuple[str, int], Round] = {}
@@ -71,7 +79,7 @@ class Story:
         return list(self._rounds.values())
 
     def add(self, event: Event) -> None:
-        if event.kind != ev.Resumed.EVENT and self.result is None:
+        if event.kind not in _AFTER_A_PAUSE and self.result is None:
             self.seconds += max(0.0, event.time - self._time)
         self._time = event.time
         if handler := getattr(self, f"_on_{event.kind}", None):
@@ -80,12 +88,17 @@ class Story:
     def _round(self, scope: str, number: int) -> Round:
         return self._rounds.setdefault((scope, number), Round(scope, number))
 
-    def _spend(self, usage: Usage) -> None:
+    def _spend(self, role: str, model: str, usage: Usage) -> None:
+        self.spending[role, model] = self.spending.get((role, model), Usage()) + usage
         self.usage += usage
         self.known_cost += usage.cost or 0.0
 
     def _on_resumed(self, event: Event) -> None:
         self.settings, self.result = event.read(ev.Resumed).settings, None
+        self.dispatched = None
+
+    def _on_dispatched(self, event: Event) -> None:
+        self.dispatched, self.was_dispatched = event, True
 
     def _on_snapshot(self, event: Event) -> None:
         self.base = event.read(ev.Snapshot).tree
@@ -108,10 +121,12 @@ class Story:
         self._round(noted.scope, noted.round).notes.append(noted.text)
 
     def _on_replied(self, event: Event) -> None:
-        self._spend(event.read(ev.Replied).reply.usage)
+        replied = event.read(ev.Replied)
+        self._spend(replied.role, replied.model, replied.reply.usage)
 
     def _on_spent(self, event: Event) -> None:
-        self._spend(event.read(ev.Spent).usage)
+        spent = event.read(ev.Spent)
+        self._spend(spent.role, spent.model, spent.usage)
 
     def _on_proposed(self, event: Event) -> None:
         proposed = event.read(ev.Proposed)

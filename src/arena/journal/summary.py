@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import msgspec
+
 from arena.core.budget import Usage
-from arena.core.codec import dump, load
+from arena.core.codec import dump
 from arena.core.events import Event, Started
 from arena.core.text import one_line
 from arena.journal.database import Execute
 from arena.journal.story import Story
+from arena.journal.tally import Tally, tally
 
 _CHANGING = {"started", "resumed", "routed", "stopped", "verdict", "applied", "judged"}
 
@@ -33,6 +36,7 @@ class Summary:
     usage: Usage = field(default_factory=Usage)
     applied: bool = False
     accepted: bool | None = None
+    tally: Tally = field(default_factory=Tally)
 
 
 def summarise(events: Sequence[Event]) -> Summary:
@@ -54,6 +58,7 @@ def summarise(events: Sequence[Event]) -> Summary:
         usage=story.usage,
         applied=story.applied,
         accepted=story.judgements[-1].accepted if story.judgements else None,
+        tally=tally(story),
     )
 
 
@@ -72,4 +77,4 @@ def store(execute: Execute, row: Summary) -> None:
 
 
 def parse(text: str) -> Summary:
-    return load(json.loads(text), Summary)
+    return msgspec.json.decode(text, type=Summary)

@@ -1,0 +1,247 @@
+"""The user's word on a run, and the lesson that a rejection leaves."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from arena.agents.trainer import Advice, advise
+from arena.core.errors import ArenaError, Cancelled, UsageError
+from arena.core.events import LESSONS, Concluded, Judged, Taught
+from arena.core.text import one_line, printable
+from arena.engine import team as teams
+from arena.engine.admission import Admission
+from arena.engine.archive import Archive
+from arena.engine.crew import Objects
+from arena.engine.execution import open_run
+from arena.engine.run import Run, Watch
+from arena.engine.teachings import Teachings
+from arena.journal.log import Log, without_secrets
+from arena.journal.story import Story
+from arena.roles import lessons as files
+from arena.roles.blame import answerable
+from arena.roles.lessons import Lesson
+from arena.roles.library import working_files
+from arena.settings import restore
+from arena.workspace.git import write_whole
+
+MAX_REASON = 4000
+_ACCEPTED_TRIED = 5
+_TRAINER = "team-architect"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teaching:
+    run: str
+    reviewer: str
+    # The reviewer's version, with this lesson.
+    version: int
+    lesson: str
+    path: str
+    check: str | None
+    # It said the same as an earlier lesson, which took it in.
+    merged: bool
+    # Accepted runs on whose work the check fails too.
+    flagged: tuple[str, ...] = ()
+    # A model's draft of a check that nobody confirmed. It is not in force.
+    draft: str | None = None
+
+
+def accept(archive: Archive, run: str) -> str:
+    log, _ = _finished(archive, run)
+    _record(archive, log, Judged(accepted=True))
+    return log.run
+
+
+def reject(
+    archive: Archive,
+    run: str,
+    reason: str,
+    check: str | None = None,
+    *,
+    confirm: Callable[[str], bool] = lambda _: False,
+    notify: Callable[[str], None] = lambda _: None,
+) -> Teaching:
+    """A check that does not fail on the rejected work is refused, and then nothing is recorded."""
+    reason = _checked(reason)
+    log, verdict = _finished(archive, run)
+    teachings = Teachings.on_disk(archive.project, archive.home)
+    with archive.owning(log.run):
+        past = _reopen(archive, log, notify)
+        admission = Admission(past)
+        is_general = _admit(admission, check, verdict) if check is not None else True
+        check = check or admission.built_in(reason, verdict)
+        advice = _advice(past, teachings, reason)
+        draft = None if check or not advice else advice.check
+        if draft and confirm(draft):
+            is_general, check, draft = _admit(admission, draft, verdict), draft, None
+        reviewer = advice.reviewer if advice else _by_duty(past, teachings, reason)
+        flagged = tuple(_contradicted(archive, admission, check)) if check else ()
+        new = _lesson(past, verdict, reason, reviewer, check, is_general)
+        lesson, merged = _fit_in(teachings.lessons, new)
+        path = _write(archive, lesson)
+        word = Judged(accepted=False, reason=reason, reviewer=lesson.reviewer, lesson=lesson.id)
+        _record(archive, log, word)
+    return Teaching(
+        run=log.run,
+        reviewer=lesson.reviewer,
+        version=Teachings.on_disk(archive.project, archive.home).version_of(lesson.reviewer),
+        lesson=lesson.id,
+        path=path,
+        check=lesson.check,
+        merged=merged,
+        flagged=flagged,
+        draft=draft,
+    )
+
+
+def lessons(archive: Archive) -> tuple[Lesson, ...]:
+    """The project's lessons, retired ones too."""
+    return files.load(working_files(archive.project.root))
+
+
+def retire(archive: Archive, id: str) -> Lesson:
+    known = lessons(archive)
+    found = [x for x in known if x.id == id] or [x for x in known if id and x.id.startswith(id)]
+    if len(found) != 1:
+        cause = (
+            f"More than one lesson starts with {id!r}" if found else f"There is no lesson {id!r}"
+        )
+        raise UsageError(cause, "See `arena lessons`")
+    _write(archive, retired := replace(found[0], retired=True))
+    return retired
+
+
+def _checked(reason: str) -> str:
+    reason = without_secrets(printable(reason)).strip()
+    if not reason or len(reason) > MAX_REASON:
+        cause = f"The reason is over {MAX_REASON:,} characters" if reason else "The reason is empty"
+        raise UsageError(cause, "Say in a sentence or two what is wrong")
+    return reason
+
+
+def _finished(archive: Archive, run: str) -> tuple[Log, Concluded]:
+    log = archive.log(run)
+    if (verdict := Story(log.events).concluded) is None:
+        raise UsageError(f"Run {log.run} has no verdict yet", f"Run `arena resume {log.run}` first")
+    return log, verdict
+
+
+def _reopen(archive: Archive, log: Log, notify: Callable[[str], None]) -> Run:
+    story = Story(log.events)
+    archive.store(story)
+    settings, watch = restore(story.settings, {}, archive.local), Watch(notify=notify)
+    try:
+        return open_run(archive, log, story, settings, Objects(), watch)
+    except ArenaError:
+        # Its model cannot be had now, and a rejection does not need one.
+        bare = replace(settings, model=None, reviewer_model=None, strong_model=None, base_url=None)
+        return open_run(archive, log, story, bare, Objects(), watch)
+
+
+def _record(archive: Archive, log: Log, word: Judged) -> None:
+    log.append_after(lambda _: word)
+    archive.write_whiteboard(Story(log.events))
+
+
+def _admit(admission: Admission, check: str, verdict: Concluded) -> bool:
+    """Raise unless it fails on the work. True if it passed before, so that it guards any change."""
+    if not check.strip() or not verdict.base:
+        cause = "--check is empty" if verdict.base else "That run has no files to try a check on"
+        raise UsageError(cause, "Reject it without --check")
+    showing = admission.trial(check, verdict)
+    if showing.on_work.passed or showing.on_work.timed_out:
+        did = "passes" if showing.on_work.passed else "runs out of time"
+        raise UsageError(
+            f"`{one_line(check)}` {did} on the rejected work, so it would not have caught it",
+            "Give a check that fails on that work, or none",
+        )
+    return showing.on_base.passed
+
+
+def _advice(past: Run, teachings: Teachings, reason: str) -> Advice | None:
+    used = {model for _, model in past.story.spending}
+    model = next((m for m in (past.crew.reviewer_model, past.crew.solver_model) if m), None)
+    if model is None or model.spec not in used:
+        return None
+    duties = {role.id: role.description for role in teachings.reviewers}
+    role = teams.prompt(teachings, _TRAINER, past.task, model)
+    verdict = past.story.concluded
+    diff = past.store.diff(verdict.base, verdict.tree) if verdict and verdict.base else ""
+    recorded = past.recorded(model, f"lesson/{len(past.log.events)}", _TRAINER)
+    try:
+        return advise(recorded, role, past.task, diff, reason, duties)
+    except Cancelled:
+        raise
+    except ArenaError as error:
+        past.notify(f"{error.cause}; going by the roles' stated duties.")
+        return None
+
+
+def _by_duty(past: Run, teachings: Teachings, reason: str) -> str:
+    present = [member.role for staffed in past.story.staff.values() for member in staffed.members]
+    return answerable(teachings.reviewers, reason, present)
+
+
+def _contradicted(archive: Archive, admission: Admission, check: str) -> Iterator[str]:
+    others = (s for s in archive.journal.summaries() if s.accepted and s.tier != "simple")
+    for summary in [s for s in others if s.run != admission.run.log.run][:_ACCEPTED_TRIED]:
+        with contextlib.suppress(UsageError):
+            log, verdict = _finished(archive, summary.run)
+            archive.store(Story(log.events))
+            if not admission.trial(check, verdict).on_work.passed:
+                yield summary.run
+
+
+def _lesson(
+    past: Run, verdict: Concluded, reason: str, reviewer: str, check: str | None, is_general: bool
+) -> Lesson:
+    """A check that failed before the work too is about these files, and must not block others."""
+    changes = past.store.changes(verdict.base, verdict.tree) if verdict.base else ()
+    globs = [_kin(c.path) if is_general else _exactly(c.path) for c in changes]
+    if check and check.startswith("@page"):
+        globs += ["*.html", "*.css"]
+    routes = past.story.routes
+    return Lesson(
+        id=files.lesson_id(reason),
+        text=reason,
+        reviewer=reviewer,
+        check=check,
+        kinds=(routes[0].kind,) if routes and not globs else (),
+        files=tuple(dict.fromkeys(globs))[:20],
+        words=files.keywords(past.task),
+        run=past.log.run,
+    )
+
+
+def _kin(path: str) -> str:
+    suffix = PurePosixPath(path).suffix
+    return f"*{suffix}" if suffix[1:].isalnum() else _exactly(path)
+
+
+def _exactly(path: str) -> str:
+    return "/" + "".join(f"\\{c}" if c in "\\*?[] " else c for c in path)
+
+
+def _fit_in(known: Sequence[Lesson], new: Lesson) -> tuple[Lesson, bool]:
+    """A near-duplicate widens the earlier lesson. One with another check stands by itself."""
+    alike = [x for x in known if None in (x.check, new.check) or x.check == new.check]
+    old = files.near_duplicate(alike, new.text)
+    if old is None:
+        is_taken = any(lesson.id == new.id for lesson in known)
+        return replace(
+            new, id=files.lesson_id(f"{new.text} {new.check}")
+        ) if is_taken else new, False
+    is_everywhere = not (old.kinds or old.files or old.words)
+    wider = () if is_everywhere else tuple(dict.fromkeys(old.files + new.files))
+    return replace(old, check=old.check or new.check, files=wider), True
+
+
+def _write(archive: Archive, lesson: Lesson) -> str:
+    root = archive.project.root
+    archive.project.prepare_state()
+    path = files.paths(working_files(root)).get(lesson.id, lesson.path)
+    text = files.render(lesson)
+    write_whole(root / path, text.encode())
+    archive.journal.log(LESSONS).append_after(lambda _: Taught(path=path, text=text))
+    return path

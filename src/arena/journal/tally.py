@@ -1,0 +1,53 @@
+"""What the statistics need of one run. It is kept in the run's summary row."""
+
+import re
+from dataclasses import dataclass, field
+
+from arena.core.budget import Usage
+from arena.journal.story import Story
+
+
+@dataclass(frozen=True)
+class Tally:
+    roles: dict[str, Usage] = field(default_factory=dict)
+    models: dict[str, Usage] = field(default_factory=dict)
+    # Each as "rung: signal".
+    escalations: tuple[str, ...] = ()
+    # For each reviewer, the standing of each distinct finding.
+    findings: dict[str, list[str]] = field(default_factory=dict)
+    # The reviewer who was blamed for each rejection.
+    misses: tuple[str, ...] = ()
+    # The lessons that were in force, and those that caught something.
+    lessons: tuple[str, ...] = ()
+    catches: tuple[str, ...] = ()
+
+
+def tally(story: Story) -> Tally:
+    members = [member for staffed in story.staff.values() for member in staffed.members]
+    roles = dict.fromkeys((member.role for member in members), Usage())
+    models = dict.fromkeys((member.agent for member in members), Usage())
+    for (role, model), usage in story.spending.items():
+        roles[role] = roles.get(role, Usage()) + usage
+        models[model] = models.get(model, Usage()) + usage
+    standings: dict[str, dict[str, str]] = {}
+    for review in (review for turn in story.rounds for review in turn.reviews):
+        for finding in review.findings:
+            standings.setdefault(review.role, {}).setdefault(finding.id, finding.standing)
+        standings.setdefault(review.role, {})
+    bases = [
+        finding.basis
+        for turn in story.rounds
+        for finding in turn.findings
+        if finding.basis and finding.standing == "confirmed"
+    ]
+    carried = dict.fromkeys(id for staffed in story.staff.values() for id in staffed.lessons)
+    cited = dict.fromkeys(word for basis in bases for word in re.findall(r"\w[\w.-]*\w", basis))
+    return Tally(
+        roles=roles,
+        models=models,
+        escalations=tuple(f"{step.step}: {step.signal}" for step in story.escalations),
+        findings={role: list(found.values()) for role, found in standings.items()},
+        misses=tuple(word.reviewer for word in story.judgements if word.reviewer),
+        lessons=tuple(carried),
+        catches=tuple(id for id in cited if id in carried or re.fullmatch("L[0-9a-f]{8}", id)),
+    )
