@@ -38,8 +38,11 @@ class Lineage:
     logs: dict[str, list[Commit]] = field(default_factory=dict)
     # For a file that lines were moved out of, the fixed file where they ended up.
     feeds: dict[str, str] = field(default_factory=dict)
-    # The faulty lines that a commit's tree holds, in whatever form they had then.
-    alive: dict[str, set[Seed]] = field(default_factory=lambda: defaultdict(set))
+    # The faulty lines that a commit's tree holds, in whatever form they had then, each with
+    # its distance in lines from the commit's nearest change.
+    alive: dict[str, dict[Seed, int]] = field(default_factory=lambda: defaultdict(dict))
+    # For a commit that moved faulty lines, all that it took out of their earlier file.
+    moved_out: dict[str, list[str]] = field(default_factory=dict)
     # Files whose history could not be read to its start.
     unreadable: list[str] = field(default_factory=list)
 
@@ -119,8 +122,9 @@ def _walk(lineage: Lineage, log: Sequence[Commit], blob: str, cursors: list[_Cur
         here = waiting.pop(versions[0].files[0].new_blob, [])
         matchers = [Matcher(version.files[0]) for version in versions] if here else []
         for cursor in here:
-            if cursor.seeds[0].faulty or len(cursor.seeds) > 1:
-                lineage.alive[commit_id].update(seed for seed in cursor.seeds if seed.faulty)
+            for seed in cursor.seeds:
+                if seed.faulty:
+                    lineage.alive[commit_id][seed] = matchers[0].distance(cursor.line)
             if older := _step_back(lineage, commit_id, matchers, cursor):
                 waiting[older[0]].append(older[1])
 
@@ -167,6 +171,7 @@ def _follow_a_move(repo: Repository, lineage: Lineage, searched: dict[str, list[
     if len(log) > len(lineage.logs.get(path, ())):
         lineage.logs[path] = log
     lineage.feeds.setdefault(path, next(iter(found)).path)
+    lineage.moved_out.setdefault(commit, []).extend(diff.removed)
     for seed, match in found.items():
         lineage.steps[seed][-1] = replace(lineage.steps[seed][-1], before=match.text, moved=True)
     cursors = [_Cursor((seed,), match.line, match.text) for seed, match in found.items()]

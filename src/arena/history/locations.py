@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from arena.history import source
+from arena.history.lineage import Lineage, Step
 from arena.history.matching import Matcher
 from arena.history.records import Location, Spot
 from arena.history.repository import Commit, Repository, readable
@@ -11,10 +12,11 @@ from arena.history.sites import Seed, Site
 
 _MOST_SEARCHED = 12
 _NEIGHBOURS = 6
+_ALIKE = 0.4
 
 
 def locate(
-    repo: Repository, fix: Commit, sites: Sequence[Site], baseline: str | None
+    repo: Repository, fix: Commit, sites: Sequence[Site], lineage: Lineage, baseline: str | None
 ) -> dict[Seed, Location]:
     total = sum(site.weight for site in sites)
     found = {
@@ -30,7 +32,7 @@ def locate(
     }
     if baseline is None or not found:
         return found
-    spots = _Baseline(repo, fix.parents[0], baseline).spots(sites)
+    spots = _Baseline(repo, fix.parents[0], baseline).spots(sites, lineage)
     return {
         seed: replace(location, at_baseline=spots.get(seed), in_baseline=seed in spots)
         for seed, location in found.items()
@@ -55,12 +57,16 @@ class _Baseline:
     def __init__(self, repo: Repository, parent: str, baseline: str) -> None:
         self._repo, self._parent, self._baseline = repo, parent, baseline
         self._files: dict[tuple[str, str], list[str]] = {}
+        self._past: dict[str, bool] = {}
 
-    def spots(self, sites: Sequence[Site]) -> dict[Seed, Spot]:
+    def spots(self, sites: Sequence[Site], lineage: Lineage) -> dict[Seed, Spot]:
         seeds = [seed for site in sites for seed in site.seeds if seed.faulty]
         found: dict[Seed, Spot] = {}
         for path in dict.fromkeys(seed.path for seed in seeds):
             found |= self._by_diff(path, [seed for seed in seeds if seed.path == path])
+        for seed in seeds:
+            if seed not in found and (spot := self._by_lineage(seed, lineage.steps.get(seed, []))):
+                found[seed] = spot
         lost = sorted((seed for seed in seeds if seed not in found), key=lambda s: -s.weight)
         found |= self._by_search(lost[:_MOST_SEARCHED])
         mended = {seed for site in sites if self._mended(site, found) for seed in site.seeds}
@@ -91,6 +97,26 @@ class _Baseline:
                 found[seed] = _spot(name, line, lines[line - 1])
         return found
 
+    def _by_lineage(self, seed: Seed, steps: Sequence[Step]) -> Spot | None:
+        """A line that was both edited and moved: the last form that the baseline's past gave it."""
+        step = next((step for step in steps if self._precedes(step.commit)), None)
+        if step is None or not _still_risky(seed, step.after):
+            return None
+        # A rename that changes no line leaves no step, so the later names are tried too.
+        for path in dict.fromkeys(one.path for one in steps[steps.index(step) :: -1]):
+            lines = self._lines(self._baseline, path)
+            same = [number for number, text in enumerate(lines, 1) if text == step.after]
+            likeness = {number: self._likeness(seed, path, number) for number in same}
+            best = max(likeness, key=likeness.__getitem__, default=None)
+            if best and likeness[best] >= _ALIKE:
+                return _spot(path, best, step.after)
+        return None
+
+    def _precedes(self, commit: str) -> bool:
+        if commit not in self._past:
+            self._past[commit] = self._repo.is_ancestor(commit, self._baseline)
+        return self._past[commit]
+
     def _by_search(self, seeds: list[Seed]) -> dict[Seed, Spot]:
         """Code that moved between files: the same line, among much the same neighbours."""
         seeds = [seed for seed in seeds if len(seed.text.strip()) >= 12]
@@ -106,7 +132,7 @@ class _Baseline:
             ]
             likeness = {hit: self._likeness(seed, hit[0], hit[1]) for hit in same}
             best = max(likeness, key=likeness.__getitem__, default=None)
-            if best and likeness[best] >= 0.4:
+            if best and likeness[best] >= _ALIKE:
                 found[seed] = _spot(*best)
         return found
 

@@ -35,6 +35,13 @@ class Matcher:
         past = line - hunk.new_start - len(hunk.added)
         return hunk.old_start + len(hunk.removed) + past if past >= 0 else None
 
+    def distance(self, line: int) -> int:
+        """How many lines of the new side lie between this one and the nearest change."""
+        at = bisect_right(self._starts, line)
+        gaps = [line - hunk.new_start - len(hunk.added) for hunk in self.diff.hunks[:at][-1:]]
+        gaps += [start - line - 1 for start in self._starts[at : at + 1]]
+        return max(0, min(gaps, default=line))
+
     def former(self, line: int) -> Match | None:
         """The removed line that an added one replaces: reformatted, edited or moved."""
         hunk = self.diff.hunks[bisect_right(self._starts, line) - 1]

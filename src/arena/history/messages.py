@@ -1,6 +1,7 @@
 """What a commit message says of a fault's origin, and the message without it."""
 
 import re
+from functools import lru_cache
 
 _HASH = r"(?<![\w#])(?=[a-f]*\d)[0-9a-f]{7,64}\b"
 _STRONG = (
@@ -52,4 +53,9 @@ def named_origins(message: str) -> dict[str, bool]:
 def words(text: str) -> set[str]:
     """Stems of the words, with compound names taken apart."""
     parts = re.findall(r"[A-Z]?[a-z][a-z0-9]{2,}|[A-Z][A-Z0-9]{2,}(?![a-z])", text)
-    return {re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", part.lower()) for part in parts}
+    return set(map(_stem, parts))
+
+
+@lru_cache(maxsize=1 << 14)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", word.lower())

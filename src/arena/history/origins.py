@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 
 from arena.core.text import one_line
 from arena.history import messages
-from arena.history.features import Candidate
+from arena.history.candidates import Candidate
+from arena.history.features import Evidence
 from arena.history.rank import chances
 from arena.history.records import Origin
 from arena.history.releases import Releases
 from arena.history.repository import Commit, Repository, readable
+from arena.history.sites import Site
 
 SHOWN = 20
 _MOST_HINTS = 10
@@ -18,19 +20,27 @@ _MOST_HINTS = 10
 _TRUST = {(True, True): 0.9, (True, False): 0.6, (False, True): 0.5, (False, False): 0.15}
 _WITNESSES = (
     ("fault_last", 0.2, "was the last to edit the faulty lines"),
+    ("undone", 0.5, "made an edit that the fix takes back"),
     ("restored", 0.3, "removed lines that the fix puts back"),
     ("dropped_names", 0.3, "dropped names that the fix brings back"),
     ("header_born", 0.3, "wrote the function"),
     ("near_born", 0.3, "wrote the lines around the fault"),
     ("uses_born", 0.3, "wrote other uses of the same names"),
+    ("close", 0.5, "changed the code at the fault"),
+    ("creates_deleted", 1, "created a file that the fix deletes or renames"),
     ("creates", 0.3, "created the file"),
     ("subject_alike", 0.3, "its message has the same topic"),
     ("topic_first", 0.3, "first brought the fix's topic into the file"),
+    ("topic_files", 0.1, "created a file that is named for the fix's topic"),
+    ("root", 1, "is a first commit"),
 )
 
 
-def rank_origins(candidates: Sequence[Candidate], cut_at: frozenset[str]) -> list[Origin]:
-    found = chances([candidate.features for candidate in candidates])
+def rank_origins(evidence: Evidence, sites: Sequence[Site], cut_at: frozenset[str]) -> list[Origin]:
+    candidates = evidence.candidates(sites)
+    found = chances([candidate.features for candidate in candidates], evidence.traits)
+    if not sites:  # With no line to follow there are only words to go by.
+        found = [chance / 2 for chance in found]
     origins = [_origin(one, chance, cut_at) for one, chance in zip(candidates, found, strict=True)]
     return sorted(origins, key=lambda origin: -origin.confidence)
 
@@ -52,7 +62,9 @@ def _origin(candidate: Candidate, chance: float, cut_at: frozenset[str]) -> Orig
     if names:
         reasons.append(f"first brought {', '.join(f'`{name}`' for name in names)} into the file")
     reasons += [why for name, least, why in _WITNESSES if features.get(name, 0) >= least]
-    why = "; ".join(reasons[:4]) or "changed the fixed file"
+    if words := [word for word, share in candidate.first_words.items() if share >= 0.2]:
+        reasons.append(f"is the first whose subject has `{min(words)}`")
+    why = "; ".join(reasons[:4]) or _weak_reason(features)
     cut = candidate.commit.id in cut_at
     if cut:
         why = "this shallow clone stops here, so the origin is this commit or an earlier one"
@@ -65,6 +77,13 @@ def _origin(candidate: Candidate, chance: float, cut_at: frozenset[str]) -> Orig
         risk_present=present,
         risk_absent_from_parent=present and starts and not cut,
     )
+
+
+def _weak_reason(features: Mapping[str, float]) -> str:
+    if features.get("file_share") or features.get("same_files"):
+        return "changed a fixed file"
+    shares_words = features.get("subject_mention") or features.get("code_mention")
+    return "its subject shares words with the fix" if shares_words else "came just before the fix"
 
 
 def _quote(line: str) -> str:

@@ -1,11 +1,63 @@
-"""From each candidate's evidence to its chance of being the origin."""
+"""From each candidate's evidence to its chance of being the origin.
 
+The score is linear, with two sets of weights. A regression mostly comes from a late edit, and a
+vulnerability is mostly as old as its feature, so the sets are blended by which the fix resembles.
+`training/trace/` fits them.
+"""
+
+import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
-_WEIGHTS = {"fault_born": 2, "fault_risky": 2, "fault_last": 1, "names_first": 2, "near_born": 1}
+from arena.core.codec import load
+
+_COUNTS = frozenset(("added", "removed", "hunks", "files", "days", "commits"))
 
 
-def chances(rows: Sequence[Mapping[str, float]]) -> list[float]:
-    odds = [math.exp(sum(w * row.get(k, 0) ** 0.5 for k, w in _WEIGHTS.items())) for row in rows]
-    return [one / (sum(odds) + 1) for one in odds]
+@dataclass(frozen=True)
+class Weights:
+    # How often the origin is among the candidates at all.
+    coverage: float
+    # From the fix's traits to the log odds that it mends a vulnerability.
+    blend: dict[str, float]
+    regression: dict[str, float]
+    vulnerability: dict[str, float]
+
+    def leaning(self, traits: Mapping[str, float]) -> float:
+        return 1 / (1 + math.exp(-sum(w * traits[name] for name, w in self.blend.items())))
+
+
+@cache
+def shipped() -> Weights:
+    text = files(__package__).joinpath("weights.json").read_text(encoding="utf-8")
+    return load(json.loads(text), Weights)
+
+
+def scaled(features: Mapping[str, float]) -> dict[str, float]:
+    """The first part of any evidence tells most."""
+    terms = {
+        name: math.log1p(value) / 3 if name in _COUNTS else math.sqrt(value)
+        for name, value in features.items()
+    }
+    # It took out, at the fault, most of the very lines that the fix puts back.
+    terms["reverted"] = float(features.get("restored", 0) > 0.5 and features.get("close", 0) > 0.5)
+    return terms
+
+
+def chances(
+    rows: Sequence[Mapping[str, float]], traits: Mapping[str, float], weights: Weights | None = None
+) -> list[float]:
+    weights = weights or shipped()
+    leaning = weights.leaning(traits)
+    blended = {
+        name: (1 - leaning) * weight + leaning * weights.vulnerability[name]
+        for name, weight in weights.regression.items()
+    }
+    scores = [sum(blended.get(n, 0) * value for n, value in scaled(row).items()) for row in rows]
+    top = max(scores, default=0)
+    odds = [math.exp(score - top) for score in scores]
+    total = sum(odds)
+    return [weights.coverage * one / total for one in odds]

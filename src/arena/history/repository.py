@@ -84,6 +84,11 @@ class Repository:
         shown = self._must("log", "--no-walk=unsorted", "--stdin", _FORMAT, stdin=_lines(ids))
         return _parse_log(shown.text)
 
+    def subjects(self, tip: str) -> list[tuple[str, str]]:
+        """The id and subject of a commit and each ancestor, newest first, without merges."""
+        shown = self.git.objects("rev-list", "--no-merges", "--pretty=oneline", self._id(tip)).text
+        return re.findall(rf"(?m)^({_FULL_ID}) (.*)", shown)
+
     def patch(self, revision: str, paths: Iterable[str] = ()) -> str:
         """A commit's diff as people read it, with context."""
         flags = ("--format=", "--no-ext-diff", "--no-textconv", "--diff-merges=first-parent", "-M")

@@ -11,7 +11,7 @@ from arena.history.diffs import FileDiff, Hunk
 from arena.history.repository import Commit, Repository
 
 # A faulty line was `changed` or `guarded`. The others are witnesses to the history around it.
-Role = Literal["changed", "guarded", "near", "uses", "header", "body"]
+Role = Literal["changed", "guarded", "near", "uses", "scope", "header", "body"]
 
 _MOST_FILES = 12
 _MOST_HUNKS = 40
@@ -61,9 +61,19 @@ class _File:
     counts: Counter[str]
     # Every line that the fix adds, squeezed, to tell a line that only moves.
     kept: frozenset[str]
+    # The fix changes only comments, so they stand for its code.
+    prose: bool
 
     def code_between(self, first: int, last: int) -> list[int]:
         return [n for n in range(max(first, 1), min(last, len(self.lines)) + 1) if self.code[n - 1]]
+
+    def aside(self, number: int) -> str:
+        """The start of the assertion or log call that this line continues, if it does."""
+        for _ in range(5):
+            if number > 1 and self.lines[number - 2].rstrip().endswith((",", "(")):
+                number -= 1
+        first = self.lines[number - 1]
+        return first if re.match(_INCIDENTAL, first) else ""
 
     def overlap(self, number: int, wanted: set[str]) -> float:
         shared = sorted(source.tokens(self.lines[number - 1]) & wanted)
@@ -83,8 +93,7 @@ def find_sites(repo: Repository, fix: Commit) -> list[Site]:
         path = diff.old_path or ""
         lines = repo.lines(fix.parents[0], path) or []
         counts = Counter(re.findall(source.NAME, "\n".join(lines)))
-        code = [bool(line.strip()) for line in lines] if no_code else source.code_lines(lines)
-        file = _File(path, lines, code, counts, kept)
+        file = _File(path, lines, _code_lines(lines, no_code), counts, kept, no_code)
         sites += _file_sites(file, diff, _file_weight(diff, fix.subject))
     return sorted(sites, key=lambda site: -site.weight)[:_MOST_HUNKS]
 
@@ -105,6 +114,10 @@ def group_sites(sites: Sequence[Site]) -> list[list[Site]]:
     return [found[0] + [site for group in slight for site in group], *found[1:]] if found else []
 
 
+def _code_lines(lines: Sequence[str], prose: bool) -> list[bool]:
+    return [bool(line.strip()) for line in lines] if prose else source.code_lines(lines)
+
+
 def _marks(site: Site) -> set[str]:
     differing = source.names(site.added) ^ source.names(site.removed)
     telling = {name for name in differing if re.search(r"[a-z]_[a-z]|[a-z][A-Z]", name)}
@@ -120,14 +133,15 @@ def _file_weight(diff: FileDiff, subject: str) -> float:
     stem = re.sub(r".*/|\..*", "", diff.path).lower()
     named = len(stem) > 2 and stem in subject.lower()
     header = diff.path.endswith((".h", ".hpp"))
-    return (0.3 if source.path_weight(diff.path) == 0.3 else 1) * (1 + named / 2 - header * 0.4)
+    weight = 1 + named / 2 - header * 0.4 + (diff.new_path is None)
+    return weight * (0.3 if source.path_weight(diff.path) == 0.3 else 1)
 
 
 def _file_sites(file: _File, diff: FileDiff, weight: float) -> Iterator[Site]:
     for hunk in sorted(diff.hunks, key=lambda h: -len(h.removed))[: 4 * _MOST_HUNKS]:
         end = hunk.old_start + len(hunk.removed)
         changed = file.code_between(hunk.old_start, end - 1)
-        flags = source.code_lines(hunk.added)
+        flags = _code_lines(hunk.added, file.prose)
         added = [line for line, code in zip(hunk.added, flags, strict=True) if code]
         if not changed and not added:
             continue
@@ -151,7 +165,9 @@ def _changed(file: _File, numbers: list[int], added: list[str], weight: float) -
     seeds = []
     for number in numbers[: 8 * _MOST_LINES]:
         text = file.lines[number - 1]
-        worth = _worth(text) * (0.3 if source.squeezed(text) in file.kept else 1)
+        worth = _worth(file.aside(number) or text) * (
+            0.3 if source.squeezed(text) in file.kept else 1
+        )
         risky = source.tokens(text) - after
         seeds.append(
             Seed(file.path, number, text, "changed", weight * worth / len(numbers) ** 0.4, risky)
@@ -199,6 +215,7 @@ def _witnesses(
     roles: dict[Role, dict[int, float]] = {
         "near": {n: 1 / (1 + min(abs(n - start + 1), abs(n - end))) for n in near},
         "uses": {n: overlaps[n] for n in uses},
+        "scope": dict.fromkeys(_conditions(file, header or start - 30, start), 1.0),
         "header": {header: 1.0} if header else {},
         "body": dict.fromkeys(inside[:24], 1.0),
     }
@@ -207,3 +224,17 @@ def _witnesses(
             text = file.lines[number - 1]
             portion = weight * share / sum(shares.values())
             yield Seed(file.path, number, text, role, portion, source.tokens(text) & wanted)
+
+
+def _conditions(file: _File, first: int, start: int) -> list[int]:
+    """The nearest lines that decide whether line `start` is reached, told by indentation."""
+    found, depth = [], None
+    for number in reversed(file.code_between(max(first + 1, start - 300), start)):
+        line = file.lines[number - 1].expandtabs()
+        indent = len(line) - len(line.lstrip())
+        if line.startswith("#"):
+            continue
+        if depth is not None and indent < depth:
+            found.append(number)
+        depth = indent if depth is None else min(depth, indent)
+    return found[:3]

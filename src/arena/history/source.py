@@ -19,7 +19,7 @@ _PROSE = (
     r"|(^|/)(?!CMakeLists|requirements)[^/]*\.txt$"
     r"|(^|/)(CHANGE|RELEASE|README|NEWS|TODO|THANKS|AUTHORS|KNOWN_BUGS)[A-Z_.\d-]*$"
 )
-_BUILD = r"(^|/)(Makefile[^/]*|CMakeLists.txt|configure.ac|\.github/.*)$|\.(gni?|m4|cmake|mk)$"
+_BUILD = r"(^|/)(Makefile[^/]*|CMakeLists.txt|configure.ac|\.\w+/.*)$|\.(gni?|m4|cmake|mk)$"
 _DEFINITION = r"\s*((pub|async|export|public|private|protected|static)\s+)*(def|fn|func|function)\b"
 _METHOD = (
     r"\s+(?!(if|for|while|switch|catch|else|return|do|try|with)\b)[\w<>:*&\[\], ]+ [*&]*\w+\([^;]*$"
@@ -79,6 +79,7 @@ def code_lines(lines: Sequence[str]) -> list[bool]:
     return flags
 
 
+@lru_cache(maxsize=1 << 14)
 def path_weight(path: str) -> float:
     """How likely a change to this file is to be the fix itself rather than its company."""
     if re.search(_PROSE, path):
@@ -117,5 +118,6 @@ def block_end(lines: Sequence[str], start: int) -> int:
 
 
 def function_name(header: str) -> str:
+    header = re.sub(r"^func \([^)]*\)", "", header)  # Go's receiver.
     found = re.search(r"([\w:~]+)\s*\(", header) or re.search(r"(\w+)\W*$", header)
     return found[1] if found else ""

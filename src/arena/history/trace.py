@@ -8,13 +8,14 @@ from arena.core.errors import SetupError, UsageError
 from arena.history import messages, origins
 from arena.history.cwe import classify
 from arena.history.features import Evidence
-from arena.history.lineage import follow
+from arena.history.lineage import Lineage, follow
 from arena.history.locations import locate, ordered
 from arena.history.records import Fault, Origin, Trace
 from arena.history.releases import Releases
 from arena.history.repository import DEEPEN, FETCH_BLOBS, Commit, Repository
 from arena.history.sites import Site, find_sites, group_sites
 from arena.history.source import path_weight
+from arena.history.topics import Subjects
 
 _MOST_FAULTS = 6
 _ORIGINS_OF_A_FAULT = 5
@@ -32,10 +33,13 @@ def trace(repo: Repository, fix: str, *, baseline: str | None = None, blind: boo
     repo.git.index(repo.find("HEAD") or commit.id)
     sites = find_sites(repo, commit)
     groups = group_sites(sites)[:_MOST_FAULTS]
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(3) as pool:
+        reading = pool.submit(Subjects, repo, commit.parents[0])
         walking = pool.submit(Releases, repo, commit.id, base, blind)
-        locating = pool.submit(locate, repo, commit, sites, base)
-        ranked, notes = _rank(repo, commit, sites, groups, blind)
+        lineage = follow(repo, commit.parents[0], [seed for site in sites for seed in site.seeds])
+        locating = pool.submit(locate, repo, commit, sites, lineage, base)
+        evidence = Evidence(repo, commit, sites, lineage, reading.result())
+        ranked, notes = _rank(repo, commit, evidence, [sites, *groups], blind)
         patch_ids = repo.patch_ids(sorted({origin.commit for found in ranked for origin in found}))
         releases, located = walking.result(), locating.result()
     if base and releases.in_baseline(commit.id):
@@ -60,7 +64,7 @@ def trace(repo: Repository, fix: str, *, baseline: str | None = None, blind: boo
         introduced=whole.introduced,
         cwe=whole.cwe,
         faults=tuple(parts),
-        notes=(*notes, *_limits(repo, commit, whole)),
+        notes=(*notes, *_limits(repo, commit, whole, lineage)),
     )
 
 
@@ -75,13 +79,12 @@ def _require_readable(repo: Repository, fix: Commit) -> None:
 
 
 def _rank(
-    repo: Repository, fix: Commit, sites: list[Site], groups: Sequence[list[Site]], blind: bool
+    repo: Repository, fix: Commit, evidence: Evidence, parts: Sequence[list[Site]], blind: bool
 ) -> tuple[list[list[Origin]], list[str]]:
     """The origins of the whole fix and then of each group, with notes."""
-    lineage = follow(repo, fix.parents[0], [seed for site in sites for seed in site.seeds])
-    evidence, cut_at = Evidence(repo, fix, sites, lineage), repo.git.cut_at()
+    (sites, *groups), cut_at = parts, repo.git.cut_at()
     trust, notes = ({}, []) if blind else origins.checked_hints(repo, fix)
-    whole = origins.rank_origins(evidence.candidates(sites), cut_at)
+    whole = origins.rank_origins(evidence, sites, cut_at)
     unseen = [commit for commit in trust if all(origin.commit != commit for origin in whole)]
     whole += [origins.unranked(commit, "") for commit in repo.headers(unseen)]
     whole = origins.favoured(whole, trust, _NAMED)
@@ -89,22 +92,24 @@ def _rank(
     for group in groups:
         found = whole
         if len(groups) > 1:
-            found = origins.rank_origins(evidence.candidates(group), cut_at)
+            found = origins.rank_origins(evidence, group, cut_at)
             # The message does not say which fault it means, so the commit must bear on this one.
             own = {o.commit: trust[o.commit] for o in found if o.commit in trust and o.verified}
             found = origins.favoured(found, own, _NAMED)
         ranked.append(found[:_ORIGINS_OF_A_FAULT])
-    for path in lineage.unreadable:
-        notes.append(
-            f"Older versions of {path} are missing, so the origin may be earlier. {FETCH_BLOBS}."
-        )
     return ranked, notes
 
 
-def _limits(repo: Repository, fix: Commit, whole: Fault) -> list[str]:
-    notes = []
+def _limits(repo: Repository, fix: Commit, whole: Fault, lineage: Lineage) -> list[str]:
+    notes = [
+        f"Older versions of {path} are missing, so the origin may be earlier. {FETCH_BLOBS}."
+        for path in lineage.unreadable
+    ]
     if not whole.locations:
-        notes.append("The commit changes no existing text, so there is no faulty line to trace.")
+        notes.append(
+            "The commit changes no existing text, so there is no faulty line, and the origins "
+            "are guesses from its words."
+        )
     if whole.in_baseline is False:
         notes.append("The baseline lacks the faulty code. The lines are those of the fix's parent.")
     if len(fix.parents) > 1:

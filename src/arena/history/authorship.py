@@ -1,0 +1,95 @@
+"""Evidence from the followed lines: who wrote, edited and came near them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from arena.history import messages, source
+from arena.history.candidates import Candidate
+from arena.history.lineage import Lineage, Step
+from arena.history.sites import Seed, Site
+
+Found = Mapping[str, Candidate]
+
+
+def credit_lines(found: Found, lineage: Lineage, sites: Sequence[Site], topic: set[str]) -> None:
+    seeds = [seed for site in sites for seed in site.seeds if lineage.steps.get(seed)]
+    roles: dict[str, dict[Seed, float]] = defaultdict(dict)
+    for seed in seeds:
+        roles["fault" if seed.faulty else seed.role][seed] = seed.weight
+        # In a wide fix, the lines that its subject speaks of are the ones that matter.
+        if told := len(topic & messages.words(seed.text)):
+            roles["told"][seed] = seed.weight * told**2
+    for role, weights in roles.items():
+        total = sum(weights.values())
+        for seed, weight in weights.items():
+            _credit(found, role, seed, lineage.steps[seed], weight / total)
+    _note_writers(found, lineage, roles["fault"])
+    _presence(found, lineage, roles["fault"])
+    _undoing(found, lineage, sites)
+
+
+def _credit(found: Found, role: str, seed: Seed, steps: Sequence[Step], share: float) -> None:
+    edits = [step for step in steps if not _cosmetic(step)]
+    arrivals = [step for step in steps if step.moved or step.before is None]
+    marks = {
+        "blame": steps[:1],
+        "last": edits[:1],
+        "edit": edits,
+        "arrived": arrivals[:1],
+        "born": steps[-1:],
+    }
+    for mark, marked in marks.items():
+        for step in marked:
+            found[step.commit].features[f"{role}_{mark}"] += share
+    for mark, wanted in (("tokens", source.tokens(seed.text)), ("risky", seed.risky)):
+        for step, part in _authors(steps, wanted):
+            found[step.commit].features[f"{role}_{mark}"] += share * part
+
+
+def _note_writers(found: Found, lineage: Lineage, faulty: Iterable[Seed]) -> None:
+    for seed in faulty:
+        steps = lineage.steps[seed]
+        writers = [step for step, _ in _authors(steps, seed.risky or source.tokens(seed.text))]
+        for step in writers + [step for step in steps[-1:] if step.before is None]:
+            found[step.commit].wrote[seed] = step
+
+
+def _presence(found: Found, lineage: Lineage, faulty: Mapping[Seed, float]) -> None:
+    total = sum(faulty.values())
+    for id, alive in lineage.alive.items():
+        own = [(weight / total, alive[seed]) for seed, weight in faulty.items() if seed in alive]
+        if own:
+            found[id].features["present"] = sum(share for share, _ in own)
+            found[id].features["close"] = sum(share / (1 + gap / 4) for share, gap in own)
+
+
+def _undoing(found: Found, lineage: Lineage, sites: Sequence[Site]) -> None:
+    """The commit whose edit of a line the fix takes back."""
+    total = sum(site.weight for site in sites)
+    for site in sites:
+        for seed in (seed for seed in site.seeds if seed.role == "changed"):
+            near = site.added[:60]
+            mended = max(near, key=lambda line: source.similarity(line, seed.text), default="")
+            if source.similarity(mended, seed.text) < 0.4:
+                continue
+            now, then = source.tokens(seed.text), source.tokens(mended)
+            for step in lineage.steps.get(seed, ()):
+                if step.before is not None and now != then:
+                    before, after = source.tokens(step.before), source.tokens(step.after)
+                    back = ((after - before) & (now - then)) | ((before - after) & (then - now))
+                    part = len(back) / len(now ^ then)
+                    found[step.commit].features["undone"] += seed.weight / total * part
+
+
+def _cosmetic(step: Step) -> bool:
+    return step.before is not None and source.tokens(step.after) <= source.tokens(step.before)
+
+
+def _authors(steps: Sequence[Step], wanted: frozenset[str]) -> Iterable[tuple[Step, float]]:
+    """Blame by token: each belongs to the step before which the line lacked it."""
+    left = wanted
+    for step in steps:
+        kept = left & source.tokens(step.before or "")
+        if kept != left:
+            yield step, len(left - kept) / len(wanted)
+        left = kept
