@@ -8,20 +8,12 @@ from arena.contest.records import Found, Proposal
 from arena.core.text import one_line
 from arena.history import source
 from arena.history.records import Fault, Location, Origin, Trace, Weakness
-from arena.history.repository import Commit
 
 _MOST = (4, 5, 4)
 # A part of a fix is a fault of its own if it is this much of the fix and has another origin.
 _OWN_SHARE = 0.15
 # With this much belief in origins after the baseline, the lines there are probably still sound.
 _LATER = 0.6
-
-
-def changes_only_layout(fix: Commit) -> bool:
-    def code(lines: list[str]) -> str:
-        return source.squeezed("".join(line for line in lines if not source.is_comment(line)))
-
-    return not fix.missing and all(code(diff.added) == code(diff.removed) for diff in fix.files)
 
 
 def faults_of(trace: Trace, proposals: Sequence[Proposal]) -> tuple[Found, ...]:

@@ -40,7 +40,7 @@ def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | No
     own = candidate.level(number)
     if number == 1 and challenge and not candidate.challenge:
         spent |= {o.value for o in own.options if not fit(challenge, file_of(o.value))}
-    options = own.sendable(spent)
+    options = [] if own.state == "hit" else own.sendable(spent)
     wrong = [t.value for t in tries if (t.challenge, t.outcome) == (assignment.challenge, "wrong")]
 
     def chance(option: Option) -> float:
@@ -52,7 +52,7 @@ def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | No
         return float(belief * near * (1 + option.confidence) / 2)
 
     # With nothing to send, the best of the rest is shown, so that the refusal can name it.
-    rest = sorted(own.options, key=lambda option: option.value in spent)
+    rest = sorted(own.options, key=lambda option: (option.value in spent) != (own.state == "hit"))
     best = max(options, key=chance) if options else next(iter(rest), None)
     return Move(
         candidate=candidate.id,

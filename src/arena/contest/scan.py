@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from arena.contest import leases
-from arena.contest.findings import changes_only_layout, faults_of
+from arena.contest.findings import faults_of
 from arena.contest.leases import Terms
 from arena.contest.records import Found, Job, Lease, Listed, Sift, Sifted, Traced
 from arena.contest.state import State
@@ -20,7 +20,7 @@ from arena.core.text import printable
 from arena.history import source
 from arena.history.records import Trace
 from arena.history.repository import Commit, Repository
-from arena.history.sift import read_commits, security_signal
+from arena.history.sift import is_layout_only, read_commits, security_signal
 from arena.history.trace import trace
 
 _MOST_FILES = 8
@@ -114,7 +114,8 @@ def _trace(
     if state.unfinished.get(("trace", fix), 0) > _MOST_LEASES:
         return ended([Found(problem=f"{_MOST_LEASES} workers stopped while tracing it")]), None
     try:
-        if changes_only_layout(repo.commit(fix)):
+        commit = repo.commit(fix)
+        if not commit.missing and all(map(is_layout_only, commit.files)):
             why = "it changes only layout, comments or the names of files"
             return ended([Found(grounds="refactoring-only", problem=why)]), None
         found = trace(repo, fix, baseline=state.rules.baseline)

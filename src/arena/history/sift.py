@@ -6,28 +6,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from arena.history import messages, source
-from arena.history.diffs import PATCH_FLAGS, parse_patch
+from arena.history.diffs import PATCH_FLAGS, FileDiff, parse_patch
 from arena.history.repository import Commit, Repository
 
 _SAYS = (
-    (4.0, "names an advisory", r"\bCVE-\d{4}-\d+|\bGHSA-|hackerone|advisory|漏洞"),
+    (4.5, "names an advisory", r"\bCVE-\d{4}-\d+|\bGHSA-|漏洞"),
+    # Most reports to a bounty programme turn out to be ordinary bugs.
+    (1.5, "points to a security report", r"hackerone|bugcrowd|huntr|advisory"),
     (2.0, "speaks of security", r"security|vulnerab|exploit|attacker|malicious|bypass|安全"),
     (
         2.2,
         "reports a memory fault",
         r"over(flow|run|read)|underflow|out.of.bound|\boob\b|use.after.free|\buaf\b|double.free"
-        r"|dangling|uninitiali[sz]ed|null.(pointer|ptr|deref)|type confusion|越界|溢出|空指针",
+        r"|dangling|uninitiali[sz]ed|type confusion|越界|溢出",
     ),
     (
         1.0,
         "reports a crash or a hang",
-        r"crash|segfault|(infinite|endless|busy).loop|\brace\b|崩溃",
+        r"crash|segfault|null.(pointer|ptr|deref)|(infinite|endless|busy).loop|\brace\b"
+        r"|thread.?safe|崩溃|空指针",
     ),
     (0.8, "credits a fuzzer or sanitiser", r"fuzz|\b[amu]b?san\b|sanitizer|valgrind"),
     (
         1.3,
         "is about secrets or trust",
-        r"credential|passw|\bcreds\b|\bauth|cookie|certificate|verif(y|ication)|hsts|netrc"
+        r"credential|passw|\bcreds\b|\bauth|cookie|certificate|verif(y|ication)(?! with| in| that)|hsts|netrc"
         r"|re-?use|redirect|known.?host|permission|inject|\bxss\b|\bcsrf\b|travers|权限",
     ),
     (
@@ -55,6 +58,7 @@ _CHORE = (
     r"typo|spelling|comment|\bdocs?\b|warning|\bbuild\b|compil|cmake|\bci\b|tidy|clean.?up|renam"
     r"|refactor|\bstyle\b|unused|\bbump\b|\bformat|simplif|redundant|\badd\w* support|告警"
 )
+_LINKED = ("names an advisory", "points to a security report")
 _USUAL = -3.2
 
 
@@ -75,7 +79,7 @@ def security_signal(commit: Commit) -> tuple[float, tuple[str, ...]]:
     code = [diff for diff in commit.files if source.path_weight(diff.path) == 1 and diff.old_path]
     added = [line for diff in code for line in diff.added if source.is_code(line)]
     removed = [line for diff in code for line in diff.removed if source.is_code(line)]
-    if source.squeezed("".join(added)) == source.squeezed("".join(removed)):
+    if all(map(is_layout_only, code)):
         return 0.0, ("changes no existing code beyond layout and comments",)
     found = _told(commit) + _done(commit, added, removed)
     found.sort(key=lambda pair: -pair[0])
@@ -83,12 +87,21 @@ def security_signal(commit: Commit) -> tuple[float, tuple[str, ...]]:
     return round(score, 3), tuple(reason for _, reason in found)
 
 
+def is_layout_only(diff: FileDiff) -> bool:
+    """Hunk by hunk, since moving a statement, such as a `free`, can be the whole of a fix."""
+
+    def bare(lines: Sequence[str]) -> str:
+        return source.squeezed("".join(line for line in lines if not source.is_comment(line)))
+
+    return all(bare(hunk.added) == bare(hunk.removed) for hunk in diff.hunks)
+
+
 def _told(commit: Commit) -> list[tuple[float, str]]:
     prose = messages.without_trailers(commit.message)
     found = []
     for weight, reason, pattern in _SAYS:
         # An advisory is often named only in a trailer or a link.
-        if hit := re.search(pattern, commit.message if weight >= 4 else prose, re.IGNORECASE):
+        if hit := re.search(pattern, commit.message if reason in _LINKED else prose, re.IGNORECASE):
             found.append((weight, f"the message {reason} (`{hit[0]}`)"))
     if re.search(r"(?im)^reported-by:", commit.message):
         found.append((1.2, "someone reported it"))

@@ -55,6 +55,7 @@ def read_key(file: Path, repo: Repository, baseline: str) -> tuple[Solution, ...
         text = decode(file.read_bytes())
     except OSError as error:
         raise UsageError(f"{file}: {error.strerror}", "Give the answer key's path") from None
+    baseline = repo.resolve(baseline)
     key: list[Solution] = []
     for where, cells in read_rows(text, file.name, _column):
         challenge = cells.get("challenge", "practice")

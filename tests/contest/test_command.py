@@ -1,0 +1,92 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from arena.cli.contest import contest
+from arena.core.errors import UsageError
+from tests.support.project import arena
+
+
+@pytest.fixture
+def run(world, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, status=0):
+        done = CliRunner().invoke(contest, map(str, words), standalone_mode=False)
+        if done.exception:
+            raise done.exception
+        assert (done.return_value or 0) == status, done.output
+        return json.loads(done.stdout) if "--json" in words else done.stdout
+
+    run.start = ("init", "--repo", world.repo.path, "--baseline", "base")
+    return run
+
+
+def test_a_practice_contest_from_start_to_export(run, world, tmp_path):
+    assert "arena contest scan" in run(*run.start, "--practice", world.key_file, "--cap", 3)
+    assert run("scan", "--workers", 2, "--limit", 3, "--json")["coverage"]["traced"] == 3
+    decoy = world.id("alpha", "decoy")
+    assert "would send src/alpha.c:35" in run("submit", decoy[:6], "--dry-run")
+    assert "L1 has not been accepted" in run("submit", decoy, "--level", 2, status=1)
+    run("set", "--format", "L3=flag{{number}}")
+    assert run("submit", decoy, "--json", status=1)["attempt"]["outcome"] == "wrong"
+    run("propose", "main", "--why", "<img src=x> | \x1b[2J*bold*")
+
+    done = arena("contest", "play", "--workers", 1, "--json", cwd=tmp_path)
+    assert done.status == 0
+    assert done.json["tally"] == {
+        "tracks": 4,
+        "tracks_closed": 4,
+        "levels_accepted": 12,
+        "sent": 14,
+        "wasted": 2,
+    }
+    assert "flag{415}" in [attempt["answer"] for attempt in run("ledger", "--json")]
+    assert "Tracks closed: 4 of 4" in run("status")
+    assert "wrong-answer" in run("show", decoy) and decoy in run(
+        "candidates", "--state", "rejected"
+    )
+    assert "was wrong at L1 of alpha" in run("strategy") and "accepted" in run("ledger")
+
+    assert run("export", "out", "--json") == run("export", "out", "--json")
+    pages = {path.stem: path.read_text() for path in (tmp_path / "out").iterdir()}
+    assert "wrong-answer" in pages["rejected"] and "memcpy" in pages["candidates"]
+    assert "&lt;img src=x> \\| \\*bold\\*" in pages["logs"] and "The gate refused" in pages["logs"]
+    assert pages["ledger"].count("accepted") == 12 and "closed" in pages["snapshots"]
+    (tmp_path / "out" / "ledger.md").write_text("mine")
+    with pytest.raises(UsageError, match="not from an export"):
+        run("export", "out")
+    with pytest.raises(UsageError, match="has a contest already"):
+        run(*run.start, "--practice", world.key_file)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ((), "one platform"),
+        (("--practice", "absent.csv"), "No such file"),
+        (("--ctfd", "ctf.example.invalid"), "not a plain URL"),
+        (("--ctfd", "http://127.0.0.1:1"), "ARENA_CTFD_TOKEN holds no token"),
+        (("--command", "true", "--cap", 3), "real platform's own"),
+        (("--command", "true", "--until", "base"), "No commit comes after"),
+        (("--command", "true", "--format", "L1={cwe}"), "no format for L1"),
+    ],
+)
+def test_a_bad_start_leaves_nothing_behind(run, tmp_path, words, message):
+    with pytest.raises(UsageError, match=message):
+        run(*run.start, *words)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("words", ["status", "scan", "sync", "submit abcd", "show abcd", "team"])
+def test_without_a_contest_each_command_says_how_to_start(run, tmp_path, words):
+    with pytest.raises(UsageError, match="arena contest init"):
+        run(*words.split())
+    assert not list(tmp_path.iterdir())
+
+
+def test_members_are_added_and_removed(run):
+    tokens = {run("member", "add", name, "--json")["token"] for name in ("one", "two")}
+    run("member", "remove", "one")
+    assert len(tokens) == 2 and run("member", "list", "--json") == ["two"]

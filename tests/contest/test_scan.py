@@ -1,0 +1,185 @@
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from arena.contest import crew, leases, review, scan, service
+from arena.contest.records import Rules, Sifted, Traced
+from arena.contest.service import Advisor, Contest, Terms, list_commits, scan_batch
+from arena.core.budget import Budget
+from arena.core.errors import ProviderError, UsageError
+from arena.core.events import records
+from arena.history.repository import Repository
+from arena.history.sift import read_commits
+from arena.journal.journal import Journal
+from arena.models.registry import open_model
+from arena.settings import Home, Settings
+from tests.drills.contest_story import FAULTS, function
+from tests.support.scripted import Scripted, call, error
+
+
+def drain(contest, repo, **options):
+    while scan_batch(contest, repo, **options):
+        pass
+    return contest.read()
+
+
+def test_a_scan_finds_each_fault_with_its_three_answers(table, world):
+    assert len(table.view.candidates) == 6
+    for (module, kind), fact in world.facts.items():
+        best = [level.options[0].value for level in table.candidate(module, kind).levels]
+        assert best == [fact["location"], fact["introduced"], fact["cwe"] or best[2]]
+
+
+def test_commits_read_in_bulk_equal_those_read_singly(world):
+    ids = world.repo.commits(None)[::5]
+    assert read_commits(world.repo, ids) == [world.repo.commit(one) for one in ids]
+
+
+def test_moving_a_statement_is_not_mere_layout(repo):
+    repo.commit({"a.c": "free(name);\nlog(name);\nflush();\n"})
+    repo.commit({"a.c": "log(name);\nflush();\nfree(name);\n"}, "Fix a use after free")
+    assert scan.sift(Repository(repo.path).commit("HEAD")).signal > 0.3
+
+
+def test_racing_workers_share_no_commit(world, tmp_path):
+    world.blank(tmp_path / "j.db")
+
+    def work(number):
+        contest = Contest(Journal.open(tmp_path / "j.db", world.keys))
+        drain(contest, world.repo, worker=f"w{number}", terms=Terms(size=2, jobs=("sift",)))
+        return contest
+
+    with ThreadPoolExecutor(4) as pool:
+        contest, *_ = pool.map(work, range(4))
+    contest.read()
+    seen = Counter(s.commit for one in records(contest.events, Sifted) for s in one.results)
+    assert seen == Counter(world.repo.commits("base"))
+
+
+def test_a_worker_that_outlasts_its_lease_is_fenced_off(world, tmp_path, monkeypatch):
+    contest = world.blank(tmp_path / "j.db")
+
+    def slowly(repo, ids):
+        monkeypatch.undo()
+        assert scan_batch(contest, repo, worker="quick").recorded
+        return read_commits(repo, ids)
+
+    monkeypatch.setattr(scan, "read_commits", slowly)
+    assert not scan_batch(contest, world.repo, worker="slow", terms=Terms(seconds=-1)).recorded
+    assert len(records(contest.events, Sifted)) == 1
+
+
+def test_a_live_lease_is_free_only_to_its_own_worker(world, tmp_path):
+    contest = world.blank(tmp_path / "j.db")
+    first = leases.take(contest, None, "one", Terms())
+    assert leases.take(contest, None, "other", Terms()) is None
+    assert leases.take(contest, None, "one", Terms()).commits == first.commits
+
+
+def test_one_commit_gives_two_tracks_and_others_are_rejected_with_reasons(repo, world, tmp_path):
+    def source(module, kind, mended=False):
+        return {f"{module}.c": function(module, kind, FAULTS[kind][mended])}
+
+    origins = [repo.commit(source("a", "copy"), "Add"), repo.commit(source("b", "close"), "Add")]
+    repo.commit(source("c", "copy"), "Add a later file")
+    late = repo.commit(source("c", "copy", True), "Fix a buffer overflow")
+    both = {**source("a", "copy", True), **source("b", "close", True)}
+    fix = repo.commit(both, "Fix a buffer overflow and a double free")
+    layout = repo.commit({"a.c": both["a.c"].replace("  ", "\t")}, "Fix an overflow")
+    journal = Journal.open(tmp_path / "j.db", world.keys)
+    contest, studied = Contest(journal), Repository(repo.path)
+    rules = Rules(repo=str(repo.path), baseline=origins[1], platform="command", address="false")
+    contest.record(lambda _: rules)
+    list_commits(contest, studied)
+    service.propose(journal, layout, by="an agent")
+    found = drain(contest, studied).candidates
+    tracks = [c for c in found.values() if c.fix == fix]
+    answers = {tuple(level.options[0].value for level in c.levels[:2]) for c in tracks}
+    assert answers == {("a.c:8", origins[0]), ("b.c:8", origins[1])}
+    assert found[late[:12]].level(1).grounds == "not-in-baseline"
+    assert found[layout[:12]].level(1).grounds == "refactoring-only"
+
+
+def test_a_proposal_counts_only_as_far_as_git_supports_it(table, world):
+    journal, fact = Journal.open(table.file, world.keys), world.facts["alpha", "copy"]
+    hints = {"location": "src/alpha.c:3", "origin": "base", "cwe": "cwe 787"}
+    service.propose(journal, fact["fix"], by="an agent", **hints)
+    drain(table.contest, world.repo)
+    found = table.candidate("alpha", "copy")
+    sendable = [[option.value for option in level.sendable(())] for level in found.levels]
+    assert sendable[:2] == [[fact["location"]], [fact["introduced"]]]
+    assert sendable[2][0] == "CWE-787"
+    assert not service.read(journal).ledger and not service.read(journal).coverage.waiting_for_trace
+
+
+@pytest.mark.parametrize(
+    ("fix", "hints", "message"),
+    [
+        ("base", {}, "already holds"),
+        ("nowhere", {}, "names no commit"),
+        ("main", {"location": "src/alpha.c:999"}, "no line 999"),
+        ("main", {"origin": "main"}, "not in the baseline"),
+        ("main", {"cwe": "overflow"}, "not a class"),
+    ],
+)
+def test_an_impossible_proposal_is_refused(table, fix, hints, message):
+    with pytest.raises(UsageError, match=message):
+        review.propose(table.contest, fix, by="test", **hints)
+
+
+def test_a_commit_that_keeps_killing_workers_goes_to_a_person_and_can_be_reopened(table, world):
+    name = world.id("alpha", "copy")
+    review.propose(table.contest, name, by="test")
+    for _ in range(5):
+        leases.take(table.contest, None, "doomed", Terms(seconds=-1))
+    drain(table.contest, world.repo)
+    assert table.states("alpha", "copy") == ["needs-review"] * 3
+    assert review.reopen(table.contest, name, 1).level(1).state == "pending"
+    drain(table.contest, world.repo)
+    assert table.states("alpha", "copy") == ["ready"] * 3
+
+
+def advisor(server, tokens=10**6):
+    settings = Settings(base_url=server.flags[-1])
+    model = open_model("openai:scripted", settings, Home.find(), print)
+    return Advisor(model, Budget(tokens, 1.0, 600))
+
+
+def test_a_model_refines_traces_within_one_budget_and_its_failure_loses_nothing(table, world):
+    fact = world.facts["alpha", "copy"]
+    answer = call(
+        "answer", commit=fact["introduced"], quote="alpha_name_length + 1", why="One over"
+    )
+
+    def again(why, advisor):
+        review.propose(table.contest, fact["fix"], by="test", why=why)
+        return drain(table.contest, world.repo, advisor=advisor)
+
+    with Scripted([answer, error(401)]) as server:
+        usage = again("first", advisor(server)).usage
+        assert usage.calls == 1
+        assert "One over" in table.candidate("alpha", "copy").level(2).options[0].evidence
+        again("spent", advisor(server, tokens=usage.tokens))
+        assert len(server.requests) == 1
+        with pytest.raises(ProviderError):
+            again("broken", advisor(server))
+    last = records(table.contest.events, Traced)[-1]
+    assert last.faults[0].options[0] and "model failed" in last.notes[-1]
+
+
+def test_workers_get_no_credential_and_load_no_way_out(monkeypatch):
+    for name in ("ARENA_CTFD_TOKEN", "CONTEST_COOKIE", "OPENAI_API_KEY", "ARENA_TEAM_TOKEN"):
+        monkeypatch.setenv(name, "secret")
+
+    def secrets(with_model):
+        return {name for name, value in crew.environment(with_model).items() if value == "secret"}
+
+    assert secrets(False) == {"ARENA_TEAM_TOKEN"}
+    assert secrets(True) == {"ARENA_TEAM_TOKEN", "OPENAI_API_KEY"}
+    probe = "import sys, arena.contest.worker, arena.contest.service; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert "arena.contest.scan" in loaded
+    assert not {"arena.contest.gate", "arena.contest.platforms"} & set(loaded)
