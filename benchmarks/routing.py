@@ -1,4 +1,4 @@
-"""How well and how quickly tasks are routed: `python -m benchmarks.routing [TASKS.jsonl]`."""
+"""How well and how quickly tasks are routed: `python -m benchmarks.routing [TASKS.jsonl]...`."""
 
 import argparse
 import statistics
@@ -10,13 +10,10 @@ from pathlib import Path
 from arena.core.task import MAX_TASK_CHARACTERS
 from arena.engine.classifier import classify
 from arena.engine.classifier.model import TIERS, WEIGHTS
-from training.routing.corpus import TRAPS, Example, read_jsonl, split
+from benchmarks.shares import share
+from training.routing.corpus import TRAPS, Example, read_jsonl, training_set
 
-
-def share(name: str, outcomes: Sequence[bool]) -> None:
-    if outcomes:
-        right, total = sum(outcomes), len(outcomes)
-        print(f"  {name:<28}{right:>4}/{total:<4} {right / total:.1%}")
+TEST_SETS = [Path(__file__).with_name("data") / f"routing-test-{name}.jsonl" for name in "ab"]
 
 
 def by_length(training: Sequence[Example]) -> Callable[[str], str]:
@@ -40,8 +37,6 @@ def report(title: str, examples: Sequence[Example], baseline: Callable[[str], st
         band = [e.tier == c.tier for e, c in pairs if low <= c.confidence < high]
         share(f"tier, confidence {name}", band)
     share("kind", [e.kind == c.kind for e, c in pairs])
-    share("edits found", [c.edits for e, c in pairs if e.edits])
-    share("replies left as replies", [not c.edits for e, c in pairs if e.edits is False])
     share("length alone", [e.tier == baseline(e.text) for e in examples])
     share("length alone, traps", [e.tier == baseline(e.text) for e in examples if e.trap])
 
@@ -52,11 +47,11 @@ def milliseconds(work: Callable[[], object]) -> float:
     return (time.process_time() - start) * 1000
 
 
-def speed(examples: Sequence[Example]) -> None:
+def speed(examples: Sequence[Example], training: Sequence[Example]) -> None:
     first = milliseconds(lambda: classify("What is a monad?"))
     usual = statistics.median(milliseconds(lambda e=e: classify(e.text)) for e in examples)
     longest = (" ".join(e.text for e in examples) * 50)[:MAX_TASK_CHARACTERS]
-    past = [(e.text, e.tier) for e in examples[:200]]
+    past = [(e.text, e.tier) for e in training[:200]]
     cases = {
         "first call, with loading": first,
         "usual task": usual,
@@ -72,17 +67,21 @@ def speed(examples: Sequence[Example]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="?", type=Path, help="another labelled set, as JSON lines")
-    path = parser.parse_args().tasks
-    training, held_out = split()
-    speed(held_out)
+    parser.add_argument("tasks", nargs="*", type=Path, help="default: the project's test sets")
+    paths = parser.parse_args().tasks or TEST_SETS
+    training = training_set()
+    seen = {example.text for example in training}
+    sets = {path.name: [e for e in read_jsonl(path) if e.text not in seen] for path in paths}
+    every = [example for examples in sets.values() for example in examples]
+    if not every:
+        parser.error("these files hold no task that is not in the training set")
+    speed(every, training)
     baseline = by_length(training)
-    report(f"held out from training on {len(training)} tasks", held_out, baseline)
-    if path:
-        others = read_jsonl(path)
-        # The even half was read as a guide to labelling; the odd half never was.
-        report(f"{path.name}, even hashes", [e for e in others if not e.lot % 2], baseline)
-        report(f"{path.name}, odd hashes", [e for e in others if e.lot % 2], baseline)
+    print(f"trained on {len(training)} tasks, which are left out below")
+    for name, examples in sets.items():
+        report(name, examples, baseline)
+    if len(sets) > 1:
+        report("all together", every, baseline)
 
 
 if __name__ == "__main__":

@@ -27,14 +27,13 @@ class Example:
 
     @property
     def lot(self) -> int:
-        """A number fixed by the text, so that adding tasks moves none between splits."""
+        """A number fixed by the text, so that adding tasks moves none between folds."""
         return hashlib.sha256(self.text.encode()).digest()[0]
 
 
-def split() -> tuple[list[Example], list[Example]]:
-    """The tasks to train on, and the eighth that is held out."""
-    examples = [e for path in sorted(DATA.glob("*.txt")) for e in parse(path.read_text("utf-8"))]
-    return [e for e in examples if e.lot % 8], [e for e in examples if not e.lot % 8]
+def training_set() -> list[Example]:
+    """The test sets lie apart, in benchmarks/data. Tune by the folds, never by those."""
+    return [e for path in sorted(DATA.glob("*.txt")) for e in parse(path.read_text("utf-8"))]
 
 
 def parse(text: str) -> Iterator[Example]:

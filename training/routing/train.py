@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from arena.engine.classifier.features import features
 from arena.engine.classifier.model import KINDS, TIERS, UNIT, WEIGHTS
-from training.routing.corpus import Example, split
+from training.routing.corpus import Example, training_set
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -118,4 +118,4 @@ def train(examples: Sequence[Example]) -> str:
 
 
 if __name__ == "__main__":
-    WEIGHTS.write_text(train(split()[0]), encoding="utf-8", newline="\n")
+    WEIGHTS.write_text(train(training_set()), encoding="utf-8", newline="\n")
