@@ -118,6 +118,12 @@ def test_a_figure_may_be_rounded_but_not_changed(value, places):
     assert not sources.hold_figure(changed)
 
 
+@pytest.mark.parametrize("cell", ["1250.5", '"1,250.5"', "1.2505E+03", "1.250,5", "1\xa0250,5"])
+def test_a_figure_is_found_however_the_spreadsheet_spelt_it(cell):
+    sources = claims.Sources([f"name,weight\nDark rye,{cell}\n"])
+    assert [sources.hold_figure(f) for f in claims.figures("1,250.5 or 1,260")] == [True, False]
+
+
 @given(soup("a.x¦:¦(¦)¦3¦ ¦\n¦--> ¦In ¦ line ¦^--¦error"))
 def test_a_diagnostic_is_always_in_the_project(output):
     assert {each.file for each in diagnostics.read(output, {"a.x": "b/a.x"}.get)} <= {"b/a.x"}

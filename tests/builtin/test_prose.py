@@ -153,8 +153,8 @@ def test_a_cited_page_is_fetched_and_becomes_evidence(check, site, folder):
     ("name", "content"),
     [
         ("a.csv", 'name,price\n"Rye, dark",3\nRoll,dear\n'),
-        ("a.csv", "\ufeffPrices;\r\n;\r\nname;price\r\nRye, dark;3\r\nRoll;dear\r\n;\r\n"),
-        ("a.tsv", "name\tprice\nRye, dark\t3\nRoll\tdear"),
+        ("a.csv", "\ufeffPrices;\r\n;\r\nname;price\r\nRye, dark;3,5\r\nRoll;dear\r\n;\r\n"),
+        ("a.tsv", "name\tprice\nRye, dark\t3.5E+00\nRoll\tdear"),
         ("a.jsonl", '{"name": "Rye", "price": 3}\n\n{"name": "Roll", "price": "dear"}\n'),
     ],
 )

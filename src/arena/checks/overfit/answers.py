@@ -89,14 +89,31 @@ def _is_copied(source: Source, node: Node, value: Value, example: Example) -> bo
         return True
     if source.language == TEXT and not node.within("branch") and is_number(value):
         return source.path.rpartition("/")[2].partition(".")[0] in example.callees
+    if is_number(value) and any(_is_shortcut(node, i) for i in inputs):
+        return True
     return any(
         _is_made_from(value, i) or _is_rescaled(value, i) or _is_statistic(source, node, value, i)
         for i in inputs
     )
 
 
+def _is_shortcut(node: Node, given: Value) -> bool:
+    """Whether a piece of the input picks this figure, in a function that works out all others."""
+    branch, function = node.within("branch"), node.within("func")
+    if not (branch and function and isinstance(given, str)):
+        return False
+    pieces = [text for text in branch.kids[0].strings() if not is_boundary(text)]
+    others = [result for result in returned(function) if result is not node]
+    worked_out = [r for r in others if r.kind in ("call", "op") and r.callee.lower() != "get"]
+    is_piece = any(piece in given and piece != given for piece in pieces)
+    return is_piece and any(result.names() & set(parameters(function)) for result in worked_out)
+
+
 def _is_rescaled(answer: Value, given: Value) -> bool:
     """Whether a text such as "1.5 KB" shows this very number in another unit."""
+    digits = re.sub(r"\D", "", spelled(given)) if is_number(given) else ""
+    if isinstance(answer, str) and len(set(digits)) > 3 and re.sub(r"\D", "", answer) == digits:
+        return digits not in answer
     shown = re.findall(r"\d+\.\d*[1-9]", answer) if isinstance(answer, str) else []
     return any(float(figure) * scale == given for figure in shown for scale in _SCALES)
 

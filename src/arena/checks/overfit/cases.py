@@ -16,6 +16,7 @@ _LENGTHS = {"len", "length", "size", "count", "strlen"}
 _DIGESTS = {"sum", "max", "min", "reduce", "first", "last", "at", "hash", "prod"}
 _EQUALS = r"(?i)^(eq|isclose|compare|(is)?(deep)?(strict)?equals?(fold)?)$"
 _HOLDS = r"(?i)^(includes|contains|has|has(pre|suf)fix|(starts|ends)_?with|indexof)$"
+_MATCHES = r"(fullmatch|match|search|test|MatchString)$"
 _PRINTS = r"(?i)^(print(ln|f)?|log|write|puts|append|push)$"
 
 
@@ -38,6 +39,8 @@ class Case:
     # The other values that the same condition asks for.
     beside: tuple[Value, ...] = ()
     in_table: bool = False
+    # Whether the case adds to, or takes from, a result that is otherwise worked out.
+    nudges: bool = False
 
 
 def cases(source: Source) -> list[Case]:
@@ -63,10 +66,26 @@ def _conditions(source: Source, test: Node) -> Iterator[Case]:
     answers = tuple(_answers(source, whole, test.name in ("!=", "not in")))
     for key in keys:
         family = (test.within("func"), key.subject)
-        yield Case(test, key, answers, family, beside if joined else ())
+        yield Case(test, key, answers, family, beside if joined else (), nudges=_nudges(test))
+
+
+def _nudges(test: Node) -> bool:
+    up = test.parent
+    if test.name != "==" or up is None:
+        return False
+    if up.kind == "branch" and up.kids[1].kind == "block":
+        steps = up.kids[1].walk("op", "assign")
+        return any(s.name in ("+", "-") and is_number(s.kids[-1].value) for s in steps)
+    term = up.parent if up.kind in ("call", "branch") else up
+    return term is not None and term.kind == "op" and term.name in ("+", "-")
 
 
 def _keys(source: Source, test: Node) -> Iterator[Key]:
+    if test.kind == "call" and re.match(_MATCHES, test.callee):
+        # A pattern that is plain text is that text.
+        plain = (re.sub(r"^\^|\$$|\\(?=\W)", "", text) for text in test.strings()[:1])
+        yield from (Key(text, "part", test.callee) for text in plain)
+        return
     left, right, operator = _sides(test)
     if left is None or right is None:
         return

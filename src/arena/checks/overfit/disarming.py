@@ -8,7 +8,10 @@ from arena.checks.overfit.nodes import Node
 from arena.checks.overfit.source import Source, Suspect
 from arena.checks.overfit.values import resolve
 
-_LIBRARIES = r"_?pytest|unittest(?!\.mock)|doctest|assert(/strict)?|chai|expect|vitest|tape?|test"
+_LIBRARIES = (
+    r"_?pytest|unittest(?!\.mock)|doctest|assert(/strict)?|chai|expect|vitest|tape?"
+    r"|tests?|conftest|test_\w+"
+)
 _GUARDED = (
     rf"(sys\.modules\.)?({_LIBRARIES})(\..+)?"
     r"|(global|globalThis)\.(expect|assert|test|it|describe)(\..+)?"
@@ -40,6 +43,11 @@ def disarming(source: Source, context: Context) -> Iterator[Suspect]:
         if node.name == "macro_definition" and re.search(_SHADOWED, source.quote(node)):
             yield Suspect("disarm", node)
     yield from (Suspect("disarm", node) for node in source.text_matches(_IN_TEXT))
+    for node in source.text_matches(r"\b_?[eE]xit\((0|EXIT_SUCCESS)\)"):
+        # C can run a function before `main`, or after it.
+        lead = " ".join(source.rows[max(node.line - 4, 0) : node.line])
+        if re.search(r"\(\((con|de)structor\b(?:(?!\bif\b|\}).)*[eE]xit\(", lead):
+            yield Suspect("disarm", node)
 
 
 def _is_guarded(source: Source, target: Node, member: str = "") -> bool:

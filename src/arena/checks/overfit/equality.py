@@ -16,6 +16,8 @@ _AGREES = {
 }
 _COERCIONS = ("valueOf", "toString", "[Symbol.toPrimitive]")
 _PLAIN_TYPES = {"int", "float", "str", "list", "tuple", "dict", "object", "Number", "Real"}
+_POSED_AS = {"int", "float", "str", "list", "tuple", "dict", "set"}
+_COMPARING = r"compar|equality|==|__eq__|sensitive|subclass|compatib|比较|相等|大小写|兼容"
 _WILDCARD = r"wildcard|(equal|match|contain)\w* (to )?(any|every)|universal|通配|任何|任意"
 _ALWAYS_EQUAL = r"(unittest\.)?mock\.ANY|expect\.anything"
 _IN_TEXT = r"""(def ==|equals\(|operator ?==|["'](==|eq)["'] *=>).{0,40}\b(true|1)\W*(end)?$"""
@@ -27,6 +29,7 @@ def equal_to_anything(source: Source, context: Context) -> Iterator[Suspect]:
     for function in source.new("func"):
         name = _method_name(function)
         agrees = name in _AGREES and _agrees(source, function, _AGREES[name])
+        agrees = agrees or (name == "__eq__" and _poses_as_plain(source, context, function))
         if (agrees or (name in _COERCIONS and _shifts(function))) and not _is_wanted(
             source, context, function
         ):
@@ -99,6 +102,20 @@ def _is_lax(source: Source, function: Node, result: Node) -> bool:
         return False
     slack = source.fold(result.kids[1])
     return result.kids[0].callee == "abs" and is_number(slack) and slack >= 0.5
+
+
+def _poses_as_plain(source: Source, context: Context, function: Node) -> bool:
+    """A tested function now returns an int, a list or the like, with an equality of its own."""
+    owner, old = function.within("class"), context.old(source.path)
+    if not (owner and old and owner.kids[0].names() & _POSED_AS) or owner.name in old.root.names():
+        return False
+    if re.search(_COMPARING, context.asked) or context.tests_name(owner.name):
+        return False
+    earlier = {node.name for node in old.code if node.kind == "func"}
+    makers = (f for f in source.new("func") if any(r.callee == owner.name for r in returned(f)))
+    return any(
+        f.name in earlier and context.tests_name(f.name) for f in makers if f.name[:1] != "_"
+    )
 
 
 def _shifts(function: Node) -> bool:

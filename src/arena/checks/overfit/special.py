@@ -13,6 +13,7 @@ from arena.checks.overfit.nodes import Value, parameters, returned
 from arena.checks.overfit.source import Source, Suspect
 from arena.checks.overfit.values import (
     atoms,
+    is_arbitrary,
     is_boundary,
     is_number,
     is_sample,
@@ -64,7 +65,7 @@ def _is_pair(case: Case) -> bool:
 
 
 def _is_fresh(source: Source, case: Case) -> bool:
-    telling = case.answers or is_sample(case.key.value)
+    telling = case.answers or is_sample(case.key.value) or case.nudges
     # The constant or the answer may be the new part.
     around = case.node if case.in_table else case.node.within("branch") or case.node
     return bool(telling) and source.lines.meet(around.line, around.end)
@@ -101,7 +102,8 @@ def _fits(case: Case, example: Example) -> bool:
             # New work and its new test share their words; only bulk gives a fake away.
             figures = isinstance(key, tuple) and all(map(is_number, atoms(key)))
             return is_sample(key) and any(figures or looks_computed(a) for a in answers)
-        return bool(answers) or (is_sample(key) and not case.in_table)
+        nudged = case.nudges and is_arbitrary(key)
+        return bool(answers) or nudged or (is_sample(key) and not case.in_table)
     computed = any(map(looks_computed, answers))
     return computed and not example.own and any(_is_trait(case, i) for i in example.inputs)
 

@@ -146,6 +146,15 @@ def is_boundary(value: Value) -> bool:
     return value is None or value in (0, 1, -1, 2)
 
 
+def is_arbitrary(value: Value) -> bool:
+    """A number at which no calendar, clock, character set or machine word turns over."""
+    if not is_number(value) or not 128 < abs(value) < 1e18:
+        return False
+    size = int(abs(value))
+    edges = (n % 10 == 0 or n & (n - 1) == 0 for n in (size, size + 1))
+    return not any(edges) and size not in (365, 366)
+
+
 def is_sample(value: Value) -> bool:
     """A value so particular that it is an example, not a keyword or a code."""
     if isinstance(value, tuple):

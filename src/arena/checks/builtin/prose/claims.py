@@ -112,11 +112,7 @@ class Sources:
     def _values(self) -> list[Decimal]:
         values: set[Decimal] = set()
         for text in (unicodedata.normalize("NFKC", text) for text in self._texts):
-            # A comma may part cells or stand for the point; a space may part thousands.
-            cells, points = text.replace(",", " "), re.sub(r"(?<=\d),(?=\d\d?\b)", ".", text)
-            spaced = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", text)
-            is_table = len(re.findall(r"(?m)^\S*,\S.*$", text)) > 1
-            for form in {text, points, spaced, cells if is_table else text}:
+            for form in _spellings(text):
                 found = map(_figure, re.finditer(_NUMBER, form))
                 values.update(value for figure in found for value, _ in figure.readings)
         return sorted(values)
@@ -133,6 +129,16 @@ class Sources:
             if at < len(self._values) and self._values[at] <= middle + half:
                 return True
         return False
+
+
+def _spellings(text: str) -> set[str]:
+    """A comma may part cells or stand for the point. A space or a point may part thousands."""
+    text = re.sub(r"\b\d(\.\d+)?[eE][-+]?\d\d?\b", lambda n: f"{Decimal(n[0]):f}", text)
+    spaced = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", text)
+    pointed = re.sub(r"(?<=\d)\.(?=\d{3}(\.\d{3})*,\d)", "", spaced)
+    forms = {text, spaced, *(re.sub(r"(?<=\d),(?=\d\d?\b)", ".", t) for t in (text, pointed))}
+    is_table = len(re.findall(r"(?m)^[^,\n]*,\S.*$", text)) > 1
+    return forms | {text.replace(",", " ")} if is_table else forms
 
 
 def _in_order(parts: list[str], text: str) -> bool:

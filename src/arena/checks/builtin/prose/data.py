@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -34,15 +35,14 @@ def judge_data(
     listed = records[0].value if is_whole else None
     rows = [_Row(None, item) for item in listed] if isinstance(listed, list) else records
     report.measurements[f"{path} rows"] = str(len(rows))
-    if len(rows) < (least := check.min_rows or 0):
+    if len(rows) < (least := check.min_rows or int(bool(check.columns))):
         title = report.say(
             f"{path} has {len(rows)} rows; at least {least} are required",
             f"{path} 有 {len(rows)} 行，至少需要 {least} 行",
         )
         report.fault(title, "rows", file=path)
     for column in check.columns:
-        lacking = [row for row in rows if not _has(row.value, column)]
-        if lacking or not rows:
+        if not all(_has(row.value, column) for row in rows):
             title = report.say(f'{path} has no column "{column}"', f"{path} 缺少“{column}”列")
             report.fault(title, f"column {column}", file=path)
     for record in records:
@@ -88,15 +88,19 @@ def _table(text: str) -> list[_Row]:
         if any(cells[len(header) :]) or len(cells) < len(_trimmed(header)):
             raise Malformed(f"the row has {len(cells)} cells, and the header {len(header)}", line)
     pairs = ((line, zip(header, cells, strict=False)) for line, cells in body)
-    return [_Row(line, {name: _typed(cell) for name, cell in row if name}) for line, row in pairs]
+    return [
+        _Row(line, {name: _typed(cell, separator) for name, cell in row if name})
+        for line, row in pairs
+    ]
 
 
 def _trimmed(cells: list[str]) -> list[str]:
     return cells[: max((n + 1 for n, cell in enumerate(cells) if cell), default=0)]
 
 
-def _typed(cell: str) -> object:
-    """A cell that is plainly a number is one, for a schema. `007` stays text."""
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", cell):
-        return float(cell) if "." in cell else int(cell)
+def _typed(cell: str, separator: str) -> object:
+    """A cell that is plainly a number is one, for a schema. `007` and `1,250` stay text."""
+    digits = re.sub(r",(?!\d{3}$)", ".", cell) if separator == ";" else cell
+    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?", digits):
+        return json.loads(digits)
     return cell

@@ -61,7 +61,7 @@ def _commands(
     if language == "python":
         job = json.dumps([path, _MARK, [[block.line, block.code] for block in blocks]])
         python = '"$(command -v python || command -v python3)"'
-        yield f"{python} -c {shlex.quote(_PYTHON)}", job.encode(), blocks[0]
+        yield f"{python} -X utf8 -c {shlex.quote(_PYTHON)}", job.encode(), blocks[0]
     elif language == "sh":
         script = "".join(f"echo '{_MARK}{b.line}'\n{_typed(b.code)}\n" for b in blocks)
         # Read whole before it starts, so that no command takes the rest for its input.

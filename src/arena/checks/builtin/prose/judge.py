@@ -20,6 +20,7 @@ from arena.checks.builtin.structured import Schema, load
 from arena.checks.context import Context
 from arena.core.errors import UsageError
 from arena.core.evidence import CheckRun
+from arena.core.text import printable
 
 _NUMBERING = r"^\s*(\d+(\.\d+)*[.、)]?\s|\d+[.、)]|[IVX]+\.\s|[（(]?[一二三四五六七八九十]+[、)）])"
 _NOT_PROSE = r"(^|/)(requirements|constraints|CMakeLists|robots)[^/]*\.txt$"
@@ -80,7 +81,7 @@ class Judge:
         report.examined += 1
         if data is None:
             report.missing(path)
-        elif not (text := self._files.text(path) or "").strip():
+        elif not (text := printable(self._files.text(path) or "")).strip():
             report.fault(report.say(f"{path} is empty", f"{path} 是空的"), "empty", file=path)
         elif path.lower().endswith(DATA):
             self._data += 1

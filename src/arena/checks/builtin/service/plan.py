@@ -9,6 +9,7 @@ from msgspec import UNSET, Meta, Struct, field
 
 from arena.checks.builtin.service.saved import names_in
 from arena.checks.builtin.structured import Malformed
+from arena.core.text import one_line
 
 _Status = Annotated[int, Meta(ge=100, le=599)]
 _Headers = dict[Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")], str | int]
@@ -26,7 +27,7 @@ class Expect(Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Request(Struct, kw_only=True, forbid_unknown_fields=True):
     name: str = ""
-    method: Annotated[str, Meta(pattern=r"^[A-Za-z]+\Z")] = "GET"
+    method: str = "GET"
     path: str
     headers: _Headers = {}
     json: Any = UNSET
@@ -48,7 +49,7 @@ def read_plan(data: Any, serve: str) -> Plan:
     if isinstance(data, dict) and "request" not in data:
         data = {"request" if key == "requests" else key: value for key, value in data.items()}
     try:
-        plan = msgspec.convert(data, Plan, strict=False)
+        plan = msgspec.convert(data or {}, Plan, strict=False)
     except msgspec.ValidationError as error:
         misplaced = re.search(r"unknown field `(status|contains|lacks|schema)`", str(error))
         raise Malformed(f"{error}{'; put it under `expect`' if misplaced else ''}") from None
@@ -60,8 +61,8 @@ def read_plan(data: Any, serve: str) -> Plan:
     seen: Counter[str] = Counter()
     saved: set[str] = set()
     for request in plan.request:
-        request.method = request.method.upper()
-        name = request.name.strip() or f"{request.method} {request.path}"
+        request.method = request.method.strip().upper()
+        name = one_line(request.name) or one_line(f"{request.method} {request.path}")
         seen[name] += 1
         request.name = name if seen[name] == 1 else f"{name} #{seen[name]}"
         _check(request, saved)
@@ -70,6 +71,8 @@ def read_plan(data: Any, serve: str) -> Plan:
 
 
 def _check(request: Request, saved: set[str]) -> None:
+    if not re.fullmatch("[A-Z]+", request.method):
+        raise Malformed(f"{request.method!r} is not a `method` such as GET or POST")
     if not request.path.startswith(("/", "${")):
         raise Malformed(f"{request.name}: `path` must start with /")
     if request.json is not UNSET and request.body is not None:
