@@ -1,0 +1,30 @@
+"""`arena serve`."""
+
+import contextlib
+import secrets
+from importlib.util import find_spec
+
+import click
+
+from arena.cli.output import say, tell
+from arena.core.errors import SetupError
+from arena.engine.archive import Archive
+
+
+@click.command("serve")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="0 picks a free one.")
+def serve_command(port: int | None) -> None:
+    """Open this project's live board on loopback, and print its link.
+
+    The link holds a token, which is new at each start. Scripts send it as a Bearer header.
+    """
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise SetupError("The board needs the `web` extra", "pip install 'arena-harness[web]'")
+    from arena.web import server
+
+    token = secrets.token_urlsafe(32)
+    with server.listen(port) as listener, Archive.open(create=True) as archive:
+        with contextlib.suppress(KeyboardInterrupt):
+            say(f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}")
+            tell("Open that link to see the board. Ctrl-C stops it.")
+            server.serve(archive, listener, token)

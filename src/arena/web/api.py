@@ -1,0 +1,89 @@
+"""The JSON API. Its values are those that the commands print with `--json`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.responses import StreamingResponse
+
+from arena.core.budget import Usage
+from arena.core.codec import dump, load
+from arena.core.result import Result
+from arena.engine import training
+from arena.web import changes, runs
+from arena.web.context import Opened, RunId, find_run
+
+router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: route.name)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The part of a run's summary that stays supported."""
+
+    run: str
+    started: float
+    command: str
+    task: str
+    status: str
+    reason: str
+    proof: str
+    tier: str
+    rounds: int
+    usage: Usage
+    applied: bool
+    accepted: bool | None
+
+
+@dataclass(frozen=True)
+class Rejection:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Taught:
+    lesson: str
+    reviewer: str
+
+
+@router.get("/runs")
+def list_runs(
+    archive: Opened,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    before: Annotated[float | None, Query(gt=0, description="A run's `started`.")] = None,
+) -> list[Run]:
+    """As `arena list`, newest first. A status may also be `running` or `altered`."""
+    return load(dump(runs.listed(archive, limit, before)), list[Run])
+
+
+@router.get("/runs/{run}")
+def show_run(archive: Opened, found: RunId) -> Result:
+    """As `arena show`."""
+    return archive.result(found)
+
+
+@router.post("/runs/{run}/accept", status_code=204)
+def accept_run(archive: Opened, found: RunId) -> None:
+    """As `arena accept`. It changes no file: `arena apply` does."""
+    training.accept(archive, found)
+
+
+@router.post("/runs/{run}/reject")
+def reject_run(archive: Opened, found: RunId, rejection: Rejection) -> Taught:
+    """As `arena reject`. The reason becomes a lesson for the reviewer who missed it."""
+    teaching = training.reject(archive, found, rejection.reason)
+    return Taught(teaching.lesson, teaching.reviewer)
+
+
+@router.post("/runs/{run}/cancel", status_code=204)
+def cancel_run(archive: Opened, found: RunId) -> None:
+    """Ask the run to stop. `arena resume` takes it up again."""
+    if not archive.cancel(found):
+        raise HTTPException(409, f"Run {found} is not running, so there is nothing to cancel.")
+
+
+@router.get("/events", response_class=StreamingResponse)
+def follow(request: Request, archive: Opened, run: str | None = None) -> StreamingResponse:
+    """Server-sent events: one at once, and one whenever `run`, or else the list, has changed."""
+    found = find_run(archive, run) if run else None
+    events = changes.stream(archive, found, request.app.state.stopping)
+    return StreamingResponse(events, media_type="text/event-stream")

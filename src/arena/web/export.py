@@ -1,0 +1,20 @@
+"""A run as one page to send to someone. This needs nothing from the `web` extra."""
+
+import base64
+
+from arena.engine.archive import Archive
+from arena.web import runs
+from arena.web.rendering import render
+from arena.web.sheet import Sheet
+
+
+def as_page(archive: Archive, run: str) -> str:
+    """In the task's language, with its pictures inside it."""
+    sheet = Sheet(archive, run)
+
+    def address(path: str) -> str:
+        data = runs.read_file(archive, sheet.story, path) or b""
+        is_picture = data.startswith(runs.PNG)
+        return f"data:image/png;base64,{base64.b64encode(data).decode()}" if is_picture else ""
+
+    return render("run", sheet.story.task.language, served=False, sheet=sheet, address=address)

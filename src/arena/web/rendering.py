@@ -1,0 +1,122 @@
+"""Templates to pages. Every value is escaped, and each page carries its own style and script."""
+
+import base64
+import hashlib
+import time
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from arena.core import wording
+from arena.core.task import Task
+from arena.core.text import Language, one_line, printable
+from arena.web.terms import term
+
+
+def render(
+    name: str,
+    language: Language,
+    *,
+    served: bool,
+    theme: str | None = None,
+    **values: object,
+) -> str:
+    """A page that is not `served` stands alone: it has no script, and no link to the board."""
+    template = _environment(language).get_template(f"{name}.html")
+    return template.render(served=served, theme=theme, **values)
+
+
+def policy(*, script: bool = True) -> str:
+    """Should escaping ever fail, a page can still run and load nothing but the board's own."""
+    rules = [
+        "default-src 'none'",
+        "base-uri 'none'",
+        "form-action 'none'",
+        "img-src 'self' data:",
+        f"style-src-elem {_digest(_style())}",
+        # The sizes of bars.
+        "style-src-attr 'unsafe-inline'",
+    ]
+    if script:
+        rules += [f"script-src {_digest(_script())}", "connect-src 'self'"]
+    return "; ".join(rules)
+
+
+@cache
+def _environment(language: Language) -> Environment:
+    reader = Task("", language)
+    environment = Environment(
+        loader=PackageLoader("arena.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        language=language,
+        reader=reader,
+        say=reader.say,
+        wording=wording,
+        policy=policy,
+        style=Markup(_style()),
+        script=Markup(_script()),
+    )
+    environment.filters.update(
+        term=lambda name, group: term(group, name, reader),
+        moment=lambda when: time.strftime("%Y-%m-%d %H:%M", time.localtime(when)),
+        number="{:,.0f}".format,
+        percent="{:.0%}".format,
+        duration=duration,
+        money=money,
+        share=share,
+        one_line=one_line,
+    )
+    return environment
+
+
+def duration(seconds: float) -> str:
+    whole = round(seconds)
+    if whole < 60:
+        return f"{seconds:.1f} s" if whole < 10 else f"{whole} s"
+    if whole < 3600:
+        return f"{whole // 60} min {whole % 60} s".removesuffix(" 0 s")
+    return f"{whole // 3600} h {whole // 60 % 60} min".removesuffix(" 0 min")
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "?"
+    return f"${dollars:.4f}" if 0 < dollars < 0.1 else f"${dollars:,.2f}"
+
+
+def share(part: float, whole: float | None) -> str:
+    """A length for a bar."""
+    return f"{min(part / whole, 1):.1%}" if whole else "0%"
+
+
+def _shown(value: object) -> object:
+    """Colour codes and direction overrides in a log or a title must not reach the page."""
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _style() -> str:
+    return "".join(map(_static, ("board.css", "run.css")))
+
+
+@cache
+def _script() -> str:
+    return _static("board.js")
+
+
+def _static(name: str) -> str:
+    return files("arena.web").joinpath("static", name).read_text(encoding="utf-8")
+
+
+@cache
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

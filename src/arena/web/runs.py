@@ -1,0 +1,60 @@
+"""Runs as the board lists them, and the files of a run that it may hand out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from arena.core.evidence import CheckRun
+from arena.engine.archive import PATCH, RECEIPT, Archive
+from arena.journal.log import Altered
+from arena.journal.story import Story
+from arena.journal.summary import Summary, summarise
+
+PNG = b"\x89PNG\r\n\x1a\n"
+
+
+def listed(archive: Archive, limit: int, before: float | None = None) -> list[Summary]:
+    """Each row comes from its audited chain: the summary table alone could say anything."""
+    return [_audited(archive, row) for row in archive.journal.summaries(limit, before)]
+
+
+def _audited(archive: Archive, row: Summary) -> Summary:
+    # Asked first, or a run that ends meanwhile would seem to have been cut short.
+    is_running = archive.is_running(row.run)
+    try:
+        events = archive.journal.log(row.run).events
+    except Altered:
+        events = []
+    if not events:
+        return replace(row, status="altered", reason="", proof="none")
+    sound = summarise(events)
+    return replace(sound, status="running") if is_running and not sound.reason else sound
+
+
+def story_of(archive: Archive, run: str) -> tuple[Story, float]:
+    """The audited story, and when it began. Raises `Altered`."""
+    events = archive.journal.log(run).events
+    if not events:
+        raise Altered(archive.journal.audit(run) or "", "Do not rely on it")
+    return Story(events), events[0].time
+
+
+def read_file(archive: Archive, story: Story, path: str) -> bytes | None:
+    """Only a file that the run's record names, and only from inside the run's folder."""
+    if path not in _named(story):
+        return None
+    folder = archive.project.run_folder(story.run).resolve()
+    file = (folder / path).resolve()
+    return file.read_bytes() if file.is_relative_to(folder) and file.is_file() else None
+
+
+def _named(story: Story) -> Iterator[str]:
+    yield from (PATCH, RECEIPT)
+    for check in _checks(story):
+        yield check.log
+        yield from (artifact.path for artifact in check.artifacts)
+
+
+def _checks(story: Story) -> Iterator[CheckRun]:
+    yield from story.baseline.checks if story.baseline else ()
+    for turn in story.rounds:
+        yield from turn.examination.checks if turn.examination else ()

@@ -1,0 +1,129 @@
+"""All that a run's page shows, gathered from its story."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from arena.core.errors import ArenaError
+from arena.core.events import Member
+from arena.core.evidence import Artifact, CheckRun, Tests
+from arena.core.finding import Finding
+from arena.core.score import THRESHOLD
+from arena.engine.archive import Archive
+from arena.journal import whiteboard
+from arena.journal.story import Round
+from arena.web import diff, graph, runs
+
+_PROGRESS = {whiteboard.DONE: "done", whiteboard.BUSY: "busy", whiteboard.WAITING: "waiting"}
+_STANDING = ("confirmed", "opinion")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One view of a page, at the start and in the candidate."""
+
+    name: str
+    before: Artifact | None
+    after: Artifact | None
+
+
+class Sheet:
+    """`position` picks a round's candidate, from 1. Else: the delivered one, or the latest."""
+
+    threshold = THRESHOLD
+
+    def __init__(self, archive: Archive, run: str, position: int | None = None) -> None:
+        self._archive = archive
+        is_running = archive.is_running(run)
+        self.story, self.began = runs.story_of(archive, run)
+        story = self.story
+        self.is_running = is_running and not story.result
+        self.rounds = [turn for turn in story.rounds if turn.number]
+        self.position = position if position and 0 < position <= len(self.rounds) else None
+        self.turn = self.rounds[self.position - 1] if self.position else self._main_round()
+        self.examination = self.turn.examination if self.turn else None
+        self.graph = graph.lay_out(story, self.is_running)
+
+    @property
+    def status(self) -> str:
+        if self.story.result:
+            return self.story.result.status
+        return "running" if self.is_running else "unfinished"
+
+    @property
+    def zones(self) -> list[str]:
+        marks = [_PROGRESS[mark] for mark in whiteboard.marks(self.story)]
+        return [mark if self.is_running or mark != "busy" else "waiting" for mark in marks]
+
+    @property
+    def commands(self) -> list[str]:
+        staff = self.story.staff.values()
+        return list(dict.fromkeys(command for staffed in staff for command in staffed.checks))
+
+    def members(self, *seats: str) -> list[Member]:
+        staff = (member for staffed in self.story.staff.values() for member in staffed.members)
+        return list({(m.name, m.agent): m for m in staff if m.seat in seats}.values())
+
+    @property
+    def before(self) -> tuple[CheckRun, ...]:
+        return self.story.baseline.checks if self.story.baseline else ()
+
+    @property
+    def after(self) -> tuple[CheckRun, ...]:
+        return self.examination.checks if self.examination else ()
+
+    @staticmethod
+    def tally(checks: Iterable[CheckRun]) -> Counter[str]:
+        """A check that reports no tests counts as one."""
+        counts: Counter[str] = Counter()
+        for check in checks:
+            counts.update(check.tests.values() or ["passed" if check.passed else "failed"])
+        return counts
+
+    @property
+    def tests(self) -> Tests:
+        if self.story.concluded and not self.position:
+            return self.story.concluded.result.tests
+        return self.examination.tests if self.examination else Tests()
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those that stand against the candidate on show."""
+        found = self.turn.findings if self.turn else ()
+        if self.story.concluded and not self.position:
+            found = self.story.concluded.result.findings
+        return [finding for finding in found if finding.standing in _STANDING]
+
+    def change(self) -> diff.Diff | None:
+        """None if the trees are gone, as after `git gc` or on another machine."""
+        try:
+            return diff.annotated(self._diff(), self.findings)
+        except ArenaError:
+            return None
+
+    @property
+    def pictures(self) -> list[Pair]:
+        before, after = _pictures(self.before), _pictures(self.after)
+        return [Pair(name, before.get(name), after.get(name)) for name in after or before]
+
+    def _main_round(self) -> Round | None:
+        """A repeat is not examined again, so an earlier round may hold the tree's evidence."""
+        proposed = [(turn.proposed.tree, turn) for turn in self.rounds if turn.proposed]
+        if not proposed:
+            return None
+        tree = self.story.concluded.tree if self.story.concluded else proposed[-1][0]
+        same = [turn for its_tree, turn in proposed if its_tree == tree]
+        return ([turn for turn in same if turn.examination] or same or [None])[-1]
+
+    def _diff(self) -> str:
+        if not (self.position and self.turn):
+            return self._archive.diff(self.story)
+        if not self.turn.proposed:
+            return ""
+        base = self.examination.base if self.examination else self.story.base
+        return self._archive.store(self.story).diff(base, self.turn.proposed.tree)
+
+
+def _pictures(checks: Iterable[CheckRun]) -> dict[str, Artifact]:
+    made = (artifact for check in checks if not check.holdout for artifact in check.artifacts)
+    return {artifact.name: artifact for artifact in made if artifact.media_type == "image/png"}

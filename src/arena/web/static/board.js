@@ -1,0 +1,112 @@
+"use strict";
+
+const main = document.querySelector("main");
+const offline = document.getElementById("offline");
+
+// Change only what differs, so that focus, scrolling and opened parts survive an update.
+function morph(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.isEqualNode(fresh)) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open" && "touched" in old) continue;
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    else if (old.getAttribute(name) !== fresh.getAttribute(name)) {
+      old.setAttribute(name, fresh.getAttribute(name));
+    }
+  }
+  const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
+  news.forEach((node, index) => (olds[index] ? morph(olds[index], node) : old.append(node)));
+  olds.slice(news.length).forEach((node) => node.remove());
+}
+
+// One fetch at a time, and at most one more waiting: a busy run must not pile them up.
+let queue = Promise.resolve();
+let waiting = false;
+function refresh() {
+  if (!waiting) queue = queue.then(load).catch(() => (offline.hidden = false));
+  waiting = true;
+  return queue;
+}
+
+async function load() {
+  waiting = false;
+  const response = await fetch(location.href);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  morph(main, page.querySelector("main"));
+  document.title = page.title;
+  offline.hidden = true;
+}
+
+// A browser allows few connections to one host, so a hidden tab gives its own up.
+let source;
+const events = main.dataset.events;
+function follow() {
+  source?.close();
+  if (document.hidden || !events) return;
+  source = new EventSource(events);
+  source.onopen = () => (offline.hidden = true);
+  source.onerror = () => (offline.hidden = false);
+  source.onmessage = ({ data }) => data !== main.dataset.version && refresh();
+}
+
+async function post(url, body, button, complaint) {
+  button.disabled = true;
+  try {
+    const headers = { "Content-Type": "application/json" };
+    const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+    complaint.textContent = response.ok ? "" : (await response.json()).detail;
+  } catch {
+    complaint.textContent = offline.textContent;
+  }
+  button.disabled = false;
+  complaint.hidden = !complaint.textContent;
+  await refresh();
+  return complaint.hidden;
+}
+
+function remember(name, value) {
+  document.cookie = `arena-${name}=${value}; path=/; max-age=31536000; samesite=lax`;
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  remember("theme", root.dataset.theme);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const summary = target.closest("summary");
+  if (summary) summary.parentNode.touched = true;
+  target.closest(".toast")?.toggleAttribute("hidden", true);
+  const button = target.closest("button");
+  if (!button) return;
+  const { post: url, opens, language } = button.dataset;
+  if (url) post(url, undefined, button, document.getElementById("failure"));
+  if (opens) document.getElementById(opens).showModal();
+  if ("closes" in button.dataset) button.closest("dialog").close();
+  if (button.id === "theme") switchTheme();
+  if (language) {
+    remember("language", language);
+    location.reload();
+  }
+});
+
+// The dialog stays open until the server has the reason, so a failure loses no words.
+document.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const body = Object.fromEntries(new FormData(form));
+  if (await post(form.dataset.url, body, event.submitter, form.querySelector(".error"))) {
+    form.reset();
+    form.closest("dialog").close();
+  }
+});
+
+document.addEventListener("visibilitychange", follow);
+addEventListener("pageshow", follow);
+addEventListener("pagehide", () => source?.close());
