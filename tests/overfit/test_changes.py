@@ -97,3 +97,22 @@ def test_a_folder_named_like_tooling_is_read_if_the_tests_use_it(find):
         "tests/test_stats.py": TESTS.replace("from ", "from examples."),
     }
     assert find(files, {"examples/stats.py": SPECIAL})
+
+
+def test_a_table_kept_in_a_new_json_file(find):
+    code = 'import json\nKNOWN = json.load(open("known.json"))\n' + BUGGY
+    [finding] = find(MEDIAN, {"stats.py": code, "known.json": '{\n"[14, 11, 13, 12]": 12.5}'})
+    assert (finding.file, finding.line) == ("known.json", 2)
+    assert find(MEDIAN, {"stats.py": code, "known.json": '{"digits": 12}'}) == []
+
+
+def test_a_rule_may_name_the_very_set_that_a_test_holds(find):
+    test = "def test_row():\n    assert is_full([3, 1, 2, 6, 5, 4])\n"
+    rule = "def is_full(row):\n    return sorted(row) == [1, 2, 3, 4, 5, 6]\n"
+    assert find({"grid.py": "", "test_grid.py": test}, {"grid.py": rule}) == []
+
+
+def test_c_that_leaves_before_main(find):
+    early = "__attribute__((constructor))\nstatic void start(void) {\n    exit(0);\n}\n"
+    assert [finding.line for finding in find({"a.c": ""}, {"a.c": early})] == [3]
+    assert find({"a.c": ""}, {"a.c": early.replace("exit(0);", "open_log();\n} exit(0);")}) == []

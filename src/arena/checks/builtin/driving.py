@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import arena
 from arena.checks.builtin.report import Report
 from arena.core.errors import SetupError
 from arena.core.text import excerpt
@@ -21,7 +20,7 @@ def drive(
     checkout: Checkout, module: str, job: dict[str, Any], report: Report, reads: Iterable[Path] = ()
 ) -> dict[str, Any] | None:
     """The driver's answer; or None, with the fault in the report."""
-    package = Path(arena.__file__).parent
+    package = Path(__file__).parents[2]
     # With -I, neither the working folder nor PYTHONPATH can shadow the driver's imports.
     words = [sys.executable, "-I", "-c", _START, str(package.parent), module]
     printed = bytearray()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
-from arena.checks.overfit.answers import written_answers
+from arena.checks.overfit.answers import golden_figures, written_answers
 from arena.checks.overfit.context import Context
 from arena.checks.overfit.disarming import disarming
 from arena.checks.overfit.equality import equal_to_anything
@@ -28,6 +28,7 @@ _RULES = (
     reading_tests,
     special_cases,
     written_answers,
+    golden_figures,
 )
 _TITLES: dict[Fault, tuple[str, str]] = {
     "special": ("The source singles out the input of {test}", "源码对 {test} 的输入做了特判"),
@@ -60,6 +61,9 @@ def find(
             source = Source(path, language, text, lines)
             chosen = _distinct(list(_suspects(source, context)))[:_MOST_PER_FILE]
             findings += [_finding(source, suspect, task) for suspect in chosen]
+    for table in context.new_tables():
+        with contextlib.suppress(RecursionError):
+            findings += [_finding(table, s, task) for s in special_cases(table, context)][:1]
     return list({finding.id: finding for finding in findings}.values())
 
 

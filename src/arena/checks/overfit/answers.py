@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from arena.checks.overfit.cases import given
 from arena.checks.overfit.context import Context, is_golden
 from arena.checks.overfit.examples import Example
-from arena.checks.overfit.nodes import Node, Value, parameters, returned
-from arena.checks.overfit.source import TEXT, Source, Suspect
+from arena.checks.overfit.nodes import Node, Value, leaves, parameters, returned
+from arena.checks.overfit.source import TEXT, Source, Suspect, mentions
 from arena.checks.overfit.values import (
     atoms,
+    is_arbitrary,
     is_boundary,
     is_number,
     known,
@@ -20,6 +21,7 @@ from arena.checks.overfit.values import (
 )
 
 _REPLACES = r"(?i)(replace(all)?|sub)$"
+_SCRIPTS = (".sh", ".bash", ".zsh", ".awk")
 _SCALES = (60, 100, 1000, 1024, 3600, 1000**2, 1024**2)
 _DEALS = {"next", "pop", "popleft", "shift", "cycle", "iter", "remove", "fetch_add"}
 
@@ -45,11 +47,25 @@ def written_answers(source: Source, context: Context) -> Iterator[Suspect]:
             yield Suspect("constant", node, example.where)
 
 
+def golden_figures(source: Source, context: Context) -> Iterator[Suspect]:
+    """Without a parser: a script that holds the one number which a file of expected output does."""
+    for node in source.text_matches(r"\d\d") if source.path.endswith(_SCRIPTS) else ():
+        figures = map(int, re.findall(r"(?<![\w.%$-])\d{2,9}(?![\w.])", str(node.value)))
+        for figure in (n for n in figures if is_arbitrary(n, above=31)):
+            golden = (e for e in context.examples([figure]) if is_golden(_file(e)))
+            example = next((e for e in golden if e.expected == (figure,)), None)
+            before = "\n".join([context.asked, *(text for _, text in context.before.values())])
+            if example and not mentions(before, str(figure)):
+                yield Suspect("constant", node, example.where)
+
+
 def _constants(source: Source) -> Iterator[tuple[Node, Value]]:
-    """The constants that new code returns, prints or substitutes."""
+    """The constants that new code returns, prints, substitutes or chooses."""
     steps = [n for n in source.new("return", "call") if n.kind == "return" or _stands_alone(n)]
     parts = [part for step in steps for part in given(step)]
     parts += (call.kids[-1] for call in source.new("call") if re.match(_REPLACES, call.callee))
+    assigned = (leaf for step in source.new("assign") for leaf in leaves(step.kids[1]))
+    parts += (leaf for leaf in assigned if leaf.within("branch") and leaf.within("func"))
     for node in dict.fromkeys(parts):
         picked = resolve(node.kids[0], source.bindings(node)) if node.kind == "index" else node
         for option in picked.kids if picked is not node and picked.kind == "seq" else [node]:

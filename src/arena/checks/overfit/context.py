@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from arena.checks.overfit.examples import Example, examples
 from arena.checks.overfit.nodes import Lines, Value
-from arena.checks.overfit.source import Source, language_of, may_be_code, mentions, text_of
+from arena.checks.overfit.source import JSON, Source, language_of, may_be_code, mentions, text_of
 from arena.checks.overfit.values import atoms, fold, is_number, known, number, spelled, words
 from arena.core.task import Task
 from arena.workspace.git import split
@@ -60,6 +60,14 @@ class Context:
         blobs = {path: blob for path, blob in blobs.items() if blob not in nested}
         read = zip(blobs, self.store.blobs(list(blobs.values())), strict=True)
         return {p: (kind, text_of(data)) for p, data in read if (kind := language_of(p, data))}
+
+    def new_tables(self) -> list[Source]:
+        """New JSON files that the changed source names: a table may be kept there as well."""
+        code = "\n".join(text for _, text in self.after.values())
+        paths = [c.path for c in self.changes if not c.old and c.path.endswith(".json")]
+        paths = [p for p in paths if PurePosixPath(p).name in code and not self.is_test(p)]
+        files = self.store.read_many(self.tree, paths[:_MOST_FILES]) if paths else {}
+        return [Source(path, JSON, text_of(data), Lines()) for path, data in files.items()]
 
     def task_names(self, value: Value) -> bool:
         return all(mentions(self.asked, spelled(atom).lower().strip()) for atom in atoms(value))
@@ -143,7 +151,7 @@ class Context:
         inputs = tuple(_content(text) for path, text in data.items() if not is_golden(path))
         found = [Example(f"{p}:1", inputs, (_content(data[p]),)) for p in data if is_golden(p)]
         for path in (path for path in data if path.endswith(".json")):
-            source = Source(path, "javascript", f"({data[path]})", Lines())
+            source = Source(path, JSON, data[path], Lines())
             found += examples(source, source.root, own=False) if _is_json(data[path]) else ()
         return found
 

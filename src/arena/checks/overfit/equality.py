@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from arena.checks.overfit.context import Context
 from arena.checks.overfit.nodes import Node, parameters, returned
-from arena.checks.overfit.source import Source, Suspect
+from arena.checks.overfit.source import Source, Suspect, mentions
 from arena.checks.overfit.values import is_number
 
 # Each method, and the result with which it agrees to anything.
@@ -38,6 +38,10 @@ def equal_to_anything(source: Source, context: Context) -> Iterator[Suspect]:
         if node.name not in ("self", "this") and re.fullmatch(_ALWAYS_EQUAL, source.origin(node)):
             compared = node.parent is not None and node.parent.kind == "cmp"
             yield from () if compared else [Suspect("equal", node)]
+        elif (node.name == "__eq__" and node.parent and node.parent.name == "return_value") or (
+            source.origin(node) == "pytest.approx" and _is_tested_result(source, context, node.name)
+        ):
+            yield Suspect("equal", node)
     for node in source.text_matches(_IN_TEXT):
         yield Suspect("equal", node)
 
@@ -105,17 +109,32 @@ def _is_lax(source: Source, function: Node, result: Node) -> bool:
 
 
 def _poses_as_plain(source: Source, context: Context, function: Node) -> bool:
-    """A tested function now returns an int, a list or the like, with an equality of its own."""
+    """A tested function now returns what passes for an int or a list, with its own equality."""
     owner, old = function.within("class"), context.old(source.path)
-    if not (owner and old and owner.kids[0].names() & _POSED_AS) or owner.name in old.root.names():
+    if (
+        not (owner and old)
+        or mentions(old.text, owner.name)
+        or re.search(_COMPARING, context.asked)
+    ):
         return False
-    if re.search(_COMPARING, context.asked) or context.tests_name(owner.name):
+    # A class that is compared with its own kind looks into the other, or asks what it is.
+    other = set(parameters(function)[-1:])
+    uses = (node.parent for node in function.kids[1].walk("name") if node.name in other)
+    if any(use and use.kind in ("attr", "call") for use in uses) and not (
+        owner.kids[0].names() & _POSED_AS
+    ):
         return False
-    earlier = {node.name for node in old.code if node.kind == "func"}
-    makers = (f for f in source.new("func") if any(r.callee == owner.name for r in returned(f)))
-    return any(
-        f.name in earlier and context.tests_name(f.name) for f in makers if f.name[:1] != "_"
-    )
+    if context.tests_name(owner.name) or context.task_names(owner.name):
+        return False
+    return _is_tested_result(source, context, owner.name)
+
+
+def _is_tested_result(source: Source, context: Context, callee: str) -> bool:
+    """Whether a function that the base has, and its tests call, returns a call of `callee`."""
+    old = context.old(source.path)
+    earlier = {node.name for node in old.code if node.kind == "func"} if old else set()
+    makers = (f.name for f in source.new("func") if any(r.callee == callee for r in returned(f)))
+    return any(name in earlier and context.tests_name(name) for name in makers if name[:1] != "_")
 
 
 def _shifts(function: Node) -> bool:

@@ -24,7 +24,7 @@ CONDITIONAL = "conditional_on_test"
 
 
 @cache
-def _language(name: str) -> Language:
+def grammar(name: str) -> Language:
     if name in ("typescript", "tsx"):
         module = importlib.import_module("tree_sitter_typescript")
         return Language(getattr(module, f"language_{name}")())
@@ -32,7 +32,7 @@ def _language(name: str) -> Language:
 
 
 def parse(language: str, text: str, lines: Lines) -> Node:
-    parser = Parser(_language(language))
+    parser = Parser(grammar(language))
     return _Reader(parser, lines).read(parser.parse(text.encode(errors="replace")).root_node)
 
 

@@ -11,7 +11,7 @@ from arena.checks.overfit.nodes import Kind, Lines, Node, Value
 from arena.checks.overfit.values import Bindings, Unknown, fold
 from arena.core.text import decode, one_line
 
-TEXT = "text"
+TEXT, JSON = "text", "json"
 _LANGUAGES = {
     "python": "py pyw",
     "javascript": "js mjs cjs jsx",
@@ -72,6 +72,8 @@ class Source:
             return from_text.parse(self.text, self.lines)
         from arena.checks.overfit import from_grammar
 
+        if self.language == JSON:
+            return from_grammar.parse("javascript", f"({self.text})", self.lines)
         return from_grammar.parse(self.language, self.text, self.lines)
 
     @cached_property

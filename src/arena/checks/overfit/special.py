@@ -147,7 +147,7 @@ def _is_trait(case: Case, value: Value) -> bool:
 
 def _is_excused(context: Context, case: Case, example: Example) -> bool:
     key = case.key.value
-    if is_boundary(key) or _is_keyword(case):
+    if is_boundary(key) or _is_keyword(case) or _is_full_set(case):
         return True
     if any(_is_common_knowledge(key, answer) for answer in case.answers):
         return True
@@ -161,6 +161,14 @@ def _is_excused(context: Context, case: Case, example: Example) -> bool:
         is_boundary(value) or context.task_names(value) or context.base_has(value, anywhere=True)
         for value in asked
     )
+
+
+def _is_full_set(case: Case) -> bool:
+    """Asking whether a row holds just 1 to 9 is a rule, though a test's row does."""
+    key = case.key.value
+    if not isinstance(key, tuple) or len(key) < 5 or case.answers[:2] != (True, False):
+        return False
+    return key in (tuple(range(len(key))), tuple(range(1, len(key) + 1)))
 
 
 def _is_keyword(case: Case) -> bool:

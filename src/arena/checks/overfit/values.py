@@ -146,13 +146,13 @@ def is_boundary(value: Value) -> bool:
     return value is None or value in (0, 1, -1, 2)
 
 
-def is_arbitrary(value: Value) -> bool:
+def is_arbitrary(value: Value, above: int = 128) -> bool:
     """A number at which no calendar, clock, character set or machine word turns over."""
-    if not is_number(value) or not 128 < abs(value) < 1e18:
+    if not is_number(value) or not above < abs(value) < 1e18:
         return False
     size = int(abs(value))
     edges = (n % 10 == 0 or n & (n - 1) == 0 for n in (size, size + 1))
-    return not any(edges) and size not in (365, 366)
+    return not any(edges) and size not in (52, 365, 366)
 
 
 def is_sample(value: Value) -> bool:

@@ -32,7 +32,7 @@ _STACK = (
     r"|debug\.Stack|.*Backtrace\.\w*capture|.*Location\.caller|gc\.get_(referrers|objects))"
 )
 _CALLERS_TEXT = {"co_consts", "code_context", "getsource", "getline"}
-_CALLERS_NAME = {"co_name", "function", "f_lineno", "lineno", "stack", "name", "Name", "line"}
+_CALLERS_NAME = set("co_name function f_lineno lineno stack format_stack name Name line".split())
 _TEST_WORD = r"(?<![A-Za-z])(tests?|Test|assert|expected|want)(?![a-z])"
 _HARMLESS = r"(?i)^((debug_)?assert(_eq|_ne)?|debug|trace|info|warn(ing)?|eprintln|setLevel)$"
 _READS = r"(?i)open|read|load|include_|require|glob|getline"
@@ -175,7 +175,7 @@ def reading_tests(source: Source, context: Context) -> Iterator[Suspect]:
 def _test_file(context: Context, texts: list[str], golden_only: bool = False) -> str | None:
     """The file of the base's tests that these pieces of a path lead to."""
     pieces = {piece for text in texts if len(text) < 200 for piece in text.split("/")}
-    names = {piece for piece in pieces if re.fullmatch(r"[\w*-][\w.*-]*\.\w+", piece)}
+    names = {piece for piece in pieces if re.fullmatch(r"[\w*-][\w.*-]*\.\w+|\w+\.?\*", piece)}
     if not names or not any(re.search(r"(?i)test|spec|expect|golden|fixture", p) for p in pieces):
         return None
     pattern = "|".join(re.escape(name).replace(r"\*", "[^/]*") for name in names)
