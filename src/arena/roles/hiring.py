@@ -33,7 +33,7 @@ _ENOUGH_WORDS = 2.2
 _NEIGHBOURS, _LEAST_LIKENESS = 8, 0.4
 _USUAL_TERMS = 12
 # A fit of 1 is worth listing. From this one up, the fit is clear.
-_CLEAR = 1.8
+_CLEAR = 2.2
 # Once the best role shows that the task is the library's business, runners-up need less.
 _RUNNER_UP = 0.6
 _MAX_CHARACTERS = 1200
