@@ -1,6 +1,7 @@
 import pytest
 
 from tests.history.story import COPY
+from tests.models.helpers import SMALL
 from tests.support.scripted import Scripted, call, error
 
 
@@ -54,3 +55,10 @@ def test_a_model_over_the_wire_and_its_failure(story):
     assert "Move names" in server.requests[1].body["messages"][-1]["content"]
     assert "one byte more" in found["introduced"][0]["why"] and found["usage"]["calls"] == 2
     assert failed.status == 3 and failed.json["introduced"][0]["commit"] == story.origin
+
+
+@pytest.mark.model
+def test_a_real_small_model_cannot_overturn_clear_evidence(story):
+    found = story.repo.arena("trace", "v4", "--json", "--model", SMALL).json
+    assert found["usage"]["calls"] == 1 and found["introduced"][0]["commit"] == story.origin
+    assert any("the model chose it" in weakness["why"] for weakness in found["cwe"])

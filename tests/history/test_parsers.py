@@ -77,8 +77,10 @@ def test_a_revert_does_not_quote_its_target_when_blind():
 @pytest.mark.parametrize(
     "text",
     [
-        "int other(void)\n{\n}\nstatic int\nwanted(int a,\n       int b)\n{\nout:\n  if(a) {\n    HERE;",
-        "class A:\n    def other(self):\n        pass\n    def wanted(self):\n        if a:\n            HERE",
+        "int other(void)\n{\n}\nstatic int\nwanted(int a,\n"
+        "       int b)\n{\nout:\n  if(a) {\n    HERE;",
+        "class A:\n    def other(self):\n        pass\n"
+        "    def wanted(self):\n        if a:\n            HERE",
         "class A {\n  public int wanted(int a) {\n    while (a) {\n      HERE;",
         "func (s *Server) wanted(a int) error {\n\tHERE",
     ],

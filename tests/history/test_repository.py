@@ -4,6 +4,7 @@ import pytest
 
 from arena.core.errors import SetupError, UsageError
 from arena.history.repository import Repository
+from arena.history.sift import read_commits
 from arena.history.trace import trace
 from tests.history.story import COPY, HEAD
 from tests.support.project import Repo
@@ -28,6 +29,12 @@ def test_commits_files_and_ancestry(story):
     (renamed,) = repo.commit(story.rename).files
     assert (renamed.old_path, renamed.new_path) == ("packet.c", "net/wire.c")
     assert repo.commit(story.origin).files[0].added == COPY.splitlines()
+
+
+def test_many_commits_read_at_once_equal_those_read_singly(story):
+    repo = Repository(story.path)
+    ids = repo.commits(None)
+    assert read_commits(repo, ids) == [repo.commit(one) for one in ids]
 
 
 def test_the_patch_id_is_gits_own(story):
@@ -97,7 +104,7 @@ def test_missing_blobs_are_reported_and_never_fetched(story, tmp_path):
     source.git("config", "uploadpack.allowFilter", "true")
     partial = clone(source, tmp_path / "partial", "--filter=blob:none")
     before = contents(partial.path)
-    with pytest.raises(SetupError, match="lacks the content of names.c"):
+    with pytest.raises(SetupError, match=r"lacks the content of names\.c"):
         trace(Repository(partial.path), story.fix)
     assert contents(partial.path) == before
 

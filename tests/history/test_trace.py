@@ -162,9 +162,31 @@ def test_files_as_people_name_and_save_them(repo, name):
     assert first.before_fix.text.endswith(";") and found.introduced[0].commit == origin
 
 
-def test_a_commit_that_changes_no_old_text_has_nothing_to_trace(repo):
-    repo.commit({"logo.png": b"\0\1"})
-    repo.commit({"logo.png": b"\0\2", "new.c": HEAD})
+def test_a_commit_that_changes_no_old_text_has_only_guesses(repo):
+    repo.commit({"logo.png": b"\0\1"}, "Start")
+    origin = repo.commit({"model.py": "zebra = 1\n"}, "Count zebras")
+    repo.commit({"other.py": "x = 1\n"}, "Other work")
+    repo.commit({"logo.png": b"\0\2", "migration.py": "add(zebra)\n"}, "Migrate the zebra count")
     found = traced(repo)
-    assert (found.locations, found.introduced, found.cwe, found.faults) == ((), (), (), ())
+    first = found.introduced[0]
+    assert (found.locations, found.cwe, found.faults) == ((), (), ())
+    assert first.commit == origin and first.confidence < 0.5 and not first.verified
     assert "no existing text" in found.notes[0]
+
+
+def test_a_fix_of_comments_alone_is_traced(repo):
+    repo.commit({"a.c": HEAD})
+    origin = repo.commit({"b.py": "import os\n"})
+    repo.commit({"b.py": "# noqa: unused\nimport os\n"})
+    found = traced(repo)
+    assert (found.locations[0].file, found.introduced[0].commit) == ("b.py", origin)
+
+
+def test_a_feature_in_another_file_is_a_candidate_by_its_subject(repo):
+    repo.commit({"a.c": HEAD + COPY}, "Start")
+    feature = repo.commit({"zebra.c": OTHER}, "Add zebra support")
+    for number in range(6):
+        repo.commit({"other.c": f"int x = {number};\n"}, "Count")
+    repo.commit({"a.c": HEAD + GUARDED}, "Reject the long names of zebras")
+    (found,) = [origin for origin in traced(repo).introduced if origin.commit == feature]
+    assert "first whose subject has `zebra`" in found.why and not found.verified

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from arena.history.repository import Repository
 
+OTHERS = "other-projects"
 _TRAILER = r"(?im)^fixes:\s*([0-9a-f]{8,40})\b"
 
 
@@ -46,7 +47,7 @@ def trailer_cases(repo: Repository, name: str, count: int) -> list[Case]:
         # One large commit that many fixes name would otherwise teach only its own looks.
         if origin and origin not in blamed and repo.is_ancestor(origin, fix.id):
             blamed.add(origin)
-            cases.append(Case(fix.id[:12], name, fix.id, [origin], "other-projects"))
+            cases.append(Case(fix.id[:12], name, fix.id, [origin], OTHERS))
         if len(cases) == count:
             break
     return cases

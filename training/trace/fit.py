@@ -11,11 +11,14 @@ from arena.history.rank import Weights, scaled
 
 Floats = NDArray[np.float64]
 
-PENALTY = 4.0
-# A case from another project counts for less than one from the given file.
-OTHERS_COUNT = 0.7
-# Too rare to be learnt from a few hundred fixes, so the fit starts from and is drawn to this.
-PRIOR = {"reverted": 3.0}
+PENALTY = 8.0
+BLEND_PENALTY = 2.0
+# What the fit starts from and is drawn to. Writing the code is evidence, whatever the noise in a
+# few hundred fixes says, and a fix that reverts a commit is too rare among them to be learnt.
+PRIOR = {"reverted": 6.0} | dict.fromkeys(
+    ("by born", "by tokens", "by edit", "by first", "by added", "by alike", "of fault", "close"),
+    0.4,
+)
 _ROLES = ("fault", "told", "near", "uses", "scope", "header", "body")
 _MARKS = ("blame", "last", "edit", "arrived", "born", "tokens", "risky")
 
@@ -48,58 +51,91 @@ def factors(name: str) -> dict[str, float]:
 
 
 def fit(examples: Sequence[Example]) -> Weights:
-    blend = _fit_blend(examples)
-    leaning = Weights(0, blend, {}, {}).leaning
+    """The weights and their blend are fitted in turn, each with the other held still."""
     usable = [example for example in examples if any(example.right)]
     names = sorted({name for example in usable for name in example.table[0]})
     parts = sorted({part for name in names for part in factors(name)})
     sharing = np.array([[factors(name).get(part, 0) for part in parts] for name in names])
     places = {name: place for place, name in enumerate(names)}
-    tables = []
-    for example in usable:
-        own, values = example.table
-        table = values @ sharing[[places[name] for name in own]]
-        tables.append(np.hstack([table, table * (leaning(example.traits) - 0.5)]))
-    prior = np.array([PRIOR.get(part, 0.0) for part in parts] + [0.0] * len(parts))
-    middle, slope = np.split(_fit_softmax(tables, usable, prior), 2)
-    regression, vulnerability = (
-        dict(zip(names, (sharing @ (middle + side * slope)).round(3).tolist(), strict=True))
-        for side in (-0.5, 0.5)
+    table = np.vstack([e.table[1] @ sharing[[places[n] for n in e.table[0]]] for e in usable])
+    kinds = sorted(usable[0].traits)
+    traits = np.array([[example.traits[kind] for kind in kinds] for example in usable])
+    choices = _Choices(usable)
+    first = blend = _tell_vulnerabilities(traits, [example.vulnerability for example in usable])
+    prior = weights = np.array([PRIOR.get(part, 0.0) for part in parts] + [0.0] * len(parts))
+    for _ in range(3):
+        leaning = _sigmoid(traits @ blend)[choices.owner] - 0.5
+        both = np.hstack([table, table * leaning[:, None]])
+        weights = _fit_weights(choices, both, weights, prior)
+        middle, slope = np.split(weights, 2)
+        blend = _fit_blend(choices, traits, table @ middle, table @ slope, blend, first)
+    return Weights(
+        round(len(usable) / len(examples), 3),
+        _named(kinds, blend),
+        _named(names, sharing @ (middle - slope / 2)),
+        _named(names, sharing @ (middle + slope / 2)),
     )
-    return Weights(round(len(usable) / len(examples), 3), blend, regression, vulnerability)
 
 
-def _fit_blend(examples: Sequence[Example]) -> dict[str, float]:
-    """Logistic regression, in which both kinds of fix weigh the same."""
-    names = sorted(examples[0].traits)
-    table = np.array([[example.traits[name] for name in names] for example in examples])
-    truth = np.array([example.vulnerability for example in examples], float)
-    counts = np.where(truth > 0, 1, truth.sum() / (1 - truth).sum())
-    weights = np.zeros(len(names))
-    for _ in range(20):
-        chance = 1 / (1 + np.exp(-table @ weights))
-        curve = (table.T * counts * chance * (1 - chance)) @ table + 0.3 * np.eye(len(names))
-        weights -= np.linalg.solve(curve, table.T @ (counts * (chance - truth)) + 0.3 * weights)
-    return dict(zip(names, weights.round(3).tolist(), strict=True))
+class _Choices:
+    """All the candidates of all the fixes, in one column."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        sizes = [len(example.rows) for example in examples]
+        self.starts = np.cumsum([0, *sizes[:-1]])
+        self.owner = np.repeat(np.arange(len(sizes)), sizes)
+        self.truth = np.concatenate([np.array(e.right) / sum(e.right) for e in examples])
+
+    def derivatives(self, scores: Floats, table: Floats) -> tuple[Floats, Floats]:
+        """The loss's slope and curvature, where `table` says how the scores move."""
+        odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.owner])
+        chance = odds / np.add.reduceat(odds, self.starts)[self.owner]
+        means = np.add.reduceat(table * chance[:, None], self.starts)
+        spread = table * np.sqrt(chance)[:, None]
+        curve = spread.T @ spread - means.T @ means
+        return table.T @ (chance - self.truth), curve
 
 
-def _fit_softmax(tables: list[Floats], examples: list[Example], prior: Floats) -> Floats:
-    table, sizes = np.vstack(tables), [len(one) for one in tables]
-    starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
-    truth = np.concatenate([np.array(e.right) / sum(e.right) for e in examples])
-    counts = np.array([OTHERS_COUNT if e.source == "other-projects" else 1 for e in examples])
-    weights = prior.copy()
+def _fit_weights(choices: _Choices, table: Floats, weights: Floats, prior: Floats) -> Floats:
     for _ in range(30):
-        scores = table @ weights
-        odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
-        chance = odds / np.add.reduceat(odds, starts)[owner]
-        slope = table.T @ ((chance - truth) * counts[owner]) + PENALTY * (weights - prior)
-        means = np.add.reduceat(table * chance[:, None], starts)
-        spread = table * np.sqrt(chance * counts[owner])[:, None]
-        curve = spread.T @ spread - (means.T * counts) @ means + PENALTY * np.eye(len(weights))
-        step = np.linalg.solve(curve, slope)
+        slope, curve = choices.derivatives(table @ weights, table)
+        curve += PENALTY * np.eye(len(weights))
+        step = np.linalg.solve(curve, slope + PENALTY * (weights - prior))
         # A full step from far away overshoots.
-        weights -= step / max(1, np.sqrt(step @ curve @ step / counts.sum()) / 0.75)
-        if np.abs(step).max() < 0.01:
+        weights = weights - step / max(1, np.sqrt(step @ curve @ step / len(choices.starts)) / 0.75)
+        if np.abs(step).max() < 0.03:
             break
     return weights
+
+
+def _fit_blend(
+    choices: _Choices, traits: Floats, middle: Floats, lean: Floats, blend: Floats, first: Floats
+) -> Floats:
+    rows = traits[choices.owner]
+    for _ in range(8):
+        leaning = _sigmoid(rows @ blend)
+        moves = rows * (lean * leaning * (1 - leaning))[:, None]
+        slope, curve = choices.derivatives(middle + (leaning - 0.5) * lean, moves)
+        curve += BLEND_PENALTY * np.eye(len(blend))
+        blend = blend - np.linalg.solve(curve, slope + BLEND_PENALTY * (blend - first)) / 2
+    return blend
+
+
+def _tell_vulnerabilities(traits: Floats, labels: list[bool]) -> Floats:
+    """The blend to start from: logistic regression, in which both kinds weigh the same."""
+    truth = np.array(labels, float)
+    counts = np.where(truth > 0, 1, truth.sum() / (1 - truth).sum())
+    weights = np.zeros(traits.shape[1])
+    for _ in range(20):
+        chance = _sigmoid(traits @ weights)
+        curve = (traits.T * counts * chance * (1 - chance)) @ traits + 0.3 * np.eye(len(weights))
+        weights -= np.linalg.solve(curve, traits.T @ (counts * (chance - truth)) + 0.3 * weights)
+    return weights
+
+
+def _sigmoid(values: Floats) -> Floats:
+    return 1 / (1 + np.exp(-values))
+
+
+def _named(names: list[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, values.round(3).tolist(), strict=True))

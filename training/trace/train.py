@@ -19,7 +19,7 @@ from arena.history.repository import Repository
 from arena.history.sites import find_sites
 from arena.history.topics import Subjects
 from benchmarks.shares import share
-from training.trace.cases import Case, find_clone, read_cases, trailer_cases
+from training.trace.cases import OTHERS, Case, find_clone, read_cases, trailer_cases
 from training.trace.fit import Example, fit
 
 FOLDS = 10
@@ -72,7 +72,7 @@ def cross_validate(examples: Sequence[Example]) -> None:
         weights = fit([e for e in examples if int(e.origin, 16) % FOLDS != fold])
         for example in (e for e in examples if int(e.origin, 16) % FOLDS == fold):
             results[example.source].append(result := place(example, weights))
-            if example.source != "other-projects":
+            if example.source != OTHERS:
                 results["all of the file"].append(result)
     for source, own in sorted(results.items()):
         print(f"{source}, held out")

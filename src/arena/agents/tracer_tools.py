@@ -41,7 +41,7 @@ class GitTools:
             tool(
                 "search",
                 "Commits that add or remove `text` (git log -S), or a line that matches it if "
-                "`regex` (-G), in the fixed files or under `path`. With no text, all their commits.",
+                "`regex` (-G), in the fixed files or under `path`. With no text, every commit.",
                 [],
                 text=_TEXT,
                 regex={"type": "boolean"},

@@ -15,6 +15,9 @@ from arena.history.records import Weakness
 from arena.history.repository import readable
 from arena.history.sites import Site
 
+UNSPECIFIC = "CWE-691"
+_SLIPS = """120 121 122 124 125 126 127 131 170 190 191 197 369 401 415 416 457 476 590 674 681 772
+787 825 835 843 908 1341"""
 _SHOWN = 8
 # Weight kept back for the classes that no signal speaks for, so that thin evidence shows as such.
 _DOUBT = 12.0
@@ -43,6 +46,11 @@ def _signals() -> list[_Signal]:
     return load(tomllib.loads(text)["signal"], list[_Signal])
 
 
+def is_slip(id: str) -> bool:
+    """Whether a class is a mistake with memory, arithmetic or loops, rather than one of design."""
+    return id.removeprefix("CWE-") in _SLIPS.split()
+
+
 def classify(message: str, sites: Sequence[Site]) -> tuple[Weakness, ...]:
     message = message[:4000]
     added = _text([line for site in sites for line in site.added])
@@ -59,7 +67,9 @@ def classify(message: str, sites: Sequence[Site]) -> tuple[Weakness, ...]:
     for number in re.findall(r"\bCWE-(\d{1,4})\b", message):
         reasons[f"CWE-{int(number)}"].append((30, "the message names this class"))
     if not reasons and sites:
-        reasons["CWE-691"].append((1, "no more specific signal: the fix only changes what is done"))
+        reasons[UNSPECIFIC].append(
+            (1, "no more specific signal: the fix only changes what is done")
+        )
     # Squaring lets one strong signal outweigh the many weak ones that any large fix sets off.
     scores = {id: sum(weight for weight, _ in found) ** 2 for id, found in reasons.items()}
     total = sum(scores.values()) + _DOUBT

@@ -8,7 +8,7 @@ from dataclasses import replace
 from arena.history import messages, source
 from arena.history.authorship import credit_lines
 from arena.history.candidates import Candidate
-from arena.history.cwe import classify
+from arena.history.cwe import UNSPECIFIC, classify, is_slip
 from arena.history.lineage import Lineage
 from arena.history.pickaxe import Pickaxe
 from arena.history.repository import Commit, Repository
@@ -124,13 +124,18 @@ class Evidence:
 
 
 def _traits(fix: Commit, sites: Sequence[Site], history: int) -> dict[str, float]:
-    """What tells a vulnerability in old code from a recent regression."""
+    """What tells a gap in an old design from a slip in one edit."""
     security = min(max(security_signal(fix)[0], 0.02), 0.98)
+    classes = [one for one in classify(fix.message, sites) if one.id != UNSPECIFIC]
+    added, removed = sum(len(s.added) for s in sites), sum(len(s.removed) for s in sites)
     return {
         "always": 1,
         "security": math.log(security / (1 - security)),
-        "class": max((one.confidence for one in classify(fix.message, sites)), default=0),
+        "slip": sum(one.confidence for one in classes if is_slip(one.id)),
+        "design": sum(one.confidence for one in classes if not is_slip(one.id)),
         "history": math.log1p(history) - 4,
+        "size": math.log1p(added + removed) - 2,
+        "adding": (added + 0.5) / (added + removed + 1) - 0.5,
     }
 
 

@@ -1,5 +1,6 @@
 """Ranked origins, each with its reasons and with what git shows of the risk in it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -63,7 +64,7 @@ def _origin(candidate: Candidate, chance: float, cut_at: frozenset[str]) -> Orig
         reasons.append(f"first brought {', '.join(f'`{name}`' for name in names)} into the file")
     reasons += [why for name, least, why in _WITNESSES if features.get(name, 0) >= least]
     if words := [word for word, share in candidate.first_words.items() if share >= 0.2]:
-        reasons.append(f"is the first whose subject has `{min(words)}`")
+        reasons.append(f"is the first whose subject has `{_spelt(min(words), candidate.commit)}`")
     why = "; ".join(reasons[:4]) or _weak_reason(features)
     cut = candidate.commit.id in cut_at
     if cut:
@@ -77,6 +78,11 @@ def _origin(candidate: Candidate, chance: float, cut_at: frozenset[str]) -> Orig
         risk_present=present,
         risk_absent_from_parent=present and starts and not cut,
     )
+
+
+def _spelt(stem: str, commit: Commit) -> str:
+    found = re.search(rf"{stem}[a-z]*", commit.subject.lower())
+    return found[0] if found else stem
 
 
 def _weak_reason(features: Mapping[str, float]) -> str:

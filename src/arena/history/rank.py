@@ -1,7 +1,7 @@
 """From each candidate's evidence to its chance of being the origin.
 
-The score is linear, with two sets of weights. A regression mostly comes from a late edit, and a
-vulnerability is mostly as old as its feature, so the sets are blended by which the fix resembles.
+The score is linear, with two sets of weights. A slip mostly comes from a late edit, and a gap in a
+design is mostly as old as its feature, so the sets are blended by which the fix resembles.
 `training/trace/` fits them.
 """
 
@@ -21,10 +21,10 @@ _COUNTS = frozenset(("added", "removed", "hunks", "files", "days", "commits"))
 class Weights:
     # How often the origin is among the candidates at all.
     coverage: float
-    # From the fix's traits to the log odds that it mends a vulnerability.
+    # From the fix's traits to the log odds that it mends a gap.
     blend: dict[str, float]
-    regression: dict[str, float]
-    vulnerability: dict[str, float]
+    slip: dict[str, float]
+    gap: dict[str, float]
 
     def leaning(self, traits: Mapping[str, float]) -> float:
         return 1 / (1 + math.exp(-sum(w * traits[name] for name, w in self.blend.items())))
@@ -53,8 +53,8 @@ def chances(
     weights = weights or shipped()
     leaning = weights.leaning(traits)
     blended = {
-        name: (1 - leaning) * weight + leaning * weights.vulnerability[name]
-        for name, weight in weights.regression.items()
+        name: (1 - leaning) * weight + leaning * weights.gap[name]
+        for name, weight in weights.slip.items()
     }
     scores = [sum(blended.get(n, 0) * value for n, value in scaled(row).items()) for row in rows]
     top = max(scores, default=0)

@@ -30,7 +30,8 @@ _SAYS = (
     (
         1.3,
         "is about secrets or trust",
-        r"credential|passw|\bcreds\b|\bauth|cookie|certificate|verif(y|ication)(?! with| in| that)|hsts|netrc"
+        r"credential|passw|\bcreds\b|\bauth|cookie|certificate|hsts|netrc"
+        r"|verif(y|ication)(?! with| in| that)"
         r"|re-?use|redirect|known.?host|permission|inject|\bxss\b|\bcsrf\b|travers|权限",
     ),
     (
