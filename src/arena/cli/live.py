@@ -70,6 +70,8 @@ def describe(event: Event, story: Story) -> Iterator[str]:
         case ev.Routed.EVENT:
             routed = event.read(ev.Routed)
             yield f"{say('Run', '运行')} {story.run}: {routed.tier}, {routed.kind} ({routed.why})"
+        case ev.Claimed.EVENT:
+            yield say("Worker: ", "工作节点：") + event.read(ev.Claimed).worker
         case ev.Staffed.EVENT:
             yield from _staff(event.read(ev.Staffed), story)
         case Baseline.EVENT:

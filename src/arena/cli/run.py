@@ -1,6 +1,7 @@
 """`arena run`, `verify` and `resume`."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,13 @@ from arena.cli import flags
 from arena.cli.output import json_option, read_task, say, say_json, tell
 from arena.core.codec import dump
 from arena.core.task import Task
+from arena.fleet import open_fleet
 
 if TYPE_CHECKING:
     from arena.core.result import Result
     from arena.engine.archive import Archive
     from arena.engine.intake import Preview
+    from arena.fleet.client import Fleet
 
 _files = click.option(
     "--file",
@@ -26,12 +29,16 @@ _files = click.option(
 )
 
 
+_fleet = click.option("--fleet", is_flag=True, help="Give the run to the fleet's workers.")
+
+
 @click.command("run")
 @click.argument("task")
 @flags.for_run
 @_files
 @click.option("--apply", "to_apply", is_flag=True, help="Apply the patch if it is approved.")
 @click.option("--dry-run", is_flag=True, help="Show tier, team, checks and budget. Spend nothing.")
+@_fleet
 @json_option
 def run_command(
     task: str, files: tuple[Path, ...], to_apply: bool, dry_run: bool, as_json: bool, **given: Any
@@ -43,10 +50,12 @@ def run_command(
 
     asked = Task.of(read_task(task), attach(files))
     with Archive.open(create=not dry_run) as archive:
-        intake = Intake(archive, given, warn=tell)
+        intake = Intake(archive, given, warn=tell, remote=given.pop("fleet"))
         if dry_run:
             return _show_preview(intake.preview(asked), as_json)
-        return finish(archive, work_on(archive, intake.run(asked)), as_json, to_apply)
+        with _fleet_for(archive, given, intake.remote) as fleet:
+            result = work_on(archive, intake.run(asked), fleet=fleet)
+        return finish(archive, result, as_json, to_apply)
 
 
 @click.command("verify")
@@ -78,24 +87,43 @@ def verify_command(
 @flags.models
 @flags.limits
 @click.option("--apply", "to_apply", is_flag=True, help="Apply the patch if it is approved.")
+@click.option("--fleet/--here", default=None, help="Where to go on. Default: where it last ran.")
 @json_option
-def resume_command(run: str, to_apply: bool, as_json: bool, **given: Any) -> int:
+def resume_command(
+    run: str, to_apply: bool, fleet: bool | None, as_json: bool, **given: Any
+) -> int:
     """Go on with RUN, repeating no finished step. Flags replace the run's own settings."""
     from arena.engine.archive import Archive
+    from arena.journal.story import Story
 
     with Archive.open() as archive:
-        return finish(
-            archive, work_on(archive, archive.journal.find(run), given), as_json, to_apply
-        )
+        story = Story(archive.log(run).events)
+        is_remote = not story.concluded and bool(story.dispatched if fleet is None else fleet)
+        with _fleet_for(archive, given, is_remote) as opened:
+            result = work_on(archive, story.run, given, opened)
+        return finish(archive, result, as_json, to_apply)
 
 
-def work_on(archive: "Archive", run: str, given: Mapping[str, Any] | None = None) -> "Result":
+def _fleet_for(
+    archive: "Archive", given: Mapping[str, Any], is_wanted: bool
+) -> "AbstractContextManager[Fleet | None]":
+    return open_fleet(archive, given, tell) if is_wanted else nullcontext()
+
+
+def work_on(
+    archive: "Archive",
+    run: str,
+    given: Mapping[str, Any] | None = None,
+    fleet: "Fleet | None" = None,
+) -> "Result":
     from arena.cli.live import following
     from arena.core.errors import Cancelled
     from arena.engine.execution import execute
 
     try:
         with following() as watch:
+            if fleet:
+                return fleet.execute(run, given or {}, watch)
             return execute(archive, run, flags=given, watch=watch)
     except (KeyboardInterrupt, Cancelled):
         raise Cancelled(remedy=f"Go on with `arena resume {run}`") from None

@@ -28,6 +28,15 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Allowance:
+    """What the runs of one batch may spend together. None is no limit beyond each run's own."""
+
+    batch: str
+    tokens: int | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True)
 class Budget:
     tokens: int
     cost: float

@@ -32,11 +32,19 @@ class NotApproved(ArenaError):
 class Archive:
     """It loads no model and no check, so that the commands which only read start quickly."""
 
-    def __init__(self, project: Project, home: Home, local: Settings, *, create: bool) -> None:
+    def __init__(
+        self,
+        project: Project,
+        home: Home,
+        local: Settings,
+        *,
+        create: bool,
+        journal: Journal | None = None,
+    ) -> None:
         self.project, self.home = project, home
         # This machine's own settings, with none of the project's.
         self.local = local
-        self.journal: Journal = open_journal(project, local, home, create=create)
+        self.journal: Journal = journal or open_journal(project, local, home, create=create)
 
     @classmethod
     def open(cls, path: Path | None = None, *, create: bool = False) -> Self:
@@ -60,7 +68,8 @@ class Archive:
         """Write the run's files from its record, and give its result with their paths."""
         story, folder = Story(log.events), self.project.run_folder(log.run)
         self.write_whiteboard(story)
-        fetch_files(self.journal.database, log.events, folder)
+        if story.dispatched:
+            fetch_files(self.journal.database, log.events, folder)
         result = replace(
             story.result or self._unfinished(story), whiteboard=str(folder / WHITEBOARD)
         )

@@ -14,6 +14,7 @@ from arena.core.events import Event, Resumed
 from arena.core.result import Result
 from arena.engine import conclusion, pipeline
 from arena.engine.archive import Archive
+from arena.engine.cargo import fetch_files
 from arena.engine.crew import LOCAL, Crew, Objects
 from arena.engine.intake import precedents
 from arena.engine.limits import Limits
@@ -62,7 +63,7 @@ def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch
     try:
         if story.was_dispatched:
             archive.store(story)
-            archive.publish(log)
+            fetch_files(archive.journal.database, log.events, archive.project.run_folder(log.run))
         run = open_run(archive, log, story, settings, objects, watch)
         with run.limits.watching(archive.cancel_file(log.run), watch.cancel):
             outcome = pipeline.perform(run)
@@ -70,7 +71,7 @@ def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch
     except (Superseded, Altered):
         raise
     except BaseException as error:
-        failure = _explained(error)
+        failure = explained(error)
         with contextlib.suppress(SetupError, OSError):
             log.append(conclusion.stopped(story, failure, run.isolation if run else "none"))
         if not isinstance(failure, CannotJudge):
@@ -114,7 +115,7 @@ def _follow(archive: Archive, story: Story, watch: Watch, event: Event) -> None:
     watch.on_event(event, story)
 
 
-def _explained(error: BaseException) -> ArenaError:
+def explained(error: BaseException) -> ArenaError:
     if isinstance(error, ArenaError):
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -47,6 +47,8 @@ class Intake:
     warn: Callable[[str], None] = lambda _: None
     # For the fleet, whose workers hold the endpoints and keys, and have none of these files.
     remote: bool = False
+    # Read beforehand, for a caller that can edit the files which settings come from.
+    settled: Settings | None = None
 
     def run(
         self,
@@ -129,7 +131,7 @@ class Intake:
 
     def _settings(self, read: Callable[[str], bytes | None]) -> Settings:
         home, root = self.archive.home, self.archive.project.root
-        return load(self.flags, home=home, root=root, read=read, warn=self.warn)
+        return self.settled or load(self.flags, home=home, root=root, read=read, warn=self.warn)
 
     def _started(self, task: Task, settings: Settings) -> Started:
         return Started(

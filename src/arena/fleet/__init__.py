@@ -1,1 +1,38 @@
-"""Runs on many machines, through Temporal and Postgres."""
+"""Runs and scans on many machines. Temporal hands them out; the journal is their only record."""
+
+import importlib.util
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from arena.core.errors import SetupError, UsageError
+
+if TYPE_CHECKING:
+    from arena.engine.archive import Archive
+    from arena.fleet.client import Fleet
+    from arena.settings import Settings
+
+
+def require_fleet(settings: "Settings") -> None:
+    from arena.settings import Home
+
+    needed = {"journal_url": "ARENA_JOURNAL_URL", "temporal_address": "ARENA_TEMPORAL_ADDRESS"}
+    if lacking := {name: v for name, v in needed.items() if not getattr(settings, name)}:
+        raise UsageError(
+            f"The fleet needs {' and '.join(f'`{name}`' for name in lacking)}",
+            f"Set that in {Home.find().settings}, or {' and '.join(lacking.values())}",
+        )
+    if importlib.util.find_spec("temporalio") is None:
+        raise SetupError("The fleet needs the `fleet` extra", "Install arena-harness[fleet]")
+
+
+def open_fleet(
+    archive: "Archive", flags: Mapping[str, Any], notify: Callable[[str], None]
+) -> "Fleet":
+    """Connect, so that what is wrong is known before a run is recorded."""
+    from arena.fleet.policy import refuse_workers_flags
+
+    refuse_workers_flags(flags)
+    require_fleet(archive.local)
+    from arena.fleet.client import Fleet
+
+    return Fleet(archive, notify)

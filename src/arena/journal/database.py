@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from arena.core.errors import SetupError
 
@@ -14,14 +14,24 @@ Row = tuple[Any, ...]
 # Takes a statement with `?` marks, then their values.
 Execute = Callable[..., list[Row]]
 
-_PATIENCE = 120.0
+T = TypeVar("T")
+
+# Seconds to wait for a lock, or for a server to come back.
+PATIENCE = 120.0
+
+
+class Unreachable(SetupError):
+    """The database's server does not answer."""
 
 
 class Database(Protocol):
     def query(self, statement: str, *values: object) -> list[Row]: ...
 
-    def transaction(self, *, write: bool = True) -> contextlib.AbstractContextManager[Execute]:
-        """All or nothing. A reading transaction sees one moment."""
+    def transaction(self, work: Callable[[Execute], T], *, write: bool = True) -> T:
+        """All or nothing. A reading transaction sees one moment.
+
+        After a lost connection `work` is done again, although it may have been committed.
+        """
 
     def close(self) -> None: ...
 
@@ -34,7 +44,7 @@ class Sqlite:
         self._lock = threading.RLock()
         with self._explained():
             self._connection = sqlite3.connect(
-                path or ":memory:", _PATIENCE, isolation_level=None, check_same_thread=False
+                path or ":memory:", PATIENCE, isolation_level=None, check_same_thread=False
             )
             self._use_log_ahead()
 
@@ -42,13 +52,13 @@ class Sqlite:
         with self._lock, self._explained():
             return self._connection.execute(statement, values).fetchall()
 
-    @contextlib.contextmanager
-    def transaction(self, *, write: bool = True) -> Iterator[Execute]:
+    def transaction(self, work: Callable[[Execute], T], *, write: bool = True) -> T:
         with self._lock:
             try:
                 self.query("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield self.query
+                result = work(self.query)
                 self.query("COMMIT")
+                return result
             finally:
                 if self._connection.in_transaction:
                     self._connection.rollback()
@@ -59,7 +69,7 @@ class Sqlite:
 
     def _use_log_ahead(self) -> None:
         # SQLite does not wait when two processes change a new file's mode at once.
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + PATIENCE
         while True:
             try:
                 self._connection.execute("PRAGMA journal_mode = WAL")

@@ -8,7 +8,7 @@ from arena.core.errors import SetupError, UsageError
 from arena.core.events import Event, Started
 from arena.journal import summary
 from arena.journal.chain import FORMAT
-from arena.journal.database import Database, Sqlite
+from arena.journal.database import Database, Execute, Sqlite
 from arena.journal.keys import Keys
 from arena.journal.log import Altered, Log, read_links
 from arena.journal.summary import Summary
@@ -22,6 +22,13 @@ _TABLES = (
     "CREATE TABLE IF NOT EXISTS runs (run TEXT PRIMARY KEY,"
     " started DOUBLE PRECISION NOT NULL, summary TEXT NOT NULL)",
     "CREATE INDEX IF NOT EXISTS runs_by_time ON runs (started)",
+    "CREATE TABLE IF NOT EXISTS spending (batch TEXT NOT NULL, run TEXT NOT NULL,"
+    " tokens BIGINT NOT NULL, cost DOUBLE PRECISION NOT NULL, PRIMARY KEY (batch, run))",
+    "CREATE TABLE IF NOT EXISTS blobs (hash TEXT NOT NULL, part INTEGER NOT NULL,"
+    " data BYTEA NOT NULL, PRIMARY KEY (hash, part))",
+    "CREATE TABLE IF NOT EXISTS bundles (tree TEXT PRIMARY KEY, parent TEXT,"
+    " depth INTEGER NOT NULL, blob TEXT NOT NULL, based DOUBLE PRECISION)",
+    "CREATE INDEX IF NOT EXISTS bundles_by_time ON bundles (based)",
     "CREATE TABLE IF NOT EXISTS format (version INTEGER PRIMARY KEY)",
 )
 
@@ -86,10 +93,15 @@ class Journal:
             return error.cause
         if not events:
             return f"Run {run} fails its audit: all its events were removed"
+
+        def rebuild(execute: Execute) -> None:
+            # Taking the head's lock keeps an older summary from overwriting a writer's newer one.
+            unmoved = "UPDATE heads SET seq = seq WHERE run = ? AND seq = ? RETURNING seq"
+            if execute(unmoved, run, len(events)):
+                summary.store(execute, summary.summarise(events))
+
         if events[0].kind == Started.EVENT:
-            with self.database.transaction() as execute:
-                if execute("SELECT seq FROM heads WHERE run = ?", run) == [(len(events),)]:
-                    summary.store(execute, summary.summarise(events))
+            self.database.transaction(rebuild)
         return None
 
     def _prepare(self) -> None:
@@ -98,12 +110,15 @@ class Journal:
         except SetupError:
             versions = []
         if not versions:
-            with self.database.transaction() as execute:
-                for statement in _TABLES:
-                    execute(statement)
-                execute("INSERT INTO format (version) VALUES (?) ON CONFLICT DO NOTHING", FORMAT)
+            self.database.transaction(_create_tables)
         elif versions != [(FORMAT,)]:
             raise SetupError(
                 f"The journal has format {versions[-1][0]} and this Arena reads format {FORMAT}",
                 "Upgrade Arena",
             )
+
+
+def _create_tables(execute: Execute) -> None:
+    for statement in _TABLES:
+        execute(statement)
+    execute("INSERT INTO format (version) VALUES (?) ON CONFLICT DO NOTHING", FORMAT)

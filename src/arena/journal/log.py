@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from arena.core.codec import dump
 from arena.core.errors import ArenaError
-from arena.core.events import Event, R, Record
+from arena.core.events import Event, Handover, R, Record, Started
 from arena.journal import summary
 from arena.journal.chain import Head, Link, flaw
 from arena.journal.database import Database, Execute
@@ -44,13 +44,8 @@ class Log:
     def refresh(self) -> None:
         """Take in what other writers have added. An altered chain is never extended."""
         with self._lock:
-            with self._database.transaction(write=False) as execute:
-                links = read_links(execute, self.run, self._head.seq)
-                heads = execute(
-                    f"SELECT {', '.join(Head._fields)} FROM heads WHERE run = ?", self.run
-                )
-            head = Head(*heads[0]) if heads else None
-            if problem := flaw(self._head, links, head, self._keys):
+            links, head = self._database.transaction(self._news, write=False)
+            if problem := flaw(self._head, links, head, self._keys) or self._false_handover(links):
                 raise Altered(f"Run {self.run} fails its audit: {problem}", "Do not rely on it")
             self._head = head or self._head
             for link in links:
@@ -61,16 +56,10 @@ class Log:
         with self._lock:
             if key in self._steps:
                 return self._steps[key]
-            data = without_secrets(json.dumps(dump(record), separators=(",", ":")))
-            link = Link(self.run, self._head.seq + 1, time.time(), record.EVENT, key, data)
-            link = link._replace(hash=link.digest(self._head.hash))
-            head, event = Head(self.run, link.seq, link.hash).signed(self._keys), link.event()
-            with self._database.transaction() as execute:
-                self._store(execute, link, head)
-                summary.update(execute, self.events, event)
-            self._head = head
-            self._take(event)
-            return event
+            is_run = bool(self.events) and self.events[0].kind == Started.EVENT
+            if is_run and self._head.signer != self._keys.public:
+                self._add(Handover(self._head.signer, self._head.signature), None)
+            return self._add(record, key)
 
     def append_after(self, choose: Callable[[Sequence[Event]], R | None]) -> R | None:
         """Append what `choose` makes of the whole chain, as one step among racing processes."""
@@ -93,13 +82,49 @@ class Log:
         """Perform a step once: a resumed run gets the recorded result."""
         return self.recall(key, shape) or self.append(perform(), key).read(shape)
 
-    def _store(self, execute: Execute, link: Link, head: Head) -> None:
+    def is_superseded(self) -> bool:
+        """Whether another writer has moved on, without taking in what it wrote."""
+        with self._lock:
+            beyond = "SELECT 1 FROM heads WHERE run = ? AND seq > ?"
+            return bool(self._database.query(beyond, self.run, self._head.seq))
+
+    def _news(self, execute: Execute) -> tuple[list[Link], Head | None]:
+        links = read_links(execute, self.run, self._head.seq)
+        heads = execute(f"SELECT {', '.join(Head._fields)} FROM heads WHERE run = ?", self.run)
+        return links, Head(*heads[0]) if heads else None
+
+    def _false_handover(self, links: Sequence[Link]) -> str | None:
+        """Each earlier writer answers for its own stretch of the chain, as the last one does."""
+        earlier: list[Head | Link] = [self._head, *links]
+        for link, before in zip(links, earlier, strict=False):
+            if link.kind == Handover.EVENT:
+                left = link.event().read(Handover)
+                head = Head(self.run, before.seq, before.hash, left.signer, left.signature)
+                if problem := flaw(head, (), head, self._keys):
+                    return f"up to event {before.seq}, {problem}"
+        return None
+
+    def _add(self, record: Record, key: str | None) -> Event:
+        data = without_secrets(json.dumps(dump(record), separators=(",", ":")))
+        link = Link(self.run, self._head.seq + 1, time.time(), record.EVENT, key, data)
+        link = link._replace(hash=link.digest(self._head.hash))
+        head, event = Head(self.run, link.seq, link.hash).signed(self._keys), link.event()
+        self._database.transaction(lambda execute: self._store(execute, link, head, event))
+        self._head = head
+        self._take(event)
+        return event
+
+    def _store(self, execute: Execute, link: Link, head: Head, event: Event) -> None:
         added = execute(
             "INSERT INTO events (run, seq, time, kind, key, data, hash)"
             " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING seq",
             *link,
         )
         if not added:
+            # The connection may have broken between our own commit and the news of it.
+            there = execute("SELECT hash FROM events WHERE run = ? AND seq = ?", *link[:2])
+            if there == [(link.hash,)]:
+                return
             raise Superseded(f"Another process has taken over run {self.run}")
         execute(
             "INSERT INTO heads (run, seq, hash, signer, signature) VALUES (?, ?, ?, ?, ?)"
@@ -107,6 +132,7 @@ class Log:
             " signer = excluded.signer, signature = excluded.signature",
             *head,
         )
+        summary.update(execute, self.events, event)
 
     def _take(self, event: Event) -> None:
         self.events.append(event)

@@ -1,0 +1,168 @@
+"""`arena batch`."""
+
+import contextlib
+import hashlib
+import math
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli import flags
+from arena.cli.output import json_option, say, say_json, say_table, tell
+from arena.core.budget import Usage
+from arena.core.codec import dump
+from arena.core.errors import Cancelled, UsageError
+from arena.core.text import one_line, printable
+from arena.engine.archive import Archive
+from arena.engine.batch import formats
+from arena.engine.batch.hands import Hands, Threads
+from arena.engine.batch.results import FINISHED, Line, as_csv, exit_status
+from arena.engine.batch.rows import Row, read_rows
+from arena.engine.batch.work import Batch, Limits
+from arena.engine.intake import Intake
+from arena.fleet import open_fleet
+from arena.workspace.git import write_whole
+
+_LOCAL_JOBS = 4
+_TOKENS, _DOLLARS = click.IntRange(1, 10**15), click.FloatRange(0, 10**8)
+_SECONDS = click.FloatRange(0, 10**8, min_open=True)
+
+
+@click.command("batch")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.option("--format", "form", type=click.Choice(["jsonl", "csv", "lines"]), help="If unclear.")
+@click.option("--jobs", type=click.IntRange(1, 10**5), help="At once. Default 4; on a fleet, all.")
+@click.option("--max-tokens", "tokens", type=_TOKENS, metavar="N", help="For the whole batch.")
+@click.option("--max-cost", "cost", type=_DOLLARS, metavar="USD", help="For the whole batch.")
+@click.option("--max-time", "seconds", type=_SECONDS, metavar="S", help="For the whole batch.")
+@click.option("--task-tokens", "max_tokens", type=_TOKENS, metavar="N", help="For each task.")
+@click.option("--task-cost", "max_cost", type=_DOLLARS, metavar="USD", help="For each task.")
+@click.option("--task-time", "max_time", type=_SECONDS, metavar="S", help="For each task.")
+@click.option("--max-rounds", type=int, metavar="N", help="For each task. Default 8.")
+@click.option("--provider-concurrency", type=int, metavar="N", help="Calls at once. Default 8.")
+@flags.checks
+@flags.solving
+@flags.solvers
+@flags.models
+@flags.review
+@flags.confinement
+@click.option("--fleet", is_flag=True, help="Give the tasks to the fleet's workers.")
+@click.option("--fresh", is_flag=True, help="Do again what earlier tries have finished.")
+@click.option("--dry-run", is_flag=True, help="Check the rows and list them. Spend nothing.")
+@click.option("--csv", "export", type=click.Path(dir_okay=False), help="Write the results here.")
+@json_option
+def batch_command(
+    file: str, fleet: bool, fresh: bool, dry_run: bool, export: str | None, **given: Any
+) -> int:
+    """Run each task in FILE: JSON Lines, CSV, or one task a line. `-` reads stdin.
+
+    Run it again to do only what is unfinished. Exit status: 0 all approved or answered,
+    1 some rejected, 3 some unfinished.
+    """
+    as_json, jobs, warn = given.pop("as_json"), given.pop("jobs"), cache(tell)
+    totals = {name: given.pop(name) for name in ("tokens", "cost", "seconds")}
+    if any(math.isnan(total or 0) for total in totals.values()):
+        raise UsageError("--max-cost and --max-time take a number", "Give one")
+    _check_export(export, file)
+    source, data = _read(file)
+    rows = read_rows(data, source, Path(file).parent, given.pop("form"), warn)
+    limits = Limits(jobs=jobs or (len(rows) if fleet else _LOCAL_JOBS), **totals)
+    with Archive.open(create=not dry_run) as archive, contextlib.ExitStack() as stack:
+        batch = Batch(Intake(archive, given, warn=warn, remote=fleet), source, rows)
+        if dry_run:
+            return _list(rows, as_json)
+        hands: Hands = Threads(archive, limits.jobs, warn)
+        if fleet:
+            hands = stack.enter_context(open_fleet(archive, given, warn))
+        stack.enter_context(batch.opened(_identity(archive, file, data), fresh=fresh))
+        try:
+            with _progress(batch.lines) as on_end:
+                batch.work(hands, limits, on_end)
+        except KeyboardInterrupt:
+            raise Cancelled(remedy="Run the same command to go on") from None
+        finally:
+            _report(batch, export, as_json)
+    return exit_status(batch.lines)
+
+
+def _read(file: str) -> tuple[str, bytes]:
+    with click.open_file(file, "rb") as stream:
+        return "stdin" if file == "-" else file, stream.read(formats.MOST_BYTES + 1)
+
+
+def _identity(archive: Archive, file: str, data: bytes) -> str:
+    """A file is known by its path, so that it can be edited between tries. A pipe has none."""
+    if file == "-" or not Path(file).is_file():
+        return hashlib.sha256(data).hexdigest()
+    return os.path.relpath(Path(file).resolve(), archive.project.root)
+
+
+def _check_export(export: str | None, file: str) -> None:
+    if export and Path(export).resolve() == Path(file).resolve():
+        raise UsageError("--csv would overwrite the tasks", "Name another file")
+    if export and not os.access(Path(export).resolve().parent, os.W_OK):
+        raise UsageError(f"{export} cannot be written", "Name a file in a folder that exists")
+
+
+def _list(rows: Sequence[Row], as_json: bool) -> int:
+    if as_json:
+        say_json([{"id": row.id, "task": row.task.text, **dump(row.flags)} for row in rows])
+    else:
+        listed = ((r.id, "; ".join(r.flags.get("checks", ())), r.task.text) for r in rows)
+        say_table(("ID", "OWN CHECKS", "TASK"), listed)
+    return 0
+
+
+@contextlib.contextmanager
+def _progress(lines: Sequence[Line]) -> Iterator[Callable[[Line], None]]:
+    """A line for each task that ends and, on a terminal, a bar under them."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from rich.text import Text
+
+    done = sum(line.status in FINISHED for line in lines)
+    if done:
+        tell(f"{done} of {len(lines)} finished earlier; --fresh does them again.")
+    console, is_seen = Console(stderr=True, highlight=False), sys.stderr.isatty()
+    parts = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*parts, console=console, transient=True, disable=not is_seen) as progress:
+        bar = progress.add_task("", total=len(lines), completed=done)
+
+        def on_end(line: Line) -> None:
+            progress.advance(bar)
+            count = f"[{progress.tasks[0].completed:.0f}/{len(lines)}]"
+            said = line.message if line.status == "error" else line.reason
+            console.print(
+                Text(printable(f"{count} {line.id} {line.status}: {said}")), soft_wrap=True
+            )
+
+        yield on_end
+
+
+def _report(batch: Batch, export: str | None, as_json: bool) -> None:
+    lines = batch.lines
+    counts, usage = Counter(line.status for line in lines), sum((n.usage for n in lines), Usage())
+    if as_json:
+        halted = batch.halted or None
+        say_json({"counts": counts, "usage": dump(usage), "halted": halted, "tasks": dump(lines)})
+    else:
+        header = ("ID", "RUN", "STATUS", "REASON", "PROOF", "TOKENS", "TASK")
+        say_table(header, map(_cells, lines))
+        cost = "cost unknown" if usage.cost is None else f"${usage.cost:.2f}"
+        tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        say(f"\n{tally}. {usage.calls} call(s), {usage.tokens:,} tokens, {cost}.")
+    if batch.halted:
+        tell(f"arena: {batch.halted}")
+    if export:
+        write_whole(Path(export).resolve(), as_csv(lines))
+
+
+def _cells(line: Line) -> tuple[object, ...]:
+    start = (line.id, line.run or "", line.status, line.reason, line.proof)
+    return (*start, line.usage.tokens, one_line(line.task, 50))

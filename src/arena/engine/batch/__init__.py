@@ -1,0 +1,1 @@
+"""Many tasks from one file, under one budget."""

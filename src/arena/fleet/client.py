@@ -1,0 +1,162 @@
+"""The submitting machine: it gives runs to the fleet, and reads what happens in the journal."""
+
+import contextlib
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from arena.core.budget import Allowance
+from arena.core.errors import ArenaError, SetupError, UsageError
+from arena.core.events import Dispatched, Event, Resumed, Snapshot
+from arena.core.result import Result
+from arena.engine.archive import Archive
+from arena.engine.cargo import Cargo, Files, trees_named
+from arena.engine.run import Watch
+from arena.fleet.dispatcher import Dispatcher
+from arena.fleet.workflow import Order
+from arena.journal.log import Altered, Log, Superseded
+from arena.journal.opening import journal_name
+from arena.journal.story import Story
+from arena.settings import Settings, restore
+from arena.workspace.snapshot import snapshot
+from arena.workspace.store import Store
+
+_POLL = 0.2
+# Only a failure to work on a run is known to Temporal alone, so it is asked seldom and in turn.
+_ASK_EVERY, _ASKED_AT_ONCE = 2.0, 20
+_SPARE_SECONDS = 3600.0
+
+
+class Fleet:
+    """It can stand as a batch's hands."""
+
+    def __init__(self, archive: Archive, notify: Callable[[str], None]) -> None:
+        self._archive, self._database = archive, archive.journal.database
+        self._dispatcher = Dispatcher(archive.local)
+        self._dispatcher.warn(archive.journal.keys, notify)
+        self._store = Store(archive.project)
+        self._cargo = Cargo(self._database, self._store)
+        self._out: dict[str, Order] = {}
+        self._poll_at, self._ask_at = 0.0, time.monotonic() + _ASK_EVERY
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._dispatcher.close()
+
+    def execute(self, run: str, flags: Mapping[str, Any], watch: Watch) -> Result:
+        """As the engine's `execute`, on a worker. An interruption takes the run back."""
+        log = self._archive.journal.log(run)
+        story = Story(log.events)
+
+        def follow(event: Event) -> None:
+            story.add(event)
+            watch.on_event(event, story)
+
+        log.listeners.append(follow)
+        try:
+            self.start(run, flags, None)
+            while not (ended := self.ended(_POLL)):
+                log.refresh()
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+        if ended[run]:
+            raise SetupError(ended[run])
+        log.refresh()
+        return self._archive.publish(log)
+
+    def start(self, run: str, flags: Mapping[str, Any], allowance: Allowance | None) -> None:
+        """A run that the fleet has already, on the same terms, is only followed."""
+        with self._archive.owning(run):
+            while run not in self._out:
+                # A worker that is to be replaced may be quicker to the chain's next place.
+                with contextlib.suppress(Superseded):
+                    self._dispatch(self._archive.journal.log(run), flags, allowance)
+
+    def ended(self, seconds: float) -> dict[str, str]:
+        time.sleep(seconds)
+        if time.monotonic() < self._poll_at or not self._out:
+            return {}
+        self._poll_at = time.monotonic() + _POLL * (0.9 + len(self._out) / 500)
+        rows = self._database.query(
+            "SELECT run FROM heads JOIN events USING (run, seq)"
+            " WHERE run = ANY(?) AND kind IN ('stopped', 'verdict')",
+            list(self._out),
+        )
+        ended = {run: "" for (run,) in rows} or self._given_up()
+        for run in ended:
+            del self._out[run]
+        return ended
+
+    def stop(self) -> None:
+        while self._out:
+            with contextlib.suppress(Altered):
+                self._archive.recall(self._out.popitem()[0], "Interrupted.")
+
+    def _dispatch(self, log: Log, flags: Mapping[str, Any], allowance: Allowance | None) -> None:
+        story, local = Story(log.events), self._archive.local
+        if story.started.objects:
+            raise UsageError(f"Run {log.run} holds Python objects", "A worker cannot have them")
+        settings = restore(story.settings, flags, local)
+        wanted = Dispatched(queue=local.task_queue, allowance=allowance)
+        order = self._order(log, story.dispatched, settings)
+        is_same = story.dispatched and story.dispatched.read(Dispatched) == wanted
+        is_same = is_same and settings == restore(story.settings, {}, local) and not story.result
+        if story.concluded or (is_same and self._dispatcher.outcome(order) is None):
+            self._out[log.run] = order
+            return
+        self._send(log, story)
+        if len(log.events) > 1 or flags:
+            log.append(Resumed(settings.for_journal()))
+        self._out[log.run] = order = self._order(log, log.append(wanted), settings)
+        try:
+            self._dispatcher.place(order)
+        except SetupError as error:
+            self._archive.recall(log.run, str(error))
+            raise
+
+    def _send(self, log: Log, story: Story) -> None:
+        """All that a worker needs, also of work that was begun on this machine."""
+        base = story.base or log.append(Snapshot(snapshot(self._store)), "snapshot").data["tree"]
+        self._cargo.send_base(base)
+        for tree in trees_named(log.events):
+            self._cargo.send(tree, base)
+        folder = self._archive.project.run_folder(log.run)
+        if stored := Files(self._database, folder, log.events).store():
+            log.append(stored)
+
+    def _order(self, log: Log, dispatched: Event | None, settings: Settings) -> Order:
+        return Order(
+            journal=journal_name(self._archive.project.root, self._archive.local),
+            chain=log.run,
+            seq=dispatched.seq if dispatched else 0,
+            heartbeat_timeout=settings.heartbeat_timeout,
+            seconds=settings.max_time + settings.check_timeout + _SPARE_SECONDS,
+        )
+
+    def _given_up(self) -> dict[str, str]:
+        """The runs whose order has closed with no word in the journal."""
+        ended: dict[str, str] = {}
+        if time.monotonic() < self._ask_at:
+            return ended
+        for run in list(self._out)[:_ASKED_AT_ONCE]:
+            self._out[run] = order = self._out.pop(run)
+            try:
+                why = self._dispatcher.outcome(order)
+            except SetupError:
+                # The workers go on with what they have while Temporal is away.
+                break
+            # An order that was carried out may have been replaced from another machine.
+            if why is not None and (why or not self._archive.is_running(run)):
+                ended[run] = self._recall(run, why)
+        self._ask_at = time.monotonic() + _ASK_EVERY
+        return ended
+
+    def _recall(self, run: str, why: str) -> str:
+        try:
+            self._archive.recall(run, why)
+        except ArenaError as error:
+            return str(error)
+        return ""

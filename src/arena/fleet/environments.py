@@ -1,0 +1,124 @@
+"""A worker's stand-in for the user's project: a folder in which `setup` has been run."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from arena.core.errors import SetupError
+from arena.core.text import one_line
+from arena.engine.cargo import Cargo
+from arena.fleet.duty import Duty, Post
+from arena.journal.database import Database
+from arena.settings import Home, Settings
+from arena.workspace import mounts, sandbox
+from arena.workspace.mounts import Mount
+from arena.workspace.pool import remove
+from arena.workspace.process import Launch, execute
+from arena.workspace.project import STATE, Project
+from arena.workspace.snapshot import snapshot
+from arena.workspace.store import Entry, Store
+from arena.workspace.toolchain import Toolchain, outside, programs_named
+
+# Manifests count too, for a project that locks nothing.
+_LOCK_FILES = (
+    *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "pylock*.toml", "go.sum"),
+    *("*requirements*.txt", "constraints*.txt", "pyproject.toml", "setup.py", "setup.cfg"),
+    *("package.json", "npm-shrinkwrap.json", "go.mod", "Cargo.toml", "Gemfile", "composer.json"),
+    *("environment.y*ml", "pom.xml", ".python-version", ".tool-versions", ".gitignore"),
+)
+_KEPT = 4
+
+
+def store_of(folder: Path, some_id: str, borrowed: Path | None = None) -> Store:
+    """A store that belongs to no repository. `some_id` shows how objects are named."""
+    hashes = "sha256" if len(some_id) == 64 else "sha1"
+    return Store(Project(folder, common_dir=borrowed, object_format=hashes))
+
+
+@contextlib.contextmanager
+def environment(
+    post: Post, duty: Duty, database: Database, base: str, settings: Settings
+) -> Iterator[Project]:
+    """Built once for each set of lock files. All of a project's environments share its objects."""
+    folder = post.folder / duty.order.journal
+    with post.alone(str(folder), duty):
+        shared = store_of(folder / "objects", base)
+        Cargo(database, shared).fetch(base)
+    root = folder / cache_key(shared.files(base), settings)
+    project = Project(root, "", None, shared.path, shared.project.object_format)
+    ready = root.with_suffix(".ready")
+    with root.with_suffix(".lock").open("w") as in_use:
+        fcntl.flock(in_use, fcntl.LOCK_SH)
+        with post.alone(str(root), duty):
+            if not ready.exists():
+                _prune(folder)
+                _build(post, duty, shared, project, base, settings)
+            ready.touch()
+        yield project
+
+
+def cache_key(files: Mapping[str, Entry], settings: Settings) -> str:
+    """The command, the lock files, and each file that the command or an agent's command names."""
+    commands = " ".join(filter(None, (settings.setup, settings.solver_cmd, settings.reviewer_cmd)))
+    named = {os.path.normpath(word) for word in re.findall(r"[\w./+@-]+", commands)}
+    named |= {"Makefile"} if "make" in named else set()
+
+    def counts(path: str) -> bool:
+        file = PurePosixPath(path)
+        is_lock = file.parent.name == "requirements"
+        return is_lock or any(fnmatchcase(file.name, pattern) for pattern in _LOCK_FILES)
+
+    inputs = [(p, e) for p, e in files.items() if p in named or (settings.setup and counts(p))]
+    return hashlib.sha256(ascii((settings.setup, inputs)).encode()).hexdigest()[:16]
+
+
+def _build(
+    post: Post, duty: Duty, shared: Store, project: Project, base: str, settings: Settings
+) -> None:
+    root = project.root
+    remove(root)
+    root.mkdir()
+    with shared.scratch() as scratch:
+        shared.git("read-tree", "--reset", "-u", base, work=root, index=scratch / "index")
+    if settings.setup:
+        post.notify(f"{duty.order.chain} setup: {one_line(settings.setup)}")
+        launch = _launch(settings.setup, project, settings, post.home, shared.path / "info")
+        done = execute(launch, timeout=settings.check_timeout, cancel=duty.cancel)
+        if not done.ok:
+            how = "ran out of time" if done.timed_out else f"exited with {done.exit_code}"
+            raise SetupError(
+                f"`setup` {how}: {one_line(done.output[-600:], 600) or 'it said nothing'}",
+                "Mend it and run the task again, or mend the worker and resume",
+            )
+    # Git obeys what it finds in these, and neither the tree nor the command is trusted with that.
+    for name in (STATE, ".git"):
+        remove(root / name)
+    # This also writes down what is litter, which keeps it out of candidates.
+    snapshot(Store(project))
+
+
+def _launch(command: str, project: Project, settings: Settings, home: Home, sample: Path) -> Launch:
+    """As a check runs, with none of the worker's keys; but with the network, and to last."""
+    toolchain, root = Toolchain.survey(project, settings, ()), project.root
+    argv, env = ["/bin/sh", "-c", command], {**toolchain.env, "CI": "1", "PWD": str(root)}
+    if not settings.sandbox:
+        return Launch(argv, env, root)
+    extra = outside(root, [Path("/etc/resolv.conf").resolve(), *programs_named(command)])
+    machine = mounts.closed(home, (*toolchain.paths, *extra), ())
+    plan = mounts.in_order(machine, root, [Mount("write", root, root)])
+    return sandbox.choose(sample).launch(argv, plan, root, env, network=True)
+
+
+def _prune(folder: Path) -> None:
+    """Free the environments that were used longest ago, unless a run is in one."""
+    with contextlib.suppress(FileNotFoundError):
+        for ready in sorted(folder.glob("*.ready"), key=os.path.getmtime)[:-_KEPT]:
+            with ready.with_suffix(".lock").open("w") as lock, contextlib.suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                ready.unlink()
+                remove(ready.with_suffix(""))

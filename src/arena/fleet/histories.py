@@ -1,0 +1,68 @@
+"""A contest's repository on its way to the workers: its commits as bundles, and its tags."""
+
+import os
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.core.errors import UsageError
+from arena.fleet.environments import store_of
+from arena.history.repository import DEEPEN, FETCH_BLOBS, Repository
+from arena.journal import blobs
+from arena.journal.database import Database
+from arena.workspace.git import GitError, write_whole
+from arena.workspace.store import Store
+
+_TIP = "refs/heads/main"
+
+
+@dataclass(frozen=True)
+class History:
+    """Each bundle holds only what those before it lack."""
+
+    bundles: tuple[str, ...] = ()
+    refs: dict[str, str] = field(default_factory=dict)
+
+
+def send(database: Database, repo: Repository, tips: list[str], before: History) -> History:
+    """The first of `tips` becomes HEAD. The repository itself is only read."""
+    if repo.git.cut_at():
+        raise UsageError("A shallow clone cannot be sent to the fleet", DEEPEN)
+    wanted = ("--format=%(refname) %(objectname)", "refs/tags", "refs/heads", "refs/remotes")
+    named = dict(
+        line.split(" ") for line in repo.git.refs("for-each-ref", *wanted).text.splitlines()
+    )
+    refs = {name: id for name, id in named.items() if name.startswith("refs/tags/")}
+    others = sorted({*tips, *named.values()} - {*refs.values()})
+    refs |= {f"refs/heads/{id}": id for id in others} | {_TIP: tips[0]}
+    common = repo.git.refs("rev-parse", "--git-common-dir").text.removesuffix("\n")
+    with tempfile.TemporaryDirectory() as folder:
+        store = store_of(Path(folder), tips[0], (repo.path / common).resolve())
+        _name(store, refs)
+        span = ("--ignore-missing", "--all", "--stdin")
+        known = "".join(f"^{id}\n" for id in before.refs.values()).encode()
+        try:
+            if not store.git("rev-list", "--objects", "-n1", *span, stdin=known):
+                return History(before.bundles, refs)
+            store.git("bundle", "create", "-q", f"{folder}/bundle", *span, stdin=known)
+        except GitError as error:
+            raise UsageError(f"This clone cannot be sent ({error.cause})", FETCH_BLOBS) from None
+        return History((*before.bundles, blobs.put(database, Path(folder, "bundle"))), refs)
+
+
+def fetch(database: Database, history: History, folder: Path) -> Path:
+    """A bare repository under `folder`, brought up to `history`."""
+    store = store_of(folder, history.refs[_TIP])
+    for blob in history.bundles:
+        if not (taken := folder / "taken" / blob).exists():
+            with store.scratch() as scratch:
+                blobs.get(database, blob, scratch / "bundle")
+                store.git("bundle", "unbundle", str(scratch / "bundle"))
+            write_whole(taken, b"")
+    _name(store, history.refs)
+    return store.path
+
+
+def _name(store: Store, refs: dict[str, str]) -> None:
+    lines = "".join(f"{id} {name}\n" for name, id in sorted(refs.items()))
+    write_whole(store.path / "packed-refs", os.fsencode(lines))

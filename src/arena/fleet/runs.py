@@ -1,0 +1,95 @@
+"""One run on a worker: claim it, bring its files, and let the engine work."""
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from arena.core.errors import Cancelled, SetupError
+from arena.core.events import Claimed, Dispatched, Event, records
+from arena.engine import conclusion
+from arena.engine.archive import Archive
+from arena.engine.batch.purse import Purse
+from arena.engine.cargo import Cargo, Files
+from arena.engine.crew import Objects
+from arena.engine.execution import explained, work
+from arena.engine.run import Watch
+from arena.fleet.duty import Duty, Post
+from arena.fleet.environments import environment
+from arena.fleet.policy import on_worker
+from arena.fleet.shipping import Shipping
+from arena.journal.database import Unreachable
+from arena.journal.journal import Journal
+from arena.journal.log import Log, Superseded
+from arena.journal.story import Story
+from arena.workspace.pool import remove
+
+_LOOK_EVERY = 1.0
+
+
+def perform(post: Post, duty: Duty, journal: Journal) -> str:
+    """What became of the run, in a few words. Whatever it raises leaves the run open."""
+    log = Shipping(journal, duty, post.name)
+    if log.append_after(partial(_claim, post.name, duty)) is None:
+        return "is no longer this order's"
+    post.notify(f"{log.run} claimed, attempt {duty.attempt}")
+    try:
+        # An earlier attempt in this very process must have let go of the run's folder.
+        with _fenced(log, duty), post.alone(log.run, duty):
+            _work(post, duty, journal, log)
+    except (Superseded, Unreachable):
+        raise
+    except Exception as error:
+        if (story := Story(log.events)).result is None:
+            log.append(conclusion.stopped(story, explained(error), "none"))
+    if (result := Story(log.events).result) is None:
+        raise Cancelled
+    return result.message if result.status == "error" else f"{result.status} ({result.reason})"
+
+
+def _claim(worker: str, duty: Duty, events: Sequence[Event]) -> Claimed | None:
+    """Not for a run that has ended or moved on, nor for a worker that slept through its turn."""
+    story, seq = Story(events), duty.order.seq
+    if story.result or story.dispatched is None or story.dispatched.seq != seq:
+        return None
+    if any(claim.attempt > duty.attempt for claim in records(events[seq:], Claimed)):
+        return None
+    return Claimed(worker=worker, attempt=duty.attempt)
+
+
+def _work(post: Post, duty: Duty, journal: Journal, log: Shipping) -> None:
+    story, database = Story(log.events), journal.database
+    settings = on_worker(story.settings, post.settings, post.allow_commands)
+    watch = Watch(notify=post.notify)
+    if allowance := log.events[duty.order.seq - 1].read(Dispatched).allowance:
+        purse = Purse(database, allowance)
+        purse.note(story)
+        purse.afford()
+        watch = purse.watch(post.notify)
+    with environment(post, duty, database, story.base, settings) as project:
+        archive = Archive(project, post.home, post.settings, create=True, journal=journal)
+        folder, cargo = project.run_folder(log.run), Cargo(database, archive.store(story))
+        log.ship_with(cargo, Files(database, folder, log.events), story.base)
+        try:
+            work(archive, log, settings, Objects(), replace(watch, cancel=duty.cancel))
+        finally:
+            remove(folder)
+
+
+@contextlib.contextmanager
+def _fenced(log: Log, duty: Duty) -> Iterator[None]:
+    """A worker that was replaced or recalled learns of it here, in the middle of a long step."""
+    done = threading.Event()
+
+    def look() -> None:
+        while not done.wait(_LOOK_EVERY):
+            with contextlib.suppress(SetupError):
+                if log.is_superseded():
+                    duty.pass_on()
+
+    threading.Thread(target=look, name="arena-fence", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,137 @@
+"""A contest's scan on the fleet. Its workers hold no credential of the platform's."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from arena.contest import leases
+from arena.contest.crew import Crew
+from arena.contest.service import Advisor, Contest, Terms, open_team, scan_batch
+from arena.core.budget import Budget
+from arena.core.errors import ArenaError, Cancelled, SetupError
+from arena.core.events import latest
+from arena.fleet import histories
+from arena.fleet.dispatcher import Dispatcher
+from arena.fleet.duty import Duty, Post
+from arena.fleet.histories import History
+from arena.fleet.workflow import Order
+from arena.history.repository import Repository
+from arena.journal.database import Unreachable
+from arena.journal.journal import Journal
+from arena.journal.opening import journal_name
+from arena.models.registry import open_model
+
+CHAIN = "scans"
+_POLL = 0.3
+
+
+class Failed(ArenaError):
+    """Another worker would meet the same."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scan:
+    """The signed order. What the workers find goes into the contest's own chain."""
+
+    EVENT: ClassVar[str] = "scan"
+
+    history: History
+    terms: Terms
+    model: str | None
+    budget: Budget
+    without_team: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class FleetCrew(Crew):
+    journal: Journal
+    notify: Callable[[str], None]
+
+    def prepare(self, notify: Callable[[str], None]) -> None:
+        """The model and the team's token are the workers' own."""
+
+    def _round(self, count: int, terms: Terms) -> bool:
+        """Temporal replaces a worker that is killed, so one round is enough."""
+        if count < 1:
+            return False
+        with contextlib.closing(Dispatcher(self.settings)) as dispatcher:
+            # One event under a stranger's key would put the whole contest in doubt.
+            if problem := dispatcher.strangers(self.journal.keys):
+                raise problem
+            dispatcher.warn(self.journal.keys, self.notify)
+            first = self._order(terms)
+            going = [replace(first, slot=slot) for slot in range(count)]
+            try:
+                for order in going:
+                    dispatcher.place(order)
+                while going:
+                    if why := (outcome := dispatcher.outcome(going[0])):
+                        raise SetupError(why, "What was scanned is kept")
+                    time.sleep(_POLL) if outcome is None else going.pop(0)
+                    self.watch()
+            finally:
+                dispatcher.cancel(going)
+        return False
+
+    def _order(self, terms: Terms) -> Order:
+        log, rules = self.journal.log(CHAIN), self.contest.read().rules
+        repo, earlier = Repository(rules.repo), latest(log.events, Scan)
+        tips = [repo.resolve(rules.until), rules.baseline]
+        before = earlier.history if earlier else History()
+        scan = Scan(
+            history=histories.send(self.journal.database, repo, tips, before),
+            terms=terms,
+            model=self.model,
+            budget=self.settings.budget,
+            without_team=self.without_team,
+        )
+        log.append_after(lambda _: scan)
+        return Order(
+            journal=journal_name(self.project, self.settings),
+            chain=CHAIN,
+            seq=len(log.events),
+            heartbeat_timeout=self.settings.heartbeat_timeout,
+        )
+
+
+def perform(post: Post, duty: Duty, journal: Journal) -> str:
+    try:
+        return f"done, {_scan(post, duty, journal)} batch(es)"
+    except (Cancelled, Unreachable):
+        raise
+    except ArenaError as error:
+        raise Failed(error.cause, error.remedy) from None
+
+
+def _scan(post: Post, duty: Duty, journal: Journal) -> int:
+    order = duty.order
+    scan = journal.log(CHAIN).events[order.seq - 1].read(Scan)
+    folder = post.folder / order.journal / "history"
+    with post.alone(str(folder), duty):
+        repo = Repository(histories.fetch(journal.database, scan.history, folder), post.home)
+    contest = Contest(journal)
+    team = None if scan.without_team else open_team(contest)
+    model = open_model(scan.model, post.settings, post.home, post.notify) if scan.model else None
+    advisor = Advisor(model, scan.budget) if model else None
+    # The same name at every attempt, so that a successor takes over the lease at once.
+    name, done = f"fleet-{order.seq}-{order.slot}", 0
+    for terms in (replace(scan.terms, jobs=(job,)) for job in scan.terms.jobs):
+        while not duty.cancel.is_set():
+            if scan_batch(contest, repo, worker=name, team=team, terms=terms, advisor=advisor):
+                done += 1
+            # All is sifted before anything is traced, so that a limited scan traces the best.
+            elif "sift" in terms.jobs and _others_sift(contest, name):
+                duty.cancel.wait(_POLL)
+            else:
+                break
+    if duty.cancel.is_set():
+        raise Cancelled
+    if team and not team.resting:
+        team.sync()
+    return done
+
+
+def _others_sift(contest: Contest, name: str) -> bool:
+    return bool(leases.live_leases(contest.read(), "sift", name))

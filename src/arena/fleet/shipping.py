@@ -1,0 +1,42 @@
+"""A worker's chain. What an event speaks of is in the database before the event is."""
+
+from dataclasses import replace
+
+from arena.core import events as ev
+from arena.core.errors import Cancelled
+from arena.core.events import Event, Record
+from arena.core.evidence import Baseline
+from arena.engine.cargo import Cargo, Files
+from arena.fleet.duty import Duty
+from arena.journal.journal import Journal
+from arena.journal.log import Log
+
+# The steps that leave logs or screenshots.
+_LEAVING_FILES = (Baseline, ev.Proposed, ev.Examined, ev.Reviewed, ev.Stopped, ev.Concluded)
+
+
+class Shipping(Log):
+    """So another worker can go on from any event, and the submitter can apply any verdict."""
+
+    def __init__(self, journal: Journal, duty: Duty, worker: str) -> None:
+        super().__init__(journal.database, journal.keys, duty.order.chain)
+        self._duty, self._worker = duty, worker
+        self._freight: tuple[Cargo, Files, str] | None = None
+
+    def ship_with(self, cargo: Cargo, files: Files, base: str) -> None:
+        self._freight = cargo, files, base
+
+    def append(self, record: Record, key: str | None = None) -> Event:
+        if isinstance(record, ev.Stopped):
+            if self._duty.is_passed_on:
+                raise Cancelled
+            said = f"On worker {self._worker}: {record.result.message}"
+            record = replace(record, result=replace(record.result, message=said))
+        with self._lock:
+            if self._freight and key not in self._steps:
+                cargo, files, base = self._freight
+                if tree := getattr(record, "tree", None):
+                    cargo.send(tree, base)
+                if isinstance(record, _LEAVING_FILES) and (stored := files.store()):
+                    super().append(stored)
+            return super().append(record, key)

@@ -1,0 +1,137 @@
+"""A worker process: it takes orders from Temporal, beats while it works, and drains on a signal."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import timedelta
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import Worker
+
+from arena.core.errors import Cancelled, UsageError
+from arena.engine.execution import explained
+from arena.fleet import connection, runs, scans
+from arena.fleet.duty import Duty, Post, Unknown
+from arena.fleet.workflow import ACTIVITY, Dispatch, Order
+from arena.journal.keys import Keys
+from arena.journal.log import Altered, without_secrets
+from arena.journal.opening import connect
+from arena.settings import Home, Settings
+from arena.workspace import sandbox
+from arena.workspace.pool import Pool
+from arena.workspace.project import Project
+
+_LONGEST_BEAT = 5.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    name: str
+    jobs: int
+    # Seconds that work may go on after a signal, before it is passed to other workers.
+    drain: float
+    allow_commands: bool
+
+
+def serve(shift: Shift, settings: Settings, home: Home, notify: Callable[[str], None]) -> None:
+    connect(settings.journal_url or "", "none").close()
+    # Among the checkouts, which no check or agent can see. A restarted worker finds it again.
+    (owner := Project(home.cache / "fleet")).prepare_state()
+    if settings.sandbox:
+        sandbox.choose(owner.state)
+    logging.getLogger("temporalio").setLevel(logging.CRITICAL)
+    with Pool(home, owner.root).slot("worker") as folder:
+        post = Post(
+            name=shift.name,
+            settings=settings,
+            home=home,
+            folder=folder,
+            allow_commands=shift.allow_commands,
+            notify=notify,
+        )
+        with ThreadPoolExecutor(shift.jobs, "arena-duty") as pool:
+            asyncio.run(_Server(shift, post, pool).serve())
+
+
+class _Server:
+    def __init__(self, shift: Shift, post: Post, pool: ThreadPoolExecutor) -> None:
+        self._shift, self._post, self._pool = shift, post, pool
+        self._duties: list[Duty] = []
+        self._leaving = asyncio.Event()
+
+    async def serve(self) -> None:
+        shift, post, settings = self._shift, self._post, self._post.settings
+        key = Keys(post.home.keys).public
+        client = await connection.connect(settings, f"{shift.name} {key}")
+        await connection.workers(client, settings)
+        # An outside agent inherits the environment, and has no business with either server.
+        for name in ("ARENA_JOURNAL_URL", connection.API_KEY):
+            os.environ.pop(name, None)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
+        worker = Worker(
+            client,
+            task_queue=settings.task_queue,
+            workflows=[Dispatch],
+            activities=[self._attend],
+            max_concurrent_activities=shift.jobs,
+            # A cached workflow would wait for this very worker, which may be the one that died.
+            max_cached_workflows=0,
+            max_heartbeat_throttle_interval=timedelta(seconds=0.5),
+            graceful_shutdown_timeout=timedelta(seconds=shift.drain),
+        )
+        with connection.explained(settings):
+            async with worker:
+                post.notify(f"Worker {shift.name} serves `{settings.task_queue}`. Key: {key}")
+                await self._leaving.wait()
+        post.notify("Drained.")
+
+    def _on_signal(self) -> None:
+        if self._leaving.is_set():
+            for duty in self._duties:
+                duty.pass_on()
+        else:
+            self._post.notify(f"Draining {len(self._duties)} order(s). Signal again to pass on.")
+        self._leaving.set()
+
+    @activity.defn(name=ACTIVITY)
+    async def _attend(self, order: Order) -> None:
+        """The beat comes from here, so that no slow step can hold it up."""
+        self._duties.append(duty := Duty(order, activity.info().attempt))
+        working = asyncio.wrap_future(self._pool.submit(self._perform, duty))
+        beat = min(order.heartbeat_timeout / 5, _LONGEST_BEAT)
+        try:
+            while not working.done():
+                activity.heartbeat()
+                try:
+                    await asyncio.wait([working], timeout=beat)
+                except asyncio.CancelledError:
+                    why = activity.cancellation_details()
+                    duty.cancel.set() if why and why.cancel_requested else duty.pass_on()
+            working.result()
+        finally:
+            self._duties.remove(duty)
+
+    def _perform(self, duty: Duty) -> None:
+        post, order = self._post, duty.order
+        perform = scans.perform if order.chain == scans.CHAIN else runs.perform
+        try:
+            with post.journal(order) as journal:
+                said = perform(post, duty, journal)
+        except Exception as error:
+            said = without_secrets(str(explained(error)))
+            said = "passed on" if isinstance(error, Cancelled) else said
+            is_final = isinstance(error, Altered | Unknown | UsageError | scans.Failed)
+            raise ApplicationError(
+                f"On worker {post.name}: {said}", non_retryable=is_final
+            ) from None
+        finally:
+            with contextlib.suppress(OSError):
+                post.notify(f"{order.chain} {said}")
