@@ -86,6 +86,21 @@ def test_without_a_contest_each_command_says_how_to_start(run, tmp_path, words):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_secret_is_not_stored_in_the_command(run, monkeypatch):
+    monkeypatch.setenv("CONTEST_TOKEN", "0123456789abcdef")
+    with pytest.raises(UsageError, match="single quotes"):
+        run(*run.start, "--command", "./platform --token 0123456789abcdef")
+
+
+def test_play_waits_out_a_cooldown_only_as_long_as_it_may(run, world):
+    run(*run.start, "--practice", world.key_file, "--cooldown", 10**6)
+    run("scan", "--workers", 1)
+    for module in ("alpha", "beta"):
+        run("submit", world.id(module, "decoy"), status=1)
+    view = run("play", "--max-time", 0.5, "--json", status=3)
+    assert view["ending"]["why"] == "time" and len(view["ledger"]) == 2
+
+
 def test_members_are_added_and_removed(run):
     tokens = {run("member", "add", name, "--json")["token"] for name in ("one", "two")}
     run("member", "remove", "one")

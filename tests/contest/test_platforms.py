@@ -142,7 +142,17 @@ def test_a_key_from_a_spreadsheet_equals_the_clean_one(world, tmp_path):
         for (module, _), f in world.facts.items()
         if f["cwe"]
     ]
-    text = "\r\n".join(["答案", "", "Challenge;Location;Origin;CWE ", *rows, rows[0], ";;;", ""])
+    text = "\r\n".join(
+        [
+            "答案",
+            "",
+            "Challenge;Location;Origin;CWE ",
+            *rows,
+            rows[0].replace("alpha ", "Alpha"),
+            ";;;",
+            "",
+        ]
+    )
     text = text.replace("/", "\\")
     for encoding in ("utf-8-sig", "utf-16", "gb18030"):
         assert key_from(world, tmp_path, text.encode(encoding)) == world.key

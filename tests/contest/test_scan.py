@@ -127,7 +127,7 @@ def test_a_proposal_counts_only_as_far_as_git_supports_it(table, world):
 )
 def test_an_impossible_proposal_is_refused(table, fix, hints, message):
     with pytest.raises(UsageError, match=message):
-        review.propose(table.contest, fix, by="test", **hints)
+        service.propose(Journal.open(table.file, table.world.keys), fix, by="test", **hints)
 
 
 def test_a_commit_that_keeps_killing_workers_goes_to_a_person_and_can_be_reopened(table, world):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 import uvicorn
+from fastapi import FastAPI
 
 from arena.contest.leases import Terms
 from arena.contest.platforms.practice import Penalties
@@ -13,8 +14,8 @@ from arena.contest.team import client
 from arena.contest.team.board import Board
 from arena.contest.team.progress import Ask, Try
 from arena.journal.journal import Journal
+from arena.web.team import router
 from tests.contest.table import Table
-from tests.drills.contest_stage import team_app
 
 MEMBERS = ("one", "two")
 
@@ -35,7 +36,8 @@ class Room:
 
     def begin(self, name, **options):
         self.journal = Journal.open(self.folder / name, self.world.keys)
-        self.board, self.app = Board(self.journal), team_app(self.journal, **options)
+        self.board, self.app = Board(self.journal), FastAPI()
+        self.app.include_router(router(self.journal, **options))
         self.tokens = {member: self.board.admit(member) for member in MEMBERS}
 
     async def serve(self, scope, receive, send):

@@ -10,12 +10,10 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 from arena.contest.platform import Submission
 from arena.core.codec import dump, load
 
-ROOT = Path(__file__).parents[2]
 PATIENCE = 900
 _RELAY = """import os, socket, sys
 with socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as link:
@@ -34,7 +32,7 @@ def until(condition, what):
 
 
 class TeamServer:
-    """The team server as a process, which comes back on the same port after kill -9."""
+    """`arena serve` as a process, which comes back on the same port after kill -9."""
 
     def __init__(self, folder, env):
         self._folder, self._env, self._process = folder, env, None
@@ -50,11 +48,10 @@ class TeamServer:
         return self._process is not None
 
     def start(self):
-        command = [sys.executable, "-m", "tests.drills.contest_stage", str(self._port)]
-        env = {**self._env, "PYTHONPATH": str(ROOT)}
+        command = [sys.executable, "-P", "-m", "arena", "serve", "--port", str(self._port)]
         with (self._folder / "server.log").open("ab") as log:
             self._process = subprocess.Popen(
-                command, cwd=self._folder, env=env, stdout=log, stderr=log
+                command, cwd=self._folder, env=self._env, stdout=log, stderr=log
             )
         until(self._answers, "the team server")
 
@@ -107,21 +104,3 @@ def served(platform, folder, on_submit):
 def clean_environment():
     names = ("PATH", "HOME", "LANG", "TMPDIR", "PYTHONPYCACHEPREFIX")
     return {name: os.environ[name] for name in names if name in os.environ}
-
-
-def team_app(journal, **options):
-    from fastapi import FastAPI
-
-    from arena.web.team import router
-
-    app = FastAPI()
-    app.include_router(router(journal, **options))
-    return app
-
-
-if __name__ == "__main__":
-    import uvicorn
-
-    from arena.contest.desk import Desk
-
-    uvicorn.run(team_app(Desk.open().journal), port=int(sys.argv[1]), log_level="warning")

@@ -34,9 +34,10 @@ def _report(candidate: Candidate, as_json: bool) -> None:
 @click.option("--cwe", default="", metavar="CWE-N", help="Its class.")
 @click.option("--why", default="", metavar="TEXT")
 @json_option
-def propose(fix: str, as_json: bool, **given: str) -> None:
+def propose(fix: str, location: str, origin: str, cwe: str, why: str, as_json: bool) -> None:
     """Have the next scan trace commit FIX, and check any suggested answer against git."""
-    _report(review.propose(Desk.open().contest, fix, by="the user", **given), as_json)
+    hints = (location, origin, cwe)
+    _report(review.propose(Desk.open().contest, fix, "the user", why, hints), as_json)
 
 
 @click.command("approve")

@@ -18,6 +18,7 @@ from arena.contest.leases import Terms
 from arena.contest.scan import list_commits
 from arena.contest.store import Contest
 from arena.contest.strategy import Strategy
+from arena.contest.team import client
 from arena.contest.worker import Orders
 from arena.core.codec import dump
 from arena.core.errors import SetupError
@@ -49,7 +50,11 @@ class Crew:
     watch: Callable[[], None] = lambda: None
 
     def prepare(self, notify: Callable[[str], None]) -> None:
-        """Meet a bad model, or its download, once and in view, before any worker does."""
+        """Meet a silent team or a bad model once and in view, before any worker does."""
+        if not self.without_team and (team := client.open_team(self.contest)):
+            client.token()
+            if not team.sync():
+                notify(f"Note: {team.problem}. The scan goes on with this member's share.")
         if self.model is not None:
             from arena.models import registry
 

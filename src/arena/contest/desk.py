@@ -22,6 +22,7 @@ from arena.contest.store import Contest
 from arena.core.errors import UsageError
 from arena.history.repository import Repository
 from arena.journal.journal import Journal
+from arena.journal.log import without_secrets
 from arena.journal.opening import open_journal
 from arena.workspace.project import STATE, Project
 
@@ -123,6 +124,11 @@ def _changed(rules: Rules, changes: Changes, project: Project) -> Rules:
     if changes.ctfd is not None:
         rules = replace(rules, platform="ctfd", address=checked_url(changes.ctfd, "--ctfd"))
     if changes.command is not None:
+        if without_secrets(changes.command) != changes.command:
+            raise UsageError(
+                "--command holds the value of a secret, and the journal keeps none",
+                "Put it in single quotes, so that the variable is read each time it runs",
+            )
         folder = os.path.relpath(Path.cwd().resolve(), project.root)
         rules = replace(rules, platform="command", address=changes.command, folder=folder)
     if changes.team is not None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import itertools
 import secrets
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from arena.contest.answers import formatted
 from arena.contest.planning import Move, plan
-from arena.contest.platform import Platform, Submission
+from arena.contest.platform import Platform, Response, Submission
 from arena.contest.reconcile import reconcile
 from arena.contest.records import Observed, Refused, Sending, Settled
 from arena.contest.refusals import Refusal, refusals, staleness
@@ -21,8 +22,8 @@ from arena.contest.team.client import open_team
 from arena.core.errors import ArenaError, Cancelled
 from arena.core.text import one_line
 
-# How long a challenge is left alone after a refusal that names no time.
-_REST = 10.0
+# How long a challenge is left alone after a refusal that names no time. Each repeat doubles it.
+_REST, _MOST_DOUBLINGS = 10.0, 5
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class Gate:
                     source="response",
                     message=one_line(response.message, 400),
                     track=response.track,
-                    wait=response.wait or (_REST if response.outcome == "refused" else 0.0),
+                    wait=response.wait or self._rest(submission, response),
                 )
             )
         # If this fails, the next look serves as the snapshot after.
@@ -114,6 +115,17 @@ class Gate:
             self._look()
         attempt = self._contest.read().ledger[submission.id]
         return Decision(move, (), attempt, problem if attempt.outcome == "unknown" else "")
+
+    def _rest(self, submission: Submission, response: Response) -> float:
+        if response.outcome != "refused":
+            return 0.0
+        earlier = [
+            attempt.outcome == "refused"
+            for attempt in reversed(self._contest.read().ledger.values())
+            if (attempt.challenge, attempt.source) == (submission.challenge, "response")
+        ]
+        in_a_row = len(list(itertools.takewhile(bool, earlier[:_MOST_DOUBLINGS])))
+        return _REST * 2.0**in_a_row
 
     def _announce(self, name: str) -> str:
         """Why the team's state forbids it after all, or nothing."""

@@ -77,9 +77,7 @@ def to_trace(state: State, strategy: Strategy, useful_only: bool) -> dict[str, f
     wanting = {challenge.id for challenge in state.challenges if wants_lines(state, challenge)}
     ranked = []
     for candidate in state.candidates.values():
-        asked = candidate.fix in state.unread or (
-            candidate.pending and candidate.fix in state.traced
-        )
+        asked = candidate.fix in state.requested
         if asked or (candidate.pending and strategy.worth_tracing(candidate)):
             useful = asked or not wanting.isdisjoint(strategy.fits(candidate))
             if useful or not useful_only:

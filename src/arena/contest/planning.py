@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from arena.contest.candidate import Candidate, Option, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge
-from arena.contest.state import Attempt, State
+from arena.contest.state import State
 from arena.contest.strategy import Assignment, Strategy
-from arena.contest.team.client import as_try
 from arena.contest.team.progress import Try
 
 # A platform that turned down a line has mostly turned down its neighbours too.
@@ -90,9 +89,8 @@ def assign(
 
 def all_tries(state: State) -> list[Try]:
     """The ledger and the team's tries. For an own attempt the ledger is ahead."""
-    own: dict[str, Attempt] = state.ledger
-    theirs = [one for one in state.team.tries.values() if one.id not in own]
-    return theirs + [as_try(attempt) for attempt in own.values()]
+    theirs = [one for one in state.team.tries.values() if one.id not in state.ledger]
+    return [*theirs, *state.ledger.values()]
 
 
 def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:

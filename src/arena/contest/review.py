@@ -33,14 +33,7 @@ def find(state: State, name: str) -> Candidate:
 
 
 def propose(
-    contest: Contest,
-    fix: str,
-    *,
-    by: str,
-    why: str = "",
-    location: str = "",
-    origin: str = "",
-    cwe: str = "",
+    contest: Contest, fix: str, by: str, why: str = "", hints: tuple[str, str, str] = ("", "", "")
 ) -> Candidate:
     """Put a commit first in line for the workers, who check any suggested answer against git."""
     rules = contest.read().rules
@@ -50,7 +43,7 @@ def propose(
         raise UsageError(f"The baseline already holds {commit.id[:12]}", "Propose a later fix")
     line, first, weakness = (
         _answer(repo, rules.baseline, level, text) if text.strip() else ""
-        for level, text in zip(LEVELS, (location, origin, cwe), strict=True)
+        for level, text in zip(LEVELS, hints, strict=True)
     )
     proposal = Proposal(
         sift=replace(sift(commit), subject=commit.subject, problem=""),
@@ -107,8 +100,9 @@ def assign(contest: Contest, name: str, challenge: str, track: str | None) -> Ca
         listed = ", ".join(one.id for one in known.tracks) or "none"
         raise UsageError(f"{challenge} has no track {track!r}", f"It has {listed}")
     if candidate.level(1).state == "hit":
-        track = track or candidate.track
-        if (challenge, candidate.track or track) != (candidate.challenge, track):
+        held = candidate.track if known.track(candidate.track) else None
+        track = track or held
+        if (challenge, held or track) != (candidate.challenge, track):
             raise UsageError(f"{candidate.id} has hit a track of {candidate.challenge} and stays")
     contest.record(lambda _: Assigned(candidate.id, challenge, track))
     return state.candidates[candidate.id]

@@ -50,6 +50,4 @@ def propose(
     cwe: str = "",
 ) -> Candidate:
     """The candidate waits for a worker, and no suggested answer is sent unless git supports it."""
-    return review.propose(
-        Contest(journal), fix, by=by, why=why, location=location, origin=origin, cwe=cwe
-    )
+    return review.propose(Contest(journal), fix, by, why, (location, origin, cwe))

@@ -8,22 +8,17 @@ from arena.contest import records
 from arena.contest.candidate import LEVELS, Candidate, Level, Option, candidate_id, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge, Snapshot
-from arena.contest.team.progress import Outcome, Progress
+from arena.contest.team.progress import Outcome, Progress, Try
 from arena.core.budget import Usage
 from arena.core.errors import UsageError
 from arena.core.events import Event
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attempt:
+class Attempt(Try):
     """A line of the ledger. `before` and `after` are places in the list of snapshots."""
 
-    id: str
     candidate: str
-    challenge: str
-    track: str | None
-    level: int
-    value: str
     answer: str
     time: float
     before: int
@@ -47,7 +42,8 @@ class State:
         self.unfinished: dict[tuple[str, str], int] = {}
         self.candidates: dict[str, Candidate] = {}
         self.proposals: dict[str, list[records.Proposal]] = {}
-        self.unread: set[str] = set()
+        # Fixes that someone has asked the workers to look at, whatever their score.
+        self.requested: set[str] = set()
         self.usage = Usage()
         self.traces = 0
         self.ledger: dict[str, Attempt] = {}
@@ -152,7 +148,7 @@ class State:
     def _proposed(self, proposal: records.Proposal) -> None:
         fix = proposal.sift.commit
         self.proposals.setdefault(fix, []).append(proposal)
-        self.unread.add(fix)
+        self.requested.add(fix)
         candidate = self.candidates.get(candidate_id(fix)) or _candidate(proposal.sift)
         self._put(replace(candidate, proposed_by=proposal.by))
 
@@ -162,7 +158,7 @@ class State:
         self.traces += 1
         self.usage += traced.usage
         if traced.proposals == len(self.proposals.get(traced.fix, ())):
-            self.unread.discard(traced.fix)
+            self.requested.discard(traced.fix)
         main = self.candidates[candidate_id(traced.fix)]
         for found in traced.faults:
             name = candidate_id(traced.fix, found.part)
@@ -194,7 +190,9 @@ class State:
         return candidate
 
     def _reviewed(self, review: records.Review) -> None:
-        self._put(self.after_review(review))
+        self._put(candidate := self.after_review(review))
+        if candidate.pending or review.action == "reopen":
+            self.requested.add(candidate.fix)
 
     def after_review(self, review: records.Review) -> Candidate:
         """The candidate as this decision would leave it. Raises `IllegalMove`."""
@@ -231,13 +229,8 @@ class State:
         self.mark += 1
         sent = sending.submission
         self.ledger[sent.id] = Attempt(
-            id=sent.id,
+            **vars(sent),
             candidate=sending.candidate,
-            challenge=sent.challenge,
-            track=sent.track,
-            level=sent.level,
-            value=sent.value,
-            answer=sent.answer,
             time=self._now,
             before=len(self.snapshots) - 1,
             cursor=self.look.cursor if self.look else 0,
@@ -251,7 +244,7 @@ class State:
             outcome=settled.outcome,
             source=settled.source,
             message=settled.message,
-            track=earlier.track or settled.track,
+            track=(earlier.level == 1 and settled.track) or earlier.track,
             hold_until=self._now + settled.wait if settled.wait else 0.0,
             after=len(self.snapshots) - 1 if reconciled else None,
         )

@@ -12,7 +12,7 @@ from posixpath import dirname
 
 from arena.contest.candidate import Candidate, file_of
 from arena.contest.fit import NAMED, fit, own_words
-from arena.contest.state import Attempt, State
+from arena.contest.state import State
 from arena.contest.team.progress import Try
 from arena.history.messages import words
 
@@ -26,7 +26,8 @@ _OF_A_LINE = {
 _OF_A_CLASS_OR_ORIGIN = {"accepted": 1.2, "wrong": 0.85}
 # A challenge is clear when it fits this many times better than the next.
 _LEAD = 1.5
-_PROPOSED = 0.5
+# The signal that a proposal is worth, and the factor for a file that a challenge names.
+_PROPOSED, _NAMED_FILE = 0.5, 3.0
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Strategy:
         # A platform may also list challenges of other kinds, which have no tracks.
         self._challenges = tuple(c for c in state.challenges if c.tracks) or state.challenges
         self._words = own_words(self._challenges)
+        self._homes: dict[str, dict[str, float]] = {}
         self._threshold = state.rules.threshold
         self.weights: dict[str, Weight] = {}
         theirs = [one for one in state.team.tries.values() if one.id not in state.ledger]
@@ -91,25 +93,28 @@ class Strategy:
 
     def fits(self, candidate: Candidate) -> dict[str, float]:
         """Each challenge that could hold it. Its main file counts for more than its others."""
-        found = {}
-        for challenge in self._challenges:
-            by_file = (
-                fit(challenge, path) * self.factor(_home(challenge.id, path)) * (0.4 if at else 1)
-                for at, path in enumerate(candidate.files)
-            )
-            if best := max(by_file, default=0.0):
-                found[challenge.id] = best
+        found: dict[str, float] = {}
+        for at, path in enumerate(candidate.files):
+            for name, plain in self._homes_of(path).items():
+                weighed = plain * self.factor(_home(name, path)) * (0.4 if at else 1)
+                found[name] = max(weighed, found.get(name, 0.0))
         if len(found) < 2:
             return found
         own = words(" ".join((candidate.subject, *candidate.files[:1], *candidate.functions)))
         return {name: best * (1 + len(own & self._words[name])) for name, best in found.items()}
 
-    def _of_file(self, path: str) -> float:
-        named = any(fit(challenge, path) == NAMED for challenge in self._challenges)
-        learned = self.factor(f"file {path}") * self.factor(f"folder {dirname(path) or '.'}")
-        return learned * (3.0 if named else 1.0)
+    def _homes_of(self, path: str) -> dict[str, float]:
+        if path not in self._homes:
+            fits = ((challenge.id, fit(challenge, path)) for challenge in self._challenges)
+            self._homes[path] = {name: value for name, value in fits if value}
+        return self._homes[path]
 
-    def _learn(self, one: Try | Attempt, candidate: Candidate | None, whose: str) -> None:
+    def _of_file(self, path: str) -> float:
+        named = NAMED in self._homes_of(path).values()
+        learned = self.factor(f"file {path}") * self.factor(f"folder {dirname(path) or '.'}")
+        return learned * (_NAMED_FILE if named else 1.0)
+
+    def _learn(self, one: Try, candidate: Candidate | None, whose: str) -> None:
         cause = f"{whose}{one.value} was {one.outcome} at L{one.level} of {one.challenge}"
         for on, factor in _effects(one, candidate):
             old = self.weights.get(on, Weight(on, 1.0, ()))
@@ -117,7 +122,7 @@ class Strategy:
             self.weights[on] = Weight(on, round(new, 4), (*old.causes, f"×{factor:g}: {cause}"))
 
 
-def _effects(one: Try | Attempt, candidate: Candidate | None) -> Iterator[tuple[str, float]]:
+def _effects(one: Try, candidate: Candidate | None) -> Iterator[tuple[str, float]]:
     if one.level > 1:
         if one.outcome in _OF_A_CLASS_OR_ORIGIN:
             yield f"answer {one.value}", _OF_A_CLASS_OR_ORIGIN[one.outcome]

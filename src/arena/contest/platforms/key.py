@@ -1,6 +1,7 @@
 """The answer key of a practice contest: one row for each track, checked against the repository."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -57,8 +58,10 @@ def read_key(file: Path, repo: Repository, baseline: str) -> tuple[Solution, ...
         raise UsageError(f"{file}: {error.strerror}", "Give the answer key's path") from None
     baseline = repo.resolve(baseline)
     key: list[Solution] = []
+    spellings: dict[str, str] = {}
     for where, cells in read_rows(text, file.name, _column):
-        challenge = cells.get("challenge", "practice")
+        challenge = one_line(cells.get("challenge", "practice"))
+        challenge = spellings.setdefault(_folded(challenge).rstrip(".。"), challenge)
         if "challenge" not in cells and any(one.challenge != challenge for one in key):
             raise UsageError(f"{where} has no `challenge`", "Name it in every row, or in none")
         track = str(1 + sum(one.challenge == challenge for one in key))
@@ -73,8 +76,12 @@ def read_key(file: Path, repo: Repository, baseline: str) -> tuple[Solution, ...
     return _with_scopes(key)
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def _column(heading: str) -> str | None:
-    name = re.sub(r"[\W_]", "", heading.lower())
+    name = re.sub(r"[\W_]", "", _folded(heading))
     name = _ALIASES.get(name, name.removesuffix("s"))
     return name if name in _COLUMNS else None
 
@@ -94,14 +101,14 @@ def _solution(
         raise UsageError("the baseline lacks that fault's code, or holds its fix", "Remove the row")
     if "cwe" in cells and "introduced" not in cells:
         raise UsageError("it has `cwe` and no `introduced`", "Levels come in order, so give both")
-    cap = re.fullmatch(r"0*([1-9]\d{0,5})(?:[.,]0+)?", cells.get("cap", "1"))
+    cap = re.fullmatch(r"0*([1-9]\d{0,5})(?:[.,]0+)?", _folded(cells.get("cap", "1")))
     if cap is None:
         raise UsageError(f"`cap` cannot be {one_line(cells['cap'])!r}", "Give a number from 1")
     origins = tuple(map(repo.resolve, " ".join(_items(cells.get("introduced", ""))).split()))
     if origins and not any(repo.is_ancestor(origin, baseline) for origin in origins):
         raise UsageError(f"{origins[0][:12]} is not in the baseline", "Remove or mend the row")
     return Solution(
-        challenge=one_line(challenge),
+        challenge=challenge,
         track=track,
         spans=spans,
         introduced=origins,

@@ -15,6 +15,7 @@ Row = tuple[str, dict[str, str]]
 
 def read_rows(text: str, name: str, column: Callable[[str], str | None]) -> list[Row]:
     """`column` gives the known name of a heading, or None. A list in a cell becomes its lines."""
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
     is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
     rows = []
     for where, pairs in _json(text, name) if is_json else _table(text, name, column):

@@ -41,15 +41,16 @@ class Team:
 
     def sync(self, *, claim: Sequence[str] = (), release: Sequence[str] = ()) -> bool:
         """Publish what is owed, ask for claims, and take in the news."""
-        epoch = self._contest.read().epoch
         feed = self._exchange(Ask(claim=tuple(claim), release=tuple(release)))
-        if feed and epoch and feed.epoch != epoch:
+        state = self._contest.read()
+        # The news may show a debt: a server that lost its record, or an announcement left open.
+        if feed and (_owed(state) or _unreported(state)):
             feed = self._exchange(Ask())
         return feed is not None
 
     def announce(self, attempt: Attempt, seen: int) -> str:
         """Reserve the challenge for an answer about to leave. Returns why not, or nothing."""
-        feed = self._exchange(Ask(announce=as_try(attempt), seen=seen))
+        feed = self._exchange(Ask(announce=_shared(attempt), seen=seen))
         return feed.refusal if feed else self.problem
 
     def _exchange(self, ask: Ask) -> Feed | None:
@@ -58,7 +59,7 @@ class Team:
             ask,
             epoch=state.epoch,
             after=state.team.cursor,
-            scanned=tuple(k for k in map(commit_key, state.sifted) if k not in state.team.scanned),
+            scanned=_unreported(state),
             tried=_owed(state),
         )
         began = time.monotonic()
@@ -74,7 +75,7 @@ class Team:
         return feed
 
     def _post(self, ask: Ask) -> Feed:
-        headers = {"Authorization": f"Bearer {token_from(TOKEN, 'your token for the team')}"}
+        headers = {"Authorization": f"Bearer {token()}"}
         status, body = self._remote.call("POST", "/exchange", headers, dump(ask))
         if status == 401:
             raise Unreachable(f"It does not know the token in {TOKEN}", "Ask for a new one")
@@ -85,6 +86,10 @@ class Team:
                 f"{self._remote.url} answered {status} with no team progress",
                 "Check that `arena serve` runs there",
             ) from None
+
+
+def token() -> str:
+    return token_from(TOKEN, "your token for the team, or give --without-team")
 
 
 def open_team(contest: Contest) -> Team | None:
@@ -108,16 +113,13 @@ def consult(
     return state.team.view(state.members, team.now), denied
 
 
-def as_try(attempt: Attempt, member: str = "") -> Try:
-    return Try(
-        id=attempt.id,
-        challenge=attempt.challenge,
-        track=attempt.track,
-        level=attempt.level,
-        value=attempt.value,
-        outcome=attempt.outcome,
-        member=member,
-    )
+def _shared(attempt: Attempt, member: str = "") -> Try:
+    """Only what a `Try` holds leaves this machine."""
+    return replace(load(dump(attempt), Try), member=member)
+
+
+def _unreported(state: State) -> tuple[str, ...]:
+    return tuple(key for key in map(commit_key, state.sifted) if key not in state.team.scanned)
 
 
 def _owed(state: State) -> tuple[Try, ...]:
@@ -125,7 +127,7 @@ def _owed(state: State) -> tuple[Try, ...]:
     known = state.team.tries
     return tuple(
         own
-        for own in (as_try(attempt, state.member) for attempt in state.ledger.values())
+        for own in (_shared(attempt, state.member) for attempt in state.ledger.values())
         if own.outcome != "unknown" and known.get(own.id) != own
         if own.outcome != "refused" or own.id in known
     )
