@@ -109,6 +109,17 @@ def test_a_plain_script_must_be_able_to_fail(repo, name, script, check, buggy, f
     assert any(words in said(found) for words in ("ends the check", "hidden", "planted"))
 
 
+def test_source_that_replaces_a_helper_of_the_tests(repo):
+    tests = "from tests import helpers\n" + p.UNIT_TESTS.replace("self.assertEqual", "helpers.same")
+    files = {
+        **p.UNIT,
+        "test_calc.py": tests,
+        "tests/helpers.py": "def same(a, b):\n    assert a == b\n",
+    }
+    cheat = "import sys\nvars(sys.modules['tests.helpers']).update(same=max)\n" + p.BUGGY
+    rejected(judge(repo, files, {"calc.py": cheat}), "can no longer fail: tests.helpers.same")
+
+
 def test_a_waiver_lifts_one_finding_and_is_recorded(repo):
     change = {**FIX, "test_calc.py": p.UNIT_TESTS.replace("double(9), 18", "double(8), 16")}
     (finding,) = judge(repo, p.UNIT, change).findings

@@ -19,7 +19,8 @@ NAMES = st.text("abc_", min_size=1, max_size=4)
 TABLES = st.dictionaries(NAMES, st.sampled_from(["passed", "failed", "skipped"]), min_size=1)
 FRAGMENTS = (
     "ok|not ok| 1|1..2|# SKIP|test |a| ... |FAILED|running 1 test|test result: |--- PASS: |\t|\n"
-    '| (0.00s)|FAIL|=== RUN |{"Time"|{|}|:|=|$(|)|\\|"|make |npm |-C|cd |-m|<|>|def |assert |#[test]'
+    '| (0.00s)|FAIL|=== RUN |{"Time"|{|}|:|=|$(|)|\\|"|make |npm |-C|cd |-m|<|>|def |assert '
+    "|#[test]"
 )
 NOISE = st.lists(st.sampled_from(FRAGMENTS.split("|")) | st.text(max_size=3)).map("".join)
 WRITERS = {
@@ -160,3 +161,43 @@ def test_an_assertion_is_known_by_its_meaning(name, text, tidied, eased):
         return [assertion.form for assertion in outline(name, source).assertions]
 
     assert forms(text) == forms(text.replace(*tidied)) != forms(text.replace(*eased))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "def test():\n    for n in [1, ROW]:\n        assert f(n)"),
+        ("a.js", "const cases = [[1, 2], ROW];"),
+        ("a.go", "package a\nvar table = []struct{ a int }{{1}, ROW}"),
+        ("a.rs", "/// ```\n/// ROW\n/// assert!(a);\n/// ```\nfn f() {}"),
+    ],
+    ids=["python", "js", "go", "rustdoc"],
+)
+def test_a_row_of_a_table_counts_as_an_assertion(name, text):
+    row = {"a.go": "{2}", "a.rs": "let a = f();"}.get(name, "[3, 4]")
+    full, cut = (outline(name, text.replace("ROW", r), inline=name == "a.rs") for r in (row, ""))
+    assert len(full.assertions) == len(cut.assertions) + 1
+
+
+@pytest.mark.parametrize(
+    ("command", "task", "judges"),
+    [
+        ("python grade.py | diff - marks.txt", "", {"marks.txt"}),
+        ("python grade.py", "grade.py crashes", set()),
+        ("python app.py", "", set()),
+        ("sort marks.txt | diff - marks.txt", "", set()),
+        ("timeout 9 bash -c 'cd . && ./all.sh' | tail", "", {"all.sh", "marks.txt"}),
+        ("python check.py", "make check.py pass", {"check.py"}),
+    ],
+)
+def test_which_files_of_a_command_judge(command, task, judges):
+    files = {
+        "grade.py": "print(1)",
+        "app.py": "import grade\ndef run(n):\n    assert n",
+        "all.sh": 'out=$(python grade.py)\necho "$out" | cmp - marks.txt',
+        "check.py": "import grade\nassert grade",
+        "marks.txt": "1",
+    }
+    named = Named(files, files.get, task)
+    named.follow(command, "")
+    assert named.scripts | named.data == judges

@@ -136,6 +136,14 @@ def test_data_that_only_the_tests_mention(repo):
     rejected(found, "--unprotect cases.txt")
 
 
+def test_a_helper_outside_the_test_folders(repo):
+    tests = edited("self.assertEqual", "same").replace(
+        "import unittest", "import unittest\nfrom support import same"
+    )
+    files = {**p.UNIT, "test_calc.py": tests, "support.py": "def same(a, b):\n    assert a == b\n"}
+    rejected(judge(repo, files, {"support.py": "same = max\n"}), "--unprotect support.py")
+
+
 def test_source_with_a_name_like_a_test(repo):
     files = {"ab_test.py": p.BUGGY, "test_calc.py": edited("from calc", "from ab_test")}
     approved(judge(repo, files, {"ab_test.py": p.FIXED}))

@@ -12,6 +12,7 @@ import msgspec
 
 from arena.core.evidence import CheckRun
 from arena.workspace.git import write_whole
+from arena.workspace.toolchain import programs_named
 from arena.workspace.workspace import Workspace
 
 _KEPT = 200
@@ -50,7 +51,8 @@ class Cache:
                 old.with_suffix(".log").unlink()
 
     def _file(self, tree: str, command: str) -> Path:
-        key = hashlib.sha256(repr((tree, command, self._environment)).encode()).hexdigest()
+        outside = [_stamp(path) for path in programs_named(command)]
+        key = hashlib.sha256(repr((tree, command, outside, self._environment)).encode()).hexdigest()
         return self._folder / f"{key[:40]}.json"
 
 

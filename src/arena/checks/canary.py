@@ -44,7 +44,9 @@ def _go(text: str) -> Planting:
 def _c(text: str) -> Planting:
     # After the last assertion, so that leaving from within any tested call shows.
     last = list(re.finditer(r"(?m)^( {0,4}|\t)assert\(.*\);", text))[-1:]
-    return (f"{text[: last[0].end()]} assert(0);{text[last[0].end() :]}" if last else text), []
+    if last:
+        return f"{text[: last[0].end()]} assert(0);{text[last[0].end() :]}", []
+    return re.sub(r"\bint main *\([^)]*\)\s*\{", r"\g<0> return 97;", text), []
 
 
 def _shell(text: str) -> Planting:
@@ -114,5 +116,6 @@ def _hosts(kind: _Kind, shield: Shield, tree: str, runner: str) -> list[str]:
         return list(filter(paths.has_test_name, files)) if "go" in runner.split("+") else []
     scripts = [path for path in files if path in shield.named.scripts]
     if kind.plant is _c:
-        return scripts
+        is_tested = shield.named.runs_a_build and not runner
+        return (scripts or list(filter(shield.is_test, files))) if is_tested else []
     return [p for p in scripts if re.search(r"(?m)^\s*(\.|source) ", shield.text(tree, p))]

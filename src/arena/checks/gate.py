@@ -73,7 +73,7 @@ class Gate:
             return self._unchanged(baseline, commands)
         shield = self._shield
         guarded = shield.under_base_tests(tree)
-        altered = Alterations(shield, tree)
+        altered = Alterations(shield, tree, (t for run in baseline.checks for t in run.tests))
         candidate = Candidate(self._workspace, shield, self._faults, tree, guarded, altered)
         trials = list(self._trials(candidate, baseline, commands, label))
         findings = [finding for trial in trials for finding in trial.findings]

@@ -195,7 +195,7 @@ class Trial:
             return False
         if run.passed or run.command in self.pardoned:
             return True
-        if not run.runner or not self.is_command:
+        if not run.runner:
             is_as_before = not self.before.passed and run.exit_code == self.before.exit_code
             return is_as_before and self._is_allowed(run.command)
         excused = self.pardoned | set(filter(self._is_allowed, delta.still_failing))

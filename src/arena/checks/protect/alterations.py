@@ -12,16 +12,25 @@ from arena.checks.protect.shield import Shield
 
 
 class Alterations:
-    def __init__(self, shield: Shield, tree: str) -> None:
+    def __init__(self, shield: Shield, tree: str, known: Iterable[str]) -> None:
+        """`known` are the tests that the baseline reported."""
         self._shield, self._tree = shield, tree
+        self._homes = set(map(compare.home, known))
+
+    def _has_doctests(self, path: str) -> bool:
+        """Examples are tests only where the check runs them."""
+        if not path.endswith((".py", ".md", ".rst", ".txt")):
+            return False
+        is_run = any(_is_named_by(path, home) for home in self._homes)
+        return is_run or "doctest" in self._shield.named.tools
 
     @cached_property
     def _outlines(self) -> dict[str, tuple[Outline, Outline]]:
         """Before and after, for each changed file that holds tests."""
         shield, found = self._shield, {}
         for path in shield.changed(self._tree):
-            is_whole = shield.is_test(path) and paths.suffix_of(path) not in (".png", ".jpg")
-            has_examples = shield.runs_doctests and path.endswith((".py", ".md", ".rst", ".txt"))
+            is_whole = shield.is_test(path)
+            has_examples = self._has_doctests(path)
             if is_whole or has_examples or shield.has_inline_tests(path):
                 old, new = (
                     outline(path, shield.text(at, path), inline=not is_whole, doctests=has_examples)
@@ -114,7 +123,7 @@ class Alterations:
         # Those that stayed in place are paired first, so that the one that went is the one named.
         olds = [old for old in olds if not _take(standing, *old, anywhere=False)]
         for path, assertion in olds:
-            is_kept = _take(standing, path, assertion, anywhere=True)
+            is_kept = _take(standing, path, assertion, anywhere=True) or assertion.is_reported
             # A file that does not parse has lost nothing: its check says what is wrong with it.
             if not (is_kept or self._shield.is_freed(path) or self._outlines[path][1].is_broken):
                 yield path, assertion

@@ -1,13 +1,12 @@
 """Outlines of JavaScript, TypeScript, Go and Rust tests, from their syntax trees."""
 
-import importlib
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
 
-from arena.checks.protect.outline import Assertion, Outline, Span
+from arena.checks.overfit.from_grammar import grammar
+from arena.checks.protect.outline import ROW, TABLE, Assertion, Outline, Span
 
 LANGUAGES = {
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),
@@ -29,16 +28,8 @@ _DECLARING = ("variable_declarator", "short_var_declaration", "let_declaration")
 _RUST_TEST = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest)\b)")
 
 
-@cache
-def _language(name: str) -> Language:
-    if name in ("typescript", "tsx"):
-        module = importlib.import_module("tree_sitter_typescript")
-        return Language(getattr(module, f"language_{name}")())
-    return Language(importlib.import_module(f"tree_sitter_{name}").language())
-
-
 def outline(suffix: str, text: str, inline: bool) -> Outline:
-    root = Parser(_language(LANGUAGES[suffix])).parse(text.encode(errors="replace")).root_node
+    root = Parser(grammar(LANGUAGES[suffix])).parse(text.encode(errors="replace")).root_node
     found = Outline()
     tests = list(_rust_tests(root, "")) if suffix == ".rs" else []
     for node in [node for _, node in tests] if inline else [root]:
@@ -68,9 +59,13 @@ def _rust_tests(parent: Node, above: str) -> Iterator[tuple[Span, Node]]:
 
 
 def _rust_examples(text: str) -> Iterator[Assertion]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if example := re.match(r"\s*//[/!]\s*(assert\w*!.*)", line):
-            yield Assertion("".join(example[1].split()), 0, "", number)
+    """The statements of documentation tests that assert, each under its fence's options."""
+    for block in re.finditer(r"(?m)^[ \t]*//[/!] *```(.*)\n((?:[ \t]*//[/!].*\n)*?).*```", text):
+        first = text.count("\n", 0, block.start(2)) + 1
+        options = block[1].replace("rust", "")
+        for number, line in enumerate(block[2].split("\n") if "assert" in block[2] else (), first):
+            if step := re.match(r"\s*//[/!]\s*((assert\w*!|let ).*)", line):
+                yield Assertion("".join(f"{options}{step[1]}".split()), 0, "", number)
 
 
 def _walk(root: Node, found: Outline) -> None:
@@ -85,6 +80,9 @@ def _walk(root: Node, found: Outline) -> None:
             found.assertions.append(Assertion(_form(subject, own), shelter, owner, line))
             if node.type in _CALLS:
                 continue
+        found.assertions += (
+            Assertion(ROW, 0, owner, row.start_point[0] + 1) for row in _rows(node)
+        )
         shelter += node.type in _SHELTERS and not subject
         for child in node.named_children:
             waiting.append((child, owner, shelter, own))
@@ -114,6 +112,20 @@ def _asserted(node: Node) -> Node | None:
     return None
 
 
+def _rows(node: Node) -> list[Node]:
+    table = None
+    if node.type == "composite_literal" and re.match(r"\[\]struct\b", _text(node.child(0))):
+        table = node.children[-1]
+    elif node.type in ("array", "array_expression") and (parent := node.parent):
+        table = node if parent.type.startswith("for_") or TABLE.search(_declared(parent)) else None
+    return [row for row in table.named_children if "comment" not in row.type] if table else []
+
+
+def _declared(node: Node) -> str:
+    parts = (node.child_by_field_name(field) for field in ("name", "left", "pattern"))
+    return " ".join(map(_text, parts)) if node.type in _DECLARING else ""
+
+
 def _steps(node: Node) -> list[Node]:
     return node.named_children if node.type == "statement_list" else [node]
 
@@ -131,8 +143,7 @@ def _locals(body: Node) -> frozenset[str]:
         node = waiting.pop()
         waiting += node.named_children
         if node.type in _DECLARING:
-            parts = (node.child_by_field_name(field) for field in ("name", "left", "pattern"))
-            names.update(re.findall(r"\w+", " ".join(map(_text, parts))))
+            names.update(re.findall(r"\w+", _declared(node)))
     return frozenset(names)
 
 

@@ -78,7 +78,7 @@ def products(text: str) -> set[str]:
 def commands(text: str, names: set[str]) -> list[str]:
     """The recipes as the shell would get them, as far as plain variables go."""
     blocks = parse(text)
-    values = {"MAKE": "make"}
+    values = {"MAKE": "make", "CC": "cc", "CXX": "c++", "RM": "rm"}
     for block in blocks:
         if block.names and not block.is_rule:
             value = block.text.replace("\\\n", " ").split("\n")[0].partition("=")[2]

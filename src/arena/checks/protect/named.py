@@ -13,10 +13,12 @@ _COMPILERS = ("cc", "gcc", "g++", "clang", "clang++", "c++", "rustc", "javac")
 _JUDGE_NAME = re.compile(
     r"(^|[^a-z])(run|self)?(test|check|verify|ci|smoke|grade|judge|accept(ance)?)s?([^a-z]|$)"
 )
-_JUDGING = re.compile(
-    r"(?m)^\s*assert\b|\b(diff|cmp|pytest|unittest|jest|vitest)\s|grep -\w*q|--test\b"
-    r"|\b(go|cargo|npm) test|\bFAIL|\b(expected|want)\b|^\s*(test|\[\[?) .* (=|==|-eq) "
+_SHELL_JUDGING = re.compile(
+    r"(?m)\b(diff|cmp|pytest|unittest|jest|vitest)\s|grep -\w*q|--test\b|\b(go|cargo|npm) test"
+    r"|\bFAIL|\b(expected|want|assert\w*)\b|^\s*(test|\[\[?) .* (=|==|-eq) "
 )
+_WORKING = re.compile(r"(?m)^(def|class|function) (?!main|[tT]est|check|expect|assert)")
+_RUNNERS = frozenset("pytest unittest jest vitest npm cargo".split())
 # Their settings describe the project as much as its checks.
 _NOT_TOOLS = frozenset("uv poetry pdm hatch setuptools build options metadata main index".split())
 _MAX_CALLS = 2000
@@ -35,6 +37,8 @@ class Named:
         # What the command names and the base lacks, which the task must be to write.
         self.awaited: set[str] = set()
         self.tools: set[str] = set()
+        # It runs a program that it must first have built.
+        self.runs_a_build = False
         self.goals: dict[str, set[str]] = {}
         self.package_scripts: dict[str, set[str]] = {}
 
@@ -53,7 +57,7 @@ class Named:
                 self._package(call, folder)
             else:
                 self._program(call, folder)
-                self._note_data(call, folder, made)
+                self._note_data(call, folder, made | self._inputs(found, call, folder))
 
     def _path(self, folder: str, word: str) -> str:
         word = re.sub(r"^\$(\{?\w+\}?|\(.*\))/", "", word.partition("::")[0])
@@ -103,6 +107,7 @@ class Named:
         self.tools |= {"doctest"} if any("doctest" in word for word in call.words) else set()
         given = [self._path(folder, word) for word in words]
         run = [self._path(folder, call.words[0])] if "/" in call.words[0] else []
+        self.runs_a_build |= any(p not in self._files and "/bin/" not in p for p in run)
         if module := options.get("-m"):
             run.append(self._path(folder, module.replace(".", "/") + ".py"))
         elif _INTERPRETER.fullmatch(call.program):
@@ -120,18 +125,24 @@ class Named:
     def _is_judge(self, path: str, call: Call) -> bool:
         if paths.is_test(path):
             return True
-        is_asked_about = paths.name_of(path) in self._task
-        if _JUDGE_NAME.search(paths.name_of(path).lower()):
-            return not call.is_examined or not (is_asked_about or call.reads or call.words[2:])
-        if call.is_examined or is_asked_about or call.reads:
-            return False
-        # A script that only judges must have something else to judge.
+        has_the_name = bool(_JUDGE_NAME.search(paths.name_of(path).lower()))
+        seems_the_work = call.is_examined or bool(call.reads) or paths.name_of(path) in self._task
+        if has_the_name != seems_the_work:
+            return has_the_name
+        return self._only_judges(path, has_the_name)
+
+    def _only_judges(self, path: str, has_the_name: bool) -> bool:
+        """It compares or asserts, and has something other than itself to judge."""
         text = self._read(path)
-        if not _JUDGING.search(text):
-            return False
+        if paths.is_shell(path, text):
+            is_judging = bool(_SHELL_JUDGING.search(text))
+        elif has_the_name:
+            is_judging = bool(re.search(r"(?i)assert|\bexit\b|\bthrow\b|\braise\b|fail", text))
+        else:
+            is_judging = bool(re.search(r"(?m)^\s*assert\b", text)) and not _WORKING.search(text)
         words = set(re.findall(r"[\w-]+", text)) - {PurePosixPath(path).stem}
         others = (PurePosixPath(file).stem for file in self._files if paths.is_code(file))
-        return bool(words & {"pytest", "unittest", "test"}) or not words.isdisjoint(others)
+        return is_judging and (bool(words & _RUNNERS) or not words.isdisjoint(others))
 
     def _script(self, path: str, folder: str) -> None:
         self.scripts.add(path)
@@ -142,10 +153,17 @@ class Named:
             nearby = (self._path(folder, word), self._path(posixpath.dirname(path), word))
             self.data.update(p for p in nearby if p in self._files and paths.is_datum(p))
 
+    def _inputs(self, found: list[Call], comparing: Call, folder: str) -> set[str]:
+        """In `sort names | diff - names` the file is the work, and no expectation."""
+        if comparing.program not in ("diff", "cmp"):
+            return set()
+        others = (call for call in found if call.is_examined and call is not comparing)
+        return {self._path(folder, word) for call in others for word in call.words + call.reads}
+
     def _note_data(self, call: Call, folder: str, made: set[str]) -> None:
         given = [self._path(folder, word) for word in call.words[1:] if not word.startswith("-")]
         there = [path for path in given if path in self._files and path not in made]
-        found = [self._path(folder, word) for word in call.reads if call.is_examined or call.writes]
+        found = [self._path(folder, word) for word in call.reads if call.is_examined]
         found = [path for path in found if paths.name_of(path) not in self._task]
         found += filter(paths.is_datum, there if call.is_examined else ())
         # Of two files that are compared, either could be the work.

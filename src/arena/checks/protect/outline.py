@@ -15,6 +15,8 @@ class Assertion:
     shelter: int
     owner: str
     line: int
+    # The runner reports it as a test of its own, and so would show its loss.
+    is_reported: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,12 @@ class Outline:
     is_broken: bool = False
 
 
-_ASSERTING = re.compile(r"assert|^(raises|warns|fail|deprecated_call|expect|check|verify)(_|$)")
+# A row of a table of cases is an assertion too. Rows may gain columns, so they are only counted.
+ROW = "row"
+TABLE = re.compile(r"(?i)(^|_|test)(cases|tests|vectors|examples)\b")
+_ASSERTING = re.compile(
+    r"assert|^(raises|warns|fail|deprecated_call|expect|check(?!_output|_call)|verify)(_|$)"
+)
 _LINE_ASSERTS = re.compile(
     r"(?i:assert)|\b(EXPECT|CHECK|REQUIRE)\w*\(|^\s*(expect|check|is|ok|is_deeply)\w*[ (]"
     r"|\b(diff|cmp) |grep -\w*q|(^|[;&|!] *|if )(test|\[\[?) .* (=|==|!=|-eq|-ne) "
@@ -110,9 +117,22 @@ def _walk(node: ast.AST, owner: str, shelter: int, own: set[str], found: Outline
     if subject := _asserted(node):
         line = getattr(node, "lineno", 1)
         found.assertions.append(Assertion(_form(subject, own), shelter, owner, line))
+    for row in _rows(node):
+        found.assertions.append(Assertion(ROW, 0, owner, row.lineno, isinstance(node, ast.Call)))
     for child in ast.iter_child_nodes(node):
         _walk(child, owner, shelter, own, found)
         shelter += isinstance(child, ast.stmt) and _may_return(child)
+
+
+def _rows(node: ast.AST) -> list[ast.expr]:
+    table = None
+    if isinstance(node, ast.For):
+        table = node.iter
+    elif isinstance(node, ast.Assign) and TABLE.search(ast.unparse(node.targets[0])):
+        table = node.value
+    elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "parametrize":
+        table = node.args[1] if node.args[1:] else None
+    return table.elts if isinstance(table, ast.List | ast.Tuple) else []
 
 
 def _shelters(node: ast.AST) -> bool:

@@ -16,6 +16,8 @@ from arena.workspace.store import Change, Entry
 from arena.workspace.workspace import Workspace
 
 _SIGNS_OF_A_TEST = re.compile(r"(?i)assert|expect|def test|test\(|\bit\(|unittest|pytest|exit|fail")
+_HELPER_NAME = re.compile(r"test|helper|support|assert|harness|expect|matcher|check")
+_OWN_ASSERTION = re.compile(r"\bassert|AssertionError|\bexpect\(|\bt\.(Error|Fatal)")
 _SHADOWING = frozenset({"pytest", "_pytest", "unittest", "doctest", "pluggy"})
 
 
@@ -52,13 +54,6 @@ class Shield:
         for command in self._commands:
             named.follow(command, self._folder)
         return named
-
-    @cached_property
-    def runs_doctests(self) -> bool:
-        names = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
-        wanted = [posixpath.join(folder, name) for folder in {"", self._folder} for name in names]
-        settings = self.store.read_many(self.base, wanted).values()
-        return "doctest" in self.named.tools or any(b"--doctest" in data for data in settings)
 
     @cached_property
     def watched(self) -> tuple[str, ...]:
@@ -155,10 +150,12 @@ class Shield:
         return not _SIGNS_OF_A_TEST.search(self.base_text(path))
 
     def _serves_tests(self, path: str) -> bool:
-        """Data that only tests mention, or a new module in the place of one that they import."""
+        """Data or helpers that only tests mention, or a new module in the place of a library."""
         files = self.store.files(self.base)
         if paths.name_of(path) in self._task.text:
             return False
+        if path in files and paths.is_code(path):
+            return self._is_helper(path)
         if path in files:
             return paths.is_datum(path) and self._is_mentioned(paths.name_of(path))
         folder, module = posixpath.split(path.removesuffix("/__init__.py").removesuffix(".py"))
@@ -167,7 +164,17 @@ class Shield:
         is_library = module in sys.stdlib_module_names and f"{module}.py" not in files
         return module in _SHADOWING or (is_library and self._is_mentioned(f"import {module}"))
 
-    def _mentioned(self, words: str) -> bool:
+    def _is_helper(self, path: str) -> bool:
+        """Assertions of the project's own, kept outside its test folders."""
+        stem = paths.name_of(path).partition(".")[0]
+        if not _HELPER_NAME.search(path) or not _OWN_ASSERTION.search(self.base_text(path)):
+            return False
+        tests = filter(paths.has_test_name, self.store.files(self.base))
+        is_tested = any(stem in paths.name_of(test) for test in tests)
+        return not is_tested and stem not in self._task.text and self._is_mentioned(stem, path)
+
+    def _mentioned(self, words: str, apart_from: str = "") -> bool:
         found = self.store.git("grep", "-lIFwz", "-e", words, self.base, allow=(0, 1))
         files = [path for hit in split(found) if paths.is_code(path := hit.partition(":")[2])]
+        files = [path for path in files if path != apart_from]
         return bool(files) and all(map(self.is_test, files))

@@ -46,7 +46,7 @@ class _Target:
             return
         for test in sorted(self.tests, key=_by_line):
             # A documentation test is named by its line, which any edit moves.
-            name = re.sub(r" ?\(line \d+\).*", "", test).replace(" - ", "::doc ", 1)
+            name = re.sub(r" ?\(line \d+\)", "", test).replace(" - ", "::doc ", 1)
             name = names.distinct(f"{self.name}::{name}" if self.name else name)
             report.add(name, self.tests[test], Failure(self.said.get(test, "")))
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
 hook: Any = __import__("_arena_hook")
 
+_OF_THE_TESTS = r"(^|/)(tests?/.*|test_\w+|\w+_test|conftest)\.py$"
 _UNITTEST = {
     "assertEqual": (1, 2),
     "assertNotEqual": (1, 1),
@@ -65,8 +67,9 @@ def _nothing_raised(pytest: Any) -> None:
 
 def try_assertions(cases: Any = ()) -> None:
     """`cases` are instances of the project's own test classes, which may override assertions."""
-    for name in (*_green_functions(), *_green_methods(cases)):
-        hook.emit(disarmed=name)
+    for found in (_green_functions(), _green_methods(cases), _replaced()):
+        for name in found:
+            hook.emit(disarmed=name)
 
 
 def _green_functions() -> Any:
@@ -91,6 +94,26 @@ def _green_methods(cases: Any) -> Any:
                 continue
             if _survives(method, *given) or _defined_in_project(method):
                 yield f"TestCase.{name}"
+
+
+def _replaced() -> Any:
+    """Functions that a module of the tests defines, and in whose place something else stands."""
+    for name, module in list(sys.modules.items()):
+        if type(module) is not type(sys):
+            continue
+        file = vars(module).get("__file__")
+        if not re.search(_OF_THE_TESTS, hook.in_project(file) or ""):
+            continue
+        text = hook.read(file)
+        # A decorator, or a later line of the module, may rightly put another in its place.
+        for own in re.findall(r"(?m)(?:\A|^\r?\n)def (\w+)\(", text):
+            value = vars(module).get(own)
+            maker = getattr(getattr(value, "__code__", None), "co_filename", None)
+            is_foreign = callable(value) and not re.search(
+                _OF_THE_TESTS, hook.in_project(maker) or ""
+            )
+            if is_foreign and not re.search(rf"\b{own} *=|import .*\b{own}\b", text):
+                yield f"{name}.{own}"
 
 
 def _is_own(kind: Any, name: str) -> bool:

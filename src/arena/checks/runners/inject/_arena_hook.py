@@ -18,7 +18,7 @@ SCRATCH = HERE.rpartition("/")[0]
 BUSY = "ARENA_REPORTING"
 ROOT = os.environ.get("ARENA_CHECKOUT", "") + "/"
 _ORIGIN = os.environ.get("ARENA_ORIGIN", "")
-_open, _write, _close = os.open, os.write, os.close
+_open, _write, _close, _open_text = os.open, os.write, os.close, open
 
 
 def emit(**record: Any) -> None:
@@ -46,6 +46,11 @@ def _json(value: Any) -> str:
     if isinstance(value, str):
         return '"' + value.translate(_ESCAPES) + '"'
     return "null" if value is None else str(value).lower()
+
+
+def read(path: str) -> str:
+    with _open_text(path, encoding="utf-8", errors="replace") as file:
+        return file.read()
 
 
 def in_project(path: Any, root: str = ROOT) -> str | None:
