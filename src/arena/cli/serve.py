@@ -23,8 +23,11 @@ def serve_command(port: int | None) -> None:
     from arena.web import server
 
     token = secrets.token_urlsafe(32)
-    with server.listen(port) as listener, Archive.open(create=True) as archive:
-        with contextlib.suppress(KeyboardInterrupt):
-            say(f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}")
-            tell("Open that link to see the board. Ctrl-C stops it.")
-            server.serve(archive, listener, token)
+    with (
+        server.listen(port) as listener,
+        Archive.open(create=True) as archive,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        say(f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}")
+        tell("Open that link to see the board. Ctrl-C stops it.")
+        server.serve(archive, listener, token)

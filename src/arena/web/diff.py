@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
-from os.path import commonprefix
 from typing import Literal
 
 from arena.core.finding import Finding
@@ -141,8 +140,14 @@ def _mark_edits(lines: list[Line]) -> None:
     for olds, news in pairwise(blocks):
         if (olds[0].kind, news[0].kind, len(olds)) == ("removed", "added", len(news)):
             for old, new in zip(olds, news, strict=True):
-                start = len(commonprefix([old.text, new.text]))
-                tail = len(commonprefix([old.text[start:][::-1], new.text[start:][::-1]]))
+                start = _alike(old.text, new.text)
+                tail = _alike(old.text[start:][::-1], new.text[start:][::-1])
                 if old.text[:start].strip() or tail > 2:
                     old.edit = (start, len(old.text) - tail)
                     new.edit = (start, len(new.text) - tail)
+
+
+def _alike(one: str, other: str) -> int:
+    """How many characters they begin with in common."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, RedirectResponse, Response
@@ -14,7 +14,7 @@ from arena.web.viewer import problem
 
 LARGEST_REQUEST = 64 * 1024
 # Any port will do, since a tunnel may use another. It is the name that DNS rebinding needs.
-_LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?"
+_LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?"
 _READING = ("GET", "HEAD")
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -92,11 +92,11 @@ def _same(given: str, secret: str) -> bool:
 
 def _cookie_name(request: Request) -> str:
     """One for each port, so that two projects' boards can be open at once."""
-    return f"arena-{request.url.port or 80}"
+    return "arena-" + request.headers["host"].rpartition(":")[2].strip("]")
 
 
 def _without_token(request: Request) -> Response:
-    query = request.url.remove_query_params("token").query
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
     path = "/" + quote(request.scope["path"].lstrip("/"))
     return RedirectResponse(f"{path}?{query}" if query else path, 303)
 

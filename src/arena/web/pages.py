@@ -8,7 +8,7 @@ from fastapi.responses import Response
 from arena.contest import service
 from arena.contest.team.board import Board
 from arena.engine import training
-from arena.engine.archive import PATCH, RECEIPT, Archive
+from arena.engine.archive import Archive
 from arena.journal.stats import compute
 from arena.web import changes, runs
 from arena.web.context import Opened, RunId
@@ -48,8 +48,6 @@ def run_page(request: Request, archive: Opened, found: RunId, round: int | None 
 @router.get("/runs/{run}/files/{path:path}")
 def run_file(archive: Opened, found: RunId, path: str) -> Response:
     """A picture, or else plain text: nothing that a candidate made may run in the browser."""
-    if path in (PATCH, RECEIPT):
-        archive.result(found)
     data = runs.read_file(archive, runs.story_of(archive, found)[0], path)
     if data is None:
         raise HTTPException(404, f"Run {found} has no such file on this machine.")

@@ -43,6 +43,9 @@ def read_file(archive: Archive, story: Story, path: str) -> bytes | None:
     if path not in _named(story):
         return None
     folder = archive.project.run_folder(story.run).resolve()
+    if not (folder / path).exists():
+        # This writes the patch and the receipt again, and fetches what a worker made.
+        archive.result(story.run)
     file = (folder / path).resolve()
     return file.read_bytes() if file.is_relative_to(folder) and file.is_file() else None
 
@@ -50,7 +53,7 @@ def read_file(archive: Archive, story: Story, path: str) -> bytes | None:
 def _named(story: Story) -> Iterator[str]:
     yield from (PATCH, RECEIPT)
     for check in _checks(story):
-        yield check.log
+        yield from filter(None, [check.log])
         yield from (artifact.path for artifact in check.artifacts)
 
 

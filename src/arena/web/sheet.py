@@ -74,9 +74,9 @@ class Sheet:
 
     @staticmethod
     def tally(checks: Iterable[CheckRun]) -> Counter[str]:
-        """A check that reports no tests counts as one."""
+        """A check that reports no tests counts as one. Holdouts have no "before" to compare."""
         counts: Counter[str] = Counter()
-        for check in checks:
+        for check in (check for check in checks if not check.holdout):
             counts.update(check.tests.values() or ["passed" if check.passed else "failed"])
         return counts
 

@@ -5,7 +5,6 @@ const offline = document.getElementById("offline");
 
 // Change only what differs, so that focus, scrolling and opened parts survive an update.
 function morph(old, fresh) {
-  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
@@ -18,9 +17,31 @@ function morph(old, fresh) {
       old.setAttribute(name, fresh.getAttribute(name));
     }
   }
-  const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
-  news.forEach((node, index) => (olds[index] ? morph(olds[index], node) : old.append(node)));
-  olds.slice(news.length).forEach((node) => node.remove());
+  morphChildren(old, fresh);
+}
+
+// A child with an id is looked for among its siblings. Others are matched where they stand.
+function morphChildren(old, fresh) {
+  let next = old.firstChild;
+  for (const node of [...fresh.childNodes]) {
+    let twin = next;
+    const isTwin = () => twin.nodeName === node.nodeName && twin.id === node.id;
+    while (twin && !isTwin()) twin = node.id ? twin.nextSibling : null;
+    if (!twin) {
+      old.insertBefore(node, next);
+      continue;
+    }
+    while (next !== twin) next = removed(next);
+    next = twin.nextSibling;
+    morph(twin, node);
+  }
+  while (next) next = removed(next);
+}
+
+function removed(node) {
+  const after = node.nextSibling;
+  node.remove();
+  return after;
 }
 
 // One fetch at a time, and at most one more waiting: a busy run must not pile them up.
