@@ -190,3 +190,12 @@ def test_a_feature_in_another_file_is_a_candidate_by_its_subject(repo):
     repo.commit({"a.c": HEAD + GUARDED}, "Reject the long names of zebras")
     (found,) = [origin for origin in traced(repo).introduced if origin.commit == feature]
     assert "first whose subject has `zebra`" in found.why and not found.verified
+
+
+def test_renaming_an_argument_of_a_line_that_the_fix_deletes_is_not_shown_as_its_start(repo):
+    line = "  cache_shortcut(thread, entry, limit);\n"
+    repo.commit({"a.c": COPY})
+    origin = repo.commit({"a.c": COPY.replace("  note", line + "  note")})
+    repo.commit({"a.c": COPY.replace("  note", line.replace("thread", "env") + "  note")})
+    repo.commit({"a.c": COPY})
+    assert [one.commit for one in traced(repo).introduced if one.verified] == [origin]

@@ -49,7 +49,9 @@ def _credit(found: Found, role: str, seed: Seed, steps: Sequence[Step], share: f
 def _note_writers(found: Found, lineage: Lineage, faulty: Iterable[Seed]) -> None:
     for seed in faulty:
         steps = lineage.steps[seed]
-        writers = [step for step, _ in _authors(steps, seed.risky or source.tokens(seed.text))]
+        authors = _authors(steps, seed.risky or source.tokens(seed.text))
+        # Renaming one argument in a faulty line does not bring its risk.
+        writers = [step for step, part in authors if part >= 0.5]
         for step in writers + [step for step in steps[-1:] if step.before is None]:
             found[step.commit].wrote[seed] = step
 

@@ -141,7 +141,7 @@ def _traits(fix: Commit, sites: Sequence[Site], history: int) -> dict[str, float
 
 def _credit_order(candidates: list[Candidate]) -> None:
     """A fault cannot start before its code exists, and seldom does once all of that does."""
-    oldest_first = sorted(candidates, key=lambda one: (one.commit.time, one.commit.id))
+    oldest_first = sorted(candidates, key=lambda one: (one.commit.time, -one.features["commits"]))
     for name in ("fault_born", "uses_born", "body_born", "names_first", "topic_first"):
         total = sum(one.features.get(name, 0) for one in candidates)
         before = 0.0

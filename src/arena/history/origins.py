@@ -71,7 +71,9 @@ def _origin(candidate: Candidate, chance: float, cut_at: frozenset[str]) -> Orig
         why = "this shallow clone stops here, so the origin is this commit or an earlier one"
     present = bool(features.get("present") or candidate.wrote)
     # A fault of omission starts when the name that goes unchecked arrives, or when a guard leaves.
-    starts = bool(candidate.wrote or names or features.get("restored", 0) >= 0.3)
+    taken_back = features.get("restored", 0) >= 0.3 or features.get("undone", 0) >= 0.5
+    retouched = features.get("fault_edit", 0) >= 0.5
+    starts = bool(candidate.wrote or taken_back or (names and not retouched))
     return replace(
         unranked(candidate.commit, why),
         confidence=chance / 2 if cut else chance,
