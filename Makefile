@@ -3,13 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test lint programs drill-contest
+.PHONY: demo test test-agents lint programs drill-contest
 
 demo: .venv/.base
 	$(BIN)/arena demo
 
 test: .venv/.dev programs tests/gate/node/node_modules
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
+
+# The real agent programs, where nothing but the tests' own server can be reached.
+# The inner namespace gives up root, for whom Codex's sandbox does not start inside another.
+test-agents: .venv/.dev programs .tools/agents/.installed
+	unshare --map-root-user --net sh -c 'PATH="$$PATH:/usr/sbin" ip link set lo up && \
+	  unshare --map-user=1000 --map-group=1000 $(BIN)/pytest -q tests/real_agents/try_*.py'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -36,4 +42,9 @@ $(BIN)/python:
 
 tests/gate/node/node_modules: tests/gate/node/package.json | programs
 	cd tests/gate/node && npm install --no-package-lock --no-audit --no-fund --silent
+	touch $@
+
+.tools/agents/.installed: tests/real_agents/package.json | programs
+	mkdir -p $(@D) && cp $< $(@D)
+	cd $(@D) && npm install --no-package-lock --no-audit --no-fund --silent
 	touch $@

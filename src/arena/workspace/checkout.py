@@ -62,6 +62,10 @@ class Checkout:
         self.scratch = slot / "scratch"
         self.inside = self._root if site.sandbox else self.path
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancel.is_set()
+
     def reset(self, tree: str, base: str) -> None:
         try:
             self._fill(tree)
