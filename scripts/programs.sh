@@ -11,6 +11,8 @@ debian=()
 lacks bwrap && debian+=(bubblewrap)
 lacks chromium && debian+=(chromium fonts-noto-cjk)
 lacks npm && debian+=(nodejs npm)
+lacks zsh && debian+=(zsh)
+lacks fish && debian+=(fish)
 lacks cargo && debian+=(cargo)
 lacks initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && debian+=(postgresql)
 if ((${#debian[@]})); then

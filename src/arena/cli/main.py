@@ -6,12 +6,15 @@ import io
 import os
 import signal
 import sys
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from arena.cli.output import tell
 from arena.core.errors import ArenaError, Cancelled, SetupError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # name: (module in arena.cli, summary). The module holds a click command of the same name.
 _COMMANDS = {
@@ -37,6 +40,7 @@ _COMMANDS = {
     "serve": ("serve", "Open the live board."),
     "mcp": ("mcp", "Serve Arena's tools to an agent."),
     "hook": ("hook", "Verify an agent's work when it stops."),
+    "action": ("action", "Verify a pull request, as the GitHub Action does."),
     "doctor": ("doctor", "Check this machine and the settings."),
     "completion": ("completion", "Print the shell completion script."),
 }
@@ -52,6 +56,14 @@ class _Commands(click.Group):
         module = importlib.import_module(f"arena.cli.{_COMMANDS[cmd_name][0]}")
         commands = (v for v in vars(module).values() if isinstance(v, click.Command))
         return next(command for command in commands if command.name == cmd_name)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        # A group's own way would import every command to learn its summary.
+        names = (name for name in _COMMANDS if name.startswith(incomplete))
+        items = [CompletionItem(name, help=_COMMANDS[name][1]) for name in names]
+        return items + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

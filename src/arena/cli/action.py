@@ -1,0 +1,89 @@
+"""`arena action`: `verify` inside GitHub Actions. action.yml hands it its inputs."""
+
+import contextlib
+import json
+import os
+import secrets
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli import action_text
+from arena.cli.output import say, tell
+from arena.cli.run import verify_command, work_on
+from arena.core.errors import ArenaError, UsageError
+from arena.core.markdown import plain
+from arena.core.result import Result
+from arena.core.task import Task
+
+
+@click.command("action")
+@click.option("--base", default="", metavar="REV", help="The target, in place of the event's.")
+@click.option("--checks", default="", metavar="LINES", help="Commands that must pass, one a line.")
+@click.option("--task", default="", metavar="TEXT", help="What the change is meant to do.")
+@click.option("--args", default="", metavar="WORDS", help="More flags of `arena verify`.")
+def action(base: str, checks: str, task: str, args: str) -> int:
+    """Verify against the merge base, and report as a job summary, annotations and outputs."""
+    try:
+        with _commands_stopped():
+            given = _verify_flags(base, checks, task, args)
+            result, asked, against = _verify(**given)
+    except ArenaError as error:
+        say(action_text.command("error", str(error), title="Arena"))
+        _append("GITHUB_STEP_SUMMARY", f"## Arena: could not judge\n\n{plain(str(error))}\n")
+        _append("GITHUB_OUTPUT", "status=error\n")
+        return error.exit_status
+    for line in action_text.annotations(result):
+        say(line)
+    _append("GITHUB_STEP_SUMMARY", action_text.summary(result, asked, against))
+    outputs = {name: getattr(result, name) for name in ("status", "reason", "proof", "receipt")}
+    _append("GITHUB_OUTPUT", "".join(f"{name}={value or ''}\n" for name, value in outputs.items()))
+    return result.exit_status
+
+
+def _verify_flags(base: str, checks: str, task: str, args: str) -> dict[str, Any]:
+    words = [f"--base={base.strip()}", f"--task={task}"]
+    words += [f"--check={line.strip()}" for line in checks.splitlines() if line.strip()]
+    try:
+        return verify_command.make_context("verify", words + shlex.split(args)).params
+    except (ValueError, click.UsageError) as error:
+        cause = error.format_message() if isinstance(error, click.UsageError) else error
+        remedy = "Give flags of `arena verify`, quoted as for a shell"
+        raise UsageError(f"The input `args` cannot be used: {cause}", remedy) from None
+
+
+def _verify(
+    base: str, task: str, files: tuple[Path, ...], as_json: bool, **given: Any
+) -> tuple[Result, Task, str]:
+    from arena.engine.archive import Archive
+    from arena.engine.intake import Intake
+    from arena.engine.materials import attach
+    from arena.engine.pull_request import merge_base
+
+    event_file = os.environ.get("GITHUB_EVENT_PATH")
+    event = json.loads(Path(event_file).read_bytes()) if event_file else {}
+    asked = Task.of(task.encode(errors="replace").decode(), attach(files))
+    with Archive.open(create=True) as archive:
+        against = merge_base(archive.project, event, base)
+        run = Intake(archive, given, warn=tell).verify(asked, against)
+        return work_on(archive, run), asked, against
+
+
+@contextlib.contextmanager
+def _commands_stopped() -> Iterator[None]:
+    """Progress quotes the change, and the runner would obey a workflow command in it."""
+    token = secrets.token_hex(16)
+    say(f"::stop-commands::{token}")
+    try:
+        yield
+    finally:
+        say(f"::{token}::")
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8", errors="replace") as file:
+            file.write(text)

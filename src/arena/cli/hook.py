@@ -1,0 +1,106 @@
+"""`arena hook`, and its `install` and `uninstall`."""
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli import flags
+from arena.cli.output import json_option, say, say_json, tell
+from arena.core.errors import UsageError
+
+_local = click.option(
+    "--local", is_flag=True, help="Use settings.local.json, which is yours alone."
+)
+
+
+def _verify_flags(command: flags.F) -> flags.F:
+    return flags.checks(flags.models(flags.review(flags.limits(command))))
+
+
+@click.group("hook", invoke_without_command=True, subcommand_metavar="[install | uninstall]")
+@_verify_flags
+@click.pass_context
+def hook(context: click.Context, /, **given: Any) -> None:
+    """Verify an agent's work when it stops. Claude Code calls this, with JSON on stdin.
+
+    The hook is feedback: an agent can outlast it. `arena verify` is the gate.
+    """
+    if name := context.invoked_subcommand:
+        if any(_words(context.command, given)):
+            raise UsageError(f"Flags stand before `{name}`", "Put them after it")
+        return
+    if sys.stdin.isatty():
+        raise UsageError("This is for Claude Code to call", "Set it up with `arena hook install`")
+    from arena.engine.hook import answer, read_call
+
+    if reply := answer(read_call(sys.stdin.buffer.read()), given):
+        click.echo(json.dumps(reply))
+
+
+@hook.command("install")
+@_local
+@_verify_flags
+@json_option
+def install(local: bool, as_json: bool, **given: Any) -> None:
+    """Merge the hook into .claude/settings.json. It will verify with the flags given here."""
+    from arena.agents import outside
+    from arena.engine import hook_install
+    from arena.engine.gathering import evidence_from
+    from arena.settings import Home, load
+    from arena.workspace.project import Project
+
+    if given["holdouts"]:
+        raise UsageError(
+            "The agent reads its own settings, so a holdout there would be no secret",
+            f"Put `holdouts` in {Home.find().settings}",
+        )
+    project = Project.find(Path.cwd())
+    settings = load(given, home=Home.find(), root=project.root, read=project.read, warn=tell)
+    evidence_from(settings.checks)
+    outside.reviewer(settings)
+    # A shared file cannot name a path of this machine.
+    program = [sys.executable, "-P", "-m", "arena"] if local else ["arena"]
+    command = shlex.join([*program, "hook", *_words(hook, given)])
+    file = _file(local)
+    changed = hook_install.install(file, command, settings.max_time)
+    if not (local or shutil.which("arena")):
+        tell("`arena` is not on PATH, where Claude Code will look. Add it, or use --local.")
+    if as_json:
+        say_json({"file": str(file), "command": command, "changed": changed})
+    else:
+        say(f"{'Installed' if changed else 'Already'} in {file}: {command}")
+
+
+@hook.command("uninstall")
+@_local
+@json_option
+def uninstall(local: bool, as_json: bool) -> None:
+    """Take the hook out of .claude/settings.json."""
+    from arena.engine import hook_install
+
+    changed = hook_install.uninstall(file := _file(local))
+    if as_json:
+        say_json({"file": str(file), "changed": changed})
+    else:
+        say(f"Removed from {file}" if changed else f"{file} holds no hook of Arena's")
+
+
+def _file(local: bool) -> Path:
+    return Path.cwd() / ".claude" / ("settings.local.json" if local else "settings.json")
+
+
+def _words(command: click.Command, given: Mapping[str, Any]) -> Iterator[str]:
+    """The flags again, as they would be typed."""
+    for option in command.params:
+        value = given.get(option.name or "")
+        if isinstance(value, bool):
+            yield option.opts[0]
+        elif value is not None:
+            for one in value if isinstance(value, tuple) else (value,):
+                yield from (option.opts[0], str(one))

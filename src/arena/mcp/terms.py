@@ -1,0 +1,73 @@
+"""What the user fixed in starting the server.
+
+The calling agent can edit `arena.toml` and the tests, and can commit. So the base and the settings
+are read once, and all later work is judged against them.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from arena.agents import outside
+from arena.core.errors import UsageError
+from arena.core.task import Task
+from arena.engine.archive import Archive
+from arena.engine.gathering import evidence_from
+from arena.engine.intake import Intake
+from arena.engine.teachings import shared_files, taught_files
+from arena.settings import Home, Settings, load
+from arena.workspace.project import Project
+from arena.workspace.snapshot import snapshot, tree_at
+from arena.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Terms:
+    project: Project
+    home: Home
+    local: Settings
+    flags: Mapping[str, Any]
+    settings: Settings
+    # A tree id. None where nothing has been committed.
+    base: str | None
+
+    @classmethod
+    def settle(
+        cls, path: Path, revision: str | None, flags: Mapping[str, Any], warn: Callable[[str], None]
+    ) -> Self:
+        """It writes nothing, since a client may start the server in any folder."""
+        project, home = Project.find(path), Home.find()
+        base = project.revision(revision or "HEAD", "tree")
+        if base is None and revision not in (None, "HEAD"):
+            raise UsageError(f"There is no revision {revision!r}", "Name a commit, branch or tag")
+        read = partial(_committed, project, base)
+        settings = load(flags, home=home, root=project.root, read=read, warn=warn)
+        # A mistake here is the user's to mend, and only the agent would hear of it later.
+        outside.solver(settings)
+        outside.reviewer(settings)
+        evidence_from(settings.checks + settings.holdouts)
+        return cls(project, home, load({}, home=home, root=project.root), flags, settings, base)
+
+    def open(self, *, create: bool = False) -> Archive:
+        return Archive(self.project, self.home, self.local, create=create)
+
+    def verify(self, archive: Archive, task: Task) -> str:
+        return self._intake(archive).verify(task, self.base or Store(self.project).empty)
+
+    def run(self, archive: Archive, task: Task) -> str:
+        """The agent's edits so far are where the solver starts, and are judged with its work."""
+        store, taught = Store(self.project), taught_files(archive.journal)
+        tree = snapshot(store)
+        base = tree_at(store, self.base or store.empty, tree)
+        base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
+        return self._intake(archive).run(task, base=base, start=None if tree == base else tree)
+
+    def _intake(self, archive: Archive) -> Intake:
+        return Intake(archive, self.flags, settled=self.settings)
+
+
+def _committed(project: Project, tree: str | None, path: str) -> bytes | None:
+    found = tree and project.git("cat-file", "blob", f"{tree}:{path}", allow=(0, 128))
+    return found or None
