@@ -29,7 +29,7 @@ def demo_command(as_json: bool, **given: Any) -> int:
         shutil.copy(file, folder)
     task = Task.of((example / "TASK.txt").read_text())
     tell(f"In {folder}:\n$ arena run '{task.text}' --check '{_CHECK}' --apply\n")
-    # The user's own settings may name a paid model or agent, and a demo should cost nothing.
+    # The user's own settings may name a paid model, and a demo should cost nothing.
     given |= {"model": given["model"] or "local", "checks": (_CHECK,)}
     given["reviewer_model"] = given["reviewer_model"] or given["model"]
     with Archive.open(Path(folder), create=True) as archive:

@@ -27,7 +27,8 @@ def _decode(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding, "replace")
-    if b"\0" not in data:
+    # UTF-16 with no mark is often valid UTF-8 too, but full of NULs; a stray one proves nothing.
+    if data.count(b"\0") <= len(data) // 16:
         try:
             return data.decode()
         except UnicodeDecodeError:

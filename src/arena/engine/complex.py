@@ -17,7 +17,7 @@ def build(run: Run, job: Job, plan: Planned) -> Outcome:
     whole = replace(
         job,
         scope="whole",
-        extra=tuple(dict.fromkeys(subtask.check for subtask in plan.subtasks if subtask.check)),
+        extra=(*job.extra, *dict.fromkeys(part.check for part in plan.subtasks if part.check)),
         clean_rounds=settings.clean_rounds or min(CLEAN_ROUNDS, settings.max_rounds),
         replan=None,
     )

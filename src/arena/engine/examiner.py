@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate import Gate
-from arena.checks.running import builtin_of
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began
@@ -153,12 +152,6 @@ class Examiner:
         )
         proof: Proof = "none" if findings else "fixed"
         return Examination(base=job.base, tree=tree, findings=findings, proof=proof)
-
-
-def evidence_from(checks: Sequence[str]) -> frozenset[str]:
-    """What these checks give reviewers. A malformed built-in check is refused here."""
-    kinds = ((builtin.evidence if (builtin := builtin_of(c)) else {"tests"}) for c in checks)
-    return frozenset(name for names in kinds for name in names)
 
 
 def _tolerant(gate: Gate, checks: Sequence[str], base: str) -> Baseline:

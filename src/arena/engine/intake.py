@@ -16,10 +16,10 @@ from arena.engine import routing
 from arena.engine import team as teams
 from arena.engine.archive import Archive
 from arena.engine.crew import Crew, Objects
-from arena.engine.examiner import evidence_from
+from arena.engine.gathering import evidence_from
 from arena.engine.job import Job
-from arena.engine.pipeline import found_checks
 from arena.engine.teachings import Teachings, shared_files, taught_files
+from arena.engine.whole import found_checks, whole_job
 from arena.journal.journal import new_run_id
 from arena.settings import Settings, load
 from arena.workspace.snapshot import snapshot, tree_at
@@ -67,9 +67,9 @@ class Intake:
         if may_need_no_files and crew and self._route(started, settings, crew).tier == "simple":
             Teachings.on_disk(self.archive.project, self.archive.home)
             return self._record(started)
-        base = base or self.snapshot()
-        self._check_team(settings, task, base)
-        return self._record(replace(started, base=base))
+        started = replace(started, base=base or self.snapshot())
+        self._check_team(settings, started)
+        return self._record(started)
 
     def verify(self, task: Task, revision: str | None = None) -> str:
         """Record the judging of the working tree against a revision or a tree."""
@@ -81,17 +81,17 @@ class Intake:
         if self.flags.get("model") and not settings.reviewer_model:
             settings = replace(settings, reviewer_model=settings.model)
         crew = self._crew(settings, verifying=True)
-        self._check_team(settings, task, base)
+        started = replace(self._started(task, settings), command="verify", base=base, tree=tree)
+        self._check_team(settings, started)
         is_unjudged = crew and not (crew.reviewer or crew.reviewer_model or crew.checks)
         if is_unjudged and not (settings.checks or settings.holdouts):
             is_code = touches_code(change.path for change in store.changes(base, tree))
-            if is_code and not found_checks(store, settings, base, tree):
+            if is_code and not found_checks(store, settings, started):
                 raise UsageError(
                     "The change touches code, and this project has no check that Arena can find",
                     "Give one with --check, or name a reviewer",
                 )
-        started = self._started(task, settings)
-        return self._record(replace(started, command="verify", base=base, tree=tree))
+        return self._record(started)
 
     def preview(self, task: Task) -> Preview:
         settings, started = self._prepare(task)
@@ -101,8 +101,7 @@ class Intake:
         teachings = Teachings.on_disk(archive.project, archive.home)
         if routed.tier == "simple":
             return Preview(routed, (teams.answerer(teachings, crew, task),), (), settings)
-        base = self.snapshot()
-        job = self._job(settings, task, base, routed.kind)
+        job = self._job(teachings, settings, replace(started, base=self.snapshot()), routed.kind)
         staffed = teams.staffed(teams.hire(teachings, settings, job), crew, teachings, job)
         members = staffed.members
         if routed.tier == "complex" and crew.thinker:
@@ -111,9 +110,9 @@ class Intake:
 
     def check(self, task: Task, base: str) -> None:
         """Refuse what `run` would refuse, and record nothing."""
-        settings, _ = self._prepare(task)
+        settings, started = self._prepare(task)
         self._crew(settings)
-        self._check_team(settings, task, base)
+        self._check_team(settings, replace(started, base=base))
 
     def settings(self) -> Settings:
         return self._settings(self.archive.project.read)
@@ -156,18 +155,16 @@ class Intake:
     def _route(self, started: Started, settings: Settings, crew: Crew) -> Routed:
         return routing.route(started, settings, crew, precedents(self.archive))
 
-    def _job(self, settings: Settings, task: Task, base: str, kind: str) -> Job:
-        found = found_checks(Store(self.archive.project), settings, base)
-        checks, cancel = settings.checks, threading.Event()
-        return Job(
-            task=task, kind=kind, cancel=cancel, base=base, start=base, checks=checks, found=found
-        )
+    def _job(self, teachings: Teachings, settings: Settings, started: Started, kind: str) -> Job:
+        store = Store(self.archive.project)
+        return whole_job(store, teachings.library, settings, started, kind, threading.Event())
 
-    def _check_team(self, settings: Settings, task: Task, base: str) -> None:
+    def _check_team(self, settings: Settings, started: Started) -> None:
         evidence_from(settings.checks + settings.holdouts)
-        teachings = Teachings.in_tree(Store(self.archive.project), base, self.archive.home, {})
+        store = Store(self.archive.project)
+        teachings = Teachings.in_tree(store, started.base, self.archive.home, {})
         if settings.solver or settings.reviewers:
-            teams.hire(teachings, settings, self._job(settings, task, base, "code"))
+            teams.hire(teachings, settings, self._job(teachings, settings, started, "code"))
 
     def _record(self, started: Started) -> str:
         run = new_run_id()

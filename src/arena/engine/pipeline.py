@@ -6,7 +6,6 @@ from functools import partial
 
 from arena.agents import classifier
 from arena.agents.asking import is_small
-from arena.checks.discover import discover
 from arena.core.errors import OverBudget
 from arena.core.events import Routed
 from arena.core.task import Tier
@@ -21,8 +20,7 @@ from arena.engine.job import Job, Outcome
 from arena.engine.planning import planned
 from arena.engine.rounds import carry_out
 from arena.engine.run import Run
-from arena.settings import Settings
-from arena.workspace.store import Store
+from arena.engine.whole import whole_job
 
 
 def perform(run: Run) -> Outcome:
@@ -34,39 +32,19 @@ def perform(run: Run) -> Outcome:
         return Outcome(tree=run.story.base, reason="budget", detail=str(error))
 
 
-def found_checks(store: Store, settings: Settings, *trees: str) -> tuple[str, ...]:
-    """The project's own checks in the first tree that has any, for a user who gave none."""
-    found = (() if settings.checks else discover(store, tree) for tree in trees)
-    return next(filter(None, found), ())
-
-
-def _job(run: Run, kind: str, *others: str) -> Job:
-    settings, refusal = run.settings, run.story.started.refusal
-    said = run.task.say("The user rejected the work so far: ", "用户驳回了之前的成果：")
-    return Job(
-        background=said + refusal if refusal else "",
-        task=run.task,
-        kind=kind,
-        cancel=run.limits.cancel,
-        base=run.base,
-        start=run.story.started.tree or run.base,
-        checks=settings.checks,
-        found=() if run.crew.checks else found_checks(run.store, settings, run.base, *others),
-        clean_rounds=settings.clean_rounds or 1,
-        strict=settings.strict_review,
-    )
+def _job(run: Run, kind: str) -> Job:
+    started, library = replace(run.story.started, base=run.base), run.teachings.library
+    return whole_job(run.store, library, run.settings, started, kind, run.limits.cancel)
 
 
 def _verify(run: Run) -> Outcome:
-    tree = run.story.started.tree
-    assert tree
     kind = "code"
     # The kind chooses reviewers and lessons, and is not worth loading the classifier without them.
     if run.task.text and (run.crew.reviewer_model or run.teachings.lessons):
         kind = classify(run.task.text).kind
     why = run.task.say("a given change is judged", "评判已有的改动")
     run.log.append(Routed(tier="medium", kind=kind, confidence=1.0, why=why), "route")
-    return carry_out(run, replace(_job(run, kind, tree), judge_first=True))
+    return carry_out(run, _job(run, kind))
 
 
 def _solve(run: Run) -> Outcome:
@@ -113,8 +91,6 @@ def _route(run: Run) -> Routed:
 
     def ask(kinds: Sequence[str]) -> tuple[Tier, str] | None:
         assert model
-        if run.settings.checks:
-            _ = Examiner(run, _job(run, "code")).baseline
         role = teams.prompt(run.teachings, routing.CLASSIFIER, run.task, model)
         recorded = run.recorded(model, "route", routing.CLASSIFIER)
         return classifier.classify(recorded, role, run.task, kinds)

@@ -18,6 +18,7 @@ from arena.core.protocols import Dossier
 from arena.core.score import WEIGHTS, distinct
 from arena.engine import team as teams
 from arena.engine.desk import Desk
+from arena.engine.gathering import timed
 from arena.engine.job import Job
 from arena.engine.parallel import side_by_side
 from arena.engine.run import Run
@@ -102,6 +103,8 @@ class Review:
         taught = lessons.relevant(run.teachings.lessons, job.task, job.kind, changed)
         duties = (item for id in roles for item in run.teachings.library.get(id).checklist)
         checks = tuple(check for check in examination.checks if not check.holdout)
+        if any("timings" in run.teachings.library.get(id).needs for id in roles):
+            checks = timed(checks, run.story.baseline)
         return Dossier(
             task=job.task,
             diff=run.store.diff(job.base, examination.tree),

@@ -32,6 +32,9 @@ def route(
         why, soft = say("chosen by the user", "由用户指定"), False
     elif crew.thinker is None:
         tier, why = "medium", say("outside agents fill both seats", "执行者和评审都是外部程序")
+    elif settings.checks and soft:
+        # Medium can still climb, and a check says when it need not.
+        tier, why = "medium", say("a check was given", "任务带有检查")
     elif found.confidence < SOFT:
         # With simple ruled out, only a leaning towards complex leaves anything to ask.
         said = ask(KINDS) if ask and (not bar or tier == "complex") else None

@@ -8,7 +8,7 @@ from arena.core.chat import Model
 from arena.core.events import Member, Staffed
 from arena.core.task import Task
 from arena.engine.crew import Crew
-from arena.engine.examiner import evidence_from
+from arena.engine.gathering import evidence_from
 from arena.engine.job import Job
 from arena.engine.teachings import Teachings
 from arena.roles import lessons
@@ -26,12 +26,15 @@ def hire(teachings: Teachings, settings: Settings, job: Job) -> Team:
         for lesson in teachings.lessons
         if job.whole and lesson.check and lessons.applies(lesson, job.task, job.kind, ())
     ]
+    available = evidence_from([*job.checks, *job.found, *job.extra, *taught])
+    if "tests" in available and (settings.reviewers or job.phase == "polish"):
+        available |= {"timings"}
     return staff(
         teachings.library,
         job.task,
         kind=job.kind,
         phase=job.phase,
-        available=evidence_from([*job.checks, *job.found, *job.extra, *taught]),
+        available=available,
         solver=job.role or (None if job.phase == "architecture" else settings.solver),
         reviewers=settings.reviewers if job.whole else (),
     )

@@ -1,6 +1,7 @@
 """The little SQL that the journal needs, and SQLite behind it."""
 
 import contextlib
+import shutil
 import sqlite3
 import threading
 import time
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 # Seconds to wait for a lock, or for a server to come back.
 PATIENCE = 120.0
+_LEAST_ROOM = 65_536
 
 
 class Unreachable(SetupError):
@@ -85,7 +87,9 @@ class Sqlite:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if "full" in str(error):
+            # With no room for its shared memory, SQLite reports only an I/O error.
+            is_full = self._path and shutil.disk_usage(self._path.parent).free < _LEAST_ROOM
+            if is_full or "full" in str(error):
                 raise SetupError("The disk is full", "Free some space and try again") from None
             raise SetupError(
                 f"The journal {self._path} cannot be used: {error}",

@@ -1,0 +1,129 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arena.core.events import Examined, Proposed, Reviewed
+from arena.core.evidence import CheckRun, Examination, Tests
+from arena.core.finding import Finding, raised
+from arena.core.score import rank, scores
+from arena.core.verdict import Policy, decide
+
+POLICY = Policy("base", ("check",))
+
+
+def examined(number=1, tree="a", **fields):
+    fields.setdefault("checks", (CheckRun(command="check", tree=tree, passed=True),))
+    fields = {"base": "base", "proof": "fixed", **fields}
+    return Examined(round=number, examination=Examination(tree=tree, **fields))
+
+
+def clean(number=1, tree="a", findings=(), **fields):
+    return [
+        Proposed(round=number, tree=tree, author="ann"),
+        examined(number, tree, **fields),
+        Reviewed(round=number, tree=tree, reviewer="bob", findings=findings),
+    ]
+
+
+trees = st.sampled_from(["a", "a", "a", "b", "base"])
+numbers = st.integers(1, 3)
+people = st.sampled_from(["ann", "bob"])
+findings = st.builds(
+    Finding,
+    id=st.sampled_from(["F1", "F2"]),
+    title=st.just("t"),
+    severity=st.sampled_from(["P0", "P1", "P2", "P3", "P4"]),
+    standing=st.sampled_from(["dropped", "refuted", "confirmed", "opinion"]),
+)
+runs = st.builds(
+    CheckRun, command=st.sampled_from(["check", "x"]), tree=trees, passed=st.booleans()
+)
+steps = st.one_of(
+    st.builds(Proposed, round=numbers, tree=trees, author=people),
+    st.builds(examined, numbers, trees, checks=st.lists(runs, max_size=2).map(tuple)),
+    st.builds(examined, numbers, trees, base=st.sampled_from(["base", "other"])),
+    st.builds(
+        Reviewed,
+        round=numbers,
+        tree=trees,
+        reviewer=people,
+        findings=st.lists(findings, max_size=2).map(tuple),
+    ),
+)
+# Random steps alone would almost never be approved, so they are mixed into a sound round.
+histories = st.tuples(st.lists(steps, max_size=5), st.sets(st.integers(0, 2), min_size=2)).flatmap(
+    lambda pair: st.permutations(pair[0] + [clean()[n] for n in pair[1]])
+)
+
+
+@settings(max_examples=600)
+@given(histories, trees)
+def test_no_order_of_events_approves_without_evidence_and_an_independent_review(history, tree):
+    if not decide(history, tree, POLICY).approved:
+        return
+    seen = [s.examination for s in history if isinstance(s, Examined)]
+    seen = [examination for examination in seen if examination.tree == tree]
+    assert tree != "base" and seen
+    for examination in seen:
+        assert examination.base == "base"
+        assert all(run.passed and run.tree == tree for run in examination.checks)
+        assert "check" in [run.command for run in examination.checks]
+    authors = {s.author for s in history if isinstance(s, Proposed)}
+    reviews = [s for s in history if isinstance(s, Reviewed) and s.tree == tree]
+    assert any(review.reviewer not in authors for review in reviews)
+
+
+@given(histories, st.randoms(use_true_random=False))
+def test_the_order_of_events_never_changes_approval(history, random):
+    shuffled = random.sample(history, len(history))
+    assert decide(history, "a", POLICY).approved == decide(shuffled, "a", POLICY).approved
+
+
+def test_a_sound_round_is_approved_and_each_part_of_it_is_needed():
+    proposed, evidence, review = clean()
+    assert decide([proposed, evidence, review], "a", POLICY).approved
+    assert decide([proposed, review], "a", POLICY).reason == "checks_failed"
+    assert decide([proposed, evidence], "a", POLICY).reason == "reviewer"
+    own = Reviewed(round=1, tree="a", reviewer="ann")
+    assert decide([proposed, evidence, own], "a", POLICY).reason == "reviewer"
+
+
+def test_a_screenshot_of_an_earlier_tree_is_stale():
+    old = CheckRun(command="check", tree="before-the-css-changed", passed=True)
+    assert decide(clean(checks=(old,)), "a", POLICY).reason == "checks_failed"
+
+
+def test_asking_again_until_the_reviewer_relents_does_not_help():
+    fault = Finding(id="F1", severity="P1", title="t", standing="confirmed")
+    assert decide(clean(1, findings=(fault,)) + clean(2), "a", POLICY).reason == "findings"
+
+
+def test_two_clean_rounds_must_be_in_a_row():
+    policy = Policy("base", ("check",), clean_rounds=2)
+    assert decide(clean(1), "a", policy).needs_confirming
+    assert decide(clean(1) + clean(2), "a", policy).approved
+    assert not decide(clean(1) + clean(3), "a", policy).approved
+
+
+def test_the_stronger_the_proof_the_less_an_opinion_counts():
+    def counted(proof, strict=False):
+        opinions = (Finding(severity=f"P{n}", title="t") for n in range(5))
+        return sum(scores(opinion, proof, strict) for opinion in opinions)
+
+    assert [counted("fixed"), counted("held"), counted("none")] == [0, 2, 5]
+    assert counted("fixed", strict=True) == 5
+
+
+def test_candidates_rank_by_tampering_then_broken_then_failing_then_findings():
+    def ranked(scoring=(), **fields):
+        return rank(examined(**fields).examination, scoring)
+
+    failing = CheckRun(command="check", tree="a", passed=False, tests={"t": "failed"})
+    order = [
+        ranked(),
+        ranked([Finding(severity="P0", title="t")]),
+        ranked([Finding(severity="P4", title="t", standing="confirmed")]),
+        ranked(checks=(failing,)),
+        ranked(tests=Tests(broken=("t",))),
+        ranked(findings=(raised("tampering", "t", identity="t"),)),
+    ]
+    assert order == sorted(set(order))

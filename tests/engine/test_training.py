@@ -1,0 +1,186 @@
+"""A rejection becomes a lesson, and the lesson holds."""
+
+import csv
+import io
+from pathlib import Path
+
+import pytest
+
+import arena
+from arena.engine import training
+from arena.engine.archive import Archive
+from arena.engine.teachings import Teachings
+from arena.roles.blame import answerable
+from arena.settings import Home
+from tests.support.cast import (
+    FIX,
+    NO_FINDINGS,
+    QUICK,
+    Critic,
+    Writer,
+    company,
+    run,
+    seats,
+    via,
+    writing,
+)
+from tests.support.project import FIXED, TASK
+from tests.support.scripted import Scripted
+
+NOISY = {"stats.py": f"{FIXED}print('loaded')\n"}
+NO_PRINT = "! grep -n print stats.py"
+REASON = "Library code must not print"
+PAGE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Tea</title>
+<meta name="viewport" content="width=device-width"></head>
+<body><main><h1>Tea</h1><p style="{}">Fresh leaves, every week.</p></main></body></html>"""
+
+
+def reject(repo, reason=REASON, check=None, **options):
+    with Archive.open(repo.path) as archive:
+        return training.reject(archive, "last", reason, check, **options)
+
+
+def test_a_page_rejected_for_its_look_and_then_for_mobile_is_rejected_with_no_human(repo):
+    repo.commit({"README.md": "# Tea\n"})
+    task, faulty = "Make a landing page for a tea shop.", {"index.html": PAGE.format("width:900px")}
+
+    def attempt(files):
+        return run(repo, Writer(files), task=task, checks=[], max_rounds=1)
+
+    def shots(result):
+        return " ".join(file.name for file in Path(result.whiteboard).parent.rglob("*.png"))
+
+    first = attempt(faulty)
+    assert (first.status, shots(first)) == ("approved", "")
+    taught = repo.arena("reject", "last", "The page looks ugly", "--json").json
+    assert (taught["reviewer"], taught["version"]) == ("evidence-collector", 2)
+    second = attempt(faulty)
+    assert second.status == "approved" and "desktop" in shots(second)
+    assert "mobile" not in shots(second)
+    mobile = repo.arena("reject", "last", "手机上显示有问题", "--json").json
+    assert (mobile["reviewer"], mobile["version"]) == ("evidence-collector", 3)
+    third = attempt(faulty)
+    assert (third.status, third.findings[0].basis) == ("rejected", mobile["lesson"])
+    assert attempt({"index.html": PAGE.format("max-width:900px")}).status == "approved"
+
+
+def test_a_check_is_admitted_only_if_it_fails_on_the_rejected_work(red):
+    run(red, Writer(NOISY))
+    for check in ("true", "no-such-program"):
+        assert red.arena("reject", "last", REASON, "--check", check).status == 2
+    assert red.arena("lessons", "--json").json == []
+    assert red.arena("list", "--json").json[0]["accepted"] is None
+
+
+def test_a_lessons_check_holds_in_run_and_verify_until_it_is_retired(red):
+    run(red, Writer(NOISY))
+    lesson = reject(red, check=NO_PRINT)
+    assert red.git("status", "--porcelain", "-uall") == f"?? {lesson.path}"
+    solver = Writer(NOISY, {lesson.path: None}, FIX)
+    result = run(red, solver)
+    assert (result.status, result.rounds) == ("approved", 3) and REASON in solver.briefs[0].text
+    assert "lessons" not in Path(result.patch).read_text()
+
+    def verified():
+        return arena.verify(path=red.path, checks=[QUICK]).reason
+
+    red.write(NOISY)
+    assert verified() == "checks_failed"
+    text = red.read(lesson.path)
+    red.write({lesson.path: None})
+    assert verified() == "checks_failed"
+    red.write({lesson.path: text.replace(NO_PRINT, "true")})
+    assert verified() == "tampering"
+    assert red.arena("lessons", "retire", lesson.lesson).status == 0
+    assert verified() == "converged"
+    assert red.arena("stats", "--json").json["lessons"][0]["catches"] >= 3
+
+
+def test_a_lesson_leaves_unrelated_work_alone(red):
+    run(red, Writer(FIX))
+    reject(red, "Document the function", 'grep -q \'"""\' stats.py')
+    other = run(red, Writer({"other.py": "x = 1\n"}), task="Add a constant.", checks=["true"])
+    assert other.status == "approved"
+    assert run(red, Writer(FIX), max_rounds=1).reason == "checks_failed"
+
+
+def test_a_check_that_fails_on_accepted_work_is_flagged(red):
+    accepted = run(red, Writer(NOISY)).run
+    assert red.arena("accept", "last").status == 0
+    run(red, Writer({"stats.py": f"{FIXED}print(1)\n"}))
+    red.write({"quiet.sh": NO_PRINT})
+    assert reject(red, check="sh quiet.sh").flagged == (accepted,)
+
+
+def test_a_lesson_reaches_the_next_review_whoever_owns_it_and_citing_it_confirms(red):
+    run(red, Writer(FIX))
+    lesson = reject(red, "It is too slow for long lists")
+    assert lesson.reviewer == "performance-benchmarker"
+    again = reject(red, "it is too slow for long lists!")
+    assert (again.lesson, again.merged, again.version) == (lesson.lesson, True, lesson.version)
+    cited = {"severity": "P2", "file": "stats.py", "quote": "sorted", "basis": lesson.lesson}
+    critic = Critic([cited])
+    result = run(red, Writer(FIX), critic, max_rounds=1)
+    assert "too slow for long lists" in critic.dossiers[0].checklist[0]
+    assert (result.reason, result.findings[0].standing) == ("findings", "confirmed")
+
+
+def test_redo_goes_on_from_the_rejected_work_and_cannot_approve_it_unchanged(red):
+    mend = f"if grep -q 'user rejected this work'; then {writing(FIX)}; fi"
+    solver = f"if grep -q print stats.py; then {mend}; else {writing(NOISY)}; fi"
+    red.arena("run", TASK, "--check", QUICK, "--solver-cmd", solver, "--reviewer-cmd", NO_FINDINGS)
+    result = red.arena("reject", "last", REASON, "--redo", "--json").json
+    assert (result["status"], result["proof"], result["rounds"]) == ("approved", "fixed", 2)
+    assert red.arena("apply", "last").status == 0 and red.read("stats.py") == FIXED
+
+
+def test_the_runs_model_names_the_reviewer_and_its_check_needs_confirming(red):
+    advice = {"reviewer": "style-reviewer", "check": NO_PRINT}
+    with Scripted(company(solver=NOISY, trainer=advice)) as server:
+        arena.run(TASK, path=red.path, checks=[QUICK], **via(server))
+        drafted = reject(red)
+        confirmed = reject(red, confirm=lambda _: True)
+    assert (drafted.reviewer, drafted.check, drafted.draft) == ("style-reviewer", None, NO_PRINT)
+    assert (confirmed.check, confirmed.lesson) == (NO_PRINT, drafted.lesson)
+    assert seats(server)[-2:] == ["trainer", "trainer"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "reviewer"),
+    [
+        ("There is an SQL injection in the login form", "security-reviewer"),
+        ("The images have no alt text", "accessibility-auditor"),
+        ("The endpoint answers with the wrong status code", "api-tester"),
+        ("运行太慢了，性能不行", "performance-benchmarker"),
+        ("Just no", "reality-checker"),
+    ],
+)
+def test_with_no_model_the_stated_duties_name_the_reviewer(reason, reviewer):
+    assert answerable(Teachings(Home.find(), {}).reviewers, reason, ()) == reviewer
+
+
+def test_stats_say_what_to_change_and_escalations_teach_the_router(red):
+    task = "What is the capital of France?"
+    with Scripted(company(answerer="", solver={"ANSWER.md": "Paris."})) as server:
+        for _ in range(5):
+            arena.run(task, path=red.path, tier="simple", **via(server))
+        assert red.arena("run", task, *server.flags, "--dry-run", "--json").json["tier"] == "medium"
+    stats = red.arena("stats", "--json").json
+    assert "routed as simple escalate 100% of the time" in stats["advice"][0]
+    assert stats["by_model"][0]["tokens"] == stats["total"]["tokens"] > 0
+    assert sum(role["tokens"] for role in stats["by_role"]) == stats["total"]["tokens"]
+    rows = list(csv.DictReader(io.StringIO(red.arena("stats", "--csv").out)))
+    assert (rows[0]["section"], rows[0]["runs"], rows[-1]["section"]) == ("total", "5", "advice")
+    assert "What to change" in red.arena("stats").out
+
+
+def test_arena_gathers_the_evidence_that_a_named_reviewer_needs(red):
+    critic = Critic()
+    run(red, Writer(FIX), critic, reviewers=["performance-benchmarker"])
+    assert "on the base" in critic.dossiers[0].checks[0].measurements["timings"]
+    auditor = {"reviewers": ["accessibility-auditor"], "checks": []}
+    with pytest.raises(arena.ArenaError, match="needs evidence"):
+        run(red, Writer(FIX), **auditor)
+    page = Writer({**FIX, "index.html": PAGE.format("")})
+    assert run(red, page, critic, "Add a landing page.", **auditor).status == "approved"
+    assert critic.dossiers[1].checks[-1].command == "@page" and critic.dossiers[1].pictures
