@@ -4,8 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from arena.cli.contest import contest
-from arena.core.errors import UsageError
+from arena.core.errors import SetupError, UsageError
 from tests.support.project import arena
+from tests.support.scripted import Scripted, error
 
 
 @pytest.fixture
@@ -99,6 +100,14 @@ def test_play_waits_out_a_cooldown_only_as_long_as_it_may(run, world):
         run("submit", world.id(module, "decoy"), status=1)
     view = run("play", "--max-time", 0.5, "--json", status=3)
     assert view["ending"]["why"] == "time" and len(view["ledger"]) == 2
+
+
+def test_workers_ask_the_model_and_its_failure_is_one_message(run, world):
+    run(*run.start, "--practice", world.key_file)
+    with Scripted([error(401)]) as server, pytest.raises(SetupError, match="scanned is kept"):
+        run("scan", "--workers", 1, *server.flags)
+    assert "banner" in server.requests[0].text
+    assert run("status", "--json")["coverage"]["traced"] == 1
 
 
 def test_members_are_added_and_removed(run):

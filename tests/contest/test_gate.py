@@ -100,10 +100,20 @@ def test_an_unproven_answer_is_never_sent(table, world):
     assert table.codes("beta", "copy") == {"not-ready"}
 
 
+def test_a_line_outside_the_challenges_scope_is_not_sent_in_place_of_a_wrong_one(table):
+    found = table.candidate("alpha", "decoy")
+    (line,) = found.level(1).options
+    level = replace(found.level(1), options=(replace(line, value="other.c:1"), line))
+    table.contest.read().candidates[found.id] = found.with_level(1, level)
+    assert table.outcome("alpha", "decoy") == "wrong"
+    assert "in-ledger" in table.codes("alpha", "decoy")
+
+
 @pytest.mark.parametrize(("kind", "outcome"), [("copy", "accepted"), ("decoy", "wrong")])
 def test_a_crash_after_the_answer_left_spends_no_second_attempt(table, kind, outcome):
     table.crash("alpha", kind, delivered=True)
     assert table.view.ledger[0].outcome == "unknown"
+    assert table.outcome("alpha", kind) == outcome and len(table.platform.received) == 1
     assert "in-ledger" in table.codes("alpha", kind, 1)
     (attempt,) = table.view.ledger
     assert (attempt.outcome, attempt.source) == (outcome, "reconciled")

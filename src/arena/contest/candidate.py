@@ -17,8 +17,8 @@ MOVES: dict[Stage, tuple[Stage, ...]] = {
     "rejected": (),
     "hit": (),
 }
-# A proven answer far behind an unproven one is still a guess.
-_LEAST_SHARE, _LEAST_CONFIDENCE = 0.3, 0.05
+# A proven answer far behind one that has not been ruled out is still a guess.
+_LEAST_SHARE = 0.15
 
 
 class IllegalMove(UsageError):
@@ -64,7 +64,7 @@ class Level:
     def sendable(self, spent: Collection[str]) -> list[Option]:
         left = [option for option in self.options if option.value not in spent]
         best = max((option.confidence for option in left), default=0.0)
-        least = max(best * _LEAST_SHARE, _LEAST_CONFIDENCE)
+        least = best * _LEAST_SHARE
         return [option for option in left if option.proven and option.confidence >= least]
 
     def judged(self, wrong: Collection[str]) -> Self:
@@ -76,8 +76,8 @@ class Level:
             return self.reach("ready", f"wrong so far: {tried}" if tried else "")
         left = [option for option in self.options if option.value not in wrong]
         if left:
-            lack = "is too unlikely" if left[0].proven else "is not proven"
-            return self.reach("needs-review", f"{left[0].value} {lack}: {left[0].evidence}")
+            best = max(left, key=lambda option: option.confidence)
+            return self.reach("needs-review", f"{best.value} is not proven: {best.evidence}")
         if tried:
             return self.reach("rejected", f"the platform turned down {tried}", "wrong-answer")
         return self.reach("needs-review", "no answer was found")

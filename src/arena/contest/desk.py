@@ -62,6 +62,7 @@ class Desk:
 
     def gate(self, *, without_team: bool = False) -> Gate:
         platform = open_platform(self.contest.read().rules, self.project.root)
+        self.project.prepare_state()
         lock = self.project.state / "contest.lock"
         return Gate(self.contest, platform, lock, without_team=without_team)
 

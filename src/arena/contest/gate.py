@@ -60,12 +60,15 @@ class Gate:
     def submit(self, name: str, level: int | None = None, *, send: bool = True) -> Decision:
         with self._turn():
             try:
-                self._look()
-                blind = ""
+                settled, blind = self._look(), ""
             except Cancelled:
                 raise
             except ArenaError as error:
-                blind = str(error).rstrip(".")
+                settled, blind = [], str(error).rstrip(".")
+            # Whoever repeats a command after a crash wants its outcome, and not one more answer.
+            for attempt in (one for one in settled if one.candidate == name):
+                move = self._decide(self._contest.read(), name, attempt.level, "").move
+                return Decision(move, (), attempt)
             decided: list[Decision] = []
 
             def choose(state: State) -> Sending | Refused | None:

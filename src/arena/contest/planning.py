@@ -1,7 +1,7 @@
 """What each candidate would send next, and how likely that is to be accepted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena.contest.candidate import Candidate, Option, file_of
 from arena.contest.fit import fit
@@ -12,6 +12,10 @@ from arena.contest.team.progress import Try
 
 # A platform that turned down a line has mostly turned down its neighbours too.
 _NEAR, _NEAR_FACTOR = 3, 0.3
+# The belief that the right origin or class is none of those listed.
+_UNLISTED = 0.1
+# An opened track's fault is certain, and a new line may spend the attempts that it needs.
+_NEW_TRACK = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,14 +42,16 @@ def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | No
     spent = _spent(tries, assignment.challenge, track, candidate, number)
     own = candidate.level(number)
     if number == 1 and challenge and not candidate.challenge:
-        spent |= {o.value for o in own.options if not fit(challenge, file_of(o.value))}
+        inside = tuple(o for o in own.options if fit(challenge, file_of(o.value)))
+        own = replace(own, options=inside)
     options = [] if own.state == "hit" else own.sendable(spent)
     wrong = [t.value for t in tries if (t.challenge, t.outcome) == (assignment.challenge, "wrong")]
 
     def chance(option: Option) -> float:
         if number > 1:
-            left = 1 - sum(o.confidence for o in own.options if o.value in spent) * 0.5
-            return option.confidence / max(left, 0.5) * strategy.factor(f"answer {option.value}")
+            # What was ruled out leaves its belief to the rest.
+            left = _UNLISTED + sum(o.confidence for o in own.options if o.value not in spent)
+            return option.confidence / left * strategy.factor(f"answer {option.value}")
         near = _NEAR_FACTOR if any(_near(option.value, other) for other in wrong) else 1.0
         belief = strategy.score(candidate) * assignment.share * candidate.share**0.5
         return float(belief * near * (1 + option.confidence) / 2)
@@ -70,7 +76,9 @@ def moves(state: State, strategy: Strategy) -> list[Move]:
     live = [c for c in state.candidates.values() if any(v.state == "ready" for v in c.levels)]
     planned = [plan(state, strategy, candidate) for candidate in live]
     ready = [m for m in planned if state.candidates[m.candidate].level(m.level).state == "ready"]
-    return sorted(ready, key=lambda move: (-move.chance, move.candidate))
+    return sorted(
+        ready, key=lambda m: (-m.chance * (_NEW_TRACK if m.level == 1 else 1), m.candidate)
+    )
 
 
 def assign(
@@ -82,7 +90,13 @@ def assign(
     for one in tries:
         if one.outcome == "wrong" and one.value in lines:
             wrong.setdefault(one.challenge, set()).add(one.value)
-    tried_out = frozenset(name for name in wrong if not candidate.level(1).sendable(wrong[name]))
+
+    def has_more(name: str) -> bool:
+        challenge = state.challenge(name)
+        left = [line for line in lines - wrong[name] if challenge and fit(challenge, file_of(line))]
+        return any(o.proven and o.value in left for o in candidate.level(1).options)
+
+    tried_out = frozenset(name for name in wrong if not has_more(name))
     assignment = strategy.assign(candidate, tried_out)
     return assignment if assignment.challenge or not tried_out else strategy.assign(candidate)
 
