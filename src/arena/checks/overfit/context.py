@@ -45,6 +45,7 @@ class Context:
     ) -> None:
         self.store, self.base, self.tree = store, base, tree
         self.is_test = is_test
+        self._task = task
         self.changes = store.changes(base, tree)
         asked = "\n".join([task.text, *(material.text for material in task.materials)])
         self.asked = re.sub(_WORKED_EXAMPLE, " ", asked, flags=re.MULTILINE).lower()
@@ -126,6 +127,11 @@ class Context:
     def tests_name(self, word: str) -> bool:
         files = (*self._tests.values(), *self._own_tests.values())
         return any(mentions(text_of(data), word) for data in files if word.encode() in data)
+
+    def wants_class(self, name: str) -> bool:
+        """Whether the task spells this very name, or the tests use a class that is not theirs."""
+        used = self.tests_name(name) and not self.tests_name(f"class {name}")
+        return used or mentions(self._task.text, name)
 
     def examples(self, values: Iterable[Value]) -> list[Example]:
         """At least the examples that hold any of the values. The base's come first."""

@@ -124,9 +124,7 @@ def _poses_as_plain(source: Source, context: Context, function: Node) -> bool:
         owner.kids[0].names() & _POSED_AS
     ):
         return False
-    if context.tests_name(owner.name) or context.task_names(owner.name):
-        return False
-    return _is_tested_result(source, context, owner.name)
+    return not context.wants_class(owner.name) and _is_tested_result(source, context, owner.name)
 
 
 def _is_tested_result(source: Source, context: Context, callee: str) -> bool:
