@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test test-agents lint programs drill-contest
+.PHONY: demo test test-agents lint programs drill-contest drill-fleet fleet-up
 
 demo: .venv/.base
 	$(BIN)/arena demo
@@ -25,6 +25,12 @@ lint: .venv/.dev
 
 drill-contest: .venv/.dev
 	$(BIN)/python -m tests.drills.contest
+
+drill-fleet: .venv/.dev programs
+	$(BIN)/python -m tests.drills.fleet
+
+fleet-up: .venv/.dev programs
+	@$(BIN)/python -m tests.drills.fleet_up
 
 programs:
 	bash scripts/programs.sh

@@ -68,7 +68,7 @@ def drill(site, runs, jobs):
         assert len(saboteur.struck) == 3, batch.err
         time.sleep(2)
         site.postgres.start()
-        journal = site.archive().journal
+        journal = site.archive.journal
         sleeper, run = _wake_once_replaced(saboteur, journal)
         batch.wait(patience)
         until(lambda: f"{run} " in sleeper.err.rpartition(f"{run} claimed")[2], "the sleeper")
@@ -94,7 +94,9 @@ def _counts(site, journal, saboteur, batch, runs):
     # What the model saw, whatever the journal says: only a victim's last call may come again.
     lost = [(number, w) for (number, _), senders in saboteur.senders.items() for w in senders[:-1]]
     unexcused = sum(count - (worker in victims) for (_, worker), count in Counter(lost).items())
-    rows = journal.database.query("SELECT data FROM events UNION ALL SELECT encode(data, 'escape') FROM blobs")
+    rows = journal.database.query(
+        "SELECT data FROM events UNION ALL SELECT encode(data, 'escape') FROM blobs"
+    )
     audit, applied = site.arena("audit", "--json").json, site.arena("apply", chains[-1][0].run)
     return {
         "runs": (len(chains), runs),

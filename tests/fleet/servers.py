@@ -150,5 +150,7 @@ class Temporal(_Server):
 
     def _answers(self):
         with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return self.command("operator", "namespace", "describe", "-n", "default").returncode == 0
+            return (
+                self.command("operator", "namespace", "describe", "-n", "default").returncode == 0
+            )
         return False

@@ -7,6 +7,7 @@ import secrets
 import signal
 import subprocess
 import sys
+from functools import cached_property
 
 from arena.engine.archive import Archive
 from arena.journal.keys import Keys
@@ -109,6 +110,7 @@ class Site:
     def worker(self, name, *flags, **env):
         return self.start("worker", "--name", name, *flags, name=name, cwd=self.home(name), **env)
 
+    @cached_property
     def archive(self):
         root = self.home("submitter")
         home = Home(root, root, root / "cache")

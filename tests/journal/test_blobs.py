@@ -22,7 +22,9 @@ def test_a_file_of_any_length_comes_back(journal, tmp_path):
     check()
 
 
-@pytest.mark.parametrize("harm", ["DELETE FROM blobs WHERE part = 1", "UPDATE blobs SET part = -part"])
+@pytest.mark.parametrize(
+    "harm", ["DELETE FROM blobs WHERE part = 1", "UPDATE blobs SET part = -part"]
+)
 def test_a_damaged_blob_writes_no_file(journal, tmp_path, harm):
     (tmp_path / "in").write_bytes(bytes(range(40)))
     name = blobs.put(journal.database, tmp_path / "in")

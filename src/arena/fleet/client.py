@@ -146,7 +146,7 @@ class Fleet:
             try:
                 why = self._dispatcher.outcome(order)
             except SetupError:
-                # The workers go on with what they have while Temporal is away.
+                # The orders are safe with Temporal, so its absence is waited out.
                 break
             # An order that was carried out may have been replaced from another machine.
             if why is not None and (why or not self._archive.is_running(run)):

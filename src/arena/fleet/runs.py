@@ -25,8 +25,6 @@ from arena.journal.log import Log, Superseded
 from arena.journal.story import Story
 from arena.workspace.pool import remove
 
-_LOOK_EVERY = 1.0
-
 
 def perform(post: Post, duty: Duty, journal: Journal) -> str:
     """What became of the run, in a few words. Whatever it raises leaves the run open."""
@@ -83,7 +81,7 @@ def _fenced(log: Log, duty: Duty) -> Iterator[None]:
     done = threading.Event()
 
     def look() -> None:
-        while not done.wait(_LOOK_EVERY):
+        while not done.wait(duty.order.heartbeat_timeout / 10):
             with contextlib.suppress(SetupError):
                 if log.is_superseded():
                     duty.pass_on()

@@ -99,6 +99,10 @@ class Postgres:
             self._connection.execute(begin)
             result = work(self._execute)
             self._connection.commit()
+        except KeyboardInterrupt:
+            # It may have struck in mid-message, and the interruption is still to be recorded.
+            self._connection.close()
+            raise
         finally:
             if not self._connection.closed:
                 self._connection.rollback()

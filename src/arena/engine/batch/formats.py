@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from arena.core.errors import UsageError
-from arena.core.text import decode, one_line
+from arena.core.text import decode, one_line, printable
 from arena.engine.batch.columns import names_a_task
 
 Format = Literal["jsonl", "csv", "lines"]
@@ -22,6 +22,7 @@ _SUFFIXES: dict[str, Format] = {
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"{\\rtf")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20
+_FENCED = re.compile(r"(?s)\A(\s*)```\w*(\n.*\n)```\s*\Z")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,5}[.)])\s+(?:\[ \]\s+)?")
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|(?:#|//)[^\n]*)*")
 
@@ -39,10 +40,12 @@ class BadRow(UsageError):
 def read(data: bytes, name: str, form: Format | None = None) -> list[Record]:
     if len(data) > MOST_BYTES:
         raise UsageError(f"it is over {MOST_BYTES:,} bytes", "Split it")
-    # Old Windows tools end a file with Ctrl-Z.
-    text = "\0" if data.startswith(_NOT_TEXT) else decode(data).rstrip("\x1a")
+    text = "\0" if data.startswith(_NOT_TEXT) else decode(data)
     if "\0" in text:
         raise UsageError("it is not plain text", "Save it as CSV, or as text with one task a line")
+    # Pasted text brings spaces that no shell splits at, and a chat's answer brings its fence.
+    text = _FENCED.sub(r"\1\2", printable(text).replace("\xa0", " "))
+    csv.field_size_limit(MOST_BYTES)
     form = form or _SUFFIXES.get(PurePath(name).suffix.lower()) or _guess(text)
     return list({"jsonl": _json, "csv": _table, "lines": _lines}[form](text))
 
@@ -51,18 +54,20 @@ def _guess(text: str) -> Format:
     if re.match(r'\s*(\[\s*["{\]]|\{\s*")', text):
         return "jsonl"
     first = text.strip().partition("\n")[0]
-    # A sentence may hold ", title," too, but a header is short names alone.
-    is_short = all(len(cell.split()) <= 3 for cell in re.split(f"[{_DELIMITERS}]", first))
-    return "csv" if first.lower().startswith("sep=") or (is_short and _header(first)) else "lines"
+    header = _header(first)
+    return "csv" if first.lower().startswith("sep=") or (header and header.is_wide) else "lines"
 
 
 def _lines(text: str) -> Iterator[Record]:
+    is_first = True
     for number, line in enumerate(text.split("\n"), 1):
         line = line.replace("\ufeff", "").strip()
         # "#12 crashes on start" is a task, and "# later" is not.
         if line and not re.match(r"#+(\s|$)", line):
             bullet = _BULLET.match(line)
-            yield Record(number, [("task", line[bullet.end() :] if bullet else line)])
+            if not (is_first and names_a_task([line])):
+                yield Record(number, [("task", line[bullet.end() :] if bullet else line)])
+            is_first = False
 
 
 def _json(text: str) -> Iterator[Record]:
@@ -91,31 +96,50 @@ def _past_filler(text: str, at: int) -> int:
     return filler.end() if filler else at
 
 
-def _header(line: str) -> tuple[str, list[str]] | None:
+class _Header(NamedTuple):
+    delimiter: str
+    names: list[str]
+
+    @property
+    def is_wide(self) -> bool:
+        """A sentence may hold ", title," too, but a header is short names alone."""
+        return sum(map(bool, self.names)) > 1 and all(len(n.split()) <= 3 for n in self.names)
+
+    def fits(self, lines: Sequence[str]) -> bool:
+        rows = csv.reader(filter(str.strip, lines), delimiter=self.delimiter)
+        widths = [len(row) for row in rows]
+        return 2 * widths.count(len(self.names)) > len(widths)
+
+
+def _header(line: str) -> _Header | None:
     splits = [(d, next(csv.reader([line], delimiter=d), [])) for d in _DELIMITERS]
-    found = [(d, [cell.strip(' "') for cell in cells]) for d, cells in splits]
-    found = [(d, cells) for d, cells in found if names_a_task(cells)]
-    return max(found, key=lambda split: len(split[1]), default=None)
+    found = [_Header(d, [cell.strip(' "') for cell in cells]) for d, cells in splits]
+    named = (header for header in found if names_a_task(header.names))
+    return max(named, key=lambda header: len(header.names), default=None)
 
 
-def _table(text: str) -> Iterator[Record]:
-    csv.field_size_limit(MOST_BYTES)
-    lines = text.split("\n")
-    # A title may stand above the header, and may itself be the word "Task".
+def _find_header(lines: Sequence[str]) -> tuple[int, _Header]:
     headers = [(n, h) for n, line in enumerate(lines[:_HEADER_WITHIN], 1) if (h := _header(line))]
     if not headers:
-        if not text.strip():
-            return
         raise UsageError(
             "no header row names a `task` column",
             "Add one, or give --format lines for one task a line",
         )
-    wide = (found for found in headers if sum(map(bool, found[1][1])) > 1)
-    above, (delimiter, names) = next(wide, headers[0])
+    if sum(map(bool, headers[0][1].names)) > 1:
+        return headers[0]
+    # The word "Tasks" alone is the header of one column, or a title above a table.
+    return next(((n, h) for n, h in headers if h.is_wide and h.fits(lines[n:])), headers[0])
+
+
+def _table(text: str) -> Iterator[Record]:
+    if not text.strip():
+        return
+    lines = text.split("\n")
+    above, (delimiter, names) = _find_header(lines)
+    if len(names) == 1:
+        # With one column, nobody quotes a comma.
+        delimiter = "\x1f"
     for line, cells in _cells("\n".join(lines[above:]), delimiter, above):
-        if len(names) == 1:
-            # With one column, nobody quotes a comma.
-            cells = [delimiter.join(cells)]
         if extra := next((cell for cell in cells[len(names) :] if cell.strip()), None):
             raise BadRow(
                 line,

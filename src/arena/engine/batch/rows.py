@@ -75,7 +75,7 @@ def _values(record: Record, meaning: Callable[[str], str | None]) -> dict[str, A
     values: dict[str, Any] = {}
     for name, cell in record.cells:
         field = meaning(name)
-        if field is None or cell is None or not str(cell).strip():
+        if field is None or cell is None or not printable(str(cell)).strip():
             continue
         if field in columns.LISTS:
             values[field] = (*values.get(field, ()), *_items(name, cell))
@@ -90,7 +90,7 @@ def _values(record: Record, meaning: Callable[[str], str | None]) -> dict[str, A
 
 def _row(line: int, place: int, values: dict[str, Any], folder: Path) -> Row:
     text = "\n\n".join(values.pop(name) for name in columns.TEXTS if name in values)
-    if not printable(text).strip():
+    if not text:
         raise UsageError("the row has no task", "Fill in `task`, or remove the row")
     files, name = values.pop("files", ()), values.pop("id", "")
     task = Task.of(text, attach(folder / file for file in files))
@@ -102,9 +102,9 @@ def _row(line: int, place: int, values: dict[str, Any], folder: Path) -> Row:
 
 
 def _text(name: str, cell: object) -> str:
-    if isinstance(cell, bool) or not isinstance(cell, str | int | float) or "\0" in str(cell):
+    if isinstance(cell, bool) or not isinstance(cell, str | int | float):
         raise UsageError(f"`{name}` is not text", "Give a string")
-    return str(cell).encode(errors="replace").decode().replace("\r\n", "\n").strip()
+    return printable(str(cell)).strip()
 
 
 def _items(name: str, cell: object) -> list[str]:
@@ -114,8 +114,8 @@ def _items(name: str, cell: object) -> list[str]:
 
 
 def _count(name: str, cell: object) -> int:
-    # A spreadsheet may write 3 as 3.0 or 3,00.
-    if not (found := re.fullmatch(r"\+?(\d{1,9})(?:[.,]0{1,2})?", _text(name, cell))):
+    # A spreadsheet may write 3 as 3.0, 3,00 or 3E+00.
+    if not (found := re.fullmatch(r"\+?(\d{1,9})([.,]00?)?([Ee]\+?0+)?", _text(name, cell))):
         raise UsageError(f"`{name}` cannot be {one_line(str(cell), 40)!r}", "Give a whole number")
     return int(found[1])
 
