@@ -142,6 +142,14 @@ def test_a_commit_that_keeps_killing_workers_goes_to_a_person_and_can_be_reopene
     assert table.states("alpha", "copy") == ["ready"] * 3
 
 
+def test_a_trace_that_fails_goes_to_a_person_and_the_scan_goes_on(table, world, monkeypatch):
+    monkeypatch.setattr(scan, "trace", lambda *_, **__: {}["odd"])
+    review.propose(table.contest, world.id("alpha", "copy"), by="test")
+    drain(table.contest, world.repo)
+    level = table.candidate("alpha", "copy").level(1)
+    assert level.state == "needs-review" and "KeyError" in level.note
+
+
 def advisor(server, tokens=10**6):
     settings = Settings(base_url=server.flags[-1])
     model = open_model("openai:scripted", settings, Home.find(), print)

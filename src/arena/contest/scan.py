@@ -15,8 +15,8 @@ from arena.contest.store import Contest
 from arena.contest.team.client import Team
 from arena.core.budget import Budget, Usage
 from arena.core.chat import Model
-from arena.core.errors import ProviderError, SetupError, UsageError
-from arena.core.text import printable
+from arena.core.errors import ArenaError, ProviderError
+from arena.core.text import one_line, printable
 from arena.history import source
 from arena.history.records import Trace
 from arena.history.repository import Commit, Repository
@@ -119,8 +119,9 @@ def _trace(
             why = "it changes only layout, comments or the names of files"
             return ended([Found(grounds="refactoring-only", problem=why)]), None
         found = trace(repo, fix, baseline=state.rules.baseline)
-    except (UsageError, SetupError) as error:
-        return ended([Found(problem=str(error))]), None
+    except Exception as error:  # One odd commit must not stop the scan of thousands.
+        kind = "" if isinstance(error, ArenaError) else f"the trace failed: {type(error).__name__} "
+        return ended([Found(problem=one_line(f"{kind}{error}", 400))]), None
     usage, failure = Usage(), None
     try:
         if advisor and found.in_baseline:
