@@ -64,7 +64,7 @@ def test_a_turn_that_changed_nothing_ends_whatever_the_user_left(sign):
     sign.write({"sign.txt": "the user's own draft\n"})
     assert Session(sign.path).prompt().stop() == {}
     assert not (sign.path / ".arena/runs").exists()
-    assert Session(sign.path, "no start either").stop()["decision"] == "block"
+    assert Session(sign.path, "no start").stop()["decision"] == "block"
 
 
 def test_what_the_user_changed_between_turns_is_not_the_agents(sign):

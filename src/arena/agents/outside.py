@@ -1,6 +1,7 @@
 """The solver and reviewer that the settings bring in from outside, if they do."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import PurePath
@@ -29,19 +30,22 @@ class Outsider(Generic[A]):
 def solver(settings: Settings) -> Outsider[Solver] | None:
     if command := settings.solver_cmd:
         return Outsider("command", CommandSolver(command), command)
-    if settings.agent is None:
-        return None
-    program, command = _program(settings.agent, settings, reviews=False)
-    return Outsider(program.name, AgentSolver(program), command)
+    return _seated(AgentSolver, settings.agent, settings, reviews=False)
 
 
 def reviewer(settings: Settings) -> Outsider[Reviewer] | None:
     if command := settings.reviewer_cmd:
         return Outsider("command", CommandReviewer(command), command)
-    if settings.reviewer_agent is None:
+    return _seated(AgentReviewer, settings.reviewer_agent, settings, reviews=True)
+
+
+def _seated(
+    seat: Callable[[Program], A], spec: str | None, settings: Settings, reviews: bool
+) -> Outsider[A] | None:
+    if spec is None:
         return None
-    program, command = _program(settings.reviewer_agent, settings, reviews=True)
-    return Outsider(program.name, AgentReviewer(program), command)
+    program, command = _program(spec, settings, reviews)
+    return Outsider(program.name, seat(program), command)
 
 
 def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str]:

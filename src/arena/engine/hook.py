@@ -93,20 +93,20 @@ def _begin(project: Project, call: Call) -> None:
 def _stop(project: Project, call: Call, flags: Mapping[str, Any]) -> Reply:
     store = Store(project)
     marks, tree = Marks(Home.find(), store, call.session_id), snapshot(store)
-    if (mark := marks.read()) is None:
-        base = tree_at(store, None, tree)
-        mark = Mark(base=base, turn=base)
-    mark = replace(mark, head=project.revision("HEAD"), is_open=tree != mark.base)
-    marks.write(mark)
-    if tree in (mark.base, mark.turn):
+    if mark := marks.read():
+        mark = replace(mark, head=project.revision("HEAD"), is_open=tree != mark.base)
+        marks.write(mark)
+    base = mark.base if mark else tree_at(store, None, tree)
+    if tree == base or (mark and tree == mark.turn):
         return {}
-    task = Task.of(mark.task)
-    result = _verify(project, task, mark.base, flags)
+    task = Task.of(mark.task if mark else "")
+    result = _verify(project, task, base, flags)
     if result.status == "error":
         return _unjudged(result.message)
     if result.status == "rejected":
         return {"decision": "block", "reason": _feedback(result, task)}
-    marks.write(replace(mark, base=tree, turn=tree, is_open=False))
+    if mark:
+        marks.write(replace(mark, base=tree, turn=tree, is_open=False))
     return {"systemMessage": f"Arena: {wording.status(result.status, task)}. {result.message}"}
 
 

@@ -25,7 +25,7 @@ class Server(MCPServer[None]):
             "arena",
             instructions=_INSTRUCTIONS,
             version=version("arena-harness"),
-            log_level="CRITICAL",
+            log_level="ERROR",
         )
         tools = Tools(terms)
         reading = (tools.show, tools.trace)
