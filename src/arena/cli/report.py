@@ -1,6 +1,5 @@
 """A result for a person: the verdict, the evidence, the diff, and the next command to type."""
 
-import sys
 from collections.abc import Iterator
 
 import click
@@ -30,7 +29,7 @@ def report(archive: Archive, result: Result, as_json: bool) -> int:
     story = Story(archive.journal.events(result.run))
     if result.answer is not None:
         # Only the answer goes to stdout, so that it works in a pipe.
-        click.echo(printable(result.answer) if sys.stdout.isatty() else result.answer, color=True)
+        say(result.answer)
         tell(f"{_status(result, story.task)}: {result.message} {_totals(result, story)}")
     elif result.status == "error":
         say(f"{_status(result, story.task)}. {_next(result, story)}")

@@ -194,10 +194,13 @@ class _Rounds:
     def _climb(self, number: int, signal: str, is_last: bool) -> monitor.Rung | None:
         run, job, seat = self.run, self.job, self.seat
         rung = self._ladder().next(self.climbed, signal) if seat.model else "stuck"
-        if rung == "stuck" or is_last:
-            if signal == "failed" or (seat.model and is_last and signal != "repeat"):
+        if rung != "stuck" and is_last:
+            # No round is left to climb in. Only repeating itself after a climb makes it stuck.
+            if signal != "repeat" or not self.climbed:
                 return None
             rung = "stuck"
+        if rung == "stuck" and signal == "failed":
+            return None
         to = {"tier": "complex"}.get(rung, "")
         if rung == "role" and self.team.understudy:
             seat.role = to = self.team.understudy.role

@@ -1,11 +1,13 @@
 """One run while a process works on it: its record, its limits, and what it works with."""
 
+import contextlib
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from arena.core.chat import Model
+from arena.core.errors import SetupError
 from arena.core.events import Event, Snapshot
 from arena.core.task import Task, Tier
 from arena.engine.crew import Crew
@@ -76,8 +78,11 @@ class Run:
 
     @property
     def isolation(self) -> str:
-        """The sandbox that this process set up, if it needed one."""
-        return self.workspace.isolation if "workspace" in vars(self) else "none"
+        """A resumed run may have judged all its work before this process needed a sandbox."""
+        is_used = "workspace" in vars(self) or any(turn.examination for turn in self.story.rounds)
+        with contextlib.suppress(SetupError):
+            return self.workspace.isolation if is_used else "none"
+        return "none"
 
     @cached_property
     def teachings(self) -> Teachings:
