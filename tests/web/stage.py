@@ -3,7 +3,6 @@
 import contextlib
 import json
 import shlex
-import signal
 import subprocess
 import sys
 import threading
@@ -115,20 +114,16 @@ def play_contest(repo, folder, *flags, env=None):
     return facts
 
 
-def start(repo, *words):
-    command = [sys.executable, "-P", "-m", "arena", *words]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, cwd=repo.path, stdin=subprocess.DEVNULL, text=True, **pipes)
-
-
 @contextlib.contextmanager
 def started(repo, *words):
     """An `arena` process that does not outlive the test."""
-    with start(repo, *words) as process:
+    command = [sys.executable, "-P", "-m", "arena", *words]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=repo.path, text=True, **pipes) as process:
         try:
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
             process.wait(PATIENCE)
 
 

@@ -6,6 +6,7 @@ def test_the_api_says_what_the_commands_say(board, repo, run):
     assert board.client.get("/api/runs").json() == repo.arena("list", "--json").json
     shown = repo.arena("show", run, "--json").json
     assert board.client.get(f"/api/runs/{run[:6]}").json() == shown
+    assert board.client.get("/runs/last").headers["location"] == f"{board.url}/runs/{run}"
 
 
 def test_the_openapi_document_holds_the_supported_routes(empty_board):

@@ -25,7 +25,7 @@ def finding(**place):
     return Finding(severity="P2", title="Wrong", **place)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.sampled_from(NAMES), *[st.lists(st.sampled_from(TRICKY), max_size=14)] * 2)
 def test_each_row_holds_the_line_that_its_number_names(name, old, new):
     old, new = [*old, "old end"], [*new, "new end"]

@@ -1,5 +1,4 @@
 import re
-import signal
 import socket
 import subprocess
 import sys
@@ -23,7 +22,7 @@ def test_serve_prints_a_link_listens_on_loopback_and_stops_with_a_stream_open(re
             with client.stream("GET", "/api/events") as events:
                 lines = events.iter_lines()
                 assert next(lines).startswith("data: ")
-                process.send_signal(signal.SIGINT)
+                process.terminate()
                 assert list(lines) == [""]
         out, err = process.communicate()
     assert (process.returncode, out, len(err.splitlines())) == (0, "", 1)

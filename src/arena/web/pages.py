@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import Response
+from fastapi.responses import RedirectResponse, Response
 
 from arena.contest import service
 from arena.contest.team.board import Board
@@ -41,6 +41,9 @@ def run_page(request: Request, archive: Opened, found: RunId, round: int | None 
     def address(path: str) -> str:
         return f"/runs/{found}/files/{quote(path, errors='replace')}"
 
+    # A live page fetches its own address again, and `last` may name another run by then.
+    if request.path_params["run"] != found:
+        return RedirectResponse(request.url.replace(path=f"/runs/{found}"), 303)
     frame = _frame(archive, found)
     return page(request, "run", frame=frame, sheet=Sheet(archive, found, round), address=address)
 

@@ -113,7 +113,8 @@ class Sheet:
             return None
         tree = self.story.concluded.tree if self.story.concluded else proposed[-1][0]
         same = [turn for its_tree, turn in proposed if its_tree == tree]
-        return ([turn for turn in same if turn.examination] or same or [None])[-1]
+        fitting = [turn for turn in same if turn.examination] or same
+        return fitting[-1] if fitting else None
 
     def _diff(self) -> str:
         if not (self.position and self.turn):
