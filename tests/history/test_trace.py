@@ -199,3 +199,20 @@ def test_renaming_an_argument_of_a_line_that_the_fix_deletes_is_not_shown_as_its
     repo.commit({"a.c": COPY.replace("  note", line.replace("thread", "env") + "  note")})
     repo.commit({"a.c": COPY})
     assert [one.commit for one in traced(repo).introduced if one.verified] == [origin]
+
+
+@pytest.mark.parametrize(("early", "late"), [(0, 5), (5, 0)])
+def test_lines_that_left_a_path_which_another_fixed_file_took_over(repo, early, late):
+    repo.commit({"wire.c": HEAD, "names.c": SHIFT, "limit.c": OTHER})
+    origin = repo.commit({"wire.c": HEAD + COPY}, "Add support for names")
+    for number in range(early):
+        repo.commit({"wire.c": f"int early{number};\n{HEAD}{COPY}"})
+    repo.commit({"wire.c": HEAD, "names.c": SHIFT + COPY}, "Move names")
+    repo.commit({"wire.c": None})
+    for number in range(late):
+        repo.commit({"limit.c": f"int late{number};\n{OTHER}"})
+    limit = repo.commit({"limit.c": OTHER.replace("NAME_LIMIT", "NAME_LIMIT + 1")}, "Raise it")
+    repo.git("mv", "limit.c", "wire.c")
+    repo.commit(message="Reuse a name")
+    repo.commit({"names.c": SHIFT + MENDED, "wire.c": OTHER}, "Mend two lengths")
+    assert {fault.introduced[0].commit for fault in traced(repo).faults} == {origin, limit}

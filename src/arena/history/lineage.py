@@ -1,5 +1,6 @@
 """Following lines back past blame: through reformatting, edits, moves and renames."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +36,7 @@ class Lineage:
     # For each seed that was followed, newest first.
     steps: dict[Seed, list[Step]] = field(default_factory=dict)
     # For each file, under its earlier names too, the commits that changed it, newest first.
+    # Every commit that `steps` or `alive` names is in one of them.
     logs: dict[str, list[Commit]] = field(default_factory=dict)
     # For a file that lines were moved out of, the fixed file where they ended up.
     feeds: dict[str, str] = field(default_factory=dict)
@@ -168,8 +170,7 @@ def _follow_a_move(repo: Repository, lineage: Lineage, searched: dict[str, list[
     path = diff.old_path or ""
     log, whole = _history(repo, commits[commit].parents[0], path)
     lineage.unreadable += [] if whole else [path]
-    if len(log) > len(lineage.logs.get(path, ())):
-        lineage.logs[path] = log
+    lineage.logs[path] = _joined(lineage.logs.get(path, []), log)
     lineage.feeds.setdefault(path, next(iter(found)).path)
     lineage.moved_out.setdefault(commit, []).extend(diff.removed)
     for seed, match in found.items():
@@ -177,6 +178,14 @@ def _follow_a_move(repo: Repository, lineage: Lineage, searched: dict[str, list[
     cursors = [_Cursor((seed,), match.line, match.text) for seed, match in found.items()]
     _walk(lineage, log, diff.old_blob, cursors)
     return True
+
+
+def _joined(one: list[Commit], other: list[Commit]) -> list[Commit]:
+    """Two logs of a path, read from different commits. Either may hold what the other lacks."""
+    shorter, longer = sorted((other, one), key=len)
+    known = {commit.id for commit in longer}
+    rest = [commit for commit in shorter if commit.id not in known]
+    return list(heapq.merge(longer, rest, key=lambda commit: -commit.time))
 
 
 def _weight(seeds: Sequence[Seed]) -> float:
