@@ -23,7 +23,8 @@ from arena.core.text import decode
 _Count = Annotated[int, msgspec.Meta(ge=1)]
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**8)]
 _Dollars = Annotated[float, msgspec.Meta(ge=0, le=10**8)]
-_Words = tuple[Annotated[str, msgspec.Meta(pattern=r"\S")], ...]
+_Word = Annotated[str, msgspec.Meta(pattern=r"\S")]
+_Words = tuple[_Word, ...]
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,9 @@ class Settings:
     max_cost: _Dollars = 5.0
     max_time: _Seconds = 3600.0
 
-    model: str | None = None
-    reviewer_model: str | None = None
-    strong_model: str | None = None
+    model: _Word | None = None
+    reviewer_model: _Word | None = None
+    strong_model: _Word | None = None
     base_url: str | None = None
     prices: dict[str, Price] = field(default_factory=dict)
     # What Arena cannot learn from a server: None leaves each to the provider's default.
@@ -66,12 +67,12 @@ class Settings:
     request_timeout: _Seconds = 300.0
     provider_concurrency: _Count = 8
 
-    solver: str | None = None
+    solver: _Word | None = None
     reviewers: _Words = ()
-    solver_cmd: str | None = None
-    reviewer_cmd: str | None = None
-    agent: str | None = None
-    reviewer_agent: str | None = None
+    solver_cmd: _Word | None = None
+    reviewer_cmd: _Word | None = None
+    agent: _Word | None = None
+    reviewer_agent: _Word | None = None
 
     sandbox: bool = True
     carry: _Words = ()

@@ -97,8 +97,11 @@ class CommandSolver:
         self._command = command
 
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
+        checkout = cast(AgentDesk, desk).checkout
         done, said = _converse(self._command, desk, brief.round, instructions(brief))
-        require_started(done, "The solver's command", reviews=False)
+        # One that did its work and then missed a formatter has still proposed something.
+        if not done.ok and checkout.capture() == checkout.tree:
+            require_started(done, "The solver's command", reviews=False)
         attempt = attempt_from(said)
         if done.ok or attempt.gave_up:
             return attempt

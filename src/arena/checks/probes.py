@@ -62,7 +62,7 @@ class Prober:
         tested = re.findall(r"(?:\s-[defsx]|\./)\s*['\"]?([\w./-]+)", probe)
         absent = [p for p in tested if not any(f"/{f}".endswith(f"/{p}") for f in files)]
         names = [*_unknown_names(now), *absent]
-        return any(re.search(rf"(?<!\w){re.escape(n)}(?!\w)", self.task.text, re.A) for n in names)
+        return any(re.search(rf"(?<!\w){re.escape(n)}(?!\w)", self.task.words, re.A) for n in names)
 
     def _run(self, probe: str, tree: str, watched: Sequence[str] = ()) -> tuple[Execution, bool]:
         """Also says whether a watched file was read, where the file system keeps access times."""

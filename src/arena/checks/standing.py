@@ -10,6 +10,7 @@ from arena.core.finding import Finding, Standing, finding_id
 from arena.core.text import decode
 
 _LEAD_IN = r"(?s).*(?:==|->|\b(?:returns?|raises?|gives?|prints?|be|is)\b|返回|抛出|应为|等于)\s*"
+_COMPARED = r"(?:==|\bis|-eq|\s=|\bexcept|raises\()\s*\\?[\"']?(\[[^\]]*\]|-?\w+(?:\.\d+)?)"
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,12 @@ class Weigher:
 
     def _task_states(self, finding: Finding) -> bool:
         basis, expected = _flat(finding.basis or "").strip("\"'“”"), _flat(finding.expected or "")
-        if not basis or basis not in _flat(self.prober.task.text):
+        if not basis or basis not in _flat(self.prober.task.words):
             return False
-        values = (expected, re.sub(_LEAD_IN, "", expected, count=1))
+        values = [expected, re.sub(_LEAD_IN, "", expected, count=1)]
+        # "0 for an empty list" expects the 0 that the probe compares with.
+        compared = re.findall(_COMPARED, finding.probe or "")
+        values += [value for value in compared if not expected or _holds(expected, value)]
         return any(_holds(basis, value.strip("`\"'").rstrip(".。")) for value in values)
 
     def _locate(self, finding: Finding) -> Finding | None:
@@ -77,7 +81,7 @@ class Weigher:
         prober = self.prober
         diff = prober.workspace.store.diff(prober.base, prober.tree, context=0)
         removed = re.findall(r"(?m)^-(?!-- (?:\"?a/|/dev/null))(.*)", diff)
-        return _flat(prober.task.text), _flat("\n".join(removed))
+        return _flat(prober.task.words), _flat("\n".join(removed))
 
 
 def _id(finding: Finding, earlier: Sequence[Finding], beside: Sequence[Finding]) -> str:

@@ -46,9 +46,14 @@ class Budget:
         """Raise unless there is room beyond these totals. `cost` sums the prices known."""
         if tokens >= self.tokens:
             raise OverBudget(
-                f"The limit of {self.tokens:,} tokens is reached", "Raise --max-tokens"
+                f"The limit of {self.tokens:,} tokens is reached",
+                "Raise --max-tokens and run it again",
             )
         if cost > 0 and cost >= self.cost:
-            raise OverBudget(f"The limit of ${self.cost:g} is reached", "Raise --max-cost")
+            raise OverBudget(
+                f"The limit of ${self.cost:g} is reached", "Raise --max-cost and run it again"
+            )
         if seconds >= self.seconds:
-            raise OverBudget(f"The limit of {self.seconds:g} s is reached", "Raise --max-time")
+            raise OverBudget(
+                f"The limit of {self.seconds:g} s is reached", "Raise --max-time and run it again"
+            )

@@ -20,11 +20,13 @@ def scores(finding: Finding, proof: Proof, strict: bool) -> bool:
 
 
 def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """One finding for each id, at its gravest, so that two reviewers' duplicates count once."""
+    """Duplicates count once, at their gravest. A confirmed trifle hides no graver opinion."""
     order = ("confirmed", "opinion", "refuted", "dropped")
     kept: dict[object, Finding] = {}
     for finding in sorted(findings, key=lambda f: (order.index(f.standing), f.severity)):
-        kept.setdefault(finding.id or finding, finding)
+        first = kept.setdefault(finding.id or finding, finding)
+        if finding.standing == "opinion" and finding.severity < first.severity:
+            kept.setdefault((finding.id, "graver"), finding)
     return tuple(kept.values())
 
 
@@ -42,11 +44,16 @@ class Rank(NamedTuple):
     opinion: int
 
 
-def rank(examination: Examination, scoring: Iterable[Finding]) -> Rank:
+def rank(
+    examination: Examination, scoring: Iterable[Finding], required: Iterable[str] = ()
+) -> Rank:
     findings = tuple(scoring)
     tests = examination.tests
-    # A failed check with no report counts as one failing test.
-    failing = sum(len(run.failing) or not run.passed for run in examination.checks)
+    # A failed check with no report counts as one failing test, and so does one that a worse
+    # candidate never reached. A holdout weighs through its finding.
+    visible = [run for run in examination.checks if not run.holdout]
+    failing = sum(len(run.failing) or not run.passed for run in visible)
+    failing += len(set(required) - {run.command for run in visible})
     return Rank(
         examination.tampered,
         len(tests.broken) + len(tests.missing),

@@ -35,6 +35,11 @@ class Task:
             )
         return cls(text.strip(), language_of(text), materials)
 
+    @property
+    def words(self) -> str:
+        """All that the user wrote or attached."""
+        return "\n".join((self.text, *(material.text for material in self.materials)))
+
     def say(self, english: str, chinese: str) -> str:
         """Choose the wording that is in the task's language."""
         return chinese if self.language == "zh" else english

@@ -5,7 +5,7 @@ import fcntl
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from arena.core.errors import ArenaError, UsageError
 from arena.core.events import Applied, Concluded, Event, Stopped
@@ -44,6 +44,8 @@ class Archive:
         self.project, self.home = project, home
         # This machine's own settings, with none of the project's.
         self.local = local
+        # The settings of runs recorded here and not yet begun, before the journal masked them.
+        self.unmasked: dict[str, dict[str, Any]] = {}
         self.journal: Journal = journal or open_journal(project, local, home, create=create)
 
     @classmethod

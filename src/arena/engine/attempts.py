@@ -18,9 +18,10 @@ _NO_CANDIDATE = Rank(True, 10**9, 0, 0, 0)
 
 def race(run: Run, job: Job, count: int) -> Outcome:
     _ = Examiner(run, job).baseline
+    scopes = tuple(f"attempt-{number + 1}" for number in range(count))
     jobs = [
-        replace(job, scope=f"attempt-{n + 1}", cancel=run.limits.part(), fresh=n, replan=None)
-        for n in range(count)
+        replace(job, scope=scope, rivals=scopes, cancel=run.limits.part(), fresh=number)
+        for number, scope in enumerate(scopes)
     ]
     # A resumed race that was already won is not run again.
     won = [d.scope for d in records(run.log.events, Decided) if d.converged]

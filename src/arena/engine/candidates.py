@@ -9,6 +9,7 @@ from arena.core.score import Rank, rank
 from arena.core.verdict import Policy, Step, Verdict, decide
 from arena.engine.examiner import Examiner
 from arena.engine.job import Job
+from arena.journal.log import without_secrets
 
 
 @dataclass
@@ -31,11 +32,11 @@ class Candidates:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return (*self.job.proved, *(f for review in self.reviews for f in review.findings))
+        return tuple(finding for review in self.reviews for finding in review.findings)
 
     def verdict(self, tree: str) -> Verdict:
         job = self.job
-        checks = self.examiner.required(tree)
+        checks = self._required(tree)
         policy = Policy(job.base, checks, self.reviewers, job.clean_rounds, job.strict)
         return decide(self.steps, tree, policy)
 
@@ -65,4 +66,8 @@ class Candidates:
         assert verdict.examination
         # A review of a failing tree is advice, and must not count against it.
         scoring = verdict.scoring if verdict.examination.passed else verdict.examination.findings
-        return rank(verdict.examination, scoring)
+        return rank(verdict.examination, scoring, self._required(tree))
+
+    def _required(self, tree: str) -> tuple[str, ...]:
+        """The commands as the journal spells them."""
+        return tuple(map(without_secrets, self.examiner.required(tree)))

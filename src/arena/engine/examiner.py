@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate import Gate
+from arena.checks.protect.paths import is_code, name_of
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began
@@ -21,6 +22,7 @@ from arena.roles import lessons
 
 # For these, the project's own tests run only if the change turns out to touch code.
 _PROSE_KINDS = ("writing", "research", "lookup")
+_MOST_NAMES = 200
 MARKERS = rb"(?m)^(?:<<<<<<< ours|>>>>>>> theirs)\r?$"
 
 
@@ -75,8 +77,17 @@ class Examiner:
         return whole
 
     def _proving(self, tree: str) -> tuple[str, ...]:
-        applies = tree == self._job.base or touches_code(self.changed(tree))
-        return self._job.checks + (self._job.found if applies else ())
+        job = self._job
+        applies = job.found and (tree == job.base or self._bears_on_code(tree))
+        return job.checks + (job.found if applies else ())
+
+    def _bears_on_code(self, tree: str) -> bool:
+        """A document or picture that code names is data to it. Packaging names the README."""
+        if touches_code(changed := self.changed(tree)):
+            return True
+        names = [name_of(path) for path in changed[:_MOST_NAMES]]
+        readers = self._run.store.mentioning(tree, *names)
+        return any(is_code(path) and name_of(path) != "setup.py" for path in readers)
 
     def _additional(self, tree: str) -> tuple[str, ...]:
         """Checks that can refuse a candidate, but that the user did not choose as its proof."""

@@ -20,7 +20,7 @@ from arena.engine.intake import precedents
 from arena.engine.limits import Limits
 from arena.engine.run import Run, Watch
 from arena.engine.teachings import taught_files
-from arena.journal.log import Altered, Log, Superseded
+from arena.journal.log import MASK, Altered, Log, Superseded
 from arena.journal.story import Story
 from arena.models.registry import prepare
 from arena.settings import Settings, restore
@@ -43,13 +43,15 @@ def execute(
         log = archive.journal.log(run)
         story = Story(log.events)
         if story.concluded:
+            if any(value not in (None, ()) for value in (flags or {}).values()):
+                watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
             return archive.publish(log)
         if lacking := set(story.started.objects) - set(objects.seats):
             raise UsageError(
                 f"Run {run} was started with Python objects as its {', '.join(sorted(lacking))}",
                 "The journal cannot bring them back; run the task again",
             )
-        settings = restore(story.settings, flags or {}, archive.local)
+        settings = restore(archive.unmasked.pop(run, story.settings), flags or {}, archive.local)
         if len(log.events) > 1 or flags:
             log.append(Resumed(settings.for_journal()))
         work(archive, log, settings, objects, watch)
@@ -61,6 +63,7 @@ def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch
     run, story = None, Story(log.events)
     log.listeners.append(partial(_follow, archive, story, watch))
     try:
+        _require_whole_commands(settings)
         if story.was_dispatched:
             archive.store(story)
             fetch_files(archive.journal.database, log.events, archive.project.run_folder(log.run))
@@ -100,6 +103,15 @@ def open_run(
         precedents=partial(precedents, archive),
         taught=taught_files(archive.journal) if verifying else {},
     )
+
+
+def _require_whole_commands(settings: Settings) -> None:
+    seats = (settings.solver_cmd, settings.reviewer_cmd, settings.agent, settings.reviewer_agent)
+    if any(MASK in (command or "") for command in (*settings.checks, *settings.holdouts, *seats)):
+        raise UsageError(
+            "One of the run's commands held a key, and the journal keeps no keys",
+            "Name the variable in single quotes, with `allow_env` for a check, and run it again",
+        )
 
 
 def _warm(model: Model) -> None:

@@ -71,7 +71,7 @@ class Intake:
         self._check_team(settings, started)
         return self._record(started)
 
-    def verify(self, task: Task, revision: str | None = None) -> str:
+    def verify(self, task: Task, revision: str | None = None, refusal: str = "") -> str:
         """Record the judging of the working tree against a revision or a tree."""
         archive, store = self.archive, Store(self.archive.project)
         tree, taught = snapshot(store), taught_files(archive.journal)
@@ -82,6 +82,7 @@ class Intake:
             settings = replace(settings, reviewer_model=settings.model)
         crew = self._crew(settings, verifying=True)
         started = replace(self._started(task, settings), command="verify", base=base, tree=tree)
+        started = replace(started, refusal=refusal)
         self._check_team(settings, started)
         is_unjudged = crew and not (crew.reviewer or crew.reviewer_model or crew.checks)
         if is_unjudged and not (settings.checks or settings.holdouts):
@@ -169,6 +170,7 @@ class Intake:
     def _record(self, started: Started) -> str:
         run = new_run_id()
         self.archive.journal.log(run).append(started)
+        self.archive.unmasked[run] = started.settings
         return run
 
 

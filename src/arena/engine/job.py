@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from arena.core.events import MAIN, Reviewed
-from arena.core.finding import Finding
 from arena.core.result import Reason
 from arena.core.task import Task
 from arena.core.verdict import Verdict
@@ -34,8 +33,8 @@ class Job:
     floor: str | None = None
     # Files with conflict markers. Their absence is then the only check.
     conflicts: tuple[str, ...] = ()
-    # Confirmed findings of earlier work, whose probes must go on passing.
-    proved: tuple[Finding, ...] = ()
+    # The scopes of the attempts that race with this one.
+    rivals: tuple[str, ...] = ()
 
     phase: str | None = None
     role: str | None = None
@@ -58,7 +57,6 @@ class Outcome:
     # `core.verdict.decide`'s word on `tree`, if it was judged.
     verdict: Verdict | None = None
     reviews: tuple[Reviewed, ...] = ()
-    proved: tuple[Finding, ...] = ()
     # The solver's own words, or which limit was reached.
     detail: str = ""
     rounds: int = 0

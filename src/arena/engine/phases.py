@@ -59,7 +59,6 @@ def following(whole: Job, phase: str, earlier: Outcome) -> Job:
         start=earlier.tree,
         judge_first=True,
         floor=earlier.tree,
-        proved=earlier.proved,
         strict=whole.strict or phase == "polish",
     )
 

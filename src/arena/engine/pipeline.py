@@ -82,7 +82,7 @@ def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
     _reroute(run, routed, "complex", say("one solver was not enough", "单个执行者无法完成"))
     examination = outcome.verdict.examination if outcome.verdict else None
     is_sound = examination and not (examination.tampered or examination.tests.broken)
-    carried = replace(job, start=outcome.tree if is_sound else job.start, proved=outcome.proved)
+    carried = replace(job, start=outcome.tree if is_sound else job.start)
     return build(run, carried, planned(run, job))
 
 

@@ -1,25 +1,36 @@
 """Reopening a rejected run, with its lesson in force."""
 
+import copy
 from collections.abc import Callable
+from dataclasses import replace
 
+from arena.core.errors import UsageError
 from arena.engine.archive import Archive
 from arena.engine.intake import Intake
-from arena.engine.teachings import shared_files
 from arena.journal.story import Story
+from arena.workspace.merge import merge
+from arena.workspace.project import SHARED
 
 
 def redo(archive: Archive, run: str, warn: Callable[[str], None]) -> str:
     """Record a new run with the old one's task and settings, and give its id."""
     story = Story(archive.log(run).events)
-    verdict, refusal = story.concluded, story.judgements[-1].reason
+    started, verdict, refusal = story.started, story.concluded, story.judgements[-1].reason
     assert verdict
+    if started.objects:
+        raise UsageError(
+            f"The lesson is kept, but run {run} used Python objects and cannot be redone here",
+            "Run the task again from Python",
+        )
+    there = copy.copy(archive)
+    there.project = replace(archive.project, folder=started.folder)
     flags = {**story.settings, "tier": "complex" if story.tier == "complex" else "medium"}
-    intake = Intake(archive, flags, warn=warn)
-    if story.started.command == "verify":
-        return intake.verify(story.task, verdict.base)
-    base, start = intake.snapshot(), None
-    # Work that was applied is in the user's files already. Other work is picked up where it was.
-    if not story.applied and verdict.tree != verdict.base:
-        store = archive.store(story)
-        base, start = (shared_files(store, t, False, {}) for t in (verdict.base, verdict.tree))
-    return intake.run(story.task, base=base, start=start, parent=story.run, refusal=refusal)
+    intake, store = Intake(there, flags, warn=warn), archive.store(story)
+    now = intake.snapshot()
+    if started.command == "verify":
+        is_same = all(c.path.startswith(SHARED) for c in store.changes(verdict.tree, now))
+        return intake.verify(story.task, verdict.base, refusal=refusal if is_same else "")
+    # The work goes on from the user's files as they are now, which hold the lesson and its script.
+    merged = merge(store, verdict.base or now, now, verdict.tree or now)
+    start = None if merged.conflicts or merged.tree == now else merged.tree
+    return intake.run(story.task, base=now, start=start, parent=story.run, refusal=refusal)

@@ -1,6 +1,5 @@
 """Independent review of one candidate. Nothing that the solver said or did gets in here."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,17 +19,11 @@ from arena.engine import team as teams
 from arena.engine.desk import Desk
 from arena.engine.gathering import timed
 from arena.engine.job import Job
+from arena.engine.neutral import neutral_tree
 from arena.engine.parallel import side_by_side
 from arena.engine.run import Run
 from arena.roles import lessons
 from arena.roles.staffing import Team
-
-# Files through which a candidate could instruct or configure the agent that reviews it.
-_AGENT_FILES = re.compile(
-    r"(^|/)(\.(claude|codex|gemini|agents|cursor)(/|$)|(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$"
-    r"|\.mcp\.json$|\.env$)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,11 @@ class Review:
 
     def by_all(self) -> list[Reviewed]:
         roles = [hired.role for hired in teams.panel(self.team, self.run.crew)]
-        return side_by_side([partial(self.by, role) for role in roles], self.run.limits.stop)
+        # A resume with other flags may hire fewer, and must not unsay a review that was given.
+        place = (self.job.scope, self.round)
+        roles += [r.role for r in self._on_record() if (r.scope, r.round) == place and r.findings]
+        reviews = [partial(self.by, role) for role in dict.fromkeys(roles)]
+        return side_by_side(reviews, self.run.limits.stop)
 
     def by(self, role: str) -> Reviewed:
         step = f"{self.job.scope}/{self.round}/review/{role}"
@@ -66,14 +63,33 @@ class Review:
         weigher = Weigher(prober, cited, partial(self._predicts, step))
         findings = weigher.weigh(self._ask(role, agent, step), self.earlier)
         if role == self.team.reviewers[0].role:
-            findings += [f for f in proved(self.earlier) if not prober.passes(f.probe or "")]
+            findings += self._carried(prober)
         name = f"reviewer {role} ({agent})"
         return replace(record, reviewer=name, role=role, findings=distinct(findings))
+
+    def _on_record(self) -> list[Reviewed]:
+        return [review for turn in self.run.story.rounds for review in turn.reviews]
+
+    def _carried(self, prober: Prober) -> list[Finding]:
+        """A fault shown by a probe, anywhere in the run, stands until that probe passes.
+
+        So does whatever a rival attempt's reviewer said of these very files.
+        """
+        job, tree = self.job, self.examination.tree
+        reviews = [r for r in self._on_record() if job.whole or r.scope == job.scope]
+        findings = (finding for review in reviews for finding in review.findings)
+        shown = {f.probe: f for f in findings if f.standing == "confirmed" and f.probe}
+        rivals = [r for r in reviews if r.scope in job.rivals and r.tree == tree]
+        return [
+            *(finding for probe, finding in shown.items() if not prober.passes(probe)),
+            *(finding for review in rivals for finding in review.findings),
+        ]
 
     def _ask(self, role: str, agent: str, step: str) -> Sequence[Finding]:
         run, job, outsider = self.run, self.job, self.run.crew.reviewer
         run.limits.check()
-        tree = self._neutral_tree(outsider.command) if outsider else self.examination.tree
+        tree = self.examination.tree
+        tree = neutral_tree(run.store, run.base, tree, outsider.command) if outsider else tree
         with Desk(run, job, tree, round=self.round, seat=role, agent=agent, step=step) as desk:
             if outsider is None:
                 assert run.crew.reviewer_model
@@ -123,36 +139,6 @@ class Review:
                 if check.tree == examination.tree and artifact.media_type.startswith("image/")
             ),
         )
-
-    def _neutral_tree(self, command: str) -> str:
-        """The candidate, with the reviewer's own files and scripts as the user had them."""
-        store, folder = self.run.store, self.run.project.folder
-        words = [word.removeprefix("./") for word in re.findall(r"[^\s'\";&|<>()=]+", command)]
-        named = {*words, *(f"{folder}/{word}" for word in words)}
-        named |= {word.removeprefix(f"{self.run.project.root}/") for word in words}
-        named |= {f"{word.replace('.', '/')}.py" for word in words}
-        tree = self.examination.tree
-        return store.compose(
-            tree,
-            {
-                change.path: change.old
-                for change in store.changes(self.run.base, tree)
-                if _AGENT_FILES.search(change.path) or _is_script(change.path, named, command)
-            },
-        )
-
-
-def proved(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """The faults that were shown by running something. Their probes run in every later round."""
-    shown = {f.probe: f for f in findings if f.standing == "confirmed" and f.probe}
-    return tuple(shown.values())
-
-
-def _is_script(path: str, named: set[str], command: str) -> bool:
-    """Whether the command runs this file. One that it merely reads is there to be reviewed."""
-    name = re.escape(path.rpartition("/")[2].removesuffix(".py"))
-    runs = r"(?:^|[;&|(]|\b(?:python[\d.]*|\w*sh|node|ruby|perl|run|source|exec)(?: -\w+)*) *"
-    return path in named and re.search(rf"{runs}['\"]?\S*{name}", command) is not None
 
 
 def _sound(finding: Finding) -> Finding:

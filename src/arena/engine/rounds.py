@@ -19,7 +19,7 @@ from arena.engine.brief import Feedback
 from arena.engine.candidates import Candidates
 from arena.engine.examiner import Examiner
 from arena.engine.job import Job, Outcome
-from arena.engine.review import Review, proved
+from arena.engine.review import Review
 from arena.engine.run import Run
 from arena.engine.solving import Seat, solve
 
@@ -84,7 +84,6 @@ class _Rounds:
             reason=reason,
             verdict=verdict,
             reviews=tuple(review for review in self.candidates.reviews if review.tree == tree),
-            proved=proved(self.candidates.findings),
             detail=detail,
             rounds=self.proposed.round if self.proposed else 0,
         )

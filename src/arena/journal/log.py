@@ -15,6 +15,8 @@ from arena.journal.chain import Head, Link, flaw
 from arena.journal.database import Database, Execute
 from arena.journal.keys import Keys
 
+MASK = "[secret]"
+
 
 class Altered(ArenaError):
     """The journal is not as Arena wrote it."""
@@ -155,5 +157,5 @@ def without_secrets(text: str) -> str:
         # Short values, such as a test database's password, also stand in honest text.
         shortest = 8 if name.endswith("_API_KEY") else 16
         if len(value) >= shortest and re.search(r"(_KEY|TOKEN|SECRET|PASSWORD)$", name):
-            text = text.replace(json.dumps(value)[1:-1], "[secret]")
+            text = text.replace(json.dumps(value)[1:-1], MASK)
     return text

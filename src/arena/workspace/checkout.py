@@ -58,6 +58,8 @@ class Checkout:
         self._cancel = cancel
         self._carried: list[str] = []
         self._has_bytecode = False
+        # The tree that it was laid out from.
+        self.tree = ""
         self.path = slot / "tree"
         self.scratch = slot / "scratch"
         self.inside = self._root if site.sandbox else self.path
@@ -72,6 +74,7 @@ class Checkout:
         except (GitError, OSError):
             remove(self._slot)
             self._fill(tree)
+        self.tree = tree
         self._lay_own_git(base)
         self._carried = [path for path in self._site.toolchain.carried if self._make_room(path)]
         self._has_bytecode = any(path.endswith(".pyc") for path in self._store.files(tree))

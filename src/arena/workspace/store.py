@@ -136,6 +136,12 @@ class Store:
             yield output[start:end]
             at = end + 1
 
+    def mentioning(self, tree: str, *words: str) -> list[str]:
+        """The text files that hold any of these words."""
+        asked = [part for word in words for part in ("-e", word)]
+        found = self.git("grep", "-lzIFw", *asked, tree, allow=(0, 1)) if words else b""
+        return [name.removeprefix(f"{tree}:") for name in split(found)]
+
     def patch(self, old: str, new: str) -> bytes:
         """What `git apply` needs, binary files included."""
         return self.git("diff-tree", "-r", "-p", "--binary", "--full-index", old, new)
