@@ -78,3 +78,9 @@ def test_a_full_disk_is_one_line(red, size):
     )
     assert done.returncode == 3 and "Traceback" not in done.stderr
     assert "disk is full" in done.stderr.splitlines()[-1]
+
+
+def test_a_missing_module_is_not_taken_for_a_missing_network(red):
+    red.write(FIX)
+    done = red.arena("verify", "--check", "python -c 'import not_written_yet'", "--json")
+    assert done.status == 1 and "allow_network" not in done.out + done.err

@@ -122,21 +122,15 @@ def _check_graph(subtasks: Sequence[Subtask]) -> None:
 
 def _schema(small: bool) -> dict[str, Any]:
     if small:
-        # No check: a weak model's would be wrong, and would hold up correct work.
-        subtask = record(
-            id=string(20),
-            files=array(string(60), 2, 1),
-            goal=string(240),
-            after=array(string(20), 3),
-        )
-    else:
-        subtask = record(
-            id=string(40),
-            goal=string(1500),
-            files=array(string(200), 30),
-            role=string(100),
-            check=string(500),
-            after=array(string(40), MOST_SUBTASKS),
-        )
-    most = MOST_SMALL_SUBTASKS if small else MOST_SUBTASKS
-    return record(subtasks=array(subtask, most, 1), phases={"type": "boolean"})
+        # A weak model's checks and dependencies are wrong, and it asks for phases every time.
+        brief = record(id=string(20), files=array(string(60), 2, 1), goal=string(240))
+        return record(subtasks=array(brief, MOST_SMALL_SUBTASKS, 1))
+    subtask = record(
+        id=string(40),
+        goal=string(1500),
+        files=array(string(200), 30),
+        role=string(100),
+        check=string(500),
+        after=array(string(40), MOST_SUBTASKS),
+    )
+    return record(subtasks=array(subtask, MOST_SUBTASKS, 1), phases={"type": "boolean"})

@@ -112,8 +112,7 @@ run at once, so give them different files. Reply with one JSON object:
 - phases: true only if the task builds something new from nothing."""
 SMALL_PLAN = """\
 Split the task into 1 to {most} subtasks, one for each file to write. Reply in JSON. Each subtask \
-has an id (one word), files (its path), a goal (one full sentence, in {language}) and after (the \
-ids that it needs first). Set phases to true only for a whole new system."""
+has an id (one word), files (its path) and a goal (one full sentence, in {language})."""
 BAD_PLAN = "That plan cannot be used: {fault}. Reply with the whole plan again, mended, as JSON."
 CLASSIFY = """\
 Say how much process the task needs, without doing it.

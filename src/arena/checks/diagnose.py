@@ -20,7 +20,7 @@ _TOOLS = frozenset(
 )
 _NETWORK = re.compile(
     r"Temporary failure in name resolution|Name or service not known|Network is unreachable"
-    r"|Could not resolve (host|proxy)|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
+    r"|Could not resolve (host|proxy)|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b"
     r"|dial tcp.*(lookup|unreachable)"
     r"|Couldn't resolve host|Connection refused|ECONNREFUSED",
     re.IGNORECASE,
