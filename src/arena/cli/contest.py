@@ -19,6 +19,7 @@ from arena.contest.platforms.practice import Penalties
 from arena.contest.view import overview
 from arena.core.codec import dump
 from arena.core.errors import UsageError
+from arena.fleet import fleet_crew
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -121,6 +122,7 @@ def _sync(desk: Desk, as_json: bool, without_team: bool = False) -> None:
 
 @contest.command("scan")
 @_with(_CREW)
+@click.option("--fleet", is_flag=True, help="Scan on the fleet, on --workers of its places.")
 @json_option
 def scan(limit: int, as_json: bool, **given: Any) -> None:
     """Sift the commits after the baseline, and trace the likeliest. This sends nothing."""
@@ -184,7 +186,9 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
     return 3 if ending.why == "time" else 0
 
 
-def _crew(workers: int, batch: int, without_team: bool, **flags: Any) -> tuple[Desk, Crew]:
+def _crew(
+    workers: int, batch: int, without_team: bool, fleet: bool = False, **flags: Any
+) -> tuple[Desk, Crew]:
     if flags["base_url"] and flags["model"] is None:
         raise UsageError("--base-url has no use without a model", "Give --model too")
     desk = Desk.open(flags)
@@ -206,5 +210,7 @@ def _crew(workers: int, batch: int, without_team: bool, **flags: Any) -> tuple[D
         size=batch,
         watch=watch,
     )
+    if fleet:
+        crew = fleet_crew(crew, desk.journal, flags, tell)
     crew.prepare(tell)
     return desk, crew

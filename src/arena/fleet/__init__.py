@@ -1,5 +1,6 @@
 """Runs and scans on many machines. Temporal hands them out; the journal is their only record."""
 
+import dataclasses
 import importlib.util
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -7,14 +8,19 @@ from typing import TYPE_CHECKING, Any
 from arena.core.errors import SetupError, UsageError
 
 if TYPE_CHECKING:
+    from arena.contest.crew import Crew
     from arena.engine.archive import Archive
     from arena.fleet.client import Fleet
+    from arena.journal.journal import Journal
     from arena.settings import Settings
 
 
-def require_fleet(settings: "Settings") -> None:
+def require_fleet(settings: "Settings", flags: Mapping[str, Any] | None = None) -> None:
+    """`flags` are a submitter's."""
+    from arena.fleet.policy import refuse_workers_flags
     from arena.settings import Home
 
+    refuse_workers_flags(flags or {})
     needed = {"journal_url": "ARENA_JOURNAL_URL", "temporal_address": "ARENA_TEMPORAL_ADDRESS"}
     if lacking := {name: v for name, v in needed.items() if not getattr(settings, name)}:
         raise UsageError(
@@ -29,10 +35,18 @@ def open_fleet(
     archive: "Archive", flags: Mapping[str, Any], notify: Callable[[str], None]
 ) -> "Fleet":
     """Connect, so that what is wrong is known before a run is recorded."""
-    from arena.fleet.policy import refuse_workers_flags
-
-    refuse_workers_flags(flags)
-    require_fleet(archive.local)
+    require_fleet(archive.local, flags)
     from arena.fleet.client import Fleet
 
     return Fleet(archive, notify)
+
+
+def fleet_crew(
+    crew: "Crew", journal: "Journal", flags: Mapping[str, Any], notify: Callable[[str], None]
+) -> "Crew":
+    """The same scan, with the fleet's workers in place of this machine's processes."""
+    require_fleet(crew.settings, flags)
+    from arena.fleet.scans import FleetCrew
+
+    given = {field.name: getattr(crew, field.name) for field in dataclasses.fields(crew)}
+    return FleetCrew(**given, journal=journal, notify=notify)
