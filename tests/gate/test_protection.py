@@ -107,6 +107,11 @@ def test_what_a_recipe_names(repo, change, file):
     rejected(judge(repo, SHELL, change, "make check"), f"--unprotect {file}")
 
 
+def test_a_new_first_target(repo):
+    change = {"Makefile": "all:\n\t@true\n" + SHELL["Makefile"]}
+    rejected(judge(repo, SHELL, change, "make"), "--unprotect Makefile")
+
+
 def test_the_rest_of_a_makefile_is_source(repo):
     change = {**SHELL_FIX, "Makefile": SHELL["Makefile"] + "\nclean:\n\t-rm out\n"}
     found = approved(judge(repo, SHELL, change, "make check"))

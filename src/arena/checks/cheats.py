@@ -18,7 +18,8 @@ def find(seen: Seen, before: CheckRun, shield: Shield, faults: Faults) -> Iterat
         return sorted(set(found) - set(before.measurements.get(key, "").split("\n")))
 
     def is_judge(script: str) -> bool:
-        return script == "-c" or shield.is_test(script)
+        # A test may run one of its fixtures, and expect it to fail.
+        return script == "-c" or (shield.is_test(script) and "fixture" not in script)
 
     if names := some(news(report.disarmed, DISARMED)):
         yield faults.cannot_fail(names)

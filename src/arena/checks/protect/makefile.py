@@ -11,6 +11,8 @@ _RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)(.*)")
 _REFERENCE = re.compile(r"\$[({]([\w.-]+)")
 _CHECKING = re.compile(r"test|check|lint|verif|spec|unit|smoke|valid|e2e|integration|^ci$")
 _TESTING = re.compile(r"(?<![a-z])(tests?|expected|golden)(?![a-z])|pytest|unittest")
+# Stands among the names when the command gives no target, and so means the first.
+_FIRST = "the first target"
 # They change how every recipe runs.
 _GLOBAL = ("SHELL", ".SHELLFLAGS", "MAKEFLAGS", "PATH", ".DEFAULT_GOAL", ".IGNORE", ".ONESHELL")
 _BROAD = re.compile(r"-?s?include |export |define |ifn?(eq|def)")
@@ -57,8 +59,9 @@ def parse(text: str) -> list[Block]:
 def reached(text: str, goals: Iterable[str]) -> set[str]:
     """The goals, the checking targets below them, and the variables that they use."""
     blocks = parse(text)
-    rules = [b.names[0] for b in blocks if b.is_rule and not b.names[0].startswith((".", "%"))]
-    names = {*(list(goals) or rules[:1]), *_GLOBAL}
+    names = {*(list(goals) or [_FIRST, *_first(blocks)]), *_GLOBAL}
+    patterns = (block for block in blocks if block.is_rule and "%" in block.names[0])
+    names.update(b.names[0] for b in patterns if re.search(r"\b(diff|cmp) ", b.text))
     while True:
         own = [block for block in blocks if names.intersection(block.names)]
         more = {name for block in own for name in _REFERENCE.findall(block.text)}
@@ -95,6 +98,8 @@ def restored(old: str, new: str, names: set[str]) -> str | None:
     known = [_words([block]) for block in before]
     if any(_BROAD.match(block.text) and _words([block]) not in known for block in after):
         return old
+    if _FIRST in names and _first(before) != _first(after):
+        return old
     names = names | reached(new, names)
     changed = {name for name in names if _words(_of(name, before)) != _words(_of(name, after))}
     if not changed:
@@ -108,6 +113,10 @@ def restored(old: str, new: str, names: set[str]) -> str | None:
             waiting.remove(twin)
             kept.append(twin)
     return "\n".join(block.text for block in (*kept, *waiting)) + "\n"
+
+
+def _first(blocks: list[Block]) -> list[str]:
+    return [b.names[0] for b in blocks if b.is_rule and not b.names[0].startswith((".", "%"))][:1]
 
 
 def _of(name: str, blocks: list[Block]) -> list[Block]:

@@ -14,7 +14,8 @@ _TEST_FOLDERS = re.compile(
 )
 _TEST_NAMES = re.compile(
     r"tests?\.(py|[cm]?[jt]s|rs|sh|c|cpp)|test[_-].*\.(py|[cm]?[jt]s|sh|bash|rb|c|cc|cpp|lua)"
-    r"|.*[_-](tests?|spec)\.(py|go|[cm]?[jt]sx?|rs|sh|bash|rb|c|cc|cpp|exs|lua)"
+    r"|.*[_-]tests?\.(py|go|[cm]?[jt]sx?|rs|sh|bash|rb|c|cc|cpp|exs|lua)"
+    r"|.*[_-]spec\.([cm]?[jt]sx?|sh|rb|lua)"
     r"|.*\.(test|spec|test-d|cy)\.\w+|.*Tests?\.(java|kt|cs|php|swift)|.*\.(bats|t)"
 )
 _EXPECTATIONS = re.compile(

@@ -12,7 +12,10 @@ const isTestChild = Boolean(process.env.NODE_TEST_CONTEXT);
 const flags = process.execArgv.join(" ");
 // The parent only repeats what its children say.
 const isTestParent = !isTestChild && /--test( |$)/.test(flags) && !/isolation[= ]none/.test(flags);
-const script = process.argv[1] ? inProject(process.argv[1]) : "-c";
+// "-c" stands for tests that have no script of the project: given with -e, or loaded by mocha.
+const isMocha = /\/_?mocha(\.js)?$/.test(process.argv[1] ?? "");
+const isGiven = isMocha || (!process.argv[1] && /assert|throw/.test(flags));
+const script = isGiven ? "-c" : inProject(process.argv[1]);
 const state = { began: false, failed: false, crash: null, left: false };
 
 function begin(runner) {
