@@ -85,8 +85,8 @@ def report(title: str, outcomes: Sequence[Outcome]) -> None:
     print(title)
     for places in (1, 3, 20):
         share(f"origin in the first {places}", [o.origin_within(places) for o in outcomes])
-    for name, places in (("blame's first", 1), ("any that blame names", None)):
-        share(name, [bool(set(o.blamed[:places]) & set(o.case.introduced)) for o in outcomes])
+    for name, most in (("blame's first", 1), ("any that blame names", None)):
+        share(name, [bool(set(o.blamed[:most]) & set(o.case.introduced)) for o in outcomes])
     firsts = [(o, o.found.introduced[0]) for o in outcomes if o.found and o.found.introduced]
     for name, verified in (("risk shown to start", True), ("risk not shown", False)):
         band = [o.origin_within(1) for o, first in firsts if first.verified == verified]

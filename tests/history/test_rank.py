@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from arena.history.rank import chances, scaled, shipped
 from arena.history.repository import Repository
 from tests.history.story import COPY
-from training.trace.cases import trailer_cases
+from training.trace.cases import Case, named_cases, trailer_cases
 from training.trace.fit import Example, fit
 from training.trace.train import examine, place
 
@@ -41,5 +41,15 @@ def test_the_fit_learns_that_kinds_of_fix_have_different_origins():
         rows = [{"fault_born": 1.0}, {"fault_last": 1.0}, {"files": 3.0}]
         return Example("made", "0", old, {"security": 2 * old - 1}, rows, [old, not old, False])
 
-    weights = fit([example(True), example(False)] * 30)
+    weights = fit([example(True), *[example(False)] * 9] * 30)  # As rare as in the real cases.
     assert [place(example(old), weights)[0] for old in (True, False)] == [0, 0]
+
+
+def test_more_cases_share_no_fix_and_no_origin_with_the_known_ones(repo):
+    first, second, third = (repo.commit({"a.c": f"int a{number};\n"}) for number in range(3))
+    known = [Case("one", "o/p", repo.commit(message=f"Mend\n\nFixes: {third}"), [first], "file")]
+    repo.commit(message=f"Mend\n\nFixes: {first}")
+    repo.commit(message=f"Tidy what broke\n\nFollow-up to {third}")
+    twins = [repo.commit(message=f"Mend {n}\n\nRegression from {second}") for n in range(2)]
+    (case,) = named_cases(Repository(repo.path), "o/p", 5, known)
+    assert (case.fix, case.introduced) == (min(twins), [second])

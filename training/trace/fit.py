@@ -1,4 +1,4 @@
-"""Fitting the ranker: a softmax over each fix's candidates, by Newton's method."""
+"""Fitting the ranker: a mixture of two softmaxes over each fix's candidates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +11,12 @@ from arena.history.rank import Weights, scaled
 
 Floats = NDArray[np.float64]
 
-PENALTY = 8.0
-BLEND_PENALTY = 2.0
+PENALTY = 20.0
+# Holds each of the two models near the joint fit that it starts from.
+TIE = 12.0
+ROUNDS = 4
+# Vulnerabilities are a tenth of the cases, and would otherwise be drowned out.
+VULNERABILITY_COUNTS = 4.0
 # What the fit starts from and is drawn to. Writing the code is evidence, whatever the noise in a
 # few hundred fixes says, and a fix that reverts a commit is too rare among them to be learnt.
 PRIOR = {"reverted": 6.0} | dict.fromkeys(
@@ -51,7 +55,7 @@ def factors(name: str) -> dict[str, float]:
 
 
 def fit(examples: Sequence[Example]) -> Weights:
-    """The weights and their blend are fitted in turn, each with the other held still."""
+    """One joint fit, from which the two models part by expectation maximisation."""
     usable = [example for example in examples if any(example.right)]
     names = sorted({name for example in usable for name in example.table[0]})
     parts = sorted({part for name in names for part in factors(name)})
@@ -61,19 +65,23 @@ def fit(examples: Sequence[Example]) -> Weights:
     kinds = sorted(usable[0].traits)
     traits = np.array([[example.traits[kind] for kind in kinds] for example in usable])
     choices = _Choices(usable)
-    first = blend = _tell_vulnerabilities(traits, [example.vulnerability for example in usable])
-    prior = weights = np.array([PRIOR.get(part, 0.0) for part in parts] + [0.0] * len(parts))
-    for _ in range(3):
-        leaning = _sigmoid(traits @ blend)[choices.owner] - 0.5
-        both = np.hstack([table, table * leaning[:, None]])
-        weights = _fit_weights(choices, both, weights, prior)
-        middle, slope = np.split(weights, 2)
-        blend = _fit_blend(choices, traits, table @ middle, table @ slope, blend, first)
+    blend = _tell_vulnerabilities(traits, [example.vulnerability for example in usable])
+    leaning = _sigmoid(traits @ blend)
+    counts = np.array([VULNERABILITY_COUNTS if e.vulnerability else 1 for e in usable])
+    prior = np.array([PRIOR.get(part, 0.0) for part in parts] + [0.0] * len(parts))
+    both = np.hstack([table, table * (leaning - 0.5)[choices.owner, None]])
+    middle, slope = np.split(_fit_jointly(choices, both, counts, prior), 2)
+    slip, gap = starts = middle - slope / 2, middle + slope / 2
+    for _ in range(ROUNDS):
+        as_gap = leaning * choices.of_truth(table @ gap)
+        share = as_gap / (as_gap + (1 - leaning) * choices.of_truth(table @ slip))
+        slip = slip - choices.step(table, counts * (1 - share), slip, starts[0], TIE)
+        gap = gap - choices.step(table, counts * share, gap, starts[1], TIE)
     return Weights(
         round(len(usable) / len(examples), 3),
         _named(kinds, blend),
-        _named(names, sharing @ (middle - slope / 2)),
-        _named(names, sharing @ (middle + slope / 2)),
+        _named(names, sharing @ slip),
+        _named(names, sharing @ gap),
     )
 
 
@@ -86,43 +94,40 @@ class _Choices:
         self.owner = np.repeat(np.arange(len(sizes)), sizes)
         self.truth = np.concatenate([np.array(e.right) / sum(e.right) for e in examples])
 
-    def derivatives(self, scores: Floats, table: Floats) -> tuple[Floats, Floats]:
-        """The loss's slope and curvature, where `table` says how the scores move."""
-        odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.owner])
-        chance = odds / np.add.reduceat(odds, self.starts)[self.owner]
-        means = np.add.reduceat(table * chance[:, None], self.starts)
-        spread = table * np.sqrt(chance)[:, None]
-        curve = spread.T @ spread - means.T @ means
-        return table.T @ (chance - self.truth), curve
+    def chances(self, scores: Floats) -> Floats:
+        odds: Floats = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.owner])
+        return odds / np.add.reduceat(odds, self.starts)[self.owner]
 
+    def of_truth(self, scores: Floats) -> Floats:
+        """For each fix, the chance that these scores give to its origin."""
+        return np.add.reduceat(self.chances(scores) * (self.truth > 0), self.starts) + 1e-9
 
-def _fit_weights(choices: _Choices, table: Floats, weights: Floats, prior: Floats) -> Floats:
-    for _ in range(30):
-        slope, curve = choices.derivatives(table @ weights, table)
-        curve += PENALTY * np.eye(len(weights))
-        step = np.linalg.solve(curve, slope + PENALTY * (weights - prior))
+    def step(
+        self, table: Floats, counts: Floats, weights: Floats, prior: Floats, penalty: float
+    ) -> Floats:
+        """What Newton's method takes off the weights. `counts` says how much each fix counts."""
+        chance, each = self.chances(table @ weights), counts[self.owner]
+        means = np.add.reduceat(table * chance[:, None], self.starts) * np.sqrt(counts)[:, None]
+        spread = table * np.sqrt(chance * each)[:, None]
+        curve = spread.T @ spread - means.T @ means + penalty * np.eye(len(weights))
+        slope = table.T @ ((chance - self.truth) * each) + penalty * (weights - prior)
+        step = np.linalg.solve(curve, slope).astype(np.float64)
         # A full step from far away overshoots.
-        weights = weights - step / max(1, np.sqrt(step @ curve @ step / len(choices.starts)) / 0.75)
+        return step / max(1, float(np.sqrt(step @ curve @ step / len(counts))) / 0.75)
+
+
+def _fit_jointly(choices: _Choices, table: Floats, counts: Floats, prior: Floats) -> Floats:
+    weights = prior
+    for _ in range(30):
+        step = choices.step(table, counts, weights, prior, PENALTY)
+        weights = weights - step
         if np.abs(step).max() < 0.03:
             break
     return weights
 
 
-def _fit_blend(
-    choices: _Choices, traits: Floats, middle: Floats, lean: Floats, blend: Floats, first: Floats
-) -> Floats:
-    rows = traits[choices.owner]
-    for _ in range(8):
-        leaning = _sigmoid(rows @ blend)
-        moves = rows * (lean * leaning * (1 - leaning))[:, None]
-        slope, curve = choices.derivatives(middle + (leaning - 0.5) * lean, moves)
-        curve += BLEND_PENALTY * np.eye(len(blend))
-        blend = blend - np.linalg.solve(curve, slope + BLEND_PENALTY * (blend - first)) / 2
-    return blend
-
-
 def _tell_vulnerabilities(traits: Floats, labels: list[bool]) -> Floats:
-    """The blend to start from: logistic regression, in which both kinds weigh the same."""
+    """The blend: logistic regression, in which both kinds weigh the same."""
     truth = np.array(labels, float)
     counts = np.where(truth > 0, 1, truth.sum() / (1 - truth).sum())
     weights = np.zeros(traits.shape[1])
@@ -134,7 +139,8 @@ def _tell_vulnerabilities(traits: Floats, labels: list[bool]) -> Floats:
 
 
 def _sigmoid(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(-values))
+    chances: Floats = 1 / (1 + np.exp(-values))
+    return chances
 
 
 def _named(names: list[str], values: Floats) -> dict[str, float]:

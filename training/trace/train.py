@@ -19,11 +19,19 @@ from arena.history.repository import Repository
 from arena.history.sites import find_sites
 from arena.history.topics import Subjects
 from benchmarks.shares import share
-from training.trace.cases import OTHERS, Case, find_clone, read_cases, trailer_cases
+from training.trace.cases import (
+    MORE,
+    OTHERS,
+    Case,
+    find_clone,
+    named_cases,
+    read_cases,
+    trailer_cases,
+)
 from training.trace.fit import Example, fit
 
 FOLDS = 10
-FROM_EACH_OTHER = 150
+FROM_EACH = 150
 
 
 def examine(case: Case, clones: Path) -> Example:
@@ -48,9 +56,12 @@ def examine(case: Case, clones: Path) -> Example:
 def gather(cases: Path, clones: Path, others: Sequence[str], cache: Path | None) -> list[Example]:
     if cache and cache.exists():
         return [Example(**one) for one in json.loads(cache.read_text())]
-    wanted = read_cases(cases)
+    known = read_cases(cases)
+    wanted = list(known)
     for name in others:
-        wanted += trailer_cases(Repository(find_clone(clones, name)), name, FROM_EACH_OTHER)
+        wanted += trailer_cases(Repository(find_clone(clones, name)), name, FROM_EACH)
+    for name in sorted({case.repo for case in known}):
+        wanted += named_cases(Repository(find_clone(clones, name)), name, FROM_EACH, known)
     examples = [examine(case, clones) for case in wanted]
     if cache:
         names = [field.name for field in fields(Example)]
@@ -72,7 +83,7 @@ def cross_validate(examples: Sequence[Example]) -> None:
         weights = fit([e for e in examples if int(e.origin, 16) % FOLDS != fold])
         for example in (e for e in examples if int(e.origin, 16) % FOLDS == fold):
             results[example.source].append(result := place(example, weights))
-            if example.source != OTHERS:
+            if example.source not in (OTHERS, MORE):
                 results["all of the file"].append(result)
     for source, own in sorted(results.items()):
         print(f"{source}, held out")

@@ -1,6 +1,6 @@
 """Evidence from the followed lines: who wrote, edited and came near them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from arena.history import messages, source
@@ -26,6 +26,8 @@ def credit_lines(found: Found, lineage: Lineage, sites: Sequence[Site], topic: s
     _note_writers(found, lineage, roles["fault"])
     _presence(found, lineage, roles["fault"])
     _undoing(found, lineage, sites)
+    _kinds_of_edit(found, lineage, roles["fault"])
+    _reach(found, lineage, sites)
 
 
 def _credit(found: Found, role: str, seed: Seed, steps: Sequence[Step], share: float) -> None:
@@ -63,6 +65,34 @@ def _presence(found: Found, lineage: Lineage, faulty: Mapping[Seed, float]) -> N
         if own:
             found[id].features["present"] = sum(share for share, _ in own)
             found[id].features["close"] = sum(share / (1 + gap / 4) for share, gap in own)
+            found[id].features["all_present"] = len(own) == len(faulty)
+            found[id].features["nearest"] = 1 / (1 + min(gap for _, gap in own) / 10)
+
+
+def _kinds_of_edit(found: Found, lineage: Lineage, faulty: Mapping[Seed, float]) -> None:
+    """A name swapped for another seldom brings a fault. A changed operator or number often does."""
+    total = sum(faulty.values())
+    for seed, weight in faulty.items():
+        for step in (step for step in lineage.steps[seed] if step.before is not None):
+            before, after = source.tokens(step.before or ""), source.tokens(step.after)
+            kinds = {
+                "swaps": len(after) == len(before) and after != before,
+                "extends": len(after) > len(before),
+                "operators": any(not token[0].isalpha() for token in before ^ after),
+            }
+            for kind in filter(kinds.__getitem__, kinds):
+                found[step.commit].features[kind] += weight / total
+
+
+def _reach(found: Found, lineage: Lineage, sites: Sequence[Site]) -> None:
+    """One fault that needs mending in several places mostly came from a commit that was in all."""
+    reached: Counter[str] = Counter()
+    for site in sites:
+        seeds = [seed for seed in site.seeds if seed.role != "body"]
+        reached.update({step.commit for seed in seeds for step in lineage.steps.get(seed, ())})
+    for id, count in reached.items():
+        found[id].features["sites"] = count / len(sites)
+        found[id].features["all_sites"] = count == len(sites) > 1
 
 
 def _undoing(found: Found, lineage: Lineage, sites: Sequence[Site]) -> None:

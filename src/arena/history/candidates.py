@@ -20,6 +20,9 @@ class Candidate:
     first_names: dict[str, float] = field(default_factory=dict)
     # Words of the fix that no earlier subject has.
     first_words: dict[str, float] = field(default_factory=dict)
+    # The names that its patch to a fixed file only adds, and only removes.
+    brought: set[str] = field(default_factory=set)
+    dropped: set[str] = field(default_factory=set)
 
 
 def shares(weights: Iterable[tuple[str, float]]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from arena.history import messages, source
 from arena.history.authorship import credit_lines
 from arena.history.candidates import Candidate
 from arena.history.cwe import UNSPECIFIC, classify, is_slip
+from arena.history.focus import credit_focus
 from arena.history.lineage import Lineage
 from arena.history.pickaxe import Pickaxe
 from arena.history.repository import Commit, Repository
@@ -19,6 +20,7 @@ from arena.history.topics import Subjects, credit_likeness, fix_words
 _MOST_CANDIDATES = 100
 _MOST_BY_TOPIC = 12
 _MOST_RECENT = 5
+_REPORTED = r"(?im)^(reported-by|bug|fixes)\b|\bCVE-|overflow|\bleak|crash"
 _KINDS = {
     "tidying": r"clean|tidy|renam|refactor|style|indent|whitespace|typo|spell|warning"
     r"|\bmov(e|ed|ing)\b|format|simplif|unused|comment|\bsplit|convert|replace|\bconst\b"
@@ -67,6 +69,7 @@ class Evidence:
         )
         for candidate in chosen:
             self._describe(candidate, words["code"], sites)
+        credit_focus(chosen, self._fix, sites)
         _credit_order(chosen)
         return chosen
 
@@ -119,6 +122,10 @@ class Evidence:
         features["same_author"] = commit.author == self._fix.author
         features["root"] = not commit.parents
         features["merge"] = len(commit.parents) > 1
+        added, removed = features.get("added", 0), features.get("removed", 0)
+        features["only_adds"] = added > 0 and not removed
+        features["balanced"] = min(added, removed) / (max(added, removed) + 1)
+        features["reported"] = bool(re.search(_REPORTED, commit.message))
         for kind, pattern in _KINDS.items():
             features[kind] = bool(re.search(pattern, commit.subject, re.IGNORECASE))
 

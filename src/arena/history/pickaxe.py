@@ -27,6 +27,9 @@ class _Change:
     words: set[str]
     # The share of the names that it adds and does not also remove. A rename or a move has few.
     novel: float
+    # All the names that it only adds, and that it only removes.
+    brought: set[str]
+    dropped: set[str]
 
 
 class Pickaxe:
@@ -54,7 +57,10 @@ class Pickaxe:
             _credit_removals(found, log, share, "restored", patterns["new_lines"])
             _credit_removals(found, log, share, "dropped_names", patterns["new_names"])
             for at, change in enumerate(log):
-                features, diff = found[change.commit.id].features, change.commit.files[0]
+                candidate, diff = found[change.commit.id], change.commit.files[0]
+                candidate.brought |= change.brought
+                candidate.dropped |= change.dropped
+                features = candidate.features
                 features["file_share"] += share
                 features["recency"] = max(features["recency"], 1 / (1 + at))
                 features["creates"] += share * (diff.old_path is None)
@@ -73,7 +79,7 @@ class Pickaxe:
             "gone_names": removed - added,
             "names": added | removed,
             "near_names": source.names(around),
-            "told_names": set(filter(_is_compound, source.names([self._message]))),
+            "told_names": set(filter(source.is_compound, source.names([self._message]))),
             "new_lines": _lines(new) - _lines(old),
             "lines": _lines(around),
         }
@@ -95,8 +101,9 @@ class Pickaxe:
         lowered = "\n".join(added).lower()
         words = {word for word in self._words if word in lowered}
         new, old = (set(re.findall(source.NAME, "\n".join(side))) for side in (added, removed))
-        novel = len(new - old) / (len(new) + 1)
-        return _Change(commit, self._held(new, added), self._held(old, removed), words, novel)
+        brought = new - old
+        held = self._held(new, added), self._held(old, removed)
+        return _Change(commit, *held, words, len(brought) / (len(new) + 1), brought, old - new)
 
     def _held(self, names: set[str], lines: list[str]) -> set[str]:
         return (names & self._wanted) | self._wanted.intersection(map(source.squeezed, lines))
@@ -136,7 +143,3 @@ def _credit_removals(
 
 def _lines(lines: Sequence[str]) -> set[str]:
     return {line for line in map(source.squeezed, lines) if len(line) > _TELLING_LINE}
-
-
-def _is_compound(name: str) -> bool:
-    return bool(re.search(r"_|[a-z][A-Z]|^[A-Z]{3}", name))

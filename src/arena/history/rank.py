@@ -1,7 +1,7 @@
 """From each candidate's evidence to its chance of being the origin.
 
-The score is linear, with two sets of weights. A slip mostly comes from a late edit, and a gap in a
-design is mostly as old as its feature, so the sets are blended by which the fix resembles.
+A slip mostly comes from a late edit, and a gap in a design is mostly as old as its feature. So two
+linear models each give chances, which are blended by which kind the fix resembles.
 `training/trace/` fits them.
 """
 
@@ -52,12 +52,14 @@ def chances(
 ) -> list[float]:
     weights = weights or shipped()
     leaning = weights.leaning(traits)
-    blended = {
-        name: (1 - leaning) * weight + leaning * weights.gap[name]
-        for name, weight in weights.slip.items()
-    }
-    scores = [sum(blended.get(n, 0) * value for n, value in scaled(row).items()) for row in rows]
+    terms = list(map(scaled, rows))
+    pairs = zip(_softmax(terms, weights.slip), _softmax(terms, weights.gap), strict=True)
+    return [weights.coverage * ((1 - leaning) * slip + leaning * gap) for slip, gap in pairs]
+
+
+def _softmax(rows: Sequence[Mapping[str, float]], weights: Mapping[str, float]) -> list[float]:
+    scores = [sum(weights.get(name, 0) * value for name, value in row.items()) for row in rows]
     top = max(scores, default=0)
     odds = [math.exp(score - top) for score in scores]
     total = sum(odds)
-    return [weights.coverage * one / total for one in odds]
+    return [one / total for one in odds]

@@ -42,6 +42,11 @@ def names(lines: Iterable[str]) -> set[str]:
     return {name for name in found if name.lower() not in _keywords()}
 
 
+def is_compound(name: str) -> bool:
+    """Surely a name from the code, even in prose."""
+    return bool(re.search(r"_|[a-z][A-Z]|^[A-Z]{3}", name))
+
+
 def squeezed(line: str) -> str:
     return "".join(line.split())
 
