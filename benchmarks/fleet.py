@@ -1,6 +1,6 @@
-"""How the fleet scales: `python -m benchmarks.fleet speed-up` and `... writes`.
+"""How the fleet scales: `python -m benchmarks.fleet speed-up`, `writes` or `dispatch`.
 
-Both start their own Postgres, with every commit flushed to disk. The model is scripted.
+Each starts its own Postgres, with every commit flushed to disk. The model is scripted.
 """
 
 import argparse
@@ -53,6 +53,21 @@ def _timed(postgres: Postgres, temporal: Temporal, model: Scripted, count: int, 
     return seconds
 
 
+def dispatch(runs: int) -> None:
+    with (
+        Postgres() as postgres,
+        Temporal() as temporal,
+        tempfile.TemporaryDirectory() as folder,
+        Site(Path(folder), postgres, temporal) as site,
+    ):
+        site.repo.write({"tasks.jsonl": notes.batch_file(range(runs))})
+        query = site.archive.journal.database.query
+        asked = "SELECT COUNT(*), MAX(time) - MIN(time) FROM events WHERE kind = 'dispatched'"
+        site.start("batch", "tasks.jsonl", "--fleet")
+        until(lambda: query(asked)[0][0] == runs, "the orders")
+        print(f"one submitter places {(runs - 1) / query(asked)[0][1]:.0f} runs a second")
+
+
 def writes(seconds: float) -> None:
     print("signed, chained and committed events of 2 kB; each writer is a process")
     with Postgres() as postgres:
@@ -95,13 +110,18 @@ def _server_seconds(postgres: Postgres) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("speed-up", "writes"))
+    parser.add_argument("what", choices=("speed-up", "writes", "dispatch"))
     parser.add_argument("--runs", type=int, default=24)
     parser.add_argument("--latency", type=float, default=2.0, help="seconds for each model call")
     parser.add_argument("--seconds", type=float, default=5.0, help="for each count of writes")
     given = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    speed_up(given.runs, given.latency) if given.what == "speed-up" else writes(given.seconds)
+    if given.what == "speed-up":
+        speed_up(given.runs, given.latency)
+    elif given.what == "writes":
+        writes(given.seconds)
+    else:
+        dispatch(given.runs)
 
 
 if __name__ == "__main__":
