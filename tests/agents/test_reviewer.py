@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.agents.diffs import split_diff
+from arena.agents.fences import unwrapped
 from arena.agents.findings import dossier_json, parse_findings
 from arena.agents.oracle import MASK, masked, predicts
 from arena.agents.reviewer import ModelReviewer
@@ -47,12 +48,24 @@ def test_the_reviewer_is_told_the_dossier_and_the_rules(tmp_path):
 
 
 def test_a_small_reviewer_gets_a_short_prompt_and_a_tight_schema(tmp_path):
-    model = small(CLEAN)
-    review(model, tmp_path, role="Be thorough. " * 1000)
-    request = model.requests[0]
+    model = small("No", REVIEW)
+    assert review(model, tmp_path, role="Be thorough. " * 1000) == (Finding(**FAULT),)
+    request = model.requests[1]
     assert request.estimated_tokens < 300
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"findings": [FAULT, FAULT]}, request.schema)
+
+
+def test_the_embedded_model_is_asked_for_findings_unless_it_plainly_says_yes(tmp_path):
+    model = small("Yes", REVIEW)
+    assert review(model, tmp_path) == ()
+    assert "[L1]" in model.heard() and model.heard().endswith("-x = 1\n+x = 2\nIs the task done?")
+    for unclear in ("", "Maybe", says("Yes", prompt_cut=True)):
+        assert review(small(unclear, REVIEW), tmp_path) == (Finding(**FAULT),)
+
+
+def test_a_fence_that_was_never_closed_is_no_part_of_the_prose():
+    assert unwrapped("```md\n# Cats\nFeed them.") == "# Cats\nFeed them.\n"
 
 
 @pytest.mark.parametrize(

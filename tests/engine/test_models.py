@@ -118,3 +118,10 @@ def test_a_check_that_prints_50_mb_leaves_a_capped_log_and_a_short_brief(red):
     assert result.status == "approved" and max(len(r.text) for r in server.requests) < 12_000
     sizes = [log.stat().st_size for log in red.path.glob(".arena/runs/*/logs/*.log")]
     assert 19_000_000 < max(sizes) < 20_001_000
+
+
+def test_an_approval_that_rests_on_a_small_reviewer_says_so(green):
+    green.write({"notes.md": "# Notes\n"})
+    with Scripted(company()) as server:
+        result = arena.verify(path=green.path, tool_calls=False, **via(server))
+    assert result.status == "approved" and "small model" in result.notes[-1]

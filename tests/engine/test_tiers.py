@@ -141,3 +141,8 @@ def test_the_evidence_chooses_among_attempts_and_the_rest_are_cancelled(red):
         result = arena.run(TASK, path=red.path, checks=[QUICK], attempts=3, **via(server))
     assert result.status == "approved" and "try 1" not in Path(result.patch).read_text()
     assert "attempt-3" not in Path(result.receipt).read_text()
+
+
+def test_a_test_runner_makes_a_task_one_for_the_coder(red):
+    task = "闰年判断有误：整百年份要能被 400 整除才是闰年。"
+    assert red.arena("run", task, "--check", QUICK, "--dry-run", "--json").json["kind"] == "code"

@@ -42,4 +42,7 @@ def unwrapped(text: str) -> str:
     text = plain(text).strip()
     text = re.sub(r"\A(?:Sure|Certainly|Here(?: is|'s)|好的|以下是|下面是)[^\n]*[:：]\n+", "", text)
     whole = re.fullmatch(r"(`{3,})(?:markdown|md|te?xt|rst)?\n(.*)\n\1", text, re.DOTALL)
+    if not whole and text.count("```") == 1:
+        # The model opened a fence and never closed it.
+        text = re.sub(r"\A```(?:markdown|md|te?xt|rst)?\n", "", text)
     return (whole[2] if whole else text).strip() + "\n"

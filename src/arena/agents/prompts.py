@@ -83,6 +83,15 @@ SMALL_REVIEW = """\
 You check whether a change does its task. Reply in JSON. If it does, reply {{"findings": []}}. \
 If not, give one finding: quote (the wrong line, copied exactly), title (the fault, in \
 {language}), file, severity (P0 task not done, P1 part missing, P2 edge case, P3 style, P4 idea)."""
+GLANCE = "Say whether the change does the task. Answer Yes or No."
+GLANCE_QUESTION = "Task: {task}\nChange:\n{diff}\nIs the task done?"
+# Without examples of both answers, a small model says yes to anything.
+GLANCE_EXAMPLES = (
+    ("Add a greet(name) function.", "+++ hi.py\n+# greet goes here", "No"),
+    ("Write a note on rain.", "+++ rain.md\n+Rain falls when drops in clouds grow heavy.", "Yes"),
+    ("Write a note on bread.", "+++ bread.md\n+Trains run on steel rails.", "No"),
+    ("Add a double(x) function.", "+++ m.py\n+def double(x):\n+    return 2 * x", "Yes"),
+)
 PART = (
     "This is part {number} of {count} of the diff; the others are reviewed separately, so do not "
     "report as missing what may be in them. Files changed: {files}"

@@ -1,5 +1,6 @@
 """A model as reviewer. It sees the dossier and nothing else."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ PICTURE_TOKENS = 1600
 # The longest prompts worth sending, whatever the context would hold.
 SMALL_PROMPT = 2400
 LARGE_PROMPT = 100_000
+_HEADERS = r"(?m)^(diff --git|index \w+\.\.|new file mode|--- (a/|/dev/null)|@@ ).*\n"
 
 
 class ModelReviewer:
@@ -43,6 +45,8 @@ class ModelReviewer:
         parts = split_diff(dossier.diff, max(100, room - estimate_tokens(background) - 150))
         found: list[Finding] = []
         for number, part in enumerate(parts, 1):
+            if self._small and self._model.abilities.prefills and self._looks_done(dossier, part):
+                continue
             where = ""
             if len(parts) > 1:
                 files = one_line(", ".join(dossier.changed), 300)
@@ -52,6 +56,19 @@ class ModelReviewer:
             text = asking.paragraphs(background, where, f"## Diff\n{part}")
             found += self._ask(dossier, opening, text, images)
         return tuple(dict.fromkeys(found))
+
+    def _looks_done(self, dossier: Dossier, diff: str) -> bool:
+        """Asked for findings, the embedded model calls any line a P0. So it is asked this first."""
+        messages = [Message("system", prompts.GLANCE)]
+        for task, change, answer in prompts.GLANCE_EXAMPLES:
+            question = prompts.GLANCE_QUESTION.format(task=task, diff=change)
+            messages += [Message("user", question), Message("assistant", answer)]
+        lessons = (line for line in dossier.checklist if line.startswith("["))
+        task = asking.fit("\n".join((dossier.task.text, *lessons)), SMALL_PROMPT // 3)
+        change = re.sub(_HEADERS, "", diff).strip()
+        messages.append(Message("user", prompts.GLANCE_QUESTION.format(task=task, diff=change)))
+        reply = self._model.complete(Request(tuple(messages), max_tokens=1))
+        return reply.text.strip() == "Yes" and not reply.prompt_cut
 
     def _background(self, dossier: Dossier, tokens: int) -> str:
         """All but the diff, the most stable first, since providers cache a prefix."""

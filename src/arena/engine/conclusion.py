@@ -39,7 +39,7 @@ def concluded(story: Story, settings: Settings, outcome: Outcome, isolation: str
         isolation=isolation,
         tests=examination.tests if verdict and verdict.examination else _as_at_baseline(story),
         findings=findings,
-        notes=(*examination.notes, *_notes(story, examination)),
+        notes=(*examination.notes, *_notes(story, examination), *outcome.notes),
         usage=story.usage,
         answer=outcome.answer,
     )

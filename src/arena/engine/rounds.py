@@ -13,6 +13,7 @@ from arena.core.events import Began, Decided, Escalated, Examined, Proposed
 from arena.core.evidence import Examination
 from arena.core.finding import Finding
 from arena.core.result import Reason
+from arena.core.verdict import Verdict
 from arena.engine import monitor
 from arena.engine import team as teams
 from arena.engine.brief import Feedback
@@ -85,8 +86,17 @@ class _Rounds:
             verdict=verdict,
             reviews=tuple(review for review in self.candidates.reviews if review.tree == tree),
             detail=detail,
+            notes=self._caveats(verdict),
             rounds=self.proposed.round if self.proposed else 0,
         )
+
+    def _caveats(self, verdict: Verdict) -> tuple[str, ...]:
+        model, examination = self.run.crew.reviewer_model, verdict.examination
+        if not (verdict.approved and examination and model and is_small(model)):
+            return ()
+        english = "Only a small model reviewed this, and it misses many faults: read it yourself."
+        chinese = "这次改动只经过小模型评审，它会漏掉很多问题：请自行阅读确认。"
+        return () if examination.proof == "fixed" else (self.job.task.say(english, chinese),)
 
     def _key(self, *parts: object) -> str:
         return "/".join(map(str, (self.job.scope, *parts)))

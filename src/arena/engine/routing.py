@@ -1,5 +1,6 @@
 """Choosing the tier that a task starts at."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from arena.core.events import Routed, Started
@@ -10,6 +11,8 @@ from arena.journal.summary import Summary
 from arena.settings import Settings
 
 FIRM, SOFT = 0.8, 0.6
+_RUNNERS = r"\b(pytest|unittest|jest|vitest|(cargo|go|npm) test)\b"
+_DOCUMENTS = r"\.(md|rst|txt)\b|readme|\bdocs?\b|document|article|report|guide|文档|文章|报告"
 CLASSIFIER = "task-classifier"
 # Asks the classifier role, given the kinds to choose from.
 Ask = Callable[[Sequence[str]], tuple[Tier, str] | None]
@@ -43,6 +46,8 @@ def route(
         why += say(", so its role was asked", "，已询问分类角色") if said else ""
     if tier == "simple" and bar:
         tier, why = "medium", bar
+    if kind in ("writing", "research", "lookup") and _is_about_code(started, settings):
+        kind = "code"
     # A check that the user gave says where the work ends, so doubt alone calls no planner.
     soft = soft and not settings.checks
     return Routed(tier=tier, kind=kind, confidence=found.confidence, why=why, soft=soft)
@@ -59,6 +64,12 @@ def precedents(summaries: Sequence[Summary]) -> list[tuple[str, Tier]]:
         elif run.first_tier == "medium" and run.tier == "complex" and run.status == "approved":
             lessons.append((run.task, "complex"))
     return lessons
+
+
+def _is_about_code(started: Started, settings: Settings) -> bool:
+    """A test runner given for this very task says more than the task's wording does."""
+    is_tested = "checks" in started.given and re.search(_RUNNERS, " ".join(settings.checks))
+    return bool(is_tested) and not re.search(_DOCUMENTS, started.task.text, re.IGNORECASE)
 
 
 def _bar_to_simple(started: Started, settings: Settings, crew: Crew, found: Classification) -> str:
