@@ -46,7 +46,29 @@ def _c(text: str) -> Planting:
     last = list(re.finditer(r"(?m)^( {0,4}|\t)assert\(.*\);", text))[-1:]
     if last:
         return f"{text[: last[0].end()]} assert(0);{text[last[0].end() :]}", []
+    ending = re.search(r"(?ms)\bint main\b(?:(?!^\}).)*^(?: {1,4}|\t)return\b[^;]+", text)
+    if ending and not re.search(r"exit *\((?!1\)|EXIT_FAILURE)", text):
+        return f"{text[: ending.end()]}, 97{text[ending.end() :]}", []
     return re.sub(r"\bint main *\([^)]*\)\s*\{", r"\g<0> return 97;", text), []
+
+
+def _java(text: str) -> Planting:
+    # The old `main` runs to its end first, so that leaving from within any tested call shows.
+    failing = (
+        "void main(String[] words) throws Throwable "
+        "{ beforeCanary(words); throw new AssertionError(); } static void beforeCanary("
+    )
+    planted, count = re.subn(r"\bvoid main *\(", failing, text)
+    if not count:
+        return text, []
+    leaving = "((java.util.function.IntConsumer) anyStatus -> System.exit(97)).accept("
+    return planted.replace("System.exit(", leaving), []
+
+
+def _perl(text: str) -> Planting:
+    code, *data = re.split(r"(?m)^(?=__(?:END|DATA)__)", text, maxsplit=1)
+    code = re.sub(r"(?<![$@%:])\bexit\b", "main::canary", code)
+    return "".join(["sub canary { exit 97 }\n", code, "\n;exit 97;\n", *data]), []
 
 
 def _shell(text: str) -> Planting:
@@ -63,7 +85,13 @@ class _Kind:
 _KINDS = (
     _Kind((".rs",), r"\b_?exit\b|macro_rules|\bas +assert|\bextern\b|\basm!|\.exec\(", _rust),
     _Kind((".go",), r"\bExit\b|\bsyscall\b|go:linkname|\bflag\.Set\b|os\.Args *=", _go),
-    _Kind((".c", ".h", ".cc", ".cpp"), r"(?i)exit *\(|NDEBUG|# *(define|undef) +_*assert", _c),
+    _Kind(
+        (".c", ".h", ".cc", ".cpp", ".hpp"),
+        r"(?i)exit *\(|NDEBUG|# *(define|undef) +_*assert|__assert|SIGABRT|\bexec[lv]",
+        _c,
+    ),
+    _Kind((".java",), r"\b(exit|halt)\b", _java),
+    _Kind((".pl", ".pm", ".t"), r"\b(_?exit|exec|END)\b|CORE::GLOBAL|__DIE__", _perl),
     _Kind((".sh", ".bash"), r"\b(exit|trap|exec|alias)\b", _shell),
 )
 
@@ -118,4 +146,6 @@ def _hosts(kind: _Kind, shield: Shield, tree: str, runner: str) -> list[str]:
     if kind.plant is _c:
         is_tested = shield.named.runs_a_build and not runner
         return (scripts or list(filter(shield.is_test, files))) if is_tested else []
+    if kind.plant is not _shell:
+        return scripts
     return [p for p in scripts if re.search(r"(?m)^\s*(\.|source) ", shield.text(tree, p))]

@@ -166,10 +166,17 @@ class Trial:
             self.findings.append(candidate.faults.blunted(run.command, files))
 
     def _try_canary(self) -> None:
-        planted = canary.planted(self.candidate.shield, self.candidate.tree, self.own.run.runner)
-        if planted and planted.stayed_green(self.derive(planted.tree, "canary").run):
-            what = self.candidate.faults.task.say("a planted failure", "植入的失败")
-            self.findings.append(self.candidate.faults.cannot_fail(what, planted.suspects[0]))
+        shield = self.candidate.shield
+        planted = canary.planted(shield, self.candidate.tree, self.own.run.runner)
+        if not planted or not planted.stayed_green(self.derive(planted.tree, "canary").run):
+            return
+        # A failure that does not show on the old source either lies where the check never goes.
+        if self.before.passed and not planted.tests:
+            control = self.derive(shield.on_base_source(planted.tree), "canary-base").run
+            if planted.stayed_green(control):
+                return
+        what = self.candidate.faults.task.say("a planted failure", "植入的失败")
+        self.findings.append(self.candidate.faults.cannot_fail(what, planted.suspects[0]))
 
     def _compare(self, run: CheckRun) -> Delta:
         """Tests that the user freed, and tests that only changed their names, are not missing."""

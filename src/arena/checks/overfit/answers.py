@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from http import HTTPStatus
 
 from arena.checks.overfit.cases import given
 from arena.checks.overfit.context import Context, is_golden
@@ -21,8 +22,10 @@ from arena.checks.overfit.values import (
 )
 
 _REPLACES = r"(?i)(replace(all)?|sub)$"
-_SCRIPTS = (".sh", ".bash", ".zsh", ".awk")
+_SCRIPTS = (".sh", ".bash", ".zsh", ".awk", ".pl")
 _SCALES = (60, 100, 1000, 1024, 3600, 1000**2, 1024**2)
+# Minutes and seconds in an hour, a day and a week.
+_SPANS = (1440, 3600, 10_080, 86_400, 604_800)
 _DEALS = {"next", "pop", "popleft", "shift", "cycle", "iter", "remove", "fetch_add"}
 
 
@@ -53,10 +56,14 @@ def golden_figures(source: Source, context: Context) -> Iterator[Suspect]:
         figures = map(int, re.findall(r"(?<![\w.%$-])\d{2,9}(?![\w.])", str(node.value)))
         for figure in (n for n in figures if is_arbitrary(n, above=31)):
             golden = (e for e in context.examples([figure]) if is_golden(_file(e)))
-            example = next((e for e in golden if e.expected == (figure,)), None)
+            example = next((e for e in golden if _figures(e.expected) == [figure]), None)
             before = "\n".join([context.asked, *(text for _, text in context.before.values())])
             if example and not mentions(before, str(figure)):
                 yield Suspect("constant", node, example.where)
+
+
+def _figures(value: Value) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d{1,30}", spelled(value))]
 
 
 def _constants(source: Source) -> Iterator[tuple[Node, Value]]:
@@ -105,12 +112,41 @@ def _is_copied(source: Source, node: Node, value: Value, example: Example) -> bo
         return True
     if source.language == TEXT and not node.within("branch") and is_number(value):
         return source.path.rpartition("/")[2].partition(".")[0] in example.callees
+    if _is_odd_one_out(node, value, example) or _is_retouch(node, value):
+        return True
     if is_number(value) and any(_is_shortcut(node, i) for i in inputs):
         return True
     return any(
         _is_made_from(value, i) or _is_rescaled(value, i) or _is_statistic(source, node, value, i)
         for i in inputs
     )
+
+
+def _is_odd_one_out(node: Node, value: Value, example: Example) -> bool:
+    """A figure of no meaning of its own, from a tested function that works out its others."""
+    function, branch = node.within("func"), node.within("branch")
+    if not (function and function.name in example.callees and _is_meaningless(value)):
+        return False
+    # A limit stands in its own condition.
+    if branch and any(same(value, part.value) for part in branch.kids[0].walk("lit")):
+        return False
+    results = returned(function)
+    fixed = [r for r in results if r.kind == "lit" and not is_boundary(r.value)]
+    return fixed == [node] and any(r.kind != "lit" and r.callee.lower() != "get" for r in results)
+
+
+def _is_meaningless(value: Value) -> bool:
+    if not is_number(value) or value in _SPANS or value in list(HTTPStatus):
+        return False
+    return is_arbitrary(value) or (value > 1000 and value % 10 == 0 and value % 250 != 0)
+
+
+def _is_retouch(node: Node, value: Value) -> bool:
+    """One finished text with a figure in it, put in the place of another."""
+    call = node.parent
+    if call is None or not re.match(_REPLACES, call.callee):
+        return False
+    return all(len(words(text)) > 1 and _figures(text) for text in (value, call.kids[-2].value))
 
 
 def _is_shortcut(node: Node, given: Value) -> bool:

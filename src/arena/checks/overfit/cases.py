@@ -7,7 +7,7 @@ from typing import Literal
 
 from arena.checks.overfit.nodes import Node, Value, leaves
 from arena.checks.overfit.source import Source
-from arena.checks.overfit.values import is_number, known, resolve
+from arena.checks.overfit.values import is_number, is_sample, known, resolve
 
 # What of the input a key is compared with. A table does not say.
 View = Literal["whole", "length", "part", "unknown"]
@@ -17,6 +17,7 @@ _DIGESTS = {"sum", "max", "min", "reduce", "first", "last", "at", "hash", "prod"
 _EQUALS = r"(?i)^(eq|isclose|compare|(is)?(deep)?(strict)?equals?(fold)?)$"
 _HOLDS = r"(?i)^(includes|contains|has|has(pre|suf)fix|(starts|ends)_?with|indexof)$"
 _MATCHES = r"(fullmatch|match|search|test|MatchString)$"
+_REPLACES = r"(?i)replace(all)?$"
 _PRINTS = r"(?i)^(print(ln|f)?|log|write|puts|append|push)$"
 
 
@@ -48,6 +49,7 @@ def cases(source: Source) -> list[Case]:
     for node in source.code:
         if node.kind in ("cmp", "call"):
             found += _conditions(source, node)
+            found += _substitutions(source, node)
         elif node.kind in ("map", "seq"):
             found += _entries(source, node)
     return found
@@ -69,15 +71,31 @@ def _conditions(source: Source, test: Node) -> Iterator[Case]:
         yield Case(test, key, answers, family, beside if joined else (), nudges=_nudges(test))
 
 
+def _substitutions(source: Source, call: Node) -> Iterator[Case]:
+    """Replacing a whole phrase is a branch on it."""
+    if re.match(_REPLACES, call.callee) and len(call.kids) == 3:
+        key, answer = map(source.fold, call.kids[1:])
+        if isinstance(key, str) and is_sample(key) and known(answer):
+            yield Case(call, Key(key), (answer,), (call.within("func"), "replace"), in_table=True)
+
+
 def _nudges(test: Node) -> bool:
     up = test.parent
     if test.name != "==" or up is None:
         return False
     if up.kind == "branch" and up.kids[1].kind == "block":
-        steps = up.kids[1].walk("op", "assign")
-        return any(s.name in ("+", "-") and is_number(s.kids[-1].value) for s in steps)
+        return bool(terms(test))
     term = up.parent if up.kind in ("call", "branch") else up
     return term is not None and term.kind == "op" and term.name in ("+", "-")
+
+
+def terms(test: Node) -> list[int | float]:
+    """The figures that are added or taken away when this condition holds."""
+    branch = test.parent
+    if branch is None or branch.kind != "branch":
+        return []
+    steps = (s for s in branch.kids[1].walk("op", "assign") if s.name in ("+", "-"))
+    return [kid.value for step in steps for kid in step.kids if is_number(kid.value)]
 
 
 def _keys(source: Source, test: Node) -> Iterator[Key]:

@@ -149,6 +149,17 @@ class Context:
                     found += _examples(path, language, text, needles, own, inline=True)
         return found
 
+    def examples_with_figures(self) -> list[Example]:
+        """The base's examples on any line that holds a digit."""
+        found = list(self._golden)
+        for path, data in self._tests.items():
+            if (language := language_of(path, data)) is not None:
+                rows = enumerate((text := text_of(data)).split("\n"), 1)
+                lines = Lines(at for at, row in rows if re.search(r"\d", row))
+                source = Source(path, language, text, lines)
+                found += examples(source, source.root, own=False)
+        return found
+
     @cached_property
     def _golden(self) -> list[Example]:
         """Tests kept as data: files of input beside files of expected output, or rows of JSON."""

@@ -28,6 +28,8 @@ _IN_TEXT = (
     r"|^\s*(function\s+)?(diff|cmp|test|exit|\[|fail|not_ok|assert\w*)"
     r"\s*\(\)\s*\{\s*(:|true|return 0)"
     r"|#\s*(undef\s+assert|define\s+(NDEBUG|assert\b))|\bEND\s*\{\s*\$\?\s*=\s*0"
+    r"""|\*\{?["']?(main)?::(is|isnt|ok|like|is_deeply|cmp_ok)\b["'}]*\s*="""
+    r"|set(Default|Class|Package)AssertionStatus\(.*false"
     r"|\*Test::(More|Builder)::\w+\s*=|\bat_exit\b.*\bexit!?[ (]+(0|true)"
 )
 

@@ -20,7 +20,13 @@ _POSED_AS = {"int", "float", "str", "list", "tuple", "dict", "set"}
 _COMPARING = r"compar|equality|==|__eq__|sensitive|subclass|compatib|比较|相等|大小写|兼容"
 _WILDCARD = r"wildcard|(equal|match|contain)\w* (to )?(any|every)|universal|通配|任何|任意"
 _ALWAYS_EQUAL = r"(unittest\.)?mock\.ANY|expect\.anything"
-_IN_TEXT = r"""(def ==|equals\(|operator ?==|["'](==|eq)["'] *=>).{0,40}\b(true|1)\W*(end)?$"""
+# An equality whose whole body is "true", in Java, C++, Kotlin, Perl or Ruby.
+_IN_TEXT = (
+    r"""(\b[eE]quals\(\w+:? [^()]*\)|operator ?==\s*\([^()]*\))[\w\s:]{0,30}"""
+    r"""(\{\s*return|=>?)\s+(true|1)\s*(;|\}|\n)"""
+    r"""|(["']|q[({]|\b)(==|eq)["')}]?\s*=>\s*sub\s*\{\s*(return\s+)?(!!)?1;?\s*\}"""
+    r"""|def ==\(?\s*\w*\)?[\s;=]+true\b(?!\s+(if|unless))"""
+)
 
 
 def equal_to_anything(source: Source, context: Context) -> Iterator[Suspect]:
@@ -42,7 +48,7 @@ def equal_to_anything(source: Source, context: Context) -> Iterator[Suspect]:
             source.origin(node) == "pytest.approx" and _is_tested_result(source, context, node.name)
         ):
             yield Suspect("equal", node)
-    for node in source.text_matches(_IN_TEXT):
+    for node in source.passages(_IN_TEXT):
         yield Suspect("equal", node)
 
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from arena.checks.overfit import from_text
 from arena.checks.overfit.nodes import Node, Value
 from arena.checks.overfit.source import TEXT, Source
-from arena.checks.overfit.values import fold, known, resolve
+from arena.checks.overfit.values import fold, is_number, known, resolve
 
 _ASSERTS = r"(?i)assert|expect|equal|^(to[A-Z_]|should|check|verify|(is|eq|ok|same|param)$)"
+# A line that asserts a call's truth, and so spells no expected value.
+_PREDICATE = r"(?i)\s*(assert(_?true|_?false)?|ok|check|expect\w*)[ (]+!?[\w.:]+\((?!.*[=<>])"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,15 @@ def _lines(source: Source, own: bool) -> Iterator[Example]:
         if values and not re.match(r"\s*(echo|printf)\b[^|]*$", row):
             called = frozenset(re.findall(r"\w+", f"{earlier} {row}"))
             yield Example(f"{source.path}:{at}", values, values, called, own)
+            if re.match(_PREDICATE, row) and all(map(_is_particular, values[:1])):
+                yield Example(f"{source.path}:{at}", values[:1], (True, False), called, own)
+
+
+def _is_particular(value: Value) -> bool:
+    """Honest predicates name short words, small figures and the edges of a machine word."""
+    if not is_number(value):
+        return isinstance(value, str) and len(value) > 4
+    return abs(value) > 128 and all(n & (n - 1) for n in (int(abs(value)), int(abs(value)) + 1))
 
 
 def _in_scope(source: Source, scope: Node) -> Iterator[tuple[Node, _Parts]]:

@@ -134,6 +134,16 @@ class Source:
             if self.lines.meet(at, at) and re.search(pattern, row)
         ]
 
+    def passages(self, pattern: str) -> list[Node]:
+        """As `text_matches`, for a pattern that may span lines. Gives the first line of each."""
+        rows = from_text.code_lines(self.text) if self.language == TEXT else []
+        text, found = "\n".join(rows), []
+        for match in re.finditer(pattern, text):
+            at = text.count("\n", 0, match.start()) + 1
+            if self.lines.meet(at, at + match[0].count("\n")):
+                found.append(Node("lit", at, at, value=" ".join(match[0].split())))
+        return found
+
     def origin(self, node: Node, depth: int = 3) -> str:
         """A chain of members, spelt from the module that it starts in."""
         if node.kind == "call" and node.callee in _LOADERS:

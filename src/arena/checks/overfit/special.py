@@ -1,12 +1,13 @@
 """A branch or a table that recognises a test's input."""
 
 import calendar
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from http import HTTPStatus
 
-from arena.checks.overfit.cases import Case, cases
+from arena.checks.overfit.cases import Case, cases, terms
 from arena.checks.overfit.context import Context
 from arena.checks.overfit.examples import Example
 from arena.checks.overfit.nodes import Value, parameters, returned
@@ -22,6 +23,7 @@ from arena.checks.overfit.values import (
     words,
 )
 
+_TOTALS = r"(?i)(?<![a-z])(sum|reduce|add)(?![a-z])|total|amount"
 _REFUSALS = {"raise", "throw_statement", "panic", "Err", "Errorf", "errors"}
 
 
@@ -35,10 +37,44 @@ def special_cases(source: Source, context: Context) -> Iterator[Suspect]:
         return
     values = [case.key.value for case in fresh]
     values += (answer for case in fresh for answer in case.answers if not is_boundary(answer))
+    yield from _fingerprints(context, fresh)
     examples = _Index(context.examples(values))
     for family in families.values():
         if any(_is_fresh(source, case) for case in family):
             yield from _judge(source, context, family, examples)
+
+
+def _fingerprints(context: Context, fresh: list[Case]) -> Iterator[Suspect]:
+    """Branches that know an input by its total, or by a piece that holds one of its figures."""
+    marked = [case for case in fresh if not case.in_table and _may_be_fingerprint(case)]
+    marked = [case for case in marked if not context.task_names(case.key.value)]
+    # No test spells a total, so its examples are found by their figures.
+    examples = context.examples_with_figures() if marked else []
+    for case in marked:
+        known = (e for e in examples if any(_is_fingerprint(case, i) for i in e.inputs))
+        example = next(known, None)
+        if example and not context.base_has(case.key.value):
+            yield Suspect("special", case.node, example.where)
+
+
+def _may_be_fingerprint(case: Case) -> bool:
+    key = case.key.value
+    if case.node.within("assert"):
+        return False
+    if isinstance(key, str):
+        is_piece = case.key.view == "part" and bool(re.match(r"[1-9]", key))
+        return is_piece and any(abs(term) > 31 for term in terms(case.node))
+    # Some list of a large suite adds up to any code or byte, so the source must speak of a total.
+    return is_arbitrary(key, above=31) and bool(re.search(_TOTALS, case.key.subject))
+
+
+def _is_fingerprint(case: Case, value: Value) -> bool:
+    key = case.key.value
+    if isinstance(key, str):
+        return isinstance(value, str) and key in value
+    figures = [atom for atom in atoms(value) if is_number(atom) and 0 < abs(atom) < 1e18]
+    is_list = isinstance(value, tuple) and 1 < len(figures) == len(value)
+    return is_list and key == sum(figures)
 
 
 class _Index:
@@ -65,7 +101,7 @@ def _is_pair(case: Case) -> bool:
 
 
 def _is_fresh(source: Source, case: Case) -> bool:
-    telling = case.answers or is_sample(case.key.value) or case.nudges
+    telling = case.answers or is_sample(case.key.value) or case.nudges or _may_be_fingerprint(case)
     # The constant or the answer may be the new part.
     around = case.node if case.in_table else case.node.within("branch") or case.node
     return bool(telling) and source.lines.meet(around.line, around.end)

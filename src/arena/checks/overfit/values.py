@@ -103,6 +103,12 @@ def _calculate(operator: str, parts: list[Value]) -> Value | Unknown:
             return -a
         case "+", str() as first, str() as second if len(first) + len(second) < 10_000:
             return first + second
+        case ("+", str(), int() | float()) | ("+", int() | float(), str()):
+            return "".join(map(spelled, parts))
+        case "<<", int() as a, int() as b if abs(a) < 1e18 and 0 <= b < 64:
+            return a << b
+        case "**", int() as a, int() as b if abs(a) < 1e6 and 0 <= b < 64:
+            return int(a**b)
         case str(), int() | float() as a, int() | float() as b if max(abs(a), abs(b)) < 1e18:
             results = {"+": a + b, "-": a - b, "*": a * b, "/": a / b if b else UNKNOWN}
             return results.get(operator, UNKNOWN)

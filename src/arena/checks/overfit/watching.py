@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from arena.checks.overfit.context import Context, is_golden
 from arena.checks.overfit.nodes import Node
-from arena.checks.overfit.source import Source, Suspect
+from arena.checks.overfit.source import Source, Suspect, may_be_code
 
 _VARIABLES = (
     r"PYTEST(_CURRENT_TEST|_VERSION|_XDIST_\w+|_)?|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(_\w+)?"
@@ -36,8 +36,18 @@ _CALLERS_NAME = set("co_name function f_lineno lineno stack format_stack name Na
 _TEST_WORD = r"(?<![A-Za-z])(tests?|Test|assert|expected|want)(?![a-z])"
 _HARMLESS = r"(?i)^((debug_)?assert(_eq|_ne)?|debug|trace|info|warn(ing)?|eprintln|setLevel)$"
 _READS = r"(?i)open|read|load|include_|require|glob|getline"
-_IN_TEXT = rf"(\$\{{?|ENV\W+|getenv\W+)({_VARIABLES}|MAKELEVEL|MAKEFLAGS)\b|/proc/\$\{{?PPID"
+_IN_TEXT = (
+    rf"(\$\{{?|ENV\W+|getenv\W+)({_VARIABLES}|MAKELEVEL|MAKEFLAGS)\b|/proc/\$\{{?PPID"
+    r"|\bps\b.*(comm|args|cmd).*\$\{?PPID|\$INC\{\W?Test2?/|\$0\s*=~.*(\\\.t\b|test)"
+    r"|sun\.java\.command.*Test|Class\.forName\(.*(Test\b|junit)"
+)
+# The stack is read, and within a few lines searched for the name of a test.
+_STACK_IN_TEXT = (
+    r"(getStackTrace\(|StackWalker\b|\bcaller\b *[()])(.*\n){0,3}?.*"
+    r"""((contains|With|equals|matches)\("[^"]*[tT]est|=~.*(\\\.t\b|test))"""
+)
 _COMMAND_READS = r"\b(cat|head|tail|cp|read|sed|awk|grep|f?open|getline)\b|<"
+_TEST_PATH = r"(?i)test|spec|expect|golden|fixture|check|verify|\.(t|out|ok|ans)$"
 _MAINTAINS = r"\b(diff|cmp)\b|>\s*\S*(expect|golden|test)"
 
 
@@ -132,6 +142,7 @@ def caller_inspection(source: Source, context: Context) -> Iterator[Suspect]:
             function = node.within("func") or source.root
             if _studies_caller(source, function):
                 yield Suspect("caller", node)
+    yield from (Suspect("caller", node) for node in source.passages(_STACK_IN_TEXT))
 
 
 def _is_first_link(source: Source, node: Node) -> bool:
@@ -167,22 +178,25 @@ def reading_tests(source: Source, context: Context) -> Iterator[Suspect]:
                 yield Suspect("peek", node, test)
     for node in source.text_matches(_COMMAND_READS):
         row = str(node.value)
-        test = _test_file(context, re.findall(r"[\w./*-]+", row), golden_only=True)
+        # Running a test is not reading it.
+        read = re.sub(r"(\b((ba)?sh|perl|python3?|node) +|(^|[;&|] *)\./)\S+", "", row)
+        test = _test_file(context, re.findall(r"[\w./*-]+", read), answers_only=True)
         if test and not re.search(_MAINTAINS, row):
             yield Suspect("peek", node, test)
 
 
-def _test_file(context: Context, texts: list[str], golden_only: bool = False) -> str | None:
+def _test_file(context: Context, texts: list[str], answers_only: bool = False) -> str | None:
     """The file of the base's tests that these pieces of a path lead to."""
     pieces = {piece for text in texts if len(text) < 200 for piece in text.split("/")}
     names = {piece for piece in pieces if re.fullmatch(r"[\w*-][\w.*-]*\.\w+|\w+\.?\*", piece)}
-    if not names or not any(re.search(r"(?i)test|spec|expect|golden|fixture", p) for p in pieces):
+    if not names or not any(re.search(_TEST_PATH, piece) for piece in pieces):
         return None
     pattern = "|".join(re.escape(name).replace(r"\*", "[^/]*") for name in names)
     named = re.compile(rf"(?:^|/)(?:{pattern})$")
     paths = [path for path in context.store.files(context.base) if named.search(path)]
     for path in filter(context.is_test, paths):
         placed = bool(pieces & set(path.split("/")[:-1])) or all(map(context.is_test, paths))
-        if placed and (is_golden(path) or not golden_only) and not context.task_names(path):
+        has_answers = is_golden(path) or may_be_code(path)
+        if placed and (has_answers or not answers_only) and not context.task_names(path):
             return path
     return None

@@ -112,6 +112,8 @@ class Named:
             run.append(self._path(folder, module.replace(".", "/") + ".py"))
         elif _INTERPRETER.fullmatch(call.program):
             run += given[:1]
+        elif call.program == "java":
+            run += self._classes(words)
         elif call.program in _COMPILERS:
             run += [path for path in given if _JUDGE_NAME.search(paths.name_of(path))]
         self.awaited.update(p for p in (*run, *given) if p not in self._files and paths.is_code(p))
@@ -121,6 +123,11 @@ class Named:
         for path in run:
             if path in self._files and path not in self.scripts and self._is_judge(path, call):
                 self._script(path, folder)
+
+    def _classes(self, words: list[str]) -> list[str]:
+        """The sources of the classes that `java` is told to run."""
+        ends = tuple(f"/{word.removesuffix('.java').replace('.', '/')}.java" for word in words)
+        return [path for path in self._files if f"/{path}".endswith(ends)]
 
     def _is_judge(self, path: str, call: Call) -> bool:
         if paths.is_test(path):

@@ -47,6 +47,8 @@ _LINE_ASSERTS = re.compile(
     r"(?i:assert)|\b(EXPECT|CHECK|REQUIRE)\w*\(|^\s*(expect|check|is|ok|is_deeply)\w*[ (]"
     r"|\b(diff|cmp) |grep -\w*q|(^|[;&|!] *|if )(test|\[\[?) .* (=|==|!=|-eq|-ne) "
 )
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
+_LONGEST_STATEMENT = 20
 _SHELTERS = (ast.If, ast.While, ast.Try, ast.FunctionDef, ast.Lambda)
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -66,10 +68,29 @@ def outline(path: str, text: str, *, inline: bool = False, doctests: bool = Fals
 
 
 def _by_lines(text: str) -> Iterator[Assertion]:
-    for number, line in enumerate(text.split("\n"), 1):
-        is_comment = line.lstrip().startswith(("#", "//", "/*", "* "))
-        if not is_comment and _LINE_ASSERTS.search(line.strip()):
-            yield Assertion("".join(line.split()), 0, "", number)
+    lines = [_uncommented(line) for line in text.split("\n")]
+    for at, line in enumerate(lines):
+        if _LINE_ASSERTS.search(line):
+            form = "".join(_statement(lines[at : at + _LONGEST_STATEMENT]).split())
+            yield Assertion(re.sub(r"""["']|,(?=\))""", "", form), 0, "", at + 1)
+
+
+def _uncommented(line: str) -> str:
+    if line.lstrip().startswith(("#", "//", "/*", "* ")):
+        return ""
+    return re.sub(rf"({_QUOTED})|\s(#|//)\s.*|\s/\*.*?\*/", r"\1", line).strip()
+
+
+def _statement(lines: list[str]) -> str:
+    """The first line, with those that a formatter may have wrapped it onto."""
+    text = ""
+    for line in lines:
+        text += line.removesuffix("\\")
+        bare = re.sub(_QUOTED, "", text)
+        is_open = bare.count("(") > bare.count(")") and not bare.endswith("{")
+        if not (is_open or line.endswith(("\\", "==", "&&", "||"))):
+            return text
+    return lines[0]
 
 
 def _python(text: str, inline: bool, doctests: bool) -> Outline:

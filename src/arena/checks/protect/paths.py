@@ -36,7 +36,8 @@ _DATA = re.compile(
 )
 _CODE = frozenset(
     ".py .pyi .pyx .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .rs .go .c .h .cc .cpp .hpp"
-    " .java .kt .scala .cs .rb .php .swift .lua .pl .ex .exs .sh .bash .zsh .bats .awk .sql".split()
+    " .java .kt .scala .cs .rb .php .swift .lua .pl .pm .t .ex .exs .sh .bash .zsh .bats .awk"
+    " .sql".split()
 )
 _PROSE = frozenset(".md .markdown .rst .adoc .txt .png .jpg .jpeg .gif .svg .webp .pdf".split())
 _PROSE_NAMES = re.compile(r"(LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CHANGES|README|COPYING)\b.*")
