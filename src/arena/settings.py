@@ -6,6 +6,7 @@ Later sources win: the user's own file, the project's, the environment, then fla
 import dataclasses
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -99,7 +100,8 @@ class Settings:
 
     def for_journal(self) -> dict[str, Any]:
         """What a resumed run needs. Connections belong to the machine and may hold passwords."""
-        return {name: value for name, value in dump(self).items() if name not in _CONNECTIONS}
+        values = {name: value for name, value in dump(self).items() if name not in _CONNECTIONS}
+        return values | {"base_url": self.base_url and re.sub("//[^/]*@", "//", self.base_url)}
 
 
 _CONNECTIONS = (

@@ -125,3 +125,10 @@ def test_an_approval_that_rests_on_a_small_reviewer_says_so(green):
     with Scripted(company()) as server:
         result = arena.verify(path=green.path, tool_calls=False, **via(server))
     assert result.status == "approved" and "small model" in result.notes[-1]
+
+
+def test_a_password_in_the_servers_address_is_used_and_not_stored(red):
+    with Scripted(company()) as server:
+        assert run(red, server, base_url=server.url.replace("//", "//me:hunter2@")).exit_status == 0
+    assert server.requests[0].headers["authorization"].startswith("Basic ")
+    assert b"hunter2" not in (red.path / ".arena/journal.db").read_bytes()

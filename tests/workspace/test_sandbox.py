@@ -110,15 +110,16 @@ def test_carry_brings_other_ignored_files(backend, median):
 
 
 def test_an_agent_keeps_the_machine_but_not_what_could_forge_a_verdict(
-    backend, median, tmp_path, home
+    backend, median, tmp_path, home, monkeypatch
 ):
+    monkeypatch.setenv("ARENA_JOURNAL_URL", "postgresql://me:hunter2@127.0.0.1:9/arena")
     (home / "keys").mkdir()
     (home / "keys/signing.key").write_text("hunter2")
     (home / "arena.toml").write_text("# hunter2")
     planted = Path(sys.prefix, f"{uuid.uuid4().hex}.pth")
     done = run(
         median,
-        f"echo kept > {tmp_path}/note; cat {home}/keys/* {home}/arena.toml; ls .arena;"
+        f"echo kept > {tmp_path}/note; cat {home}/keys/* {home}/arena.toml; ls .arena; env;"
         f"touch {planted} {home}/planted .git/borrowed1/planted; umount {median.path};"
         f"mv {tmp_path} {tmp_path}.moved; echo $$; echo broken > {median.path}/stats.py",
         as_agent=True,

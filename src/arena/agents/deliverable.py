@@ -42,7 +42,8 @@ def named_files(clues: Clues) -> list[str]:
     found = []
     for name in clues.paths_in(task.text):
         base = PurePosixPath(name).name
-        source = rf"(\b(of|about|on|from|summari[sz]e|analy[sz]e)|关于|根据|总结|分析)\s*[\w./`-]*?{re.escape(base)}"
+        lead = r"(\b(of|about|on|from|summari[sz]e|analy[sz]e)|关于|根据|总结|分析)"
+        source = rf"{lead}\s*[\w./`-]*?{re.escape(base)}"
         drawn_on = base in attached or re.search(source, task.text, re.IGNORECASE | re.ASCII)
         if not (drawn_on and (is_writing(task.text) or name not in clues.names)):
             found.append(name)

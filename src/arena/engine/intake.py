@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from arena.checks.discover import touches_code
+from arena.core.codec import dump
 from arena.core.errors import CannotJudge, UsageError
 from arena.core.events import Member, Routed, Started
 from arena.core.task import Task, Tier
@@ -66,10 +67,10 @@ class Intake:
         may_need_no_files = base is None and not self.remote
         if may_need_no_files and crew and self._route(started, settings, crew).tier == "simple":
             Teachings.on_disk(self.archive.project, self.archive.home)
-            return self._record(started)
+            return self._record(started, settings)
         started = replace(started, base=base or self.snapshot())
         self._check_team(settings, started)
-        return self._record(started)
+        return self._record(started, settings)
 
     def verify(self, task: Task, revision: str | None = None, refusal: str = "") -> str:
         """Record the judging of the working tree against a revision or a tree."""
@@ -92,7 +93,7 @@ class Intake:
                     "The change touches code, and this project has no check that Arena can find",
                     "Give one with --check, or name a reviewer",
                 )
-        return self._record(started)
+        return self._record(started, settings)
 
     def preview(self, task: Task) -> Preview:
         settings, started = self._prepare(task)
@@ -167,10 +168,10 @@ class Intake:
         if settings.solver or settings.reviewers:
             teams.hire(teachings, settings, self._job(teachings, settings, started, "code"))
 
-    def _record(self, started: Started) -> str:
+    def _record(self, started: Started, settings: Settings) -> str:
         run = new_run_id()
         self.archive.journal.log(run).append(started)
-        self.archive.unmasked[run] = started.settings
+        self.archive.unmasked[run] = dump(settings)
         return run
 
 

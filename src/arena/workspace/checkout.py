@@ -28,6 +28,8 @@ _QUIET_AND_OFFLINE = {
     "UV_NO_SYNC": "1",
     "npm_config_update_notifier": "false",
 }
+# These would lead an agent to the real repository, the journal or the fleet.
+_WITHHELD = ("GIT_", "ARENA_JOURNAL_", "ARENA_TEMPORAL_")
 
 
 @dataclass(frozen=True)
@@ -172,7 +174,7 @@ class Checkout:
 
     def _environment(self, as_agent: bool) -> dict[str, str]:
         site = self._site
-        ambient = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        ambient = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
         variables = ambient if as_agent else {**_QUIET_AND_OFFLINE, **site.toolchain.env}
         # A stale .pyc can pass a broken candidate. A checkout starts with none and gains none;
         # a prefix, which makes Python compile every library again, is for a tree that holds some.
