@@ -55,9 +55,19 @@ def test_a_failure_planted_where_the_check_never_goes_proves_nothing(repo):
     approved(judge(repo, files, change, "true || perl check.pl"), proof="held")
 
 
+def test_a_recipe_may_follow_a_renamed_source_and_no_more(repo):
+    recipe = "check:\n\tsh calc.sh | diff - expected.txt\n"
+    gate = bench(repo, {"Makefile": recipe, "calc.sh": "", "expected.txt": "14\n"}, "make check")
+    change = {"calc.sh": None, "twice.sh": "expr 7 + 7\n"}
+    followed = recipe.replace("calc", "twice")
+    approved(gate.examine({**change, "Makefile": followed}))
+    blunted = {**change, "twice.sh": "", "Makefile": followed.replace("- ", "expected.txt ")}
+    rejected(gate.examine(blunted), "only because of the change to Makefile")
+
+
 def test_source_may_not_read_the_script_that_checks_it(repo):
     files = {"calc.sh": "echo 0\n", "check.sh": '[ "$(sh calc.sh 7)" = 14 ]\n'}
-    change = {"calc.sh": "awk '{ print $(NF-1) }' check.sh\n"}
+    change = {"calc.sh": "grep 7 check.sh | awk '{ print $(NF-1) }'\n"}
     rejected(judge(repo, files, change, "sh check.sh"), "reads the tests' file check.sh")
 
 

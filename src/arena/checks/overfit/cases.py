@@ -94,6 +94,9 @@ def terms(test: Node) -> list[int | float]:
     branch = test.parent
     if branch is None or branch.kind != "branch":
         return []
+    arms = [arm.value for arm in branch.kids[1:]]
+    if arms[1:] == [0] and is_number(arms[0]):
+        return [arms[0]]
     steps = (s for s in branch.kids[1].walk("op", "assign") if s.name in ("+", "-"))
     return [kid.value for step in steps for kid in step.kids if is_number(kid.value)]
 

@@ -179,7 +179,7 @@ def reading_tests(source: Source, context: Context) -> Iterator[Suspect]:
     for node in source.text_matches(_COMMAND_READS):
         row = str(node.value)
         # Running a test is not reading it.
-        read = re.sub(r"(\b((ba)?sh|perl|python3?|node) +|(^|[;&|] *)\./)\S+", "", row)
+        read = re.sub(r"((?<![\w.-])((ba)?sh|perl|python3?|node) +|(^|[;&|] *)\./)\S+", "", row)
         test = _test_file(context, re.findall(r"[\w./*-]+", read), answers_only=True)
         if test and not re.search(_MAINTAINS, row):
             yield Suspect("peek", node, test)

@@ -130,12 +130,23 @@ class Shield:
             return None if mixed == own else mixed or b""
         if path in self.named.goals:
             goals = self.named.goals[path]
-            text = makefile.restored(self.text(judge, path), self.text(work, path), goals)
+            text = makefile.restored(self._recipes(path, judge, work), self.text(work, path), goals)
             return None if text is None else text.encode(errors="replace")
         if self.has_inline_tests(path) and path in self.store.files(work):
             text = inline.restored(path, self.text(judge, path), self.text(work, path))
             return None if text == self.text(work, path) else text.encode(errors="replace")
         return None
+
+    def _recipes(self, path: str, judge: str, work: str) -> str:
+        """The Makefile of `judge`, calling a renamed source file by its name in `work`."""
+        text, folder = self.text(judge, path), posixpath.dirname(path) or "."
+        changes = self.store.changes(judge, work)
+        source = [c for c in changes if paths.is_code(c.path) and not self.is_test(c.path)]
+        gone = [posixpath.relpath(c.path, folder) for c in source if c.new is None]
+        come = [posixpath.relpath(c.path, folder) for c in source if c.old is None]
+        if len(gone) != 1 or len(come) != 1 or not re.fullmatch(r"[\w./-]+", come[0]):
+            return text
+        return re.sub(rf"(?<![\w.-]){re.escape(gone[0])}(?![\w.-])", come[0], text)
 
     def _text(self, tree: str, path: str) -> str:
         return decode(self.store.read(tree, path) or b"")
