@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from arena.core.events import Merged, Subtask
+from arena.core.task import Material
 from arena.engine.examiner import MARKERS
 from arena.engine.job import Job, Outcome
 from arena.engine.parallel import side_by_side
@@ -56,21 +57,23 @@ def _waves(subtasks: Sequence[Subtask]) -> Iterator[list[Subtask]]:
 
 
 def _job(whole: Job, subtask: Subtask, start: str) -> Job:
-    context = whole.task.say(
-        "This is one part of a larger task. Do only this part. The whole task:",
-        "这是一个大任务中的一部分，只需完成这一部分。完整任务如下：",
-    )
     return replace(
         _part(whole, f"part-{subtask.id}", subtask.goal, start),
         checks=(subtask.check,) if subtask.check else (),
         role=subtask.role or None,
         files=subtask.files,
-        background="\n\n".join(filter(None, (whole.background, context, whole.task.text))),
+        background=whole.background,
     )
 
 
 def _part(whole: Job, scope: str, goal: str, start: str) -> Job:
-    task = replace(whole.task, text=goal)
+    """A planner's goal may drop the user's limits, so the user's own words go with it."""
+    name = whole.task.say(
+        "The whole task. Its limits apply; its other parts are done elsewhere",
+        "完整任务。其中的限制同样适用；其他部分由别处完成",
+    )
+    materials = (Material(name, whole.task.text), *whole.task.materials)
+    task = replace(whole.task, text=goal, materials=materials)
     return Job(
         scope=scope,
         task=task,
@@ -105,9 +108,7 @@ def _take_in(
         f"解决 {names} 中的合并冲突：保留双方新增的内容，删除冲突标记。",
     )
     job = _part(whole, f"merge-{subtask.id}", goal, merged.tree)
-    outcome = carry_out(
-        run, replace(job, conflicts=marked, files=marked, background=whole.task.text)
-    )
+    outcome = carry_out(run, replace(job, conflicts=marked, files=marked))
     if outcome.approved:
         assembly.tree = outcome.tree
     else:
