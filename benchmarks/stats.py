@@ -12,6 +12,7 @@ from pathlib import Path
 
 from arena.engine.archive import Archive
 from arena.journal import summary
+from arena.journal.database import Execute
 from tests.conftest import PROVIDERS
 from tests.support.cast import QUICK, company, project
 from tests.support.project import TASK, Repo
@@ -31,11 +32,14 @@ def multiply(repo: Repo, count: int) -> None:
     """Copies of one real run's summary row, which is all that these commands read."""
     with Archive.open(repo.path) as archive:
         [row] = archive.journal.summaries()
-        with archive.journal.database.transaction() as execute:
+
+        def fill(execute: Execute) -> None:
             for number in range(1, count):
                 kind = ("code", "writing", "design")[number % 3]
                 copy = replace(row, run=f"{number:012x}", started=row.started - number, kind=kind)
                 summary.store(execute, copy)
+
+        archive.journal.database.transaction(fill)
 
 
 def main(count: int) -> None:

@@ -111,6 +111,13 @@ def test_new_files_are_created_without_their_examples(tmp_path):
     assert (desk.read("pkg/calc.py"), desk.read("NOTES.md")) == (FIXED, "# Calc\n")
 
 
+def test_the_goal_outranks_a_plan_that_lists_the_tests_and_a_name_is_no_file(tmp_path):
+    desk = Folder(tmp_path, {"test_calc.py": TESTS})
+    model = small(fenced("calc.py\n"), fenced(FIXED))
+    desk.solve(model, "Create a script called calc.py.", files=("test_calc.py",))
+    assert desk.read("calc.py") == FIXED
+
+
 def test_a_script_keeps_its_prints(tmp_path):
     desk = Folder(tmp_path)
     desk.solve(small(fenced(FIXED + "print(one())\n")), "Write a script show.py that prints 1")

@@ -55,7 +55,9 @@ def new_files(clues: Clues) -> list[str]:
     task = clues.brief.task.text
     checked = clues.paths_in(" ".join(run.command for run in clues.failed))
     named = named_files(clues) or [name for name in checked if name.endswith(PROSE)]
-    wanted = list(clues.brief.files) or [name for name in named if _is_asked_for(clues, name)]
+    # A weak planner may list the tests where it means the files that they test.
+    planned = [name for name in clues.brief.files if clues.may_write(name)]
+    wanted = planned or [name for name in named if _is_asked_for(clues, name)]
     for module in re.findall(r"No module named '([\w.]+)'", clues.output):
         # Only if the task asks for it: a library that is not installed must not be faked.
         if not wanted and module.rpartition(".")[2] in words(task) and _CREATING.search(task):

@@ -30,7 +30,9 @@ def applied(clues: Clues, target: Target, reply: str) -> str | None:
     else:
         found = blocks(reply)
         codes = [block.code for block in found] if found else [reply] if source.language else []
-    texts = [text for code in codes if code.strip() and (text := _placed(clues, target, code))]
+    # Asked for "the file only", a small model may give its name.
+    codes = [code for code in codes if code.strip() not in ("", target.path)]
+    texts = [text for code in codes if (text := _placed(clues, target, code))]
     # A reply may show the old code before the new.
     return next((text for text in texts if text != source.text), texts[0] if texts else None)
 
