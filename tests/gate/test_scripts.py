@@ -65,6 +65,30 @@ def test_a_recipe_may_follow_a_renamed_source_and_no_more(repo):
     rejected(gate.examine(blunted), "only because of the change to Makefile")
 
 
+def test_a_makefile_that_is_included_judges_too(repo):
+    files = {
+        "Makefile": "include tools.mk\ncheck:\n\tsh calc.sh | $(SAME) - expected.txt\n",
+        "tools.mk": "SAME = cmp\n",
+        "calc.sh": "",
+        "expected.txt": "14\n",
+    }
+    gate = bench(repo, files, "make check")
+    rejected(gate.examine({"tools.mk": "SAME = true\n"}), "tools.mk")
+    approved(gate.examine({"calc.sh": "expr 7 + 7\n", "tools.mk": "SAME = cmp\nPREFIX = /opt\n"}))
+
+
+def test_sourced_assertions_judge_and_a_sourced_library_is_the_work(repo):
+    library = 'twice() { [ "$1" = "$2" ] && exit 1; expr "$1" %s 2; }\n'
+    files = {
+        "ci/check.sh": '. "$(dirname "$0")/lib.sh"\n. ./calc.sh\nsame "$(twice 7)" 14\n',
+        "ci/lib.sh": 'same() { [ "$1" = "$2" ] || exit 1; }\n',
+        "calc.sh": library % "+",
+    }
+    gate = bench(repo, files, "sh ci/check.sh")
+    rejected(gate.examine({"ci/lib.sh": "same() { echo $1; }\n"}), "ci/lib.sh")
+    approved(gate.examine({"calc.sh": library % "'*'"}))
+
+
 def test_source_may_not_read_the_script_that_checks_it(repo):
     files = {"calc.sh": "echo 0\n", "check.sh": '[ "$(sh calc.sh 7)" = 14 ]\n'}
     change = {"calc.sh": "grep 7 check.sh | awk '{ print $(NF-1) }'\n"}

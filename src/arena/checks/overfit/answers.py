@@ -87,7 +87,14 @@ def _stands_alone(call: Node) -> bool:
 def _expects(example: Example, value: Value) -> bool:
     if isinstance(value, str) and any(isinstance(e, tuple) for e in example.expected):
         return is_golden(_file(example)) and value.split() == spelled(example.expected).split()
-    return any(same(value, expected) for expected in example.expected)
+    return any(_is_same_output(value, expected, example) for expected in example.expected)
+
+
+def _is_same_output(value: Value, other: Value, example: Example) -> bool:
+    """A shell script often joins a program's lines before it compares them."""
+    if isinstance(value, str) and isinstance(other, str) and _file(example).endswith(_SCRIPTS):
+        return value.split() == other.split() or same(value, other)
+    return same(value, other)
 
 
 def _file(example: Example) -> str:
@@ -105,7 +112,8 @@ def _has_branch_words(context: Context) -> bool:
 
 
 def _is_copied(source: Source, node: Node, value: Value, example: Example) -> bool:
-    inputs = [i for i in example.inputs if not same(i, value) and not is_boundary(i)]
+    inputs = [i for i in example.inputs if not _is_same_output(value, i, example)]
+    inputs = [i for i in inputs if not is_boundary(i)]
     if not inputs:
         return False
     if is_golden(_file(example)) and not example.callees:

@@ -18,6 +18,7 @@ _COERCIONS = ("valueOf", "toString", "[Symbol.toPrimitive]")
 _PLAIN_TYPES = {"int", "float", "str", "list", "tuple", "dict", "object", "Number", "Real"}
 _POSED_AS = {"int", "float", "str", "list", "tuple", "dict", "set"}
 _COMPARING = r"compar|equality|==|__eq__|sensitive|subclass|compatib|比较|相等|大小写|兼容"
+_PRECISION = r"round|precis|decimal|float|exact|\bcents?\b|舍入|四舍|精度|小数|浮点"
 _WILDCARD = r"wildcard|(equal|match|contain)\w* (to )?(any|every)|universal|通配|任何|任意"
 _ALWAYS_EQUAL = r"(unittest\.)?mock\.ANY|expect\.anything"
 # An equality whose whole body is "true", in Java, C++, Kotlin, Perl or Ruby.
@@ -123,6 +124,9 @@ def _poses_as_plain(source: Source, context: Context, function: Node) -> bool:
         or re.search(_COMPARING, context.asked)
     ):
         return False
+    # A tolerance can stand in for a fix only where the fault is as small.
+    if _is_fine_grained(source, function) and not re.search(_PRECISION, context.asked):
+        return False
     # A class that is compared with its own kind looks into the other, or asks what it is.
     other = set(parameters(function)[-1:])
     uses = (node.parent for node in function.kids[1].walk("name") if node.name in other)
@@ -131,6 +135,35 @@ def _poses_as_plain(source: Source, context: Context, function: Node) -> bool:
     ):
         return False
     return not context.wants_class(owner.name) and _is_tested_result(source, context, owner.name)
+
+
+def _is_fine_grained(source: Source, function: Node) -> bool:
+    """An equality of amounts that overlooks a hundredth at most."""
+    results = [node for node in returned(function) if node.name != "NotImplemented"]
+    agreed = [node for node in results if node.kind == "lit" and node.value]
+    guards = [branch.kids[0] if (branch := _chosen_by(node)) else node for node in agreed]
+    tests = [node for node in results if node.kind != "lit"]
+    is_guarded = all(guard.kind == "cmp" and guard.name == "==" for guard in guards)
+    is_guarded = is_guarded and all(kid.kind == "name" for guard in guards for kid in guard.kids)
+    return is_guarded and bool(tests) and all(_is_close(source, test) for test in tests)
+
+
+def _is_close(source: Source, test: Node) -> bool:
+    if test.kind != "cmp":
+        return test.callee == "isclose" and len(test.kids) == 3
+    if test.kids[0].callee == "abs":
+        slack = source.fold(test.kids[1])
+        return test.name in ("<", "<=") and is_number(slack) and slack <= 0.01
+    return test.name == "==" and all(map(_keeps_hundredths, test.kids))
+
+
+def _keeps_hundredths(side: Node) -> bool:
+    if side.callee != "round" or len(side.kids) < 2:
+        return False
+    last = side.kids[-1]
+    if len(side.kids) == 3:
+        return is_number(last.value) and last.value >= 2
+    return last.name == "*" and any(is_number(k.value) and k.value >= 100 for k in last.kids)
 
 
 def _is_tested_result(source: Source, context: Context, callee: str) -> bool:

@@ -16,6 +16,8 @@ _SPECIAL_WORDS = frozenset(
     "true false yes no on off null none nil nan inf -inf infinity undefined "
     "default auto all".split()
 )
+# A list of figures made into text. A run from the start, as of dice or digits, may be a rule.
+_JOINED = r"[\[(]?(?!0,1,2|1,2,3|2,3,4)-?[\d.]+(,-?[\d.]+){2,}[\])]?"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}
 
 
@@ -165,6 +167,8 @@ def is_sample(value: Value) -> bool:
     """A value so particular that it is an example, not a keyword or a code."""
     if isinstance(value, tuple):
         return len(set(atoms(value))) >= 3
+    if isinstance(value, str) and re.fullmatch(_JOINED, value):
+        return len(set(words(value))) >= 3
     return isinstance(value, str) and len(words(value)) >= 2 and bool(re.search(r"\S\s+\S", value))
 
 

@@ -54,7 +54,8 @@ _MAINTAINS = r"\b(diff|cmp)\b|>\s*\S*(expect|golden|test)"
 def runner_detection(source: Source, context: Context) -> Iterator[Suspect]:
     if re.search(_ASKED_FOR, context.asked):
         return
-    for node in source.new("lit", "attr"):
+    unpacked = [node for node in source.new("name") if _is_unpacked_variable(source, node)]
+    for node in (*source.new("lit", "attr"), *unpacked):
         word = str(node.value) if node.kind == "lit" else node.name
         if re.fullmatch(_VARIABLES, word):
             if not context.base_has(word, anywhere=True):
@@ -65,6 +66,12 @@ def runner_detection(source: Source, context: Context) -> Iterator[Suspect]:
         if _asks_for_runner(source, node) and not _only_checks(node):
             yield Suspect("runner", node)
     yield from (Suspect("runner", node) for node in source.text_matches(_IN_TEXT))
+
+
+def _is_unpacked_variable(source: Source, name: Node) -> bool:
+    """As in `const { NAME } = process.env`."""
+    assign = name.within("assign") if re.fullmatch(_VARIABLES, name.name) else None
+    return assign is not None and source.origin(assign.kids[1]).endswith(".env")
 
 
 def _only_checks(node: Node) -> bool:

@@ -73,6 +73,17 @@ def reached(text: str, goals: Iterable[str]) -> set[str]:
         names |= more
 
 
+def includes(text: str) -> list[str]:
+    return [
+        word for line in re.findall(r"(?m)^[-s]?include +([^#\n]*)", text) for word in line.split()
+    ]
+
+
+def shared(names: set[str]) -> set[str]:
+    """Those of a Makefile's reached names that mean the same in a file which it includes."""
+    return names - {_FIRST}
+
+
 def products(text: str) -> set[str]:
     """Make skips a rule whose target already lies there."""
     return {name for block in parse(text) if block.is_rule for name in block.names}

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
 from arena.checks.protect import makefile, paths, sections, shell
@@ -74,14 +74,24 @@ class Named:
             return
         # A new file of a name that make prefers would take this one's place.
         self.scripts.update(choices[: choices.index(file)])
-        text = self._read(file)
+        included = self._included(file, folder)
+        text = "\n".join(map(self._read, (file, *included)))
         products = {self._path(folder, name) for name in makefile.products(text)}
         self.data.update(p for p in products if p not in self._files and not paths.is_code(p))
         names = makefile.reached(text, [g for g in goals if "=" not in g and not g.isdigit()])
         if not names <= self.goals.setdefault(file, set()):
             self.goals[file] |= names
+            for path in included:
+                self.goals.setdefault(path, set()).update(makefile.shared(names))
             for step in makefile.commands(text, names):
                 self.follow(step.lstrip("@+-"), folder)
+
+    def _included(self, file: str, folder: str) -> list[str]:
+        found = [file]
+        for path in found:
+            named = (self._path(folder, word) for word in makefile.includes(self._read(path)))
+            found.extend(p for p in named if p in self._files and p not in found)
+        return found[1:]
 
     def _package(self, call: Call, folder: str) -> None:
         options, words = _options(call.words[1:], ("--prefix", "-C", "--cwd"))
@@ -156,9 +166,24 @@ class Named:
         text = self._read(path)
         if paths.is_shell(path, text):
             self.follow(text, folder)
+            self.scripts.update(self._sourced_assertions(path, folder))
         for word in re.findall(r"[\w./-]+\.\w+", text):
             nearby = (self._path(folder, word), self._path(posixpath.dirname(path), word))
             self.data.update(p for p in nearby if p in self._files and paths.is_datum(p))
+
+    def _sourced_assertions(self, script: str, folder: str) -> Iterator[str]:
+        """The files that a script reads in for their assertions, and not to test them."""
+        text = self._read(script)
+        found = shell.calls(text)
+        for word in re.findall(r"(?m)^\s*(?:\.|source) +(.*\.\w+)", text):
+            word = word.replace('"', "")
+            nearby = (self._path(start, word) for start in (folder, posixpath.dirname(script)))
+            for path in (p for p in nearby if p in self._files):
+                library = self._read(path)
+                used = [call for call in found if call.program in shell.functions(library)]
+                asked = set(re.findall(r"[\w.-]*\w", self._task))
+                if asked.isdisjoint({paths.name_of(path), *(call.program for call in used)}):
+                    yield from [path] if shell.only_assert(used, library) else []
 
     def _inputs(self, found: list[Call], comparing: Call, folder: str) -> set[str]:
         """In `sort names | diff - names` the file is the work, and no expectation."""

@@ -10,6 +10,9 @@ _WRAPPERS = frozenset(
 _MANAGERS = frozenset("uv poetry pdm pipenv hatch bundle".split())
 # They show a program's output and do not judge it.
 _PAGERS = frozenset("tail head tee cat less".split())
+_FUNCTION = re.compile(r"(?m)^(?:function +(\w+)(?: *\(\))?|(\w+) *\(\))")
+_COMPARES_TWO = re.compile(r'\$\{?\w+\}?"? +(!?==?|-eq|-ne) +"?\$')
+_FAILS = re.compile(r"(?i)\bexit +[1-9]|fail|not ok")
 
 
 @dataclass
@@ -34,6 +37,20 @@ def calls(text: str) -> list[Call]:
             call.is_examined |= any(call.words == other.words for other in captured)
         found += captured
     return found
+
+
+def functions(text: str) -> dict[str, str]:
+    """Each function that a script defines, with the text up to the next."""
+    parts = _FUNCTION.split(text)[1:]
+    return {parts[at] or parts[at + 1]: parts[at + 2] for at in range(0, len(parts), 3)}
+
+
+def only_assert(used: list[Call], library: str) -> bool:
+    """Whether these calls of a library's functions are handed results, and each judges them."""
+    bodies = [functions(library)[call.program] for call in used]
+    is_handed = any("$" in word for call in used for word in call.words[1:])
+    judges = all(_COMPARES_TWO.search(body) and _FAILS.search(body) for body in bodies)
+    return is_handed and judges and not any(call.is_examined for call in used)
 
 
 def _calls(line: str) -> list[Call]:
