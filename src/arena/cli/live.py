@@ -20,7 +20,6 @@ _STEPS = {
     "review": ("reviewing", "评审"),
     "plan": ("planning", "规划"),
     "answer": ("answering", "回答"),
-    "merge": ("merging", "合并"),
 }
 
 

@@ -170,7 +170,7 @@ class Began:
 
     scope: str = MAIN
     round: int = 0
-    step: Literal["baseline", "solve", "check", "review", "plan", "answer", "merge"]
+    step: Literal["baseline", "solve", "check", "review", "plan", "answer"]
     who: str = ""
 
 

@@ -42,7 +42,6 @@ _TERMS = {
         "review": ("Under review", "正在评审"),
         "plan": ("Planning", "正在规划"),
         "answer": ("Answering", "正在回答"),
-        "merge": ("Merging", "正在合并"),
     },
     "progress": {
         "done": ("done", "已完成"),
