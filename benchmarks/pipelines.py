@@ -5,7 +5,6 @@ python -m benchmarks.pipelines [--model SPEC] [--arena PROGRAM] [NAME...]
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.conftest import PROVIDERS
+from tests.conftest import clear_providers
 from tests.support.project import BUGGY, TASK, TESTS, Repo
 
 PYTEST = ("--check", "pytest -q")
@@ -103,8 +102,7 @@ def main() -> None:
     parser.add_argument("--model", default="local", help="local, or local:HUB_ID_OR_PATH")
     parser.add_argument("--arena", help="an installed `arena` to try, in place of this one")
     given = parser.parse_args()
-    for name in list(filter(PROVIDERS.fullmatch, os.environ)):
-        del os.environ[name]
+    clear_providers()
     program = [given.arena] if given.arena else [sys.executable, "-m", "arena"]
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.names:

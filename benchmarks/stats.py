@@ -13,7 +13,7 @@ from pathlib import Path
 from arena.engine.archive import Archive
 from arena.journal import summary
 from arena.journal.database import Execute
-from tests.conftest import PROVIDERS
+from tests.conftest import clear_providers
 from tests.support.cast import QUICK, company, project
 from tests.support.project import TASK, Repo
 from tests.support.scripted import Scripted
@@ -43,8 +43,7 @@ def multiply(repo: Repo, count: int) -> None:
 
 
 def main(count: int) -> None:
-    for name in list(filter(PROVIDERS.fullmatch, os.environ)):
-        del os.environ[name]
+    clear_providers()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ARENA_HOME"] = f"{scratch}/home"
         repo = project(Repo(Path(scratch, "project")))

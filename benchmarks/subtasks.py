@@ -12,7 +12,7 @@ from pathlib import Path
 
 import arena
 from arena.engine.archive import Archive
-from tests.conftest import PROVIDERS
+from tests.conftest import clear_providers
 from tests.support.cast import company, via
 from tests.support.scripted import Answer, Scripted, text
 
@@ -48,8 +48,7 @@ def measure(folder: Path, chained: bool) -> tuple[float, float]:
 
 
 def main() -> int:
-    for name in list(filter(PROVIDERS.fullmatch, os.environ)):
-        del os.environ[name]
+    clear_providers()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ARENA_HOME"] = f"{scratch}/home"
         serial = measure(Path(scratch, "serial"), chained=True)

@@ -26,10 +26,14 @@ PROVIDERS = re.compile(
 )
 
 
-def pytest_configure(config):
+def clear_providers():
     for name in list(os.environ):
         if PROVIDERS.fullmatch(name):
             del os.environ[name]
+
+
+def pytest_configure(config):
+    clear_providers()
     tools = Path(__file__).parent.parent / ".tools" / "bin"
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}:{tools}"
     os.environ.setdefault("ARENA_MODELS", str(Path.home() / ".cache" / "arena-test-models"))

@@ -1,13 +1,11 @@
 """`arena classify`: the router's first opinion, with no model call."""
 
-import sys
-
 import click
 
-from arena.cli.output import json_option, say, say_json
+from arena.cli.output import json_option, read_task, say, say_json
 from arena.core.errors import UsageError
 from arena.core.task import Task
-from arena.core.text import decode, printable
+from arena.core.text import printable
 from arena.engine.classifier import classify
 
 
@@ -16,7 +14,7 @@ from arena.engine.classifier import classify
 @json_option
 def classify_command(task: str, as_json: bool) -> None:
     """Say how much process TASK needs. `-` reads it from stdin."""
-    text = decode(sys.stdin.buffer.read()) if task == "-" else task
+    text = read_task(task)
     if not printable(text).strip():
         raise UsageError("The task is empty", "Give it as an argument, or pipe it in with `-`")
     found = classify(Task.of(text).text)

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from arena.cli.output import json_option, say, say_json, say_table, tell
+from arena.cli.output import json_option, read_task, say, say_json, say_table, tell
 from arena.core.errors import UsageError
 from arena.core.task import Task
-from arena.core.text import Language, decode, one_line
+from arena.core.text import Language, one_line
 from arena.roles.library import Library, working_files
 from arena.roles.role import Role
 from arena.settings import Home
@@ -83,7 +83,7 @@ def hire(text: str, limit: int, as_json: bool) -> None:
     """Rank the roles that fit a task, best first. `-` reads the task from stdin."""
     from arena.roles.hiring import shortlist
 
-    task = Task.of(decode(sys.stdin.buffer.read()) if text == "-" else text)
+    task = Task.of(read_task(text))
     if not task.text:
         raise UsageError("The task is empty", "Say what is to be done")
     ranking = shortlist(_library(), task, limit)

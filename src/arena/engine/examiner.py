@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate import Gate
@@ -29,6 +29,9 @@ MARKERS = rb"(?m)^(?:<<<<<<< ours|>>>>>>> theirs)\r?$"
 class Examiner:
     def __init__(self, run: Run, job: Job) -> None:
         self._run, self._job = run, job
+        # Every verdict asks again, and these search the tree and match every lesson.
+        self._proving = cache(self._find_proving)
+        self._additional = cache(self._find_additional)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -76,7 +79,7 @@ class Examiner:
             whole = _joined(whole, replace(kept, guards=kept.checks + kept.guards), whole.checks)
         return whole
 
-    def _proving(self, tree: str) -> tuple[str, ...]:
+    def _find_proving(self, tree: str) -> tuple[str, ...]:
         job = self._job
         applies = job.found and (tree == job.base or self._bears_on_code(tree))
         return job.checks + (job.found if applies else ())
@@ -89,7 +92,7 @@ class Examiner:
         readers = self._run.store.mentioning(tree, *names)
         return any(is_code(path) and name_of(path) != "setup.py" for path in readers)
 
-    def _additional(self, tree: str) -> tuple[str, ...]:
+    def _find_additional(self, tree: str) -> tuple[str, ...]:
         """Checks that can refuse a candidate, but that the user did not choose as its proof."""
         job, changed = self._job, self.changed(tree)
         commands = [*job.extra, *(lesson.check for lesson in self._lessons(changed))]
