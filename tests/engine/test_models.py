@@ -1,5 +1,9 @@
 """Whole runs with a model in both seats, against a server that misbehaves on cue."""
 
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
 import pytest
 
 import arena
@@ -132,3 +136,16 @@ def test_a_password_in_the_servers_address_is_used_and_not_stored(red):
         assert run(red, server, base_url=server.url.replace("//", "//me:hunter2@")).exit_status == 0
     assert server.requests[0].headers["authorization"].startswith("Basic ")
     assert b"hunter2" not in (red.path / ".arena/journal.db").read_bytes()
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_a_solver_reads_a_page_through_arena_only_if_the_user_allows_it(red, tmp_path, allowed):
+    (tmp_path / "source.txt").write_text("The median is the middle.")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        fetch = call("run", command=f"@fetch http://127.0.0.1:{site.server_port}/source.txt")
+        with Scripted([fetch, "Done."]) as server:
+            run(red, server, allow_fetch=allowed, allow_network=True, max_rounds=1)
+        site.shutdown()
+    assert ("The median is the middle." in server.requests[1].text) == allowed
