@@ -4,6 +4,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: demo test test-agents lint programs drill-contest drill-fleet fleet-up
+.PHONY: bench-solve bench-peers bench-scale
 
 demo: .venv/.base
 	$(BIN)/arena demo
@@ -22,6 +23,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# ARGS goes to the benchmark: make bench-solve ARGS=--help
+bench-solve bench-peers bench-scale: .venv/.dev
+	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)
 
 drill-contest: .venv/.dev
 	$(BIN)/python -m tests.drills.contest
