@@ -1,0 +1,1 @@
+"""What a one-file fix costs in Arena and in its peers. docs/cost.md gives the method."""
