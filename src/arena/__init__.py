@@ -1,6 +1,7 @@
 """Models propose. Evidence approves.
 
-The names in `__all__` are the whole public API. Each is loaded when it is first used.
+The names in `__all__` are the whole public API, and every submodule is private: see
+docs/stability.md. Each name is loaded when it is first used.
 """
 
 import importlib
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from arena.api import run, verify
-    from arena.contest.platform import Platform
+    from arena.contest.platform import Challenge, Platform, Response, Snapshot, Submission, Track
     from arena.core.budget import Usage
     from arena.core.errors import ArenaError
     from arena.core.evidence import Execution, Tests
@@ -29,6 +30,7 @@ __all__ = [
     "ArenaError",
     "Attempt",
     "Brief",
+    "Challenge",
     "Check",
     "Desk",
     "Dossier",
@@ -36,32 +38,36 @@ __all__ = [
     "Finding",
     "Observation",
     "Platform",
+    "Response",
     "Result",
     "Reviewer",
+    "Snapshot",
     "Solver",
+    "Submission",
     "Tests",
+    "Track",
     "Usage",
     "run",
     "verify",
 ]
 
 _HOMES = {
-    "ArenaError": "core.errors",
-    "Execution": "core.evidence",
-    "Finding": "core.finding",
-    "Platform": "contest.platform",
-    "Result": "core.result",
-    "Tests": "core.evidence",
-    "Usage": "core.budget",
-    "run": "api",
-    "verify": "api",
+    "api": "run verify",
+    "contest.platform": "Challenge Platform Response Snapshot Submission Track",
+    "core.budget": "Usage",
+    "core.errors": "ArenaError",
+    "core.evidence": "Execution Tests",
+    "core.finding": "Finding",
+    "core.protocols": "Attempt Brief Check Desk Dossier Observation Reviewer Solver",
+    "core.result": "Result",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'arena' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"arena.{_HOMES.get(name, 'core.protocols')}"), name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"arena.{module}"), name)
+    raise AttributeError(f"module 'arena' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,7 @@ from arena.engine.crew import Objects
 from arena.engine.execution import execute
 from arena.engine.intake import Intake
 from arena.engine.materials import attach
+from arena.settings import refuse_connections
 
 StrPath = str | os.PathLike[str]
 
@@ -34,7 +35,7 @@ def run(
     setting. Bad input raises `ArenaError`; a run that cannot be judged has the status "error".
     """
     flags, objects = _sorted_out(settings, checks, solver, reviewer)
-    asked = Task.of(task, attach(map(Path, files)))
+    asked = _task(task, files)
     with Archive.open(Path(path), create=True) as archive:
         result = execute(archive, Intake(archive, flags, objects).run(asked), objects=objects)
         if apply and result.status == "approved":
@@ -54,10 +55,16 @@ def verify(
 ) -> Result:
     """Judge the working tree at `path` against the revision `base`, by default HEAD."""
     flags, objects = _sorted_out(settings, checks, None, reviewer)
-    asked = Task.of(task, attach(map(Path, files)))
+    asked = _task(task, files)
     with Archive.open(Path(path), create=True) as archive:
         recorded = Intake(archive, flags, objects).verify(asked, base)
         return execute(archive, recorded, objects=objects)
+
+
+def _task(text: str, files: Iterable[StrPath]) -> Task:
+    # A lone path would be taken letter by letter.
+    paths = [files] if isinstance(files, str | os.PathLike) else files
+    return Task.of(text, attach(map(Path, paths)))
 
 
 def _sorted_out(
@@ -67,6 +74,7 @@ def _sorted_out(
     reviewer: Reviewer | str | None,
 ) -> tuple[dict[str, Any], Objects]:
     """Text is a setting, which the journal can keep; anything else is an object."""
+    refuse_connections(settings)
     given = [checks] if isinstance(checks, str) else checks
     flags = {"checks": tuple(check for check in given if isinstance(check, str)), **settings}
     if isinstance(solver, str):

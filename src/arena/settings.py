@@ -8,7 +8,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -133,6 +133,7 @@ _USER_ONLY = (
     "browser",
 )
 _MODELS = ("model", "reviewer_model", "strong_model")
+_SEATS = (("solver_cmd", "agent"), ("reviewer_cmd", "reviewer_agent"))
 _ACCUMULATING = ("holdouts", "allow_failing", "protect", "unprotect", "waive", "carry")
 # The flags' own spellings are accepted in files too.
 _ALIASES = {"check": "checks", "holdout": "holdouts", "reviewer": "reviewers"}
@@ -199,12 +200,12 @@ def load(
 ) -> Settings:
     """Merge every source. `read` gives a project file from the base, never from the candidate."""
     user = _user_values(home, root)
-    given = _checked({k: v for k, v in flags.items() if v is not None and v != ()}, "")
+    given = _given(flags)
     environment = {name: os.environ[v] for v, name in _VARIABLES.items() if os.environ.get(v)}
     project = _trusted(*_project_values(read), {**user, **given}, home, warn)
     merged: dict[str, Any] = {}
     for source in (user, project, environment, given):
-        for name, value in source.items():
+        for name, value in (_vacated(source) | source).items():
             if name in _ACCUMULATING:
                 value = tuple(dict.fromkeys((*merged.get(name, ()), *value)))
             merged[name] = value
@@ -214,8 +215,27 @@ def load(
 def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings) -> Settings:
     """A run's own settings from its journal, under this machine's connections and new flags."""
     connections = {name: getattr(local, name) for name in _CONNECTIONS}
-    given = _checked({k: v for k, v in flags.items() if v is not None and v != ()}, "")
-    return msgspec.convert({**stored, **connections, **given}, Settings)
+    given = _given(flags)
+    merged = {**stored, **connections, **_vacated(given), **given}
+    return _consistent(msgspec.convert(merged, Settings))
+
+
+def refuse_connections(keywords: Iterable[str]) -> None:
+    """The journal is opened before a run's settings are read, so these would go unheeded."""
+    if named := [name for name in keywords if name in _CONNECTIONS]:
+        raise UsageError(
+            f"`{named[0]}` belongs to the machine, not to one run",
+            f"Set it in {Home.find().settings}",
+        )
+
+
+def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return _checked({k: v for k, v in flags.items() if v is not None and v != ()}, "")
+
+
+def _vacated(source: Mapping[str, Any]) -> dict[str, Any]:
+    """A source that fills a seat replaces whoever an earlier one had put there."""
+    return {name: None for seat in _SEATS if source.keys() & seat for name in seat}
 
 
 def _user_values(home: Home, root: Path | None) -> dict[str, Any]:
@@ -226,10 +246,12 @@ def _user_values(home: Home, root: Path | None) -> dict[str, Any]:
     projects = table.pop("project", {})
     if not isinstance(projects, dict) or not all(isinstance(t, dict) for t in projects.values()):
         raise UsageError(f"{home.settings}: `project` is malformed", 'Write [project."/its/path"]')
+    values = _checked(table, str(home.settings))
     for path, own in projects.items():
         if Path(path).expanduser().resolve() == root:
-            table |= own
-    return _checked(table, str(home.settings))
+            own = _checked(own, str(home.settings))
+            values |= _vacated(own) | own
+    return values
 
 
 def _project_values(read: Callable[[str], bytes | None]) -> tuple[dict[str, Any], str]:
@@ -305,7 +327,7 @@ def _expectation(error: msgspec.ValidationError) -> str:
 
 
 def _consistent(settings: Settings) -> Settings:
-    for first, second in (("solver_cmd", "agent"), ("reviewer_cmd", "reviewer_agent")):
+    for first, second in _SEATS:
         if getattr(settings, first) and getattr(settings, second):
             flags = " and ".join("--" + name.replace("_", "-") for name in (first, second))
             raise UsageError(f"{flags} fill the same seat", "Give only one of them")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
-from arena.settings import Home, load
+from arena.settings import Home, load, restore
 
 
 def settings(project=None, flags=None, name="arena.toml", warnings=None):
@@ -62,3 +62,15 @@ def test_a_bad_setting_is_named_with_its_remedy(text, said):
 def test_any_value_is_taken_or_refused_as_bad_usage(key, value):
     with contextlib.suppress(UsageError):
         assert settings(f"{key} = {value}").max_rounds >= 1
+
+
+def test_a_later_source_replaces_whoever_fills_a_seat(home, tmp_path):
+    own = f'agent = "claude"\nreviewer_cmd = "a"\n[project."{tmp_path}"]\nreviewer_agent = "codex"'
+    (home / "arena.toml").write_text(own)
+    given = load({"solver_cmd": "b"}, home=Home.find(), root=tmp_path)
+    assert (given.solver_cmd, given.agent) == ("b", None)
+    assert (given.reviewer_cmd, given.reviewer_agent) == (None, "codex")
+    resumed = restore(given.for_journal(), {"agent": "gemini"}, given)
+    assert (resumed.solver_cmd, resumed.agent, resumed.reviewer_agent) == (None, "gemini", "codex")
+    with pytest.raises(UsageError, match="same seat"):
+        restore(given.for_journal(), {"agent": "gemini", "solver_cmd": "c"}, given)
