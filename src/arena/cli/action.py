@@ -26,7 +26,10 @@ from arena.core.task import Task
 @click.option("--task", default="", metavar="TEXT", help="What the change is meant to do.")
 @click.option("--args", default="", metavar="WORDS", help="More flags of `arena verify`.")
 def action(base: str, checks: str, task: str, args: str) -> int:
-    """Verify against the merge base, and report as a job summary, annotations and outputs."""
+    """Verify against the merge base, and report as a job summary, annotations and outputs.
+
+    This is private to action.yml, and its flags may change. Use the Action, or `arena verify`.
+    """
     try:
         with _commands_stopped():
             given = _verify_flags(base, checks, task, args)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from arena.core import wording
-from arena.core.finding import Finding
+from arena.core.finding import Finding, upheld
 from arena.core.markdown import code, fenced, plain
 from arena.core.result import Result
 from arena.core.task import Task
@@ -49,8 +49,7 @@ def summary(result: Result, task: Task, base: str) -> str:
 
 
 def _standing(result: Result) -> list[Finding]:
-    standing = (f for f in result.findings if f.standing in ("confirmed", "opinion"))
-    return sorted(standing, key=lambda finding: finding.severity)[:_MOST_FINDINGS]
+    return sorted(upheld(result.findings), key=lambda finding: finding.severity)[:_MOST_FINDINGS]
 
 
 def _section(finding: Finding, task: Task) -> str:

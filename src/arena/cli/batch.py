@@ -45,7 +45,7 @@ _SECONDS = click.FloatRange(0, 10**8, min_open=True)
 @click.option("--task-cost", "max_cost", type=_DOLLARS, metavar="USD", help="For each task.")
 @click.option("--task-time", "max_time", type=_SECONDS, metavar="S", help="For each task.")
 @click.option("--max-rounds", type=int, metavar="N", help="For each task. Default 8.")
-@click.option("--provider-concurrency", type=int, metavar="N", help="Calls at once. Default 8.")
+@flags.concurrency
 @flags.checks
 @flags.solving
 @flags.solvers

@@ -1,13 +1,12 @@
 """`arena contest`: starting a contest, scanning it, and sending answers through the gate."""
 
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from arena.cli import contest_reports, contest_review, contest_team
+from arena.cli import contest_reports, contest_review, contest_team, flags
 from arena.cli.contest_text import LEVEL, say_attempt, say_coverage, say_decision, say_status
 from arena.cli.output import json_option, say, say_json, tell
 from arena.contest import play as playing
@@ -20,8 +19,6 @@ from arena.contest.view import overview
 from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.fleet import fleet_crew
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _COUNT, _SECONDS = click.IntRange(1, 10**6), click.FloatRange(0, 10**8)
 _RULES = (
@@ -49,15 +46,6 @@ _CREW = (
 )
 
 
-def _with(options: tuple[Callable[[Any], Any], ...]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
-
-
 @click.group(
     "contest",
     commands=[*contest_reports.COMMANDS, *contest_review.COMMANDS, *contest_team.COMMANDS],
@@ -73,7 +61,7 @@ def contest() -> None:
 @contest.command("init")
 @click.option("--baseline", required=True, metavar="REV", help="The version that is audited.")
 @click.option("--practice", "key", type=Path, metavar="KEY", help="Play against an answer key.")
-@_with(_RULES)
+@flags.group(*_RULES)
 @click.option("--cap", type=_COUNT, help="Practice: wrong answers a challenge takes. [default: 10]")
 @click.option("--cooldown", type=_SECONDS, metavar="S", help="Practice: after a wrong answer.")
 @click.option("--lock-after", type=_COUNT, help="Practice: wrong answers in a row that lock.")
@@ -89,7 +77,7 @@ def init(baseline: str, key: Path | None, as_json: bool, **given: Any) -> None:
 
 
 @contest.command("set")
-@_with(_RULES)
+@flags.group(*_RULES)
 @json_option
 def set_rules(as_json: bool, **given: Any) -> None:
     """Change how the contest is played."""
@@ -121,7 +109,7 @@ def _sync(desk: Desk, as_json: bool, without_team: bool = False) -> None:
 
 
 @contest.command("scan")
-@_with(_CREW)
+@flags.group(*_CREW)
 @click.option("--fleet", is_flag=True, help="Scan on the fleet, on --workers of its places.")
 @json_option
 def scan(limit: int, as_json: bool, **given: Any) -> None:
@@ -163,7 +151,7 @@ def submit(
 
 
 @contest.command("play")
-@_with(_CREW)
+@flags.group(*_CREW)
 @click.option(
     "--least", type=click.FloatRange(0, 1), default=0.05, help="The least chance to send."
 )
@@ -187,11 +175,11 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
 
 
 def _crew(
-    workers: int, batch: int, without_team: bool, fleet: bool = False, **flags: Any
+    workers: int, batch: int, without_team: bool, fleet: bool = False, **given: Any
 ) -> tuple[Desk, Crew]:
-    if flags["base_url"] and flags["model"] is None:
+    if given["base_url"] and given["model"] is None:
         raise UsageError("--base-url has no use without a model", "Give --model too")
-    desk = Desk.open(flags)
+    desk = Desk.open(given)
     due = time.monotonic() + 3
 
     def watch() -> None:
@@ -205,12 +193,12 @@ def _crew(
         project=desk.project.root,
         settings=desk.settings,
         workers=workers,
-        model=flags["model"],
+        model=given["model"],
         without_team=without_team,
         size=batch,
         watch=watch,
     )
     if fleet:
-        crew = fleet_crew(crew, desk.journal, flags, tell)
+        crew = fleet_crew(crew, desk.journal, given, tell)
     crew.prepare(tell)
     return desk, crew

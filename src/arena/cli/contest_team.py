@@ -38,9 +38,11 @@ def add(name: str, as_json: bool) -> None:
 
 @member.command("remove")
 @click.argument("name")
-def remove(name: str) -> None:
+@json_option
+def remove(name: str, as_json: bool) -> None:
     """End NAME's token. The answers that they tried stay on record."""
     Board(Desk.open().journal).dismiss(name)
+    say_json({"removed": name}) if as_json else say(f"Removed {name}.")
 
 
 @member.command("list")

@@ -23,7 +23,7 @@ def _switch(flag: str, name: str, value: bool, help: str) -> Any:
     return click.option(flag, name, is_flag=True, callback=given, help=help)
 
 
-def _group(*options: Any) -> Callable[[F], F]:
+def group(*options: Any) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -33,7 +33,7 @@ def _group(*options: Any) -> Callable[[F], F]:
 
 
 def checks(command: F) -> F:
-    return _group(
+    return group(
         _many("--check", "checks", "CMD", "A command that must pass. Default: the project's own."),
         _many("--holdout", "holdouts", "CMD", "A check that the solver never sees."),
         _many("--allow-failing", "allow_failing", "GLOB", "Excuse tests that already failed."),
@@ -44,7 +44,7 @@ def checks(command: F) -> F:
 
 
 def review(command: F) -> F:
-    return _group(
+    return group(
         _many("--reviewer", "reviewers", "ROLE", "A reviewer's role, in place of the matrix's."),
         _switch("--strict-review", "strict_review", True, "Let every opinion score."),
         _one("--clean-rounds", "N", "Rounds in a row that must be free of P0.", int),
@@ -52,7 +52,7 @@ def review(command: F) -> F:
 
 
 def solving(command: F) -> F:
-    return _group(
+    return group(
         _one("--tier", "TIER", "Start at simple, medium or complex.", str),
         _switch("--phases", "phases", True, "Architecture, prototype, hardening, polish."),
         _one("--attempts", "N", "Independent solvers, side by side.", int),
@@ -61,7 +61,7 @@ def solving(command: F) -> F:
 
 
 def solvers(command: F) -> F:
-    return _group(
+    return group(
         _one("--solver-cmd", "CMD", "A shell command as the solver."),
         _one("--agent", "NAME", "claude, codex, gemini or acp:COMMAND as the solver."),
         _one("--strong-model", "SPEC", "Takes over when the solver is stuck."),
@@ -69,7 +69,7 @@ def solvers(command: F) -> F:
 
 
 def models(command: F) -> F:
-    return _group(
+    return group(
         _one("--model", "SPEC", "PROVIDER:NAME, or local (the default)."),
         _one("--base-url", "URL", "The model server's address."),
         _one("--reviewer-model", "SPEC", "Another model as the reviewer."),
@@ -79,7 +79,7 @@ def models(command: F) -> F:
 
 
 def limits(command: F) -> F:
-    return _group(
+    return group(
         _one("--max-rounds", "N", "Default 8.", int),
         _one("--max-tokens", "N", "Default 2,000,000.", int),
         _one("--max-cost", "USD", "Default 5.", float),
@@ -89,11 +89,24 @@ def limits(command: F) -> F:
 
 
 def confinement(command: F) -> F:
-    return _group(
+    return group(
         _one("--check-timeout", "S", "For each run of a check. Default 600.", float),
-        _switch("--no-sandbox", "sandbox", False, "Run checks and agents unconfined."),
+        sandbox,
     )(command)
 
 
+def sandbox(command: F) -> F:
+    switch = _switch("--no-sandbox", "sandbox", False, "Run checks and agents unconfined.")
+    return group(switch)(command)
+
+
+def concurrency(command: F) -> F:
+    return group(_one("--provider-concurrency", "N", "Calls at once. Default 8.", int))(command)
+
+
+def for_verify(command: F) -> F:
+    return group(checks, models, review, limits)(command)
+
+
 def for_run(command: F) -> F:
-    return _group(checks, solving, solvers, models, review, limits)(command)
+    return group(checks, solving, solvers, models, review, limits)(command)

@@ -19,12 +19,8 @@ _local = click.option(
 )
 
 
-def _verify_flags(command: flags.F) -> flags.F:
-    return flags.checks(flags.models(flags.review(flags.limits(command))))
-
-
 @click.group("hook", invoke_without_command=True, subcommand_metavar="[install | uninstall]")
-@_verify_flags
+@flags.for_verify
 @click.pass_context
 def hook(context: click.Context, /, **given: Any) -> None:
     """Verify an agent's work when it stops. Claude Code calls this, with JSON on stdin.
@@ -45,7 +41,7 @@ def hook(context: click.Context, /, **given: Any) -> None:
 
 @hook.command("install")
 @_local
-@_verify_flags
+@flags.for_verify
 @json_option
 def install(local: bool, as_json: bool, **given: Any) -> None:
     """Merge the hook into .claude/settings.json. It will verify with the flags given here."""

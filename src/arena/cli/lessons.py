@@ -16,6 +16,8 @@ def lessons_command(context: click.Context, as_json: bool) -> None:
     """List and retire lessons. To edit one, edit its file in .arena/lessons/."""
     if context.invoked_subcommand is None:
         context.invoke(list_command, as_json=as_json)
+    else:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
 
 
 @lessons_command.command("list")

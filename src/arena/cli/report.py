@@ -6,7 +6,7 @@ import click
 
 from arena.cli.output import say, say_json, tell
 from arena.core import wording
-from arena.core.finding import Finding
+from arena.core.finding import Finding, upheld
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import one_line, printable
@@ -43,7 +43,7 @@ def _verdict(archive: Archive, result: Result, story: Story) -> None:
     label = result.proof if result.status == "approved" else result.reason
     heading = click.style(f"{_status(result, task)} ({label})", _COLOURS[result.status], bold=True)
     click.echo(f"\n{heading}  {printable(result.message)}")
-    shown = [f for f in result.findings if f.standing in ("confirmed", "opinion")]
+    shown = upheld(result.findings)
     for line in (
         *wording.test_lines(result.tests, task),
         *(line for finding in shown[:_MOST_FINDINGS] for line in _finding(finding, task)),

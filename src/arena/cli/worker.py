@@ -16,7 +16,7 @@ from arena.settings import Home, load
 
 @click.command("worker")
 @click.option("--jobs", type=click.IntRange(1, 1000), default=4, help="Runs at once. Default 4.")
-@click.option("--queue", "task_queue", metavar="NAME", help="Temporal's task queue. Default arena.")
+@click.option("--task-queue", metavar="NAME", help="Temporal's task queue. Default arena.")
 @click.option("--name", metavar="TEXT", help="Shown in the journal. Default HOST-PID.")
 @click.option(
     "--drain",
@@ -26,12 +26,12 @@ from arena.settings import Home, load
     help="How long runs may go on after SIGTERM. Default 600.",
 )
 @click.option("--allow-commands", is_flag=True, help="Run a submitter's own commands and agents.")
-@click.option("--provider-concurrency", type=int, metavar="N", help="Calls at once. Default 8.")
-@click.option("--no-sandbox", is_flag=True, help="Run checks and agents unconfined.")
+@flags.concurrency
+@flags.sandbox
 @flags.solvers
 @flags.models
 def worker_command(
-    jobs: int, name: str | None, drain: int, allow_commands: bool, no_sandbox: bool, **given: Any
+    jobs: int, name: str | None, drain: int, allow_commands: bool, **given: Any
 ) -> None:
     """Take runs and scans from the fleet until SIGTERM.
 
@@ -39,13 +39,10 @@ def worker_command(
     that name none.
     """
     home = Home.find()
-    settings = load({**given, "sandbox": False if no_sandbox else None}, home=home)
+    settings = load(given, home=home)
     require_fleet(settings)
-    from arena.engine.crew import Crew, Objects
     from arena.fleet.worker import Shift, serve
 
-    # A mistake in the worker's own models would otherwise stop every run that it takes.
-    Crew(settings, home, Objects(), tell)
     name = one_line(name or "", 80) or f"{socket.gethostname()}-{os.getpid()}"
     shift = Shift(name=name, jobs=jobs, drain=drain, allow_commands=allow_commands)
     serve(shift, settings, home, lambda text: tell(f"{time.strftime('%H:%M:%S')} {text}"))

@@ -1,6 +1,7 @@
 """Something wrong with a candidate, raised by the program or by a reviewer."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +29,11 @@ class Finding:
     probe: str | None = None
     basis: str | None = None
     standing: Standing = "opinion"
+
+
+def upheld(findings: Iterable[Finding]) -> list[Finding]:
+    """Those that were neither dropped nor refuted."""
+    return [finding for finding in findings if finding.standing in ("confirmed", "opinion")]
 
 
 def finding_id(*identity: str | None) -> str:

@@ -1,7 +1,7 @@
 """How a run ended."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
 
 from arena.core.budget import Usage
 from arena.core.codec import dump
@@ -56,3 +56,25 @@ class Result:
         """The value that `--json` prints."""
         data: dict[str, Any] = dump(self)
         return data
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """A run in a list: the public part of its summary, whose other fields are free to change."""
+
+    run: str
+    started: float
+    command: str
+    task: str
+    status: str
+    reason: str
+    proof: str
+    tier: str
+    rounds: int
+    usage: Usage
+    applied: bool
+    accepted: bool | None
+
+    @classmethod
+    def of(cls, summary: object) -> Self:
+        return cls(**{one.name: getattr(summary, one.name) for one in fields(cls)})

@@ -6,9 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
 
-from arena.core.budget import Usage
-from arena.core.codec import dump, load
-from arena.core.result import Result
+from arena.core.result import Listing, Result
 from arena.engine import training
 from arena.web import changes, runs
 from arena.web.context import Opened, RunId, find_run
@@ -17,32 +15,8 @@ router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: rout
 
 
 @dataclass(frozen=True)
-class Run:
-    """The part of a run's summary that stays supported."""
-
-    run: str
-    started: float
-    command: str
-    task: str
-    status: str
-    reason: str
-    proof: str
-    tier: str
-    rounds: int
-    usage: Usage
-    applied: bool
-    accepted: bool | None
-
-
-@dataclass(frozen=True)
 class Rejection:
     reason: str
-
-
-@dataclass(frozen=True)
-class Taught:
-    lesson: str
-    reviewer: str
 
 
 @router.get("/runs")
@@ -50,9 +24,9 @@ def list_runs(
     archive: Opened,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     before: Annotated[float | None, Query(gt=0, description="A run's `started`.")] = None,
-) -> list[Run]:
+) -> list[Listing]:
     """As `arena list`, newest first. A status may also be `running` or `altered`."""
-    return load(dump(runs.listed(archive, limit, before)), list[Run])
+    return [Listing.of(row) for row in runs.listed(archive, limit, before)]
 
 
 @router.get("/runs/{run}")
@@ -68,10 +42,9 @@ def accept_run(archive: Opened, found: RunId) -> None:
 
 
 @router.post("/runs/{run}/reject")
-def reject_run(archive: Opened, found: RunId, rejection: Rejection) -> Taught:
+def reject_run(archive: Opened, found: RunId, rejection: Rejection) -> training.Teaching:
     """As `arena reject`. The reason becomes a lesson for the reviewer who missed it."""
-    teaching = training.reject(archive, found, rejection.reason)
-    return Taught(teaching.lesson, teaching.reviewer)
+    return training.reject(archive, found, rejection.reason)
 
 
 @router.post("/runs/{run}/cancel", status_code=204)

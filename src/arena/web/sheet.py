@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arena.core.errors import ArenaError
 from arena.core.events import Member
 from arena.core.evidence import Artifact, CheckRun, Tests
-from arena.core.finding import Finding
+from arena.core.finding import Finding, upheld
 from arena.core.score import THRESHOLD
 from arena.engine.archive import Archive
 from arena.journal import whiteboard
@@ -15,7 +15,6 @@ from arena.journal.story import Round
 from arena.web import diff, graph, runs
 
 _PROGRESS = {whiteboard.DONE: "done", whiteboard.BUSY: "busy", whiteboard.WAITING: "waiting"}
-_STANDING = ("confirmed", "opinion")
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class Sheet:
         found = self.turn.findings if self.turn else ()
         if self.story.concluded and not self.position:
             found = self.story.concluded.result.findings
-        return [finding for finding in found if finding.standing in _STANDING]
+        return upheld(found)
 
     def change(self) -> diff.Diff | None:
         """None if the trees are gone, as after `git gc` or on another machine."""
