@@ -1,6 +1,9 @@
 import json
 from dataclasses import replace
 
+import anthropic
+import httpx2
+import openai
 import pytest
 
 from arena.core.budget import Usage
@@ -176,6 +179,38 @@ def test_a_provider_reads_only_its_own_variables(monkeypatch):
         assert b.requests[0].headers["authorization"] == "Bearer own-key"
         assert model("openai:m").complete(ask()).text == "a"
         assert model("openai:m", b).complete(ask()).text == "b"
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@pytest.mark.parametrize("login", ["", "me:p%40ss@"])
+def test_a_request_is_what_the_makers_sdk_would_send(provider, login, monkeypatch):
+    for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"{provider.upper()}_{name}", name.lower())
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Team: a: b\r\n\nX-Zone:c")
+    with Scripted(["hi"]) as server, httpx2.Client(trust_env=False) as http:
+        url = server.url.replace("//", f"//{login}")
+        model(f"{provider}:m", base_url=url).complete(ask(tools=(READ,)))
+        if provider == "openai":
+            calls = openai.OpenAI(base_url=url, http_client=http).chat.completions
+        else:
+            calls = anthropic.Anthropic(base_url=url.removesuffix("/v1"), http_client=http).messages
+        calls.create(**server.requests[0].body)
+
+    def meant(request):
+        incidental = ("x-stainless", "user-agent", "content-length")
+        headers = {k: v for k, v in request.headers.items() if not k.startswith(incidental)}
+        return request.path, headers, request.body
+
+    ours, theirs = server.requests
+    assert meant(ours) == meant(theirs)
+
+
+@pytest.mark.parametrize(("name", "value"), [("ORG_ID", "“org”"), ("CUSTOM_HEADERS", "secret")])
+def test_a_header_that_cannot_be_sent_is_refused_and_not_shown(name, value, monkeypatch):
+    monkeypatch.setenv(f"OPENAI_{name}", value)
+    with pytest.raises(UsageError, match=f"OPENAI_{name} holds") as caught:
+        model("openai:m", base_url="http://127.0.0.1")
+    assert value not in str(caught.value)
 
 
 def test_a_server_on_this_machine_is_not_reached_through_the_proxy(monkeypatch):

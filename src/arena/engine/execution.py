@@ -89,7 +89,7 @@ def open_run(
     verifying = story.started.command == "verify"
     crew = Crew(settings, archive.home, objects, watch.notify, verifying=verifying)
     if crew.thinker and not crew.thinker.spec.startswith(LOCAL):
-        # A provider's SDK takes as long to import as a small project's baseline takes to run.
+        # The HTTP client and the table of prices load while the baseline runs.
         threading.Thread(target=_warm, args=(crew.thinker,), daemon=True).start()
     return Run(
         log=log,

@@ -1,6 +1,7 @@
 """Anthropic's messages dialect, which takes neither a temperature nor a seed."""
 
 import base64
+import importlib
 import json
 from collections.abc import Set
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from arena.core.chat import Image, Message, Request, ToolCall
 from arena.models import wire
 
 PATH = "/v1/messages"
+HEADERS = {"anthropic-version": "2026-10-21"}
 # What a server may object to, and the words by which it says so.
 OBJECTIONS = {
     "output_config": r"output.(config|format)|structured output|schema is too",
@@ -19,6 +21,11 @@ OBJECTIONS = {
 }
 _THINKING = ("thinking", "redacted_thinking")
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed")
+
+
+def prepare() -> None:
+    """Only the maker's SDK knows which parts of a schema the API can enforce."""
+    importlib.import_module("anthropic")
 
 
 def body(model: str, request: Request, refused: Set[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
@@ -28,6 +29,15 @@ PROVIDERS = {
     ),
     "ollama": Provider("http://127.0.0.1:11434/v1", "OLLAMA_HOST", "OLLAMA_API_KEY", 4096),
 }
+# The variables by which the makers' SDKs add to a request. None reaches another provider.
+_HEADERS = {
+    "openai": {
+        "OPENAI_ORG_ID": "OpenAI-Organization: ",
+        "OPENAI_PROJECT_ID": "OpenAI-Project: ",
+        "OPENAI_CUSTOM_HEADERS": "",
+    },
+    "anthropic": {"ANTHROPIC_CUSTOM_HEADERS": ""},
+}
 _SEES = r"gpt-4o|gpt-4\.1|gpt-[5-9]|claude|gemini|vision|llava|vl\b"
 # Below this many billion parameters, a model does better without tools.
 _SMALL = 7
@@ -39,6 +49,8 @@ class Endpoint:
     model: str
     url: str = field(repr=False)
     key: str = field(repr=False)
+    # The user's own, each name in lower case.
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @property
     def spec(self) -> str:
@@ -84,7 +96,8 @@ def find(provider: str, model: str, settings: Settings) -> Endpoint:
         raise UsageError(
             f"{known.key_variable} holds a space or a character that no key has", "Copy it again"
         )
-    endpoint = Endpoint(provider, model, _base(url or known.url, provider, source), key)
+    url = _base(url or known.url, provider, source)
+    endpoint = Endpoint(provider, model, url, key, tuple(_headers(provider)))
     if not key and provider != "ollama" and endpoint.host == urlsplit(known.url).hostname:
         raise UsageError(
             f"{endpoint.spec} needs a key, and {known.key_variable} is not set",
@@ -104,6 +117,17 @@ def abilities(endpoint: Endpoint) -> Abilities:
         tools=endpoint.provider != "ollama" or not _is_small(name),
         vision=endpoint.provider == "anthropic" or re.search(_SEES, name) is not None,
     )
+
+
+def _headers(provider: str) -> Iterator[tuple[str, str]]:
+    for variable, lead in _HEADERS.get(provider, {}).items():
+        for line in filter(None, map(str.strip, os.environ.get(variable, "").splitlines())):
+            if not (header := re.fullmatch(r"([\w-]+) *:\s*([ -~]*)", lead + line, re.ASCII)):
+                raise UsageError(
+                    f"{variable} holds what no HTTP header can",
+                    "Copy it again" if lead else "Write one `Name: value` to a line, in ASCII",
+                )
+            yield header[1].lower(), header[2]
 
 
 def _is_small(name: str) -> bool:

@@ -26,12 +26,13 @@ class Hosted:
         self.shares = (endpoint.address, settings.provider_concurrency)
         self._endpoint = endpoint
         self._prices = settings.prices
-        self._transport = Transport(endpoint, settings.request_timeout)
         self._dialect = anthropic_wire if endpoint.provider == "anthropic" else openai_wire
+        self._transport = Transport(endpoint, self._dialect.HEADERS, settings.request_timeout)
         self._refused = _DEEPSEEK_REFUSES if endpoint.provider == "deepseek" else frozenset()
 
     def prepare(self) -> None:
-        self._transport.prepare()
+        self._transport.client()
+        self._dialect.prepare()
         prices.cost(self._endpoint, self._prices, wire.Tokens(0, 0))
 
     def complete(self, request: Request) -> Reply:
@@ -55,7 +56,6 @@ class Hosted:
 
     def _send(self, request: Request) -> Any:
         """A request refused for an optional parameter was not billed: send it again without."""
-        self._transport.prepare()
         refused = self._refused
         while True:
             body = self._dialect.body(self._endpoint.model, request, refused)

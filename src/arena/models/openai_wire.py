@@ -14,6 +14,7 @@ from arena.core.chat import Image, Message, Request, ToolCall
 from arena.models import wire
 
 PATH = "/chat/completions"
+HEADERS: dict[str, str] = {}
 # What a server may object to, in the order of giving way, and the words by which it says so.
 OBJECTIONS = {
     "max_tokens": r"max_completion_tokens|(unsupported|unknown|unrecognized).{0,40}max_tokens",
@@ -25,6 +26,10 @@ OBJECTIONS = {
     "missing_reasoning": r"missing.{0,20}reasoning_content|reasoning_content.{0,80}(must|missing)",
 }
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")
+
+
+def prepare() -> None:
+    """This dialect has nothing to load."""
 
 
 def body(model: str, request: Request, refused: Set[str]) -> dict[str, Any]:

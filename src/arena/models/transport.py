@@ -1,8 +1,14 @@
-"""One HTTP exchange through the maker's SDK, under a total deadline."""
+"""One HTTP exchange, under a total deadline.
+
+It goes through no maker's SDK: importing one takes as long as all the rest of a small run, and it
+would add only headers. The tests compare each request with the SDK's own.
+"""
 
 import json
 import threading
-from typing import Any
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from arena.core.errors import Cancelled, ProviderError, SetupError
 from arena.core.text import one_line
@@ -12,33 +18,33 @@ from arena.models.errors import Transient
 from arena.models.waiting import abandoned, wait_for
 from arena.models.wire import encode
 
+if TYPE_CHECKING:
+    import httpx2
+
 _LARGEST_REPLY = 32 * 2**20
 _CONNECT_SECONDS = 10.0
-_NEUTRAL_HEADERS = ("accept", "content-type", "user-agent")
+_HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": "arena"}
 
 
 class Transport:
-    """Uses the SDK's plain `post`: its typed resources would cost import time and add nothing."""
-
-    def __init__(self, endpoint: Endpoint, seconds: float) -> None:
+    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str], seconds: float) -> None:
         self._endpoint = endpoint
+        # A server that checks no key may still insist on being sent one.
+        key = {"authorization": f"Bearer {endpoint.key or 'none'}"}
+        self._headers = {**_HEADERS, **key, **headers, **dict(endpoint.headers)}
         self._seconds = seconds
         self._lock = threading.Lock()
-        self._sdk: Any = None
-        self._client: Any = None
-        self._headers: dict[str, Any] = {}
+        self._client: httpx2.Client | None = None
 
-    def prepare(self) -> None:
+    def client(self) -> "httpx2.Client":
         with self._lock:
-            if self._client is None:
-                self._connect()
+            self._client = self._client or self._connect()
+            return self._client
 
     def post(self, path: str, body: dict[str, Any]) -> Any:
-        self.prepare()
+        exchange = partial(self._exchange, self.client(), path, encode(body))
         try:
-            code, headers, data = wait_for(
-                lambda: self._exchange(path, encode(body)), seconds=self._seconds
-            )
+            code, headers, data = wait_for(exchange, seconds=self._seconds)
         except TimeoutError:
             raise self._late() from None
         text = data.decode("utf-8-sig", "replace")
@@ -63,73 +69,45 @@ class Transport:
             tries=3,
         )
 
-    def _connect(self) -> None:
+    def _connect(self) -> "httpx2.Client":
         import httpx2
 
-        endpoint = self._endpoint
         try:
-            # No proxy can reach this machine's loopback, and a redirect could carry the key off.
-            http = httpx2.Client(trust_env=not endpoint.on_this_machine, follow_redirects=False)
+            return httpx2.Client(
+                headers=self._headers,
+                timeout=httpx2.Timeout(self._seconds, connect=_CONNECT_SECONDS),
+                # No proxy can reach this machine's loopback.
+                trust_env=not self._endpoint.on_this_machine,
+                # A redirect could carry the key off.
+                follow_redirects=False,
+            )
         except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
             raise SetupError(
                 f"The proxy or certificate settings are unusable ({type(error).__name__})",
                 "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE",
             ) from None
-        options: dict[str, Any] = {
-            # Given no key, an SDK would look for one of its own.
-            "api_key": endpoint.key or "none",
-            "base_url": endpoint.url,
-            "max_retries": 0,
-            "timeout": httpx2.Timeout(self._seconds, connect=_CONNECT_SECONDS),
-            "http_client": http,
-        }
-        if endpoint.provider == "anthropic":
-            import anthropic
 
-            self._sdk, self._client = anthropic, anthropic.Anthropic(**options)
-            return
-        import openai
-
-        client = openai.OpenAI(**options)
-        if endpoint.provider != "openai":
-            # The SDK fills headers from OPENAI_* variables, which are not for other providers.
-            names = [n for n in client.default_headers if n.lower() not in _NEUTRAL_HEADERS]
-            self._headers = {n: openai.Omit() for n in names if n.lower() != "authorization"}
-            self._headers["Authorization"] = f"Bearer {options['api_key']}"
-        self._sdk, self._client = openai, client
-
-    def _exchange(self, path: str, content: bytes) -> tuple[int, dict[str, str], bytes]:
+    def _exchange(
+        self, client: "httpx2.Client", path: str, content: bytes
+    ) -> tuple[int, dict[str, str], bytes]:
         import httpx2
 
         try:
-            response = self._client.post(
-                path,
-                cast_to=httpx2.Response,
-                content=content,
-                options={"headers": self._headers},
-                stream=True,
-            )
-            return response.status_code, dict(response.headers), self._read(response)
-        except self._sdk.APIStatusError as error:
-            return error.status_code, dict(error.response.headers), error.response.content
-        except self._sdk.APIConnectionError as error:
-            raise self._broken(error.__cause__ or error) from None
-        except httpx2.HTTPError as error:
+            with client.stream("POST", self._endpoint.url + path, content=content) as response:
+                return response.status_code, dict(response.headers), self._read(response)
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             raise self._broken(error) from None
 
-    def _read(self, response: Any) -> bytes:
+    def _read(self, response: "httpx2.Response") -> bytes:
         data = bytearray()
-        try:
-            for chunk in response.iter_bytes():
-                data += chunk
-                if abandoned():
-                    raise Cancelled
-                if len(data) > _LARGEST_REPLY:
-                    raise ProviderError(
-                        f"{self._endpoint.spec} sent a reply without end", "Check the server"
-                    )
-        finally:
-            response.close()
+        for chunk in response.iter_bytes():
+            data += chunk
+            if abandoned():
+                raise Cancelled
+            if len(data) > _LARGEST_REPLY:
+                raise ProviderError(
+                    f"{self._endpoint.spec} sent a reply without end", "Check the server"
+                )
         return bytes(data)
 
     def _broken(self, error: BaseException) -> Transient:
