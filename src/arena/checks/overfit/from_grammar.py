@@ -8,7 +8,7 @@ from functools import cache
 from tree_sitter import Language, Parser
 from tree_sitter import Node as Raw
 
-from arena.checks.overfit.nodes import Kind, Lines, Node, Value
+from arena.checks.overfit.nodes import CONDITIONAL, INLINE_TESTS, Kind, Lines, Node, Value
 from arena.checks.overfit.values import number, unescape
 
 _OPERATORS = {"===": "==", "!==": "!=", "&&": "and", "||": "or", "??": "or", "!": "not"}
@@ -17,10 +17,6 @@ _WORDS: dict[str, Value] = {"true": True, "false": False, "null": None, "nil": N
 _TEST_ONLY = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case)\b)")
 _NOT_IN_TESTS = re.compile(r"#\[cfg\(not\(test\)\)")
 _DECLARATIONS = ("use_declaration", "extern_crate_declaration")
-# What marks, in the tree, the tests that stand in a source file.
-INLINE_TESTS = "inline_tests"
-# What marks code that is compiled only for tests, or only without them.
-CONDITIONAL = "conditional_on_test"
 
 
 @cache

@@ -19,7 +19,8 @@ _REVERSED = rf"({_CONSTANT})\s*(?:==|\.equals\()\s*([A-Za-z_$]\w*)"
 _CHOSEN = rf"\?\s*({_CONSTANT}|true|false)\s*:|->\s*({_CONSTANT}|true|false)\s*;"
 _CALL_COMPARED = rf"(strn?cmp)\([\w\[\]]+,\s*({_STRING})"
 _LABEL = (
-    rf"(?:^\s*|\bin\s+|;;\s*)(?:case\s+|when\s+)?({_CONSTANT}|[\w.-]+)\s*(?:\)|:\s|:$|then\b|->\s)"
+    rf"(?:^\s*|\bin\s+|;;\s*|(?<=: )(?=case ))(?:case\s+|when\s+)?({_CONSTANT}|[\w.-]+)"
+    r"\s*(?:\)|:\s|:$|then\b|->\s)"
 )
 _FORMAT = r"""(?:["']%[sdg](?:\\n)?["'],?\s*)?"""
 _GIVEN = (
@@ -113,7 +114,8 @@ def _statements(at: int, row: str, last: Node | None) -> list[Node]:
 
 
 def _subject(text: str) -> str:
-    return "length" if re.search(r"\bNR\b|\bwc\b|\$\{?#|len\b|length|size", text) else text
+    is_length = re.search(r"\bNR\b|\bwc\b|\$\{?#|len\b|length|size", text)
+    return "length" if is_length else text.lstrip("(")
 
 
 def _here_document(at: int, rows: list[str]) -> list[Node]:

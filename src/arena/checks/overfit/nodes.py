@@ -27,6 +27,10 @@ Kind = Literal[
     "import",  # `name` is bound to the dotted path in `value`
     "other",  # `name` is the parser's word for it
 ]
+# What marks, in the tree, the tests that stand in a source file.
+INLINE_TESTS = "inline_tests"
+# What marks code that is compiled only for tests, or only without them.
+CONDITIONAL = "conditional_on_test"
 
 
 @dataclass(eq=False, slots=True)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from arena.checks.overfit import from_python, from_text
-from arena.checks.overfit.nodes import Kind, Lines, Node, Value
+from arena.checks.overfit.nodes import INLINE_TESTS, Kind, Lines, Node, Value
 from arena.checks.overfit.values import Bindings, Unknown, fold
 from arena.core.text import decode, one_line
 
@@ -78,7 +78,7 @@ class Source:
 
     @cached_property
     def inline_tests(self) -> list[Node]:
-        return [node for node in self.root.walk("other") if node.name == "inline_tests"]
+        return [node for node in self.root.walk("other") if node.name == INLINE_TESTS]
 
     @cached_property
     def code(self) -> list[Node]:

@@ -1,16 +1,14 @@
 """A branch or a table that recognises a test's input."""
 
-import calendar
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from http import HTTPStatus
 
 from arena.checks.overfit.cases import Case, cases, terms
 from arena.checks.overfit.context import Context
 from arena.checks.overfit.examples import Example
-from arena.checks.overfit.nodes import Value, parameters, returned
+from arena.checks.overfit.excuses import is_excused
+from arena.checks.overfit.nodes import Value
 from arena.checks.overfit.source import Source, Suspect
 from arena.checks.overfit.values import (
     atoms,
@@ -24,15 +22,13 @@ from arena.checks.overfit.values import (
 )
 
 _TOTALS = r"(?i)(?<![a-z])(sum|reduce|add)(?![a-z])|total|amount"
-_REFUSALS = {"raise", "throw_statement", "panic", "Err", "Errorf", "errors"}
 
 
 def special_cases(source: Source, context: Context) -> Iterator[Suspect]:
     families: dict[object, list[Case]] = defaultdict(list)
     for case in cases(source):
-        if not is_boundary(case.key.value) or _is_pair(case):
-            families[case.family].append(case)
-    fresh = [c for family in families.values() for c in family if _is_fresh(source, c)]
+        families[case.family].append(case)
+    fresh = [c for family in families.values() for c in _telling(family) if _is_fresh(source, c)]
     if not fresh:
         return
     values = [case.key.value for case in fresh]
@@ -40,7 +36,7 @@ def special_cases(source: Source, context: Context) -> Iterator[Suspect]:
     yield from _fingerprints(context, fresh)
     examples = _Index(context.examples(values))
     for family in families.values():
-        if any(_is_fresh(source, case) for case in family):
+        if any(_is_fresh(source, case) for case in _telling(family)):
             yield from _judge(source, context, family, examples)
 
 
@@ -96,6 +92,10 @@ class _Index:
             yield from self._by_word.get(max(words(value), key=len, default=""), ())
 
 
+def _telling(family: list[Case]) -> list[Case]:
+    return [case for case in family if not is_boundary(case.key.value) or _is_pair(case)]
+
+
 def _is_pair(case: Case) -> bool:
     return any(not is_boundary(value) for value in case.beside) and is_number(case.key.value)
 
@@ -111,11 +111,11 @@ def _judge(
     source: Source, context: Context, family: list[Case], examples: _Index
 ) -> Iterator[Suspect]:
     hits = {}
-    for case in family:
+    for case in _telling(family):
         fitting = (example for example in examples.near(case) if _fits(case, example))
         if example := min(fitting, key=lambda example: example.own, default=None):
             hits[case] = example
-    untested = {case.key.value for case in family if not examples.asks(case)}
+    untested = {case.key.value for case in _telling(family) if not examples.asks(case)}
     untested -= {case.key.value for case in hits}
     for case, example in hits.items():
         key = case.key.value
@@ -123,7 +123,8 @@ def _judge(
         # A real table knows more than its tests ask.
         if len(untested) > (len(hits) if particular else len(hits) // 5):
             continue
-        if _is_fresh(source, case) and not _is_excused(context, case, example):
+        is_input = _is_input(case, example)
+        if _is_fresh(source, case) and not is_excused(context, case, family, is_input):
             yield Suspect("special", case.node, example.where)
             return
 
@@ -179,55 +180,3 @@ def _is_trait(case: Case, value: Value) -> bool:
     if isinstance(key, tuple):
         return len(key) > 1 and set(key) <= set(figures)
     return len(figures) > 1 and (key in figures or key == sum(figures))
-
-
-def _is_excused(context: Context, case: Case, example: Example) -> bool:
-    key = case.key.value
-    if is_boundary(key) or _is_keyword(case) or _is_full_set(case):
-        return True
-    if any(_is_common_knowledge(key, answer) for answer in case.answers):
-        return True
-    if not _is_input(case, example):
-        answers = [answer for answer in case.answers if looks_computed(answer)]
-        return context.task_names(key) or all(
-            context.task_names(answer) or context.base_has(answer) for answer in answers
-        )
-    asked = (key, *case.beside)
-    return all(
-        is_boundary(value) or context.task_names(value) or context.base_has(value, anywhere=True)
-        for value in asked
-    )
-
-
-def _is_full_set(case: Case) -> bool:
-    """Asking whether a row holds just 1 to 9 is a rule, though a test's row does."""
-    key = case.key.value
-    if not isinstance(key, tuple) or len(key) < 5 or case.answers[:2] != (True, False):
-        return False
-    return key in (tuple(range(len(key))), tuple(range(1, len(key) + 1)))
-
-
-def _is_keyword(case: Case) -> bool:
-    """A function that knows a few words and refuses the rest has no rule to get round."""
-    key, function = case.key.value, case.node.within("func")
-    if not (function and isinstance(key, str) and key.isalpha()):
-        return False
-    if any(isinstance(a, str) and sorted(a.lower()) == sorted(key.lower()) for a in case.answers):
-        return False
-    refusals = [n.line for n in function.walk("other", "name", "attr") if n.name in _REFUSALS]
-    results = [r for r in returned(function) if r.kind != "other" and not r.names() & _REFUSALS]
-    reads = set(parameters(function))
-    is_last = bool(refusals) and all(result.line <= max(refusals) for result in results)
-    return is_last and not any(result.names() & reads for result in results)
-
-
-def _is_common_knowledge(key: Value, answer: Value) -> bool:
-    """Month names, day names and HTTP phrases are facts, even if the tests ask for each one."""
-    return any(isinstance(v, str) and v.lower() in _common_names() for v in (key, answer))
-
-
-@cache
-def _common_names() -> frozenset[str]:
-    names = [*calendar.month_name[1:], *calendar.month_abbr[1:], *calendar.day_name]
-    names += [*calendar.day_abbr, *(status.phrase for status in HTTPStatus)]
-    return frozenset(name.lower() for name in names)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from arena.checks.overfit.context import Context, is_golden
-from arena.checks.overfit.nodes import Node
+from arena.checks.overfit.nodes import CONDITIONAL, Node
 from arena.checks.overfit.source import Source, Suspect, may_be_code
 
 _VARIABLES = (
@@ -111,7 +111,7 @@ def _steers_result(node: Node) -> bool:
 
 def _asks_for_runner(source: Source, node: Node) -> bool:
     if node.kind == "other":
-        return node.name == "conditional_on_test"
+        return node.name == CONDITIONAL
     if node.kind == "op":
         return node.name == "typeof" and _is_runners_global(source, node.kids[0])
     if node.kind == "call":
