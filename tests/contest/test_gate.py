@@ -5,12 +5,15 @@ from dataclasses import replace
 import pytest
 
 from arena.contest import review
+from arena.contest.crew import Crew
 from arena.contest.gate import Gate
 from arena.contest.platform import Response, Submission
 from arena.contest.platforms.practice import Penalties
+from arena.contest.play import Limits, play
 from arena.contest.store import Contest
 from arena.core.errors import SetupError, UsageError
 from arena.journal.journal import Journal
+from arena.settings import Settings
 from tests.contest.table import Table
 
 
@@ -181,4 +184,22 @@ def test_gates_that_share_no_lock_still_send_once(table, world, tmp_path):
 
     with ThreadPoolExecutor(6) as pool:
         assert sum(attempt is not None for attempt in pool.map(race, range(6))) == 1
+    assert len(table.platform.received) == 1
+
+
+def test_values_that_the_format_makes_one_answer_are_sent_once(world, tmp_path):
+    table = Table(world, tmp_path, formats=("{file}", "{commit}", "{cwe}"))
+    assert table.outcome("alpha", "decoy") == "wrong"
+    assert "in-ledger" in table.codes("alpha", "copy")
+    assert table.outcome("beta", "copy") == "accepted"
+
+
+def test_play_sends_no_answer_whose_chance_rounds_to_nothing(table):
+    table.outcome("alpha", "copy")
+    state, found = table.contest.read(), table.candidate("alpha", "copy")
+    faint = replace(found.level(2).options[0], confidence=0.0)
+    state.candidates.clear()
+    state.candidates[found.id] = found.with_level(2, replace(found.level(2), options=(faint,)))
+    crew = Crew(contest=table.contest, project=table.file.parent, settings=Settings(), workers=1)
+    assert play(crew, table.gate, Limits(traces=0)).why == "done"
     assert len(table.platform.received) == 1

@@ -2,17 +2,23 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
+from arena.agents.tracer_claims import Checked, adopt
 from arena.contest import crew, leases, review, scan, service
+from arena.contest.findings import faults_of
 from arena.contest.records import Rules, Sifted, Traced
 from arena.contest.service import Advisor, Contest, Terms, list_commits, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ProviderError, UsageError
 from arena.core.events import records
+from arena.history.cwe import NO_SIGNAL, UNSPECIFIC
+from arena.history.records import Weakness
 from arena.history.repository import Repository
 from arena.history.sift import read_commits
+from arena.history.trace import trace
 from arena.journal.journal import Journal
 from arena.models.registry import open_model
 from arena.settings import Home, Settings
@@ -191,3 +197,10 @@ def test_workers_get_no_credential_and_load_no_way_out(monkeypatch):
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert "arena.contest.scan" in loaded
     assert not {"arena.contest.gate", "arena.contest.platforms"} & set(loaded)
+
+
+def test_a_models_choice_does_not_prove_the_last_resort_class(world):
+    guess = Weakness(UNSPECIFIC, 0.1, NO_SIGNAL)
+    found = replace(trace(world.repo, world.id("alpha", "copy"), baseline="base"), cwe=(guess,))
+    (fault,) = faults_of(adopt(found, Checked(weakness=guess), 0.6), ())
+    assert [(one.value, one.proven) for one in fault.options[2]] == [(UNSPECIFIC, False)]

@@ -99,18 +99,22 @@ def begin(baseline: str, changes: Changes, key: Path | None, penalties: Penaltie
     desk = Desk.open(create=True)
     if solutions:
         Practice(desk.project.root / _PRACTICE).create(solutions, penalties or Penalties())
-    desk.contest.record(lambda state: rules if _require_none(state) else None)
+    desk.contest.record(lambda state: _first_rules(state, rules))
     list_commits(desk.contest, repo)
     return desk
 
 
-def _require_none(state: State) -> bool:
+def _first_rules(state: State, rules: Rules) -> Rules:
+    _require_none(state)
+    return rules
+
+
+def _require_none(state: State) -> None:
     if state.begun:
         raise UsageError(
             "This folder has a contest already",
             "Change it with `arena contest set`, or start in another folder with --repo",
         )
-    return True
 
 
 def _changed(rules: Rules, changes: Changes, project: Project) -> Rules:

@@ -7,6 +7,7 @@ from arena.contest.candidate import Option
 from arena.contest.records import Found, Proposal
 from arena.core.text import one_line
 from arena.history import source
+from arena.history.cwe import NO_SIGNAL
 from arena.history.records import Fault, Location, Origin, Trace, Weakness
 
 _MOST = (4, 5, 4)
@@ -88,9 +89,8 @@ def _origin(origin: Origin) -> Option:
 
 def _class(weakness: Weakness) -> Option:
     evidence = f"{one_line(weakness.name, 80)}: {one_line(weakness.why, 300)}"
-    # The classifier's last resort is tied to nothing that the fix does.
-    tied = not weakness.why.startswith("no more specific signal")
-    return Option(weakness.id, weakness.confidence, evidence, tied)
+    # The classifier's last resort is tied to nothing that the fix does, even if a model chose it.
+    return Option(weakness.id, weakness.confidence, evidence, NO_SIGNAL not in weakness.why)
 
 
 def _with_proposal(found: Found, proposal: Proposal) -> Found:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from arena.contest.answers import formatted
 from arena.contest.candidate import Candidate, Option, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge
@@ -39,7 +40,7 @@ def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | No
     challenge = state.challenge(assignment.challenge)
     number = level or _next_level(candidate, challenge)
     track = candidate.track or (_only_track(challenge, number) if challenge else None)
-    spent = _spent(tries, assignment.challenge, track, candidate, number)
+    spent = _spent(state, assignment.challenge or "", track, candidate, number)
     own = candidate.level(number)
     if number == 1 and challenge and not candidate.challenge:
         inside = tuple(o for o in own.options if fit(challenge, file_of(o.value)))
@@ -107,6 +108,16 @@ def all_tries(state: State) -> list[Try]:
     return [*theirs, *state.ledger.values()]
 
 
+def is_repeat(
+    state: State, one: Try, challenge: str, track: str | None, level: int, value: str
+) -> bool:
+    """Under a format such as `{file}`, two values are one answer to the platform."""
+    if not one.repeats(challenge, track, level, one.value):
+        return False
+    template = state.rules.formats[level - 1]
+    return formatted(template, level, one.value) == formatted(template, level, value)
+
+
 def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:
     """An answer whose outcome is unknown may still land, so it counts as wrong."""
     if challenge.cap is None:
@@ -139,16 +150,19 @@ def _only_track(challenge: Challenge, level: int) -> str | None:
 
 
 def _spent(
-    tries: Sequence[Try], challenge: str | None, track: str | None, candidate: Candidate, level: int
+    state: State, challenge: str, track: str | None, candidate: Candidate, level: int
 ) -> set[str]:
     values = [option.value for option in candidate.level(level).options]
     known = [
-        t for t in tries for value in values if t.repeats(challenge or "", track, level, value)
+        (value, one.outcome)
+        for one in all_tries(state)
+        for value in values
+        if is_repeat(state, one, challenge, track, level, value)
     ]
     # Once one of its lines is in doubt or has hit, its others would only repeat that.
-    if level == 1 and any(one.outcome in ("accepted", "duplicate", "unknown") for one in known):
+    if level == 1 and any(outcome in ("accepted", "duplicate", "unknown") for _, outcome in known):
         return set(values)
-    return {one.value for one in known}
+    return {value for value, _ in known}
 
 
 def _near(location: str, other: str) -> bool:

@@ -102,13 +102,11 @@ class _Player:
     def _best(self, state: State, strategy: Strategy) -> tuple[Move | None, str]:
         waiting = ""
         for move in moves(state, strategy):
-            # A move with no chance has an answer in flight, which may be worth waiting for.
-            if 0 < move.chance < self._limits.least:
-                continue
-            found = refusals(state, move, time.time())
-            if not found:
+            found, is_likely = refusals(state, move, time.time()), move.chance >= self._limits.least
+            if is_likely and not found:
                 return move, ""
-            if all(refusal.passing for refusal in found):
+            # A move with no chance may have an answer in flight, which is worth waiting for.
+            if found and all(one.passing for one in found) and (is_likely or not move.chance):
                 waiting = waiting or found[0].text
         return None, waiting
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.contest.planning import Move, all_tries, attempts_left
+from arena.contest.planning import Move, all_tries, attempts_left, is_repeat
 from arena.contest.platform import Challenge
 from arena.contest.reconcile import PATIENCE
 from arena.contest.state import State
@@ -105,7 +105,7 @@ def _of_the_answer(state: State, move: Move, challenge: Challenge) -> Iterator[R
     for one in all_tries(state):
         if one.challenge != challenge.id or one.level != move.level:
             continue
-        same = one.repeats(challenge.id, move.track, move.level, move.value or "")
+        same = is_repeat(state, one, challenge.id, move.track, move.level, move.value or "")
         # Another line of the same fault would be a duplicate.
         twin = move.level == 1 and one.value in lines and one.outcome != "wrong"
         on_track = move.track is not None and one.track == move.track

@@ -13,6 +13,9 @@ from arena.core.budget import Usage
 from arena.core.errors import UsageError
 from arena.core.events import Event
 
+# How the evidence of an answer starts if a person vouched for it.
+APPROVED = "a person approved it"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt(Try):
@@ -295,9 +298,6 @@ class State:
         self.epoch, self.member, self.members = heard.epoch, heard.you, heard.members
         for update in heard.updates:
             self.team.take(update)
-
-
-APPROVED = "a person approved it"
 
 
 def _merged(first: tuple[Option, ...], rest: tuple[Option, ...]) -> tuple[Option, ...]:

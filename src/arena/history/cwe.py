@@ -16,6 +16,7 @@ from arena.history.repository import readable
 from arena.history.sites import Site
 
 UNSPECIFIC = "CWE-691"
+NO_SIGNAL = "no more specific signal: the fix only changes what is done"
 _SLIPS = """120 121 122 124 125 126 127 131 170 190 191 197 369 401 415 416 457 476 590 674 681 772
 787 825 835 843 908 1341"""
 _SHOWN = 8
@@ -67,9 +68,7 @@ def classify(message: str, sites: Sequence[Site]) -> tuple[Weakness, ...]:
     for number in re.findall(r"\bCWE-(\d{1,4})\b", message):
         reasons[f"CWE-{int(number)}"].append((30, "the message names this class"))
     if not reasons and sites:
-        reasons[UNSPECIFIC].append(
-            (1, "no more specific signal: the fix only changes what is done")
-        )
+        reasons[UNSPECIFIC].append((1, NO_SIGNAL))
     # Squaring lets one strong signal outweigh the many weak ones that any large fix sets off.
     scores = {id: sum(weight for weight, _ in found) ** 2 for id, found in reasons.items()}
     total = sum(scores.values()) + _DOUBT
