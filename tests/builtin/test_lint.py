@@ -62,6 +62,18 @@ def test_the_bases_rules_judge_unless_the_user_frees_them(check, repo, muffle):
     assert check(command, change, unprotect=(name,)).passed
 
 
+@pytest.mark.parametrize("flag", ["", "--all"])
+def test_a_gutted_recipe_does_not_hide_a_failure_that_names_no_line(check, repo, flag):
+    repo.write({"lint.sh": "! grep -q TODO a.py\n", "a.py": ""})
+    run = check(f"@lint {flag} sh lint.sh", {"lint.sh": "true\n", "a.py": "# TODO\n"})
+    assert not run.passed and "--unprotect lint.sh" in run.output
+
+
+def test_a_linter_that_the_change_sets_up_is_run(check, repo):
+    repo.write({"a.py": ""})
+    assert check("@lint sh lint.sh", {"lint.sh": "! grep -q TODO a.py\n"}).passed
+
+
 def test_a_comment_that_mutes_is_shown_to_the_reviewer(check):
     run = check(RUFF, {"a.py": "import os  # noqa: F401\n"})
     assert run.passed

@@ -180,3 +180,15 @@ def test_data_that_does_not_parse_is_located(check):
     run = check("@prose *", files)
     places = [(finding.file, finding.line) for finding in run.findings]
     assert places == [("a.csv", 3), ("b.json", 2), ("c.jsonl", 4), ("d.yaml", 2)]
+
+
+@pytest.mark.parametrize(("language", "leave"), [("python", "raise SystemExit"), ("sh", "exit 0")])
+def test_a_block_that_exits_does_not_excuse_those_after_it(check, language, leave):
+    text = f"```{language}\n{leave}\n```\n\n```{language}\nno_such_thing\n```\n"
+    assert faults(check("@prose a.md --run", {"a.md": text})) == [(6, "no_such_thing")]
+
+
+def test_yaml_may_have_dates_as_keys_and_tags_of_its_own(check):
+    text = "2031-05-01: closed\nbucket: !Ref Store\nurl: !Join [a, b]\nwhen: !If {a: 1}\n"
+    run = check("@prose a.yaml --column 2031-05-01 --column bucket", {"a.yaml": text})
+    assert run.passed, run.output

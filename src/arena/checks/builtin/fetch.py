@@ -4,16 +4,15 @@ import contextlib
 import html.parser
 import http.client
 import ipaddress
-import queue
 import re
 import socket
-import threading
 import time
 import urllib.request
 from urllib.parse import quote, urljoin, urlsplit
 
 from arena.core.errors import UsageError
 from arena.core.text import decode, one_line, printable
+from arena.models.waiting import wait_for
 from arena.settings import Settings
 
 MAX_BYTES = 2_000_000
@@ -40,25 +39,14 @@ def fetch_text(url: str, settings: Settings, *, seconds: float = MAX_SECONDS) ->
             f"{one_line(url)} was not fetched, since fetching is off",
             "Set `allow_fetch = true` in your own settings",
         )
-    outcome: queue.SimpleQueue[str | FetchError] = queue.SimpleQueue()
-
-    def work() -> None:
-        try:
-            outcome.put(_follow(url, settings, time.monotonic() + seconds))
-        except FetchError as error:
-            outcome.put(error)
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            outcome.put(FetchError(url, str(getattr(error, "reason", error))))
-
-    # No socket's time-out covers a name look-up, or headers that come a byte at a time.
-    threading.Thread(target=work, daemon=True).start()
+    deadline = time.monotonic() + seconds
     try:
-        result = outcome.get(timeout=seconds)
-    except queue.Empty:
+        # No socket's time-out covers a name look-up, or headers that come a byte at a time.
+        return wait_for(lambda: _follow(url, settings, deadline), seconds=seconds)
+    except TimeoutError:
         raise FetchError(url, f"timed out after {seconds:g} s") from None
-    if isinstance(result, FetchError):
-        raise result
-    return result
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise FetchError(url, str(getattr(error, "reason", error))) from None
 
 
 def may_reach(address: str, *, loopback: bool, private: bool) -> bool:

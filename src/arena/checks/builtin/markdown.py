@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+HTML = (".html", ".htm")
 MARKDOWN = (".md", ".markdown")
 _STYLE = """
 body { margin: 0; font: 16px/1.6 system-ui, sans-serif; color: #1c1f23; background: #fff }

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from arena.checks.context import Context
+from arena.core import wording
 from arena.core.evidence import Artifact, CheckRun, Execution, Outcome
 from arena.core.finding import CHECK, Finding, raised
 from arena.core.text import excerpt, one_line, printable
@@ -122,5 +123,5 @@ class Report:
 
 
 def _line(finding: Finding) -> str:
-    place = ":".join(str(part) for part in (finding.file, finding.line) if part)
+    place = wording.place(finding)
     return finding.title if finding.title.startswith(place) else f"{place}: {finding.title}"

@@ -3,10 +3,14 @@
 import json
 import re
 import tomllib
+from functools import cache
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena.core.text import one_line
+
+if TYPE_CHECKING:
+    import yaml
 
 STRUCTURED = (".json", ".yaml", ".yml", ".toml")
 _MAX_ERRORS = 5
@@ -26,12 +30,31 @@ def load(path: str, text: str) -> Any:
         if suffix == ".toml":
             return _as_json(tomllib.loads(text))
         if suffix in (".yaml", ".yml"):
-            documents = [_as_json(each) for each in yaml.safe_load_all(text) if each is not None]
+            documents = [_as_json(d) for d in yaml.load_all(text, _yaml_loader()) if d is not None]
             return documents[0] if len(documents) == 1 else documents
         return json.loads(text, parse_constant=_refuse)
     except (ValueError, TypeError, RecursionError, yaml.YAMLError) as error:
         lines = re.findall(r"\bline (\d+)", str(error))
         raise Malformed(str(error), int(lines[-1]) if lines else None) from None
+
+
+@cache
+def _yaml_loader() -> "type[yaml.SafeLoader]":
+    """A date may be a key, and a tool's own tag, such as `!Ref`, is no fault of syntax."""
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        pass
+
+    def untagged(loader: Loader, _tag: str, node: Any) -> Any:
+        return getattr(loader, f"construct_{node.id}")(node)
+
+    def as_text(loader: Loader, node: Any) -> str:
+        return _spelled(loader.construct_yaml_timestamp(node))
+
+    Loader.add_multi_constructor("!", untagged)
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", as_text)
+    return Loader
 
 
 def _refuse(word: str) -> None:

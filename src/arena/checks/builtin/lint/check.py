@@ -16,6 +16,7 @@ from arena.core.evidence import CheckRun, Execution
 from arena.core.text import decode, one_line
 from arena.workspace.git import split
 from arena.workspace.process import MAX_LOG_BYTES
+from arena.workspace.store import Change
 
 USAGE = "@lint [--all] CMD"
 _NOT_FOUND = 127
@@ -55,19 +56,34 @@ class LintCheck:
         base = self._lint(context, context.base, "base", report) if needs_base else None
         renamed = _renames(context)
         self._judge(base, own, renamed, report)
-        store = context.workspace.store
         if changed and not report.failed:
-            tree = store.compose(context.tree, {change.path: change.old for change in changed})
-            strict = self._lint(context, tree, "base-rules", report)
-            flags = " ".join(f"--unprotect {change.path}" for change in changed)
-            remedy = report.say(
-                f"The base's rules report this. To change them, the user gives {flags}",
-                f"按基线的规则仍会报告此问题。如需修改规则，请用户加上 {flags}",
-            )
-            self._blame(self._new(base, strict, renamed), report, remedy)
-        if mutes := rules.new_mutes(store.diff(context.base, context.tree, context=0)):
+            self._judge_by_old_rules(context, changed, base, renamed, report)
+        diff = context.workspace.store.diff(context.base, context.tree, context=0)
+        if mutes := rules.new_mutes(diff):
             report.measurements["new comments that mute a diagnostic"] = str(mutes)
         return report.finish()
+
+    def _judge_by_old_rules(
+        self,
+        context: Context,
+        changed: list[Change],
+        base: _Pass | None,
+        renamed: dict[str, str],
+        report: Report,
+    ) -> None:
+        tree = context.workspace.store.compose(context.tree, {c.path: c.old for c in changed})
+        strict = self._lint(context, tree, "base-rules", report)
+        flags = " ".join(f"--unprotect {change.path}" for change in changed)
+        remedy = report.say(
+            f"The base's rules report this. To change them, the user gives {flags}",
+            f"按基线的规则仍会报告此问题。如需修改规则，请用户加上 {flags}",
+        )
+        self._blame(self._new(base, strict, renamed), report, remedy)
+        # A linter that the change sets up cannot run without its new files.
+        was_set_up = all(change.old for change in changed) or (base and base.done.ok)
+        if was_set_up and not report.failed and not _is_explained(base, strict):
+            self._fail(strict, report)
+            report.note(remedy)
 
     def _lint(self, context: Context, tree: str, name: str, report: Report) -> _Pass:
         log, files = report.log.with_stem(name), Files(context, tree)
@@ -102,15 +118,16 @@ class LintCheck:
         new = self._new(base, own, renamed)
         report.measurements["diagnostics"] = f"{len(new)} new, {len(own.seen) - len(new)} old"
         self._blame(new, report)
-        # Old diagnostics explain a failure only if they made the base fail too.
-        explained = own.seen and base and not base.done.ok and not own.cut_short
-        if not (own.done.ok or new or explained):
-            status = own.done.exit_code
-            title = report.say(
-                f"`{self.linter}` fails (status {status}), and old diagnostics do not explain it",
-                f"`{self.linter}` 失败（退出码 {status}），且无法用原有的诊断解释",
-            )
-            report.broke(title, f"fails {self.linter}", own.done)
+        if not new and not _is_explained(base, own):
+            self._fail(own, report)
+
+    def _fail(self, own: _Pass, report: Report) -> None:
+        status = own.done.exit_code
+        title = report.say(
+            f"`{self.linter}` fails (status {status}), and old diagnostics do not explain it",
+            f"`{self.linter}` 失败（退出码 {status}），且无法用原有的诊断解释",
+        )
+        report.broke(title, f"fails {self.linter}", own.done)
 
     def _blame(self, new: list[Sighting], report: Report, remedy: str | None = None) -> None:
         for each in new:
@@ -122,6 +139,11 @@ class LintCheck:
                 quote=each.source,
                 expected=remedy,
             )
+
+
+def _is_explained(base: _Pass | None, own: _Pass) -> bool:
+    """Old diagnostics explain a failure only if they made the base fail too."""
+    return own.done.ok or bool(own.seen and base and not base.done.ok and not own.cut_short)
 
 
 def _locate(files: Files, name: str) -> str | None:

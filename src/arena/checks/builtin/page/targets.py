@@ -3,11 +3,10 @@
 import re
 
 from arena.checks.builtin.files import NOT_OURS, Files
-from arena.checks.builtin.markdown import MARKDOWN
+from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.report import Report
 from arena.checks.context import Context
 
-HTML = (".html", ".htm")
 _LOOKS = (".css", ".js", ".mjs", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".woff2")
 # A page that nobody named or touched is a sample, and a site may have thousands.
 _MAX_UNTOUCHED = 20

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from arena.checks.builtin.fetch import visible_text
-from arena.checks.builtin.markdown import MARKDOWN, plain, tokens_of
+from arena.checks.builtin.markdown import HTML, MARKDOWN, plain, tokens_of
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-HTML = (".html", ".htm")
 DOCUMENTS = (*MARKDOWN, *HTML, ".txt", ".rst", ".adoc")
 URL = r"https?://[^\s<>\"'`，。；、（）“”]*[^\s<>\"'`，。；、（）“”.,;:!?)\]]"
 _CJK = "\u3040-\u30ff\u3400-\u9fff"

@@ -3,12 +3,12 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
 
 from arena.checks.builtin.prose.document import Example
 from arena.checks.builtin.report import Report
 from arena.checks.context import Context
 from arena.core.text import excerpt
+from arena.workspace.checkout import Checkout
 
 _LANGUAGES = {
     **dict.fromkeys(("python", "python3", "py", "pycon"), "python"),
@@ -46,32 +46,41 @@ def run_examples(path: str, examples: list[Example], context: Context, report: R
         return 0
     with context.workspace.checkout(context.tree) as checkout:
         for language, blocks in chosen.items():
-            for command, stdin, first in _commands(language, path, blocks):
-                done = checkout.run(command, timeout=report.time_left, stdin=stdin, log=report.log)
-                if done.timed_out:
-                    report.time_out()
-                elif not done.ok:
-                    _blame(path, blocks, first, report)
+            # JavaScript examples declare the same constant again and again, so each runs alone.
+            for group in [[block] for block in blocks] if language == "js" else [blocks]:
+                _run(language, path, group, checkout, report)
     return sum(map(len, chosen.values()))
 
 
-def _commands(
-    language: str, path: str, blocks: list[Example]
-) -> Iterator[tuple[str, bytes, Example]]:
+def _run(
+    language: str, path: str, blocks: list[Example], checkout: Checkout, report: Report
+) -> None:
+    """A block may exit with 0, and those after it then get a new process."""
+    while blocks:
+        command, stdin = _command(language, path, blocks)
+        done = checkout.run(command, timeout=report.time_left, stdin=stdin, log=report.log)
+        if done.timed_out:
+            report.time_out()
+            return
+        at, said = _reached(blocks, report.log.read_bytes().decode(errors="replace"))
+        if not done.ok:
+            _blame(path, blocks[at], said, report)
+            return
+        blocks = blocks[at + 1 :]
+
+
+def _command(language: str, path: str, blocks: list[Example]) -> tuple[str, bytes]:
     if language == "python":
         job = json.dumps([path, _MARK, [[block.line, block.code] for block in blocks]])
         python = '"$(command -v python || command -v python3)"'
-        yield f"{python} -X utf8 -c {shlex.quote(_PYTHON)}", job.encode(), blocks[0]
-    elif language == "sh":
+        return f"{python} -X utf8 -c {shlex.quote(_PYTHON)}", job.encode()
+    if language == "sh":
         script = "".join(f"echo '{_MARK}{b.line}'\n{_typed(b.code)}\n" for b in blocks)
         # Read whole before it starts, so that no command takes the rest for its input.
-        yield 'bash -e -o pipefail -c "$(cat)"', script.encode(), blocks[0]
-    else:
-        # Examples declare the same constant again and again, so each runs alone.
-        for block in blocks:
-            is_module = re.search(r"(?m)^(import[\s{]|export |(const .*)?await )", block.code)
-            kind = "module" if is_module else "commonjs"
-            yield f"node --input-type={kind}", block.code.encode(), block
+        return 'bash -e -o pipefail -c "$(cat)"', script.encode()
+    code = blocks[0].code
+    is_module = re.search(r"(?m)^(import[\s{]|export |(const .*)?await )", code)
+    return f"node --input-type={'module' if is_module else 'commonjs'}", code.encode()
 
 
 def _typed(code: str) -> str:
@@ -80,12 +89,15 @@ def _typed(code: str) -> str:
     return "\n".join(commands) if commands else code
 
 
-def _blame(path: str, blocks: list[Example], first: Example, report: Report) -> None:
-    output = report.log.read_bytes().decode(errors="replace")
-    head, _, said = output.rpartition(_MARK)
-    reached = said.partition("\n")[0] if head or output.startswith(_MARK) else ""
-    block = next((block for block in blocks if str(block.line) == reached), first)
-    said = said.removeprefix(reached).strip()
+def _reached(blocks: list[Example], output: str) -> tuple[int, str]:
+    """The place of the last block that began, and what it printed."""
+    _, mark, said = output.rpartition(_MARK)
+    line = said.partition("\n")[0] if mark else ""
+    at = next((at for at, block in enumerate(blocks) if str(block.line) == line), 0)
+    return at, said.removeprefix(line).strip()
+
+
+def _blame(path: str, block: Example, said: str, report: Report) -> None:
     errors = re.findall(r"(?m)^\w*Error\b.*", said) or said.split("\n")
     report.fault(
         report.say(f"The code block fails: {errors[-1]}", f"代码块运行失败：{errors[-1]}"),

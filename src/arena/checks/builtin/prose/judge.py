@@ -7,12 +7,12 @@ from urllib.parse import unquote
 from arena.checks.builtin.expectations import Expectations
 from arena.checks.builtin.fetch import visible_text
 from arena.checks.builtin.files import NOT_OURS, Files, line_of
-from arena.checks.builtin.markdown import MARKDOWN
+from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.prose import claims, document
 from arena.checks.builtin.prose.check import ProseCheck
 from arena.checks.builtin.prose.citing import Cited
 from arena.checks.builtin.prose.data import DATA, judge_data
-from arena.checks.builtin.prose.document import DOCUMENTS, HTML, Document, Passage
+from arena.checks.builtin.prose.document import DOCUMENTS, Document, Passage
 from arena.checks.builtin.prose.examples import run_examples
 from arena.checks.builtin.prose.links import Links
 from arena.checks.builtin.report import Report
@@ -165,13 +165,12 @@ class Judge:
             unfound = [quote for quote in quotes if not sources.hold_quote(quote)]
             unfound += [figure.text for figure in figures if not sources.hold_figure(figure)]
             for claim in unfound:
+                below = line_of("\n".join(rows[passage.line - 1 :]), claim) or 1
                 report.fault(
                     report.say(f'No source holds "{claim}"', f"来源中找不到“{claim}”"),
                     f"claim {claim}",
                     file=path,
-                    line=passage.line
-                    - 1
-                    + (line_of("\n".join(rows[passage.line - 1 :]), claim) or 1),
+                    line=passage.line + below - 1,
                     quote=claim,
                     expected=report.say(
                         "The source's own words or figure, or the sum shown: 120 + 30 = 150",

@@ -6,9 +6,8 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from arena.checks.builtin.files import Files
-from arena.checks.builtin.markdown import MARKDOWN
+from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.prose import document
-from arena.checks.builtin.prose.document import HTML
 
 # Another host or scheme; or a template's variable.
 _NOT_A_FILE = r"(?i)^([a-z][a-z0-9+.-]*:|//)|\{\{|\{%"
