@@ -133,6 +133,7 @@ def test_numbers_and_strings_stand_for_each_other():
         (json.dumps({"findings": [FAULT, FAULT | {"severity": "high"}]}), "finding 2"),
         ('{"findings": [{"title": "x"}]}', "severity"),
         (CLEAN + REVIEW[:-4], "cut off"),
+        (f"{REVIEW[:-2]},]}}\nWith no fault it would be {CLEAN}", "malformed"),
         pytest.param('{"a": ' * 5000, "no", id="deep"),
     ],
 )

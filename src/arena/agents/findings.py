@@ -31,6 +31,8 @@ def parse_findings(text: str) -> tuple[Finding, ...]:
         if not isinstance(review["findings"], list):
             raise ValueError("its `findings` is not a list")
         found += [_finding(item, number) for number, item in enumerate(review["findings"], 1)]
+    if not found and re.search(r'"severity"\s*:\s*"P[0-4]"', text):
+        raise ValueError("a finding stands outside its `findings`, or in malformed JSON")
     return tuple(dict.fromkeys(found))
 
 
