@@ -63,6 +63,16 @@ def test_each_row_gets_its_own_verdict_and_the_files_stay(batch, repo, tmp_path)
     assert repo.read("notes/1.txt") == "Hello, 1.\n"
 
 
+def test_a_rows_reviewer_joins_those_of_the_settings(batch, repo):
+    repo.commit({"arena.toml": 'reviewers = ["security-reviewer"]\n'})
+    row = {"task": notes.task(1), "reviewer": "style-reviewer", "max_rounds": 1}
+    commands = ("--solver-cmd", "true", "--reviewer-cmd", "true", "--tier", "medium")
+    _, report = batch(json.dumps(row), *commands)
+    with Archive.open() as archive:
+        settings = archive.log(report["tasks"][0]["run"]).events[0].data["settings"]
+    assert settings["reviewers"] == ["security-reviewer", "style-reviewer"]
+
+
 def test_a_rerun_does_only_what_is_unfinished(batch):
     def answer(body):
         return error(400) if notes.step_of(body) == (2, "review") else notes.answer(body)

@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from arena.engine.batch.rows import Row, within
 from arena.engine.intake import Intake
 from arena.journal.log import Altered
 from arena.journal.story import Story
+from arena.settings import Settings
 
 # The flags that may change while a run is under way: who works, and for how long.
 _RESUMABLE = (
@@ -95,15 +96,14 @@ class Batch:
         return self._intake.snapshot()
 
     def _flags_of(self, row: Row) -> dict[str, Any]:
-        """A row's lists add to the flags, so that no row can drop a check."""
-        flags: Mapping[str, Any] = self._intake.flags
-        standing = {"checks": self._standing_checks, **{k: v for k, v in flags.items() if v}}
-        lists = {k: (*standing.get(k, ()), *v) for k, v in row.flags.items() if k in columns.LISTS}
-        return {**flags, **row.flags, **lists}
+        """A row's lists add to the settings, so that no row can drop a check or a reviewer."""
+        named = (name for name in row.flags if name in columns.LISTS)
+        lists = {name: (*getattr(self._settings, name), *row.flags[name]) for name in named}
+        return {**self._intake.flags, **row.flags, **lists}
 
     @cached_property
-    def _standing_checks(self) -> tuple[str, ...]:
-        return self._intake.settings().checks
+    def _settings(self) -> Settings:
+        return self._intake.settings()
 
     def _intake_of(self, row: Row) -> Intake:
         return replace(self._intake, flags=self._flags_of(row))
