@@ -42,7 +42,7 @@ def test_the_patch_id_is_gits_own(story):
     own = subprocess.run(
         ["git", "patch-id", "--stable"], input=patch, text=True, capture_output=True
     )
-    assert Repository(story.path).patch_id(story.origin) == own.stdout.split()[0]
+    assert Repository(story.path).patch_ids([story.origin]) == {story.origin: own.stdout.split()[0]}
 
 
 @pytest.mark.parametrize(

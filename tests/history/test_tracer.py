@@ -49,7 +49,7 @@ def test_a_commit_that_the_ranking_missed_is_taken_once_git_shows_its_quote(stor
     refined, usage = refine(repo, found, model)
     first = refined.introduced[0]
     assert (first.commit, first.first_tag, first.verified) == (story.origin, "v2", True)
-    assert first.patch_id == repo.patch_id(story.origin)
+    assert first.patch_id == repo.patch_ids([story.origin])[story.origin]
     assert refined.cwe[0].id == "CWE-193" and usage.calls == 1
 
 

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from arena.history import messages
-from arena.history.repository import Repository
+from arena.history.repository import Commit, Repository
 
 OTHERS = "other-projects"
 MORE = "same-projects"
@@ -40,21 +41,10 @@ def find_clone(folder: Path, name: str) -> Path:
 
 
 def trailer_cases(repo: Repository, name: str, count: int) -> list[Case]:
-    """Up to `count` fixes with a `Fixes:` trailer. The order of hashes is a fair, fixed sample."""
-    flags = ("--no-merges", "-i", "--grep=^fixes: *[0-9a-f]\\{8\\}")
-    ids = repo.git.objects("rev-list", *flags, repo.resolve("HEAD")).text.split()
-    cases: list[Case] = []
-    blamed: set[str] = set()
-    for fix in repo.headers(sorted(ids)):
-        named = re.findall(_TRAILER, fix.message)
-        origin = repo.find(named[0]) if len(named) == 1 else None
-        # One large commit that many fixes name would otherwise teach only its own looks.
-        if origin and origin not in blamed and repo.is_ancestor(origin, fix.id):
-            blamed.add(origin)
-            cases.append(Case(fix.id[:12], name, fix.id, [origin], OTHERS))
-        if len(cases) == count:
-            break
-    return cases
+    """Up to `count` fixes with a `Fixes:` trailer."""
+    fixes = _fixes(repo, "--grep=^fixes: *[0-9a-f]\\{8\\}")
+    found = _with_origins(repo, ((fix, re.findall(_TRAILER, fix.message)) for fix in fixes), set())
+    return [Case(fix[:12], name, fix, [origin], OTHERS) for fix, origin in islice(found, count)]
 
 
 def named_cases(repo: Repository, name: str, count: int, known: Sequence[Case]) -> list[Case]:
@@ -62,18 +52,28 @@ def named_cases(repo: Repository, name: str, count: int, known: Sequence[Case]) 
 
     None shares its fix or its origin with a known case, or with another.
     """
-    flags = ("--no-merges", "-i", "-E", f"--grep={_BLAMES}")
-    ids = repo.git.objects("rev-list", *flags, repo.resolve("HEAD")).text.split()
-    fixes = {case.fix for case in known}
-    blamed = {origin for case in known for origin in case.introduced}
-    cases: list[Case] = []
-    for fix in repo.headers(sorted(set(ids) - fixes)):
-        named = [one for one, plain in messages.named_origins(fix.message).items() if plain]
-        origin = repo.find(named[0]) if len(named) == 1 else None
-        # One large commit that many fixes name would otherwise teach only its own looks.
+    taken = {case.fix for case in known}
+    named = (
+        (fix, [one for one, plain in messages.named_origins(fix.message).items() if plain])
+        for fix in _fixes(repo, "-E", f"--grep={_BLAMES}")
+        if fix.id not in taken
+    )
+    found = _with_origins(repo, named, {origin for case in known for origin in case.introduced})
+    return [Case(fix[:12], name, fix, [origin], MORE) for fix, origin in islice(found, count)]
+
+
+def _fixes(repo: Repository, *search: str) -> list[Commit]:
+    """The order of hashes is a fair, fixed sample."""
+    listed = repo.git.objects("rev-list", "--no-merges", "-i", *search, repo.resolve("HEAD"))
+    return repo.headers(sorted(listed.text.split()))
+
+
+def _with_origins(
+    repo: Repository, named: Iterable[tuple[Commit, list[str]]], blamed: set[str]
+) -> Iterator[tuple[str, str]]:
+    """Each origin once: a large commit that many fixes name would teach only its own looks."""
+    for fix, names in named:
+        origin = repo.find(names[0]) if len(names) == 1 else None
         if origin and origin not in blamed and repo.is_ancestor(origin, fix.id):
             blamed.add(origin)
-            cases.append(Case(fix.id[:12], name, fix.id, [origin], MORE))
-        if len(cases) == count:
-            break
-    return cases
+            yield fix.id, origin

@@ -1,17 +1,16 @@
 """Where a source file's definitions and imports stand, by line."""
 
 import ast
-import importlib
 import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 Kind = Literal["function", "class", "value", "import", "other"]
 
@@ -71,7 +70,9 @@ def outline(language: str, text: str) -> tuple[Part, ...] | None:
         return None
     from tree_sitter import Parser
 
-    root = Parser(_grammar(language)).parse(text.encode(errors="replace")).root_node
+    from arena.checks.overfit.from_grammar import grammar
+
+    root = Parser(grammar(language)).parse(text.encode(errors="replace")).root_node
     return None if root.has_error else tuple(_children(root, ""))
 
 
@@ -107,16 +108,6 @@ def _python_definition(
         doc=doc,
         body=(first.end_lineno or doc) if ast.get_docstring(node) is not None else doc,
     )
-
-
-@cache
-def _grammar(language: str) -> "Language":
-    from tree_sitter import Language
-
-    if language in ("typescript", "tsx"):
-        module = importlib.import_module("tree_sitter_typescript")
-        return Language(getattr(module, f"language_{language}")())
-    return Language(importlib.import_module(f"tree_sitter_{language}").language())
 
 
 def _children(parent: "Node", owner: str) -> Iterator[Part]:

@@ -118,12 +118,8 @@ class Repository:
         """A commit counts as its own ancestor."""
         return self.git.objects("merge-base", "--is-ancestor", self._id(older), self._id(newer)).ok
 
-    def patch_id(self, revision: str) -> str | None:
-        """`git patch-id --stable`. None for a merge, an empty commit or missing content."""
-        full = self._id(revision)
-        return self.patch_ids([full]).get(full)
-
     def patch_ids(self, ids: Sequence[str]) -> dict[str, str]:
+        """`git patch-id --stable`. A merge, an empty commit or missing content has none."""
         flags = ("--stdin", "--root", "-p", "-M", "--no-ext-diff", "--no-textconv")
         patches = self.git.objects("diff-tree", *flags, stdin=_lines(ids))
         if not patches.ok:
