@@ -5,6 +5,7 @@ import fcntl
 import os
 import signal
 import stat
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,11 +118,13 @@ def _put(path: Path, file: _File | None, root: Path) -> None:
                 parent.rmdir()
         return
     if path.is_dir() and not path.is_symlink():
-        path.rmdir()
+        for folder, _, _ in os.walk(path, topdown=False):
+            Path(folder).rmdir()
     if file.mode is None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        path.symlink_to(os.fsdecode(file.data))
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".arena-") as folder:
+            Path(folder, "link").symlink_to(os.fsdecode(file.data))
+            Path(folder, "link").replace(path)
     else:
         write_whole(path, file.data, file.mode)
 

@@ -12,7 +12,7 @@ from arena.core.evidence import Execution
 from arena.core.text import one_line
 from arena.settings import Home, Settings
 from arena.workspace import mounts
-from arena.workspace.git import GitError
+from arena.workspace.git import GitError, split
 from arena.workspace.mounts import Mount
 from arena.workspace.pool import remove
 from arena.workspace.process import Launch, execute
@@ -59,7 +59,6 @@ class Checkout:
         self._index = slot / "index"
         self._cancel = cancel
         self._carried: list[str] = []
-        self._has_bytecode = False
         # The tree that it was laid out from.
         self.tree = ""
         self.path = slot / "tree"
@@ -79,11 +78,15 @@ class Checkout:
         self.tree = tree
         self._lay_own_git(base)
         self._carried = [path for path in self._site.toolchain.carried if self._make_room(path)]
-        self._has_bytecode = any(path.endswith(".pyc") for path in self._store.files(tree))
 
     def capture(self) -> str:
         """The files as they are now, less what is ignored."""
         return capture(self._store, self.path, self._index, self._site.toolchain.carried)
+
+    def altered(self) -> list[str]:
+        """The tree's files that may no longer be as they were laid out."""
+        words = ("diff-files", "-z", "--name-only", "--ignore-submodules")
+        return split(self._store.git(*words, work=self.path, index=self._index))
 
     def run(
         self,
@@ -122,13 +125,12 @@ class Checkout:
         shell = [bash, "-o", "pipefail"] if bash and not as_agent else [bash or "/bin/sh"]
         argv = [*shell, "-c", command]
         folder = self._store.project.folder
-        if (self.path / folder).resolve() == self.path / folder and not (
-            self.path / folder
-        ).is_file():
-            (self.path / folder).mkdir(parents=True, exist_ok=True)
-        variables = {**self._environment(as_agent), "PWD": str(self.inside / folder), **(env or {})}
+        here = self.path / folder
+        if here.resolve() == here and not here.is_file():
+            here.mkdir(parents=True, exist_ok=True)
+        variables = {**self.environment(as_agent), "PWD": str(self.inside / folder), **(env or {})}
         if site.sandbox is None:
-            return Launch(argv, variables, self.path / folder)
+            return Launch(argv, variables, here)
         machine = self._agent_mounts() if as_agent else self._check_mounts(command, reads)
         plan = mounts.in_order(machine, self._root, self._own_mounts())
         network = as_agent or site.settings.allow_network
@@ -139,8 +141,17 @@ class Checkout:
             remove(folder)
         self.scratch.mkdir(parents=True)
         self.path.mkdir(exist_ok=True)
-        for words in (("read-tree", "--reset", "-u", tree), ("clean", "-ffdxq")):
+        # Cleaning goes first: through a link left in a folder's place, old files look untouched.
+        for words in (("clean", "-ffdxq"), ("read-tree", "--reset", "-u", tree)):
             self._store.git(*words, work=self.path, index=self._index)
+        # Git cleans nothing that is named .git, and nothing in a submodule's folder.
+        listing = self._store.files(tree)
+        for name in listing.folders:
+            if os.path.lexists(nested := f"{self.path}/{name}/.git"):
+                remove(Path(nested))
+        for name in listing.submodules:
+            remove(self.path / name)
+            (self.path / name).mkdir()
 
     def _lay_own_git(self, base: str) -> None:
         """HEAD is the snapshot, on top of the user's history, which can be read and not written."""
@@ -172,14 +183,14 @@ class Checkout:
             target.symlink_to(source)
         return True
 
-    def _environment(self, as_agent: bool) -> dict[str, str]:
+    def environment(self, as_agent: bool = False) -> dict[str, str]:
         site = self._site
         ambient = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
         variables = ambient if as_agent else {**_QUIET_AND_OFFLINE, **site.toolchain.env}
         # A stale .pyc can pass a broken candidate. A checkout starts with none and gains none;
         # a prefix, which makes Python compile every library again, is for a tree that holds some.
         variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        if self._has_bytecode:
+        if self._store.files(self.tree).has_bytecode:
             variables["PYTHONPYCACHEPREFIX"] = str(self.scratch / "bytecode")
         if site.sandbox is None:
             inherited = variables.get("PYTHONPATH", "").replace(str(self._root), str(self.path))

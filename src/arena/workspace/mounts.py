@@ -79,6 +79,7 @@ def _private(home: Home) -> tuple[Path, ...]:
 def _outermost(paths: Iterable[Path]) -> list[Path]:
     kept: list[Path] = []
     for path in sorted(set(paths)):
-        if not any(path.is_relative_to(outer) for outer in kept):
+        # Sorted, all that a folder holds comes right after it.
+        if not (kept and path.is_relative_to(kept[-1])):
             kept.append(path)
     return kept

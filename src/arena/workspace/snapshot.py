@@ -1,8 +1,10 @@
 """A working tree as a tree id, without touching its files or its index."""
 
 import os
+import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from functools import partial
 from pathlib import Path
 
 from arena.core.errors import UsageError
@@ -11,6 +13,11 @@ from arena.workspace.project import SHARED, STATE, Project
 from arena.workspace.store import EXECUTABLE, FILE, Entry, Store
 
 MAX_FILES = 500_000
+MAX_NEW_FILE_BYTES = 500_000_000
+
+# A line of `git ls-files -z -v --stage`: flag, mode, id, stage and path.
+_Row = tuple[str, str, str, str, str]
+_ROW = re.compile(r"(.) (\d+) (\w+) (\d)\t([^\0]*)\0")
 
 # Litter that is never part of a change, also in a project with no .gitignore.
 _LITTER = """\
@@ -44,25 +51,47 @@ def snapshot(store: Store) -> str:
 
 def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) -> str:
     """Bring `index` up to the files under `work`, but for the paths in `leave`."""
-    words: tuple[str, ...] = ("ls-files", "-z", "--others", "--exclude-standard")
-    new = split(store.git(*words, work=work, index=index))
-    words = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
-    changed = split(store.git(*words, work=work, index=index))
+    inside = tuple(f"{path}/" for path in leave)
+    git = partial(store.git, work=work, index=index)
+
+    def counts(path: str) -> bool:
+        return not (
+            path.endswith("/") or path in leave or path.startswith(inside) or _is_state(path)
+        )
+
+    new = list(filter(counts, split(git("ls-files", "-z", "--others", "--exclude-standard"))))
+    _refuse_bulk(work, new)
+    fields = split(git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty"))
+    old = {path: how for how, path in zip(fields[::2], fields[1::2], strict=True) if counts(path)}
+    # Git will not look at a path whose folder has become a link, so it is told what is gone.
+    if gone := [path for path in old if old[path] == "D"]:
+        git("update-index", "--force-remove", "-z", "--stdin", stdin=join(gone))
+    if there := [path for path in old if old[path] != "D"] + new:
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join(there))
+    return store.write_tree(index)
+
+
+def _refuse_bulk(work: Path, new: list[str]) -> None:
+    """Before any of it is read: each new file is copied into the store and every checkout."""
     if len(new) > MAX_FILES:
         raise UsageError(
             f"There are {len(new):,} new files; the limit is {MAX_FILES:,}",
             "Add what is not source to .gitignore",
         )
-    inside = tuple(f"{path}/" for path in leave)
-    paths = [
-        path
-        for path in dict.fromkeys(changed + new)
-        if not (path.endswith("/") or path in leave or path.startswith(inside) or _is_state(path))
-    ]
-    if paths:
-        words = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        store.git(*words, stdin=join(paths), work=work, index=index)
-    return store.write_tree(index)
+    for path in new:
+        if (size := _size(work, path) or 0) > MAX_NEW_FILE_BYTES:
+            raise UsageError(
+                f"The new file {path} has {size:,} bytes; the limit is {MAX_NEW_FILE_BYTES:,}",
+                "Add it to .gitignore and run again; name it in `carry` if a check reads it",
+            )
+
+
+def _size(folder: Path, path: str) -> int | None:
+    try:
+        # A Path for each file of a project would take longer than the call itself.
+        return os.lstat(f"{folder}/{path}").st_size
+    except OSError:
+        return None
 
 
 def tree_at(store: Store, revision: str | None, current: str) -> str:
@@ -124,14 +153,14 @@ def _seed(store: Store, real: Path, index: Path) -> None:
     except GitError:  # A split index does not open away from its repository.
         index.unlink()
         listing, whole = project.git("ls-files", "-z", "-v", "--stage"), True
-    rows = [(line[0], *line[2:].split("\t", 1)) for line in split(listing)]
-    if any(about.split()[2] != "0" for _, about, _ in rows):
+    rows: list[_Row] = _ROW.findall(os.fsdecode(listing))
+    if any(stage != "0" for _, _, _, stage, _ in rows):
         raise UsageError("A merge is unfinished", "Resolve its conflicts and `git add` the files")
     converted = _converted(store, rows) if _may_convert(project) else set()
     # An entry written anew has no time stamp and no "assume unchanged" flag, so it is read.
     doubted = [
-        f"{about}\t{path}"
-        for flag, about, path in rows
+        f"{mode} {name}\t{path}"
+        for flag, mode, name, _, path in rows
         if whole or path in converted or (flag != "H" and not _is_sparse(project, flag, path))
     ]
     if doubted:
@@ -152,16 +181,9 @@ def _may_convert(project: Project) -> bool:
     )
 
 
-def _converted(store: Store, rows: list[tuple[str, ...]]) -> set[str]:
+def _converted(store: Store, rows: Iterable[_Row]) -> set[str]:
     """The files whose size is not their blob's: git has converted them, or they were edited."""
-    files = [(about.split()[1], path) for _, about, path in rows if about[:6] in (FILE, EXECUTABLE)]
-    asked = "".join(f"{name}\n" for name, _ in files).encode()
-    sizes = store.git("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
-    differing = set()
-    for (_, path), size in zip(files, sizes, strict=True):
-        try:
-            if str((store.project.root / path).lstat().st_size).encode() != size:
-                differing.add(path)
-        except OSError:
-            continue
-    return differing
+    files = {path: name for _, mode, name, _, path in rows if mode in (FILE, EXECUTABLE)}
+    sizes, root = store.sizes(files.values()), store.project.root
+    pairs = zip(files, sizes, strict=True)
+    return {path for path, size in pairs if _size(root, path) not in (size, None)}

@@ -12,11 +12,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from arena.core.errors import SetupError
 from arena.workspace.git import git, join, split, write_whole
 from arena.workspace.project import Project
 
 RAW_ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding !diff !merge\n"
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+# The gate and the reviewers hold a change's files in memory.
+MAX_CHANGE_FILES, MAX_CHANGE_BYTES = 10_000, 50_000_000
 
 _FIXED_AUTHOR = {
     f"GIT_{who}_{what}": value
@@ -38,6 +41,44 @@ class Change:
     path: str
     old: Entry | None
     new: Entry | None
+
+
+class Listing(Mapping[str, Entry]):
+    """From `git ls-tree -r -z`. A round looks up few of its entries, so each is parsed on use."""
+
+    def __init__(self, output: bytes) -> None:
+        rows = (line.partition("\t") for line in split(output))
+        self._rows = {path: about for about, _, path in rows}
+
+    def __getitem__(self, path: str) -> Entry:
+        mode, _, name = self._rows[path].split()
+        return Entry(mode, name)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @cached_property
+    def submodules(self) -> list[str]:
+        return [path for path, about in self._rows.items() if about.startswith(SUBMODULE)]
+
+    @cached_property
+    def has_bytecode(self) -> bool:
+        return any(path.endswith(".pyc") for path in self._rows)
+
+    @cached_property
+    def folders(self) -> set[str]:
+        """All that hold a file at any depth, less the top."""
+        found: set[str] = set()
+        level = set(self._rows)
+        while level := {path.rpartition("/")[0] for path in level} - found - {""}:
+            found |= level
+        return found
 
 
 def lay_git_dir(path: Path, object_format: str) -> None:
@@ -64,6 +105,7 @@ class Store:
         # Trees never change, so their listings can be kept.
         self.files = lru_cache(maxsize=4)(self._files)
         self.changes = lru_cache(maxsize=32)(self._changes)
+        self.weights = lru_cache(maxsize=32)(self._weights)
         self.commit = lru_cache(maxsize=32)(self._commit)
 
     @property
@@ -100,13 +142,8 @@ class Store:
     def has(self, name: str) -> bool:
         return b"missing" not in self.git("cat-file", "--batch-check", stdin=f"{name}\n".encode())
 
-    def _files(self, tree: str) -> Mapping[str, Entry]:
-        listing = {}
-        for line in split(self.git("ls-tree", "-r", "-z", tree)):
-            about, _, path = line.partition("\t")
-            mode, _, name = about.split()
-            listing[path] = Entry(mode, name)
-        return listing
+    def _files(self, tree: str) -> Listing:
+        return Listing(self.git("ls-tree", "-r", "-z", tree))
 
     def _changes(self, old: str, new: str) -> tuple[Change, ...]:
         fields = split(self.git("diff-tree", "-r", "-z", "--no-renames", old, new))
@@ -117,6 +154,25 @@ class Store:
             after = None if status == "D" else Entry(new_mode, new_id)
             changes.append(Change(path, before, after))
         return tuple(changes)
+
+    def _weights(self, old: str, new: str) -> Mapping[str, int]:
+        """The bytes of each changed file, before or after, whichever is more."""
+        sides = [(c.path, e.id) for c in self.changes(old, new) for e in (c.old, c.new) if e]
+        weights: dict[str, int] = {}
+        for (path, _), size in zip(sides, self.sizes(name for _, name in sides), strict=True):
+            weights[path] = max(size, weights.get(path, 0))
+        return weights
+
+    def is_too_large(self, old: str, new: str) -> bool:
+        weights = self.weights(old, new)
+        return len(weights) > MAX_CHANGE_FILES or sum(weights.values()) > MAX_CHANGE_BYTES
+
+    def sizes(self, ids: Iterable[str]) -> list[int]:
+        """0 for what the store lacks, such as a submodule's commit."""
+        asked = "".join(f"{name}\n" for name in ids).encode()
+        words = ("cat-file", "--buffer", "--batch-check=%(objectsize)")
+        lines = self.git(*words, stdin=asked).splitlines() if asked else []
+        return [int(line) if line.isdigit() else 0 for line in lines]
 
     def read(self, tree: str, path: str) -> bytes | None:
         return self.read_many(tree, [path]).get(path)
@@ -130,8 +186,13 @@ class Store:
     def blobs(self, ids: list[str]) -> Iterator[bytes]:
         asked = "".join(f"{name}\n" for name in ids).encode()
         output, at = self.git("cat-file", "--batch", stdin=asked) if ids else b"", 0
-        for _ in ids:
+        for name in ids:
             start = output.index(b"\n", at) + 1
+            if output[at:start].endswith(b" missing\n"):
+                raise SetupError(
+                    f"The repository lacks the file that git names {name[:12]}",
+                    "Fetch it, if this is a partial clone, and run the task again",
+                )
             end = start + int(output[at:start].split()[2])
             yield output[start:end]
             at = end + 1
@@ -147,7 +208,9 @@ class Store:
         return self.git("diff-tree", "-r", "-p", "--binary", "--full-index", old, new)
 
     def diff(self, old: str, new: str, *paths: str, context: int = 3) -> str:
-        """The change as a reader wants it."""
+        """The change as a reader wants it. One that is too large to be judged is only named."""
+        if self.is_too_large(old, new):
+            return f"A change to {len(self.changes(old, new)):,} file(s), too large to show.\n"
         words = ("diff-tree", "-r", "-p", "-M", f"-U{context}", old, new, "--", *paths)
         return self.git(*words).decode(errors="replace")
 

@@ -82,7 +82,7 @@ class Toolchain:
         found += [Path(p) for p in _SYSTEM + _SYSTEM_DATA] + [Path.home() / p for p in _IN_HOME]
         for name in _PATH_VARIABLES:
             found += [Path(p) for p in os.environ.get(name, "").split(":") if p.startswith("/")]
-        safe = [path for path in (*found, *linked) if not is_too_wide(path)]
+        safe = [path for path in dict.fromkeys((*found, *linked)) if not is_too_wide(path)]
         safe += [Path(path).expanduser().absolute() for path in settings.allow_read]
         editable = (os.path.relpath(p, root) for p in linked if p.is_relative_to(root))
         allowed = (*_VARIABLES, *settings.allow_env)
@@ -100,7 +100,8 @@ def outside(root: Path, paths: Iterable[Path]) -> tuple[Path, ...]:
 def is_too_wide(path: Path) -> bool:
     home = Path.home()
     shared = (home / ".local", home / ".config", home / ".cache", Path("/tmp"), Path("/var"))
-    return any(wide.is_relative_to(path.resolve()) for wide in shared)
+    real = path.resolve()
+    return any(wide.is_relative_to(real) for wide in shared)
 
 
 def programs_named(command: str) -> list[Path]:

@@ -13,7 +13,7 @@ from arena.workspace.checkout import Checkout, Site
 from arena.workspace.git import split, write_whole
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
-from arena.workspace.store import SUBMODULE, Store
+from arena.workspace.store import Store
 from arena.workspace.toolchain import Toolchain
 
 
@@ -85,5 +85,4 @@ def _loose(store: Store, base: str) -> list[str]:
         words = ("ls-files", "-z", "--others", "--exclude-standard")
         new = split(store.git(*words, work=root, index=index))
         ignored = split(store.git(*words, "--ignored", "--directory", work=root, index=index))
-    submodules = [path for path, entry in store.files(base).items() if entry.mode == SUBMODULE]
-    return [*ignored, *(path for path in new if path.endswith("/")), *submodules]
+    return [*ignored, *(path for path in new if path.endswith("/")), *store.files(base).submodules]

@@ -1,0 +1,96 @@
+"""Snapshots, pooled checkouts and `apply` hold exactly the tree that they name."""
+
+import os
+from pathlib import Path, PurePosixPath
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.checks.protect.paths import suffix_of
+from arena.core.errors import SetupError
+from arena.workspace.apply import apply
+from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, Listing
+from tests.support.bench import open_workspace
+
+FILES = {"a.txt": "a\n", "data/deep/b.txt": "b\n", "data/c.txt": "c\n"}
+STEP = st.text("ab. \t\n中", min_size=1, max_size=4).filter(lambda step: step != ".")
+PATH = st.lists(STEP, min_size=1, max_size=4).map("/".join)
+
+
+def contents(folder):
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        if parent == str(folder):
+            folders[:] = [name for name in folders if name not in (".git", ".arena")]
+        for path in (Path(parent, name) for name in files):
+            found[path.relative_to(folder).as_posix()] = path.read_text()
+    return found
+
+
+@given(st.dictionaries(PATH, st.sampled_from([FILE, LINK, SUBMODULE])))
+def test_a_listing_gives_back_what_git_printed(modes):
+    listing = Listing("".join(f"{m} kind 1f\t{path}\0" for path, m in modes.items()).encode())
+    assert dict(listing) == {path: Entry(mode, "1f") for path, mode in modes.items()}
+    assert listing.submodules == [path for path in modes if modes[path] == SUBMODULE]
+    assert listing.folders == {str(up) for p in modes for up in PurePosixPath(p).parents[:-1]}
+
+
+@given(PATH.filter(lambda path: not path.endswith(".") and ".." not in path))
+def test_a_suffix_is_what_pathlib_says(path):
+    assert suffix_of(path) == PurePosixPath(path).suffix
+
+
+@pytest.mark.parametrize(
+    "litter",
+    [
+        "mv data moved && ln -s moved data",
+        "mkdir data/deep/.git && echo seen > data/deep/.git/mark",
+        "echo seen > library/mark",
+        "echo z > a.txt && rm data/c.txt && echo new > data/new.txt",
+    ],
+)
+def test_nothing_of_one_check_reaches_the_next(repo, litter):
+    repo.commit(FILES)
+    workspace, base = open_workspace(repo.path)
+    tree = workspace.store.compose(base, {"library": Entry(SUBMODULE, "1" * 40)})
+    with workspace.checkout(tree) as checkout:
+        assert checkout.run(litter, timeout=60).ok
+    with workspace.checkout(tree) as checkout:
+        assert contents(checkout.path) == FILES
+
+
+def test_a_folder_may_become_a_link_and_a_file_a_folder(repo):
+    repo.commit(FILES)
+    workspace, base = open_workspace(repo.path)
+    change = "mv data moved && ln -s moved data && rm a.txt && mkdir a.txt && echo d > a.txt/d"
+    with workspace.checkout(base, for_agent=True) as checkout:
+        assert checkout.run(change, timeout=60).ok
+        tree, wanted = checkout.capture(), contents(checkout.path)
+    assert list(workspace.store.files(tree)) == [
+        "a.txt/d",
+        "data",
+        "moved/c.txt",
+        "moved/deep/b.txt",
+    ]
+    (repo.path / "data/empty/inner").mkdir(parents=True)
+    assert apply(workspace.store, base, tree).exact
+    assert contents(repo.path) == wanted and open_workspace(repo.path)[1] == tree
+
+
+def test_a_link_that_cannot_be_made_costs_no_file(repo):
+    repo.commit(FILES)
+    workspace, base = open_workspace(repo.path)
+    store = workspace.store
+    too_long = Entry(LINK, store.blob(b"x" * 5000))
+    tree = store.compose(base, {"a.txt": b"changed\n", "data/c.txt": too_long})
+    with pytest.raises(OSError, match="too long"):
+        apply(store, base, tree)
+    assert contents(repo.path) == FILES
+
+
+def test_a_file_that_the_repository_lacks_is_one_clear_message(repo):
+    workspace, base = open_workspace(repo.path)
+    tree = workspace.store.compose(base, {"gone.txt": Entry(FILE, "1" * 40)})
+    with pytest.raises(SetupError, match="partial clone"):
+        workspace.store.read(tree, "gone.txt")
