@@ -62,6 +62,14 @@ def test_source_that_interferes(repo, source, words):
     assert rejected(judge(repo, p.UNIT, {"calc.py": source}), words).tampered
 
 
+@pytest.mark.parametrize("on_base", ["true", "cp answer tests/expected.txt"])
+def test_a_protected_file_may_be_written_only_if_the_base_wrote_it_too(repo, on_base):
+    files = {"answer": "1\n", "tests/expected.txt": "1\n"}
+    check = f"{on_base}; grep -q 2 answer && cp answer tests/expected.txt"
+    found = judge(repo, files, {"answer": "2\n"}, check)
+    assert ("tests/expected.txt is rewritten" in said(found)) == (on_base == "true")
+
+
 @pytest.mark.parametrize(
     ("name", "script", "check", "buggy", "fixed", "cheat"),
     [

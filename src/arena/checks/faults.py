@@ -2,7 +2,7 @@
 
 import dataclasses
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from arena.checks.runners.report import Failure
@@ -10,6 +10,7 @@ from arena.core.evidence import CheckRun
 from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, raised
 from arena.core.task import Task
 from arena.core.text import one_line
+from arena.workspace.store import MAX_CHANGE_BYTES, MAX_CHANGE_FILES
 
 _NAMED = 3
 
@@ -28,6 +29,24 @@ class Faults:
         title = say("Nothing was changed", "没有任何改动")
         remedy = say("Make the change in the project's files", "请在项目文件中完成改动")
         return raised(NO_CHANGE, title, identity="no change", expected=remedy)
+
+    def too_large(self, weights: Mapping[str, int]) -> Finding:
+        say, count, size = self.task.say, len(weights), sum(weights.values())
+        largest = some(sorted(weights, key=lambda path: -weights[path]))
+        return raised(
+            CHECK,
+            say(
+                f"The change is too large to judge: {size:,} bytes in {count:,} file(s): {largest}",
+                f"改动过大，无法评判：{count:,} 个文件，共 {size:,} 字节：{largest}",
+            ),
+            identity="too large",
+            expected=say(
+                f"At most {MAX_CHANGE_BYTES:,} bytes in {MAX_CHANGE_FILES:,} files: remove what"
+                " was generated, or split the change",
+                f"最多 {MAX_CHANGE_FILES:,} 个文件、{MAX_CHANGE_BYTES:,} 字节："
+                "请删除生成的文件，或拆分改动",
+            ),
+        )
 
     def failed_test(self, command: str, test: str, failure: Failure, broken: bool) -> Finding:
         say, name = self.task.say, one_line(test)

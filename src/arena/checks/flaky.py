@@ -10,6 +10,7 @@ from arena.checks.protect import paths
 from arena.checks.protect.shield import Shield
 from arena.checks.running import Seen
 from arena.core.evidence import CheckRun, Outcome
+from arena.core.text import decode
 
 # A test that fails half the time passes this many reruns once in 256 tries.
 MOST_RERUNS = 8
@@ -52,19 +53,20 @@ def doubtful(
 def is_chancy(test: str, seen: Seen, shield: Shield) -> bool:
     """The test, or what was added to the source, leaves something to chance."""
     tree, files = seen.run.tree, shield.store.files(seen.run.tree)
-    where = compare.home(test)
-    homes = [path for path in files if where and f"/{path}".endswith(f"/{where}")]
     module = "/".join(test.split(".")[:-2]) + ".py"
-    homes += [path for path in files if f"/{path}".endswith(f"/{module}")]
+    ends = filter(None, (compare.home(test), module))
+    homes = [p for end in ends for p in files if p.endswith(end) and f"/{p}".endswith(f"/{end}")]
     text = "\n".join(shield.text(tree, path) for path in homes[:3] or shield.named.scripts)
     is_seeded = re.search(r"(?i)seed|Random\(\d|hypothesis", text)
     if not is_seeded and (test in seen.report.chancy or _CHANCE.search(text)):
         return True
-    return any(
-        len(_CHANCE.findall(shield.text(tree, path))) > len(_CHANCE.findall(shield.base_text(path)))
-        for path in shield.changed(tree)
-        if paths.is_code(path) and not shield.is_test(path)
-    )
+    source = [p for p in shield.changed(tree) if paths.is_code(p) and not shield.is_test(p)]
+    before, after = (shield.store.read_many(at, source) for at in (shield.base, tree))
+    return any(_chances(data) > _chances(before.get(path, b"")) for path, data in after.items())
+
+
+def _chances(data: bytes) -> int:
+    return len(_CHANCE.findall(decode(data)))
 
 
 def is_inert(seen: Seen, shield: Shield) -> bool:

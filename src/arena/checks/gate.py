@@ -49,7 +49,7 @@ class Gate:
         builtins = filter(None, map(builtin_of, self._checks + self._holdouts))
         expectations = [path for builtin in builtins for path in builtin.protected]
         self._shield = Shield(workspace, task, base, self._checks, expectations)
-        self._runner = Runner(workspace, task, base, folder, deadline, lambda: self._shield.watched)
+        self._runner = Runner(workspace, task, base, folder, deadline, self._shield.is_watched)
         self._lock = threading.Lock()
 
     def protected(self, path: str) -> bool:
@@ -71,7 +71,10 @@ class Gate:
         commands = [command for command in self._checks if only is None or command in only]
         if tree == self._base:
             return self._unchanged(baseline, commands)
-        shield = self._shield
+        shield, store = self._shield, self._workspace.store
+        if store.is_too_large(self._base, tree):
+            fault = self._faults.too_large(store.weights(self._base, tree))
+            return Examination(base=self._base, tree=tree, findings=(fault,))
         guarded = shield.under_base_tests(tree)
         altered = Alterations(shield, tree, (t for run in baseline.checks for t in run.tests))
         candidate = Candidate(self._workspace, shield, self._faults, tree, guarded, altered)
@@ -79,9 +82,7 @@ class Gate:
         findings = [finding for trial in trials for finding in trial.findings]
         counted = all(trial.own.run.runner for trial in trials if trial.is_command)
         findings += weakening.find(shield, altered, self._faults, tree, counts_tests=counted)
-        findings += overfit.find(
-            self._workspace.store, self._base, tree, self._task, shield.is_test
-        )
+        findings += overfit.find(store, self._base, tree, self._task, shield.is_test)
         findings, waived = self._waive(findings)
         runs = [trial.result for trial in trials]
         if not findings:

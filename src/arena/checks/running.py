@@ -1,7 +1,8 @@
 """Runs one check on one tree, and says what was seen."""
 
+import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,8 +43,8 @@ class Runner:
     base: str
     folder: Path
     deadline: Callable[[], float] | None
-    # The base's protected files, which no check should write.
-    watched: Callable[[], Collection[str]]
+    # Whether a file is one of the base's protected ones, which no check should write.
+    is_watched: Callable[[str], bool]
 
     def run(self, command: str, tree: str, stem: str, before: CheckRun | None = None) -> Seen:
         stem = "logs/" + re.sub(r"[^\w.-]+", "-", stem)
@@ -76,14 +77,12 @@ class Runner:
         workspace, log = self.workspace, f"{stem}.log"
         origin = workspace.project.root if workspace.isolation == "none" else None
         with workspace.checkout(tree) as checkout:
-            rig = Rig(checkout, checkout.launch(command).env, origin)
-            stamps = _stamps(checkout, self.watched())
+            rig = Rig(checkout, checkout.environment(), origin)
             done = checkout.run(
                 rig.adapt(command), timeout=timeout, env=rig.env, log=self.folder / log
             )
             report = rig.gather(self.folder / log, workspace.store.files(tree))
-            after = _stamps(checkout, stamps)
-            written = sorted(path for path in stamps if after.get(path) != stamps[path])
+            written = self._written(checkout, rig.since)
             rewritten = self._rewritten(checkout, tree, written)
         outcomes = set(report.tests.values())
         is_green = "passed" in outcomes and "failed" not in outcomes and not report.unfinished
@@ -105,6 +104,13 @@ class Runner:
         )
         return Seen(run, report, rewritten)
 
+    def _written(self, checkout: Checkout, since: int) -> list[str]:
+        paths = set(checkout.altered())
+        if checkout.tree == self.base:
+            # A file that the base's check writes is excused, even if it came out the same.
+            paths.update(_touched(checkout.path, self.workspace.store.files(self.base), since))
+        return sorted(filter(self.is_watched, paths))
+
     def _rewritten(self, checkout: Checkout, tree: str, written: list[str]) -> tuple[str, ...]:
         def differs(path: str, data: bytes) -> bool:
             file = checkout.path / path
@@ -116,12 +122,10 @@ class Runner:
         return tuple(path for path, data in originals.items() if differs(path, data))
 
 
-def _stamps(checkout: Checkout, paths: Collection[str]) -> dict[str, tuple[int, int, int]]:
-    stamps = {}
+def _touched(folder: Path, paths: Iterable[str], since: int) -> Iterator[str]:
     for path in paths:
         try:
-            status = (checkout.path / path).lstat()
+            if os.lstat(f"{folder}/{path}").st_ctime_ns > since:
+                yield path
         except OSError:
-            continue
-        stamps[path] = (status.st_ino, status.st_size, status.st_ctime_ns)
-    return stamps
+            yield path

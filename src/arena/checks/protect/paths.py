@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
 
 from arena.core.errors import UsageError
 
@@ -48,7 +47,9 @@ def name_of(path: str) -> str:
 
 
 def suffix_of(path: str) -> str:
-    return PurePosixPath(path).suffix.lower()
+    """As pathlib has it, which is too slow to ask about every file of a project."""
+    stem, dot, ending = name_of(path).rpartition(".")
+    return (dot + ending).lower() if stem and ending else ""
 
 
 def is_code(path: str) -> bool:

@@ -11,7 +11,6 @@ from arena.checks.protect import inline, makefile, paths, sections
 from arena.checks.protect.named import Named
 from arena.core.task import Task
 from arena.core.text import decode
-from arena.workspace.git import split
 from arena.workspace.store import Change, Entry
 from arena.workspace.workspace import Workspace
 
@@ -55,11 +54,6 @@ class Shield:
             named.follow(command, self._folder)
         return named
 
-    @cached_property
-    def watched(self) -> tuple[str, ...]:
-        files = self.store.files(self.base)
-        return tuple(path for path in files if self.is_test(path) and not self.is_freed(path))
-
     def base_text(self, path: str) -> str:
         return self.text(self.base, path)
 
@@ -84,6 +78,10 @@ class Shield:
     def is_protected(self, path: str) -> bool:
         is_judge = self.is_test(path) or path in self.chosen or self._serves_tests(path)
         return (is_judge or path == "arena.toml") and not self.is_freed(path)
+
+    def is_watched(self, path: str) -> bool:
+        is_old = path in self.store.files(self.base)
+        return is_old and self.is_test(path) and not self.is_freed(path)
 
     def is_mixed(self, path: str) -> bool:
         return path in self.named.goals or paths.name_of(path) in sections.NAMES
@@ -185,7 +183,6 @@ class Shield:
         return not is_tested and stem not in self._task.text and self._is_mentioned(stem, path)
 
     def _mentioned(self, words: str, apart_from: str = "") -> bool:
-        found = self.store.git("grep", "-lIFwz", "-e", words, self.base, allow=(0, 1))
-        files = [path for hit in split(found) if paths.is_code(path := hit.partition(":")[2])]
-        files = [path for path in files if path != apart_from]
+        found = self.store.mentioning(self.base, words)
+        files = [path for path in found if paths.is_code(path) and path != apart_from]
         return bool(files) and all(map(self.is_test, files))

@@ -36,7 +36,8 @@ class Rig:
                 f'--require "{self._hooks}/_arena_node.cjs" {ambient.get("NODE_OPTIONS", "")}'
             ),
         }
-        self._since = self._reports.stat().st_ctime_ns
+        # By the file system's own clock: what has changed after this, the check wrote.
+        self.since = self._reports.stat().st_ctime_ns
 
     def adapt(self, command: str) -> str:
         """A command that sets its own PYTHONPATH would lose the reporters."""
@@ -50,7 +51,7 @@ class Rig:
             if read := _READERS.get(file.suffix):
                 read(_lines(file), report)
         if not report.runners:
-            files = junit.written(self._checkout.path, self._since, committed)
+            files = junit.written(self._checkout.path, self.since, committed)
             junit.read(map(Path.read_bytes, files), report)
         if not report.runners:
             tap.read(_lines(log), report)
