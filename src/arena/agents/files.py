@@ -5,9 +5,10 @@ git is never run here: the checkout's own git settings can name commands.
 """
 
 import os
+import re
 import stat
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from arena.agents.textfile import EditError, TextFile
@@ -17,11 +18,12 @@ MAX_FILE_BYTES = 4_000_000
 _UNLISTED = frozenset(
     (".git", ".arena", ".venv", "node_modules", "__pycache__", ".tox", ".mypy_cache")
 ) | {".pytest_cache", ".ruff_cache"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Files:
     def __init__(self, root: Path) -> None:
-        self._root = root.resolve()
+        self._root = os.path.realpath(root)
 
     def names(self, folder: str = ".") -> list[str]:
         """The files under a folder, in a fixed order. Links to folders are not followed."""
@@ -31,17 +33,51 @@ class Files:
         found = []
         for parent, folders, files in os.walk(top):
             folders[:] = [name for name in folders if name not in _UNLISTED]
-            prefix = Path(parent).relative_to(self._root).as_posix() + "/"
-            found += [(prefix + name).removeprefix("./") for name in files if name != ".git"]
+            prefix = f"{parent}/".removeprefix(f"{self._root}/")
+            found += [prefix + name for name in files if name != ".git"]
         # A name that is not valid Unicode cannot be sent to a model.
-        return sorted(name for name in found if not any("\ud800" <= c <= "\udfff" for c in name))
+        return sorted(name for name in found if name.isascii() or not _SURROGATE.search(name))
+
+    def holding(self, wanted: str, folder: str = ".") -> Iterator[tuple[str, str]]:
+        """The name and text of each file that holds a lower-case text, in whatever case."""
+        sought = wanted.encode(errors="replace")
+        for name in self.names(folder):
+            if self._may_hold(name, sought) and wanted in (text := self.text(name)).lower():
+                yield name, text
+
+    def _may_hold(self, name: str, sought: bytes) -> bool:
+        """Rules most files out by their bytes: resolving and decoding each takes far longer."""
+        try:
+            handle = os.open(f"{self._root}/{name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                size = os.fstat(handle).st_size
+                data = os.read(handle, size) if size <= MAX_FILE_BYTES else b""
+            finally:
+                os.close(handle)
+        except OSError:
+            return True
+        # Every encoding but UTF-16 and UTF-32, which hold zeros, spells ASCII the same.
+        is_comparable = (sought.isascii() or data.isascii()) and b"\0" not in data
+        return not is_comparable or sought in data.lower()
 
     def name(self, name: str) -> str:
         """The path from the checkout's top, with links resolved."""
-        return self._resolve(name).relative_to(self._root).as_posix()
+        shown = one_line(name, 120)
+        try:
+            if any(len(part) > 255 for part in os.fsencode(name).split(b"/")) or len(name) > 1000:
+                raise ValueError(name)
+            real = name if self._is_direct(name) else self._follow(name)
+        except (OSError, ValueError):
+            raise EditError(f"{shown} is not a usable path") from None
+        steps = real.lower().split("/")
+        if steps[0] == "..":
+            raise EditError(f"{shown} is outside the project; give a path from its top folder")
+        if ".git" in steps:
+            raise EditError(f"{shown} belongs to git and is off limits")
+        return real
 
     def exists(self, name: str) -> bool:
-        return os.path.lexists(self._resolve(name))
+        return os.path.lexists(f"{self._root}/{self.name(name)}")
 
     def read(self, name: str) -> TextFile:
         path = self._resolve(name)
@@ -93,21 +129,23 @@ class Files:
             raise EditError(f"{name} is not a file that can be deleted") from None
 
     def _resolve(self, name: str) -> Path:
-        shown = one_line(name, 120)
-        try:
-            if any(len(os.fsencode(part)) > 255 for part in name.split("/")) or len(name) > 1000:
-                raise ValueError(name)
-            path = (self._root / name).resolve()
-            # After a loop of links, resolve() gives up and leaves later links in the path.
-            if path != path.resolve():
-                raise ValueError(name)
-        except (OSError, ValueError, RuntimeError):
-            raise EditError(f"{shown} is not a usable path") from None
-        if not path.is_relative_to(self._root):
-            raise EditError(f"{shown} is outside the project; give a path from its top folder")
-        if any(part.lower() == ".git" for part in path.relative_to(self._root).parts):
-            raise EditError(f"{shown} belongs to git and is off limits")
-        return path
+        return Path(f"{self._root}/{self.name(name)}")
+
+    def _is_direct(self, name: str) -> bool:
+        """Most paths pass through no link, which is far quicker to see than to resolve them."""
+        path = self._root
+        for step in name.split("/"):
+            path += f"/{step}"
+            if step in ("", ".", "..") or "\0" in step or os.path.islink(path):  # noqa: PTH114
+                return False
+        return True
+
+    def _follow(self, name: str) -> str:
+        path = os.path.realpath(Path(self._root, name))
+        # After a loop of links, realpath gives up and leaves later links in the path.
+        if path != os.path.realpath(path):
+            raise ValueError(name)
+        return os.path.relpath(path, self._root)
 
 
 def _stage(path: Path, data: bytes) -> Path:
