@@ -30,7 +30,8 @@ class Task:
     def of(cls, text: str, materials: tuple[Material, ...] = ()) -> Self:
         if len(text) > MAX_TASK_CHARACTERS:
             raise UsageError(
-                f"The task has {len(text):,} characters; the limit is {MAX_TASK_CHARACTERS:,}",
+                # Its length is unknown: a reader stops soon after the limit.
+                f"The task is over the limit of {MAX_TASK_CHARACTERS:,} characters",
                 "Put the bulk in a file in the project and name it in the task",
             )
         return cls(text.strip(), language_of(text), materials)

@@ -11,6 +11,8 @@ from arena.journal.story import Round, Story
 
 DONE, BUSY, WAITING = "✅", "🟡", "⏳"
 _LOG_LINES = 12
+# A name is tried only from its start, or one long word would take quadratic time.
+_REFERENCE = re.compile(r"https?://\S+|(?<![\w./-])[\w./-]+\.[A-Za-z]{1,5}\b(?!\()", re.ASCII)
 
 
 def render(story: Story) -> str:
@@ -47,7 +49,7 @@ def _task(story: Story) -> Iterator[str]:
     limits += [say(f"{code(p)} stays", f"不改动 {code(p)}") for p in settings.get("protect", ())]
     rounds = settings.get("max_rounds")
     limits.append(say(f"at most {rounds} rounds", f"最多 {rounds} 轮"))
-    named = re.findall(r"https?://\S+|[\w./-]+\.[A-Za-z]{1,5}\b(?!\()", task.text, re.ASCII)
+    named = _REFERENCE.findall(task.text)
     references = list(dict.fromkeys([*(m.name for m in task.materials), *named]))[:20]
     answer = story.tier == "simple"
     facts = {
