@@ -1,6 +1,7 @@
 """The `arena` command. A subcommand's module is imported only when it is called."""
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -16,6 +17,7 @@ from arena.core.errors import ArenaError, Cancelled, SetupError
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+_YOUNG_OBJECTS = 50_000
 # name: (module in arena.cli, summary). The module holds a click command of the same name.
 _COMMANDS = {
     "run": ("run", "Turn a task into a patch that evidence has approved."),
@@ -82,13 +84,18 @@ def arena() -> None:
 
 
 def main() -> NoReturn:
+    # Most objects are made by imports and live to the end: searching them for cycles is wasted.
+    gc.set_threshold(_YOUNG_OBJECTS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    sys.exit(_exit_status())
+    status = _exit_status()
+    # That goes for the search at exit too, the longest of all.
+    gc.freeze()
+    sys.exit(status)
 
 
 def _exit_status() -> int:
