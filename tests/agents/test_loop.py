@@ -127,7 +127,7 @@ def test_a_cut_off_call_is_never_carried_out(desk):
 def test_a_role_narrows_the_tools(desk):
     model = Script(uses("run", command="true"), uses("edit", **EDIT), fenced(FIXED))
     desk.solve(model, tools=("read",))
-    assert [offered.name for offered in model.requests[0].tools] == ["list", "read", "give_up"]
+    assert [offered.name for offered in model.requests[0].tools] == ["read", "give_up"]
     assert (desk.commands, desk.read("a.py")) == ([], CODE)
 
 

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from arena.agents import asking, prompts
+from arena.agents.briefing import briefing
 from arena.agents.conversation import Conversation
 from arena.agents.files import Files
 from arena.agents.markup import before_results, calls_in, has_markup
 from arena.agents.replies import apply_final
 from arena.agents.structured import without_thoughts
-from arena.agents.tools import GIVE_UP, NAMES, Outcome, Toolbox, listing
+from arena.agents.tools import GIVE_UP, NAMES, Outcome, Toolbox
 from arena.core.chat import Message, Model, Reply, Request, ToolCall
 from arena.core.protocols import Attempt, Brief, Desk
 from arena.core.text import excerpt
@@ -28,12 +29,10 @@ class ToolLoop:
         self._limit = asking.reply_limit(model, small=2000)
         self._room = min(asking.room(model, self._limit), MOST_TOKENS)
         self._box = Toolbox(desk, brief.tools, characters=min(self._room * 2 // 3, 20_000))
-        text = asking.fit(brief.text, self._room // 3)
-        if self._box.offers("list"):
-            names = asking.fit(listing(Files(desk.path), ".", 80), self._room // 12)
-            text += prompts.LISTING.format(names=names)
-        rules = prompts.LOOP.format(language=asking.language(brief.task))
-        self._talk = Conversation(asking.system(model, brief.role, rules), text, self._room)
+        first = briefing(brief, Files(desk.path), self._box, self._room)
+        self._tools = tuple(t for t in self._box.tools if t.name != "list" or not first.is_whole)
+        opening = asking.system(model, brief.role, prompts.LOOP)
+        self._talk = Conversation(opening, first.text, self._room)
         self._failures: list[Outcome] = []
         self._last: Outcome | None = None
 
@@ -63,7 +62,7 @@ class ToolLoop:
             max_tokens=self._limit,
             temperature=asking.temperature(self._brief.fresh),
             seed=self._brief.round * 100 + self._brief.fresh,
-            tools=self._box.tools,
+            tools=self._tools,
         )
         reply = self._model.complete(request)
         if reply.prompt_cut:

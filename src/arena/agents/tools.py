@@ -78,7 +78,7 @@ class Toolbox:
 
     def _handler(self, name: str) -> Callable[[Arguments], str]:
         handlers: dict[str, Callable[[Arguments], str]] = {
-            "list": lambda given: listing(self._files, _text(given, "path", ".") or ".", 200),
+            "list": self._list,
             "read": self._read,
             "search": self._search,
             "edit": self._edit,
@@ -87,6 +87,10 @@ class Toolbox:
             GIVE_UP: lambda given: _text(given, "reason"),
         }
         return handlers[name]
+
+    def _list(self, given: Arguments) -> str:
+        folder = self._files.name(_text(given, "path", ".") or ".")
+        return listing(self._files.names(folder), folder, 200)
 
     def _read(self, given: Arguments) -> str:
         lines = self._files.read(_text(given, "path")).lines
@@ -155,12 +159,10 @@ class Toolbox:
         return f"{ending}\n{excerpt(done.output, self._characters // 2)}", not done.ok
 
 
-def listing(files: Files, folder: str, most: int) -> str:
-    """Every file if they are few; else the folder's own entries, with counts."""
-    names = files.names(folder)
+def listing(names: list[str], folder: str, most: int) -> str:
+    """Every file in a folder if they are few; else its own entries, with counts."""
     if len(names) > most:
-        top = files.name(folder)
-        depth = 0 if top == "." else top.count("/") + 1
+        depth = 0 if folder == "." else folder.count("/") + 1
         counts = Counter("/".join(name.split("/")[: depth + 1]) for name in names)
         plain_files = set(names)
         names = [e if e in plain_files else f"{e}/ ({n} files)" for e, n in counts.items()]

@@ -1,5 +1,6 @@
 """What a solver is told: the whiteboard's task and next instruction, and the evidence for it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -71,7 +72,14 @@ def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
 def _failures(checks: Sequence[CheckRun]) -> str:
     failed = [run for run in checks if not run.passed]
     room = _OUTPUT // max(1, min(len(failed), 3))
-    return "\n".join(f"{code(r.command)}\n{fenced(excerpt(r.output, room))}" for r in failed)
+    shown = (f"{code(r.command)}\n{fenced(excerpt(_unpadded(r.output), room))}" for r in failed)
+    return "\n".join(shown)
+
+
+def _unpadded(output: str) -> str:
+    """Without the padding that pytest puts around a heading and before its progress."""
+    output = re.sub(r"(?m)^([=_-])\1{7,} (\S.{0,200}) \1{8,}$", r"\1\1 \2 \1\1", output)
+    return re.sub(r"(?m)(?<=\S) +(\[ *\d+%\])$", r" \1", output)
 
 
 def _set_aside(feedback: Feedback) -> str:

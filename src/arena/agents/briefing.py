@@ -1,0 +1,82 @@
+"""A tool loop's first message: the brief, and what the model's first calls would ask for.
+
+Each call sends the whole conversation again, so a file shown here costs less than a `read`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from arena.agents import asking, prompts
+from arena.agents.clues import CODE, Clues, spelt
+from arena.agents.files import Files
+from arena.agents.source import words
+from arena.agents.tools import Toolbox, listing
+from arena.core.markdown import code, fenced
+from arena.core.protocols import Brief
+from arena.core.text import estimate_tokens
+
+MOST_LISTED = 80
+# A file shown in vain is paid for in every call, so only a few short ones are.
+MOST_SHOWN = 3
+SHOWN_TOKENS = 2000
+_MOST_OPENED = 20
+_TASK_CHARACTERS = 4000
+
+
+@dataclass(frozen=True)
+class Briefing:
+    text: str
+    # It names every file, which leaves `list` nothing to add.
+    is_whole: bool = False
+
+
+def briefing(brief: Brief, files: Files, box: Toolbox, room: int) -> Briefing:
+    text = asking.fit(brief.text, room // 3)
+    if not box.offers("list"):
+        return Briefing(text)
+    clues = Clues(brief, files)
+    names = asking.fit(listing(clues.names, ".", MOST_LISTED), room // 12)
+    shown = _shown(clues, min(SHOWN_TOKENS, room // 12)) if box.offers("read") else []
+    text = asking.paragraphs(text, prompts.LISTING.format(names=names), *shown)
+    return Briefing(text, is_whole=names.split("\n") == clues.names)
+
+
+def _shown(clues: Clues, tokens: int) -> list[str]:
+    known = set(clues.names)
+    names = [name for name in dict.fromkeys(_pointed_at(clues)) if name in known]
+    shown: list[str] = []
+    for name in names[:_MOST_OPENED]:
+        text = clues.files.text(name)
+        if text.strip() and (size := estimate_tokens(text)) <= tokens and len(shown) < MOST_SHOWN:
+            shown.append(prompts.FILE.format(path=code(name), text=fenced(text, "")))
+            tokens -= size
+    return shown
+
+
+def _pointed_at(clues: Clues) -> Iterator[str]:
+    """The surest first. No file is searched, so that a large project costs little more."""
+    yield from clues.brief.files
+    yield from clues.paths_in(clues.brief.task.text[:_TASK_CHARACTERS])
+    yield from (name for name, _ in reversed(clues.places) if not clues.judges(name))
+    yield from _under_test(clues)
+
+
+def _under_test(clues: Clues) -> Iterator[str]:
+    """Modules that the failing tests' files name, and that define something which is wanted."""
+    if not clues.failing_tests:
+        return
+    wanted = spelt(clues.brief.task.text).union(*(words(test) for _, test in clues.failing_tests))
+    said = words("\n".join(clues.source(name).text for name in dict(clues.failing_tests)))
+    sources = (name for name in clues.names if name.endswith(CODE))
+    modules = [name for name in sources if _module(name) in said and not clues.judges(name)]
+    for name in modules[:_MOST_OPENED]:
+        is_short = estimate_tokens(clues.source(name).text) <= SHOWN_TOKENS
+        if is_short and any(part.name in wanted for part in clues.source(name).parts):
+            yield name
+
+
+def _module(name: str) -> str:
+    folder, _, file = name.rpartition("/")
+    stem = file.partition(".")[0]
+    return PurePosixPath(folder).name if stem in ("__init__", "index", "lib") else stem
