@@ -184,3 +184,15 @@ def test_arena_gathers_the_evidence_that_a_named_reviewer_needs(red):
     page = Writer({**FIX, "index.html": PAGE.format("")})
     assert run(red, page, critic, "Add a landing page.", **auditor).status == "approved"
     assert critic.dossiers[1].checks[-1].command == "@page" and critic.dossiers[1].pictures
+
+
+@pytest.mark.parametrize(
+    "checks", [("grep -q Note stats.py", None), (None, "grep -q Note stats.py")]
+)
+def test_a_reason_given_twice_does_not_spread_a_check_that_is_tied_to_its_files(red, checks):
+    run(red, Writer(FIX))
+    for check in checks:
+        reject(red, "The file needs a note", check)
+    with Archive.open(red.path) as archive:
+        scopes = {lesson.check: lesson.files for lesson in training.lessons(archive)}
+    assert scopes == {"grep -q Note stats.py": ("/stats.py",), None: ("*.py",)}

@@ -1,9 +1,8 @@
 """The user's word on a run, and the lesson that a rejection leaves."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from arena.agents.trainer import Advice, advise
 from arena.core.errors import ArenaError, Cancelled, UsageError
@@ -14,6 +13,7 @@ from arena.engine.admission import Admission
 from arena.engine.archive import Archive
 from arena.engine.crew import Objects
 from arena.engine.execution import open_run
+from arena.engine.lesson_scope import drawn_from, fit_in
 from arena.engine.run import Run, Watch
 from arena.engine.teachings import Teachings
 from arena.journal.log import Log, without_secrets
@@ -77,8 +77,8 @@ def reject(
             is_general, check, draft = _admit(admission, draft, verdict), draft, None
         reviewer = advice.reviewer if advice else _by_duty(past, teachings, reason)
         flagged = tuple(_contradicted(archive, admission, check)) if check else ()
-        new = _lesson(past, verdict, reason, reviewer, check, is_general)
-        lesson, merged = _fit_in(teachings.lessons, new)
+        new = drawn_from(past, verdict, reason, reviewer, check, is_general)
+        lesson, merged = fit_in(teachings.lessons, new)
         path = _write(archive, lesson)
         word = Judged(accepted=False, reason=reason, reviewer=lesson.reviewer, lesson=lesson.id)
         _record(archive, log, word)
@@ -191,50 +191,6 @@ def _contradicted(archive: Archive, admission: Admission, check: str) -> Iterato
             archive.store(Story(log.events))
             if not admission.trial(check, verdict).on_work.passed:
                 yield summary.run
-
-
-def _lesson(
-    past: Run, verdict: Concluded, reason: str, reviewer: str, check: str | None, is_general: bool
-) -> Lesson:
-    """A check that failed before the work too is about these files, and must not block others."""
-    changes = past.store.changes(verdict.base, verdict.tree) if verdict.base else ()
-    globs = [_kin(c.path) if is_general else _exactly(c.path) for c in changes]
-    if check and check.startswith("@page"):
-        globs += ["*.html", "*.css"]
-    routes = past.story.routes
-    return Lesson(
-        id=files.lesson_id(reason),
-        text=reason,
-        reviewer=reviewer,
-        check=check,
-        kinds=(routes[0].kind,) if routes and not globs else (),
-        files=tuple(dict.fromkeys(globs))[:20],
-        words=files.keywords(past.task),
-        run=past.log.run,
-    )
-
-
-def _kin(path: str) -> str:
-    suffix = PurePosixPath(path).suffix
-    return f"*{suffix}" if suffix[1:].isalnum() else _exactly(path)
-
-
-def _exactly(path: str) -> str:
-    return "/" + "".join(f"\\{c}" if c in "\\*?[] " else c for c in path)
-
-
-def _fit_in(known: Sequence[Lesson], new: Lesson) -> tuple[Lesson, bool]:
-    """A near-duplicate widens the earlier lesson. One with another check stands by itself."""
-    alike = [x for x in known if None in (x.check, new.check) or x.check == new.check]
-    old = files.near_duplicate(alike, new.text)
-    if old is None:
-        is_taken = any(lesson.id == new.id for lesson in known)
-        return replace(
-            new, id=files.lesson_id(f"{new.text} {new.check}")
-        ) if is_taken else new, False
-    is_everywhere = not (old.kinds or old.files or old.words)
-    wider = () if is_everywhere else tuple(dict.fromkeys(old.files + new.files))
-    return replace(old, check=old.check or new.check, files=wider), True
 
 
 def _write(archive: Archive, lesson: Lesson) -> str:
