@@ -111,9 +111,7 @@ class Toolbox:
         if not (wanted := _text(given, "text").lower()):
             raise EditError("`text` is empty")
         found: list[str] = []
-        for name in self._files.names(_text(given, "path", ".")):
-            if wanted not in (text := self._files.text(name)).lower():
-                continue
+        for name, text in self._files.holding(wanted, _text(given, "path", ".")):
             for number, line in enumerate(split_lines(text), 1):
                 if wanted in line.lower():
                     if len(found) == MOST_MATCHES:

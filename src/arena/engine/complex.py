@@ -25,7 +25,7 @@ def build(run: Run, job: Job, plan: Planned) -> Outcome:
         return _deliver(run, whole, plan)
     outcome = carry_out(run, phases.architecture(whole))
     if not outcome.approved:
-        return outcome.as_part_of(outcome.tree)
+        return outcome
     outcome = _deliver(run, phases.prototype(whole, outcome), plan)
     for phase in ("hardening", "polish"):
         if not outcome.approved:

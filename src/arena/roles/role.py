@@ -41,10 +41,6 @@ class Role:
     # "built-in", "user", "project" or the name of an added library.
     origin: str = "built-in"
 
-    @property
-    def family(self) -> Seat:
-        return self.seat
-
     def name_in(self, language: Language) -> str:
         return self.name_zh if language == "zh" and self.name_zh else self.name
 
