@@ -28,11 +28,11 @@ _NETWORK = re.compile(
 _ABSENT = r"No such file|ENOENT|not found|does not exist|can't open|cannot open|Cannot find"
 
 
-def require_programs(run: CheckRun, workspace: Workspace, task: Task, secret: bool = False) -> None:
+def require_programs(run: CheckRun, workspace: Workspace, secret: bool = False) -> None:
     """Raise if the run failed for want of a program. A holdout's text is kept secret."""
     if run.passed or run.tests:
         return
-    name = _absent_program(run, workspace, task)
+    name = _absent_program(run)
     if name is None:
         return
     if secret:
@@ -43,7 +43,7 @@ def require_programs(run: CheckRun, workspace: Workspace, task: Task, secret: bo
     raise SetupError(f"The check `{run.command}` needs {name}, which is not installed", remedy)
 
 
-def _absent_program(run: CheckRun, workspace: Workspace, task: Task) -> str | None:
+def _absent_program(run: CheckRun) -> str | None:
     for name in _NO_MODULE.findall(run.output):
         if name in _TOOLS:
             return f"the Python module {name}"
@@ -53,12 +53,12 @@ def _absent_program(run: CheckRun, workspace: Workspace, task: Task) -> str | No
         is_installed_path = name.startswith("/") or re.search(r"venv/bin/|node_modules/", name)
         # `./build.sh`, or `build.sh` after `bash`, may be what the task is to create.
         is_own = "/" in name or Path(name).suffix in (".sh", ".py", ".js", ".bash")
-        if is_installed_path or (not is_own and _is_asked_for(name, run, workspace)):
+        if is_installed_path or (not is_own and _is_asked_for(name, run)):
             return str(name)
     return None
 
 
-def _is_asked_for(name: str, run: CheckRun, workspace: Workspace) -> bool:
+def _is_asked_for(name: str, run: CheckRun) -> bool:
     """An unknown word inside one of the project's own scripts may be the very bug."""
     said = re.search(
         rf"(?m)^(\S+): (?:(?:line )?\d+: )?(?:exec: )?\W?{re.escape(name)}\W?: ", run.output

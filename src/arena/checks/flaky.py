@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from arena.checks import compare
 from arena.checks.protect import paths
+from arena.checks.protect.outline import MAX_PARSED
 from arena.checks.protect.shield import Shield
 from arena.checks.running import Seen
 from arena.core.evidence import CheckRun, Outcome
@@ -40,26 +41,34 @@ def doubtful(
     failing = [test for test in failing if not (was.get(test) == "failed" and is_allowed(test))]
     if len(failing) > _MAX_WATCHED or any(test not in was for test in failing):
         return [], 0
-    chancy = [test for test in failing if is_chancy(test, seen, shield)]
+    chancy = left_to_chance(failing, seen, shield)
     # One plain failure settles the verdict, whatever the others would do.
     if any(was[test] != "passed" for test in failing if test not in chancy):
         return [], 0
     fixed = [test for test in now if now[test] == "passed" and was.get(test) == "failed"]
     if fixed and not is_inert(seen, shield):
-        fixed = [test for test in fixed[:_MAX_WATCHED] if is_chancy(test, seen, shield)]
+        fixed = left_to_chance(fixed[:_MAX_WATCHED], seen, shield)
     return failing + fixed, reruns_for(seen.run) if chancy or fixed else 1
 
 
-def is_chancy(test: str, seen: Seen, shield: Shield) -> bool:
-    """The test, or what was added to the source, leaves something to chance."""
+def left_to_chance(tests: Collection[str], seen: Seen, shield: Shield) -> list[str]:
+    """Those that draw on chance; all of them, if what was added to the source does."""
+    if tests and _adds_chance(shield, seen.run.tree):
+        return list(tests)
+    return [test for test in tests if _is_chancy(test, seen, shield)]
+
+
+def _is_chancy(test: str, seen: Seen, shield: Shield) -> bool:
     tree, files = seen.run.tree, shield.store.files(seen.run.tree)
     module = "/".join(test.split(".")[:-2]) + ".py"
     ends = filter(None, (compare.home(test), module))
     homes = [p for end in ends for p in files if p.endswith(end) and f"/{p}".endswith(f"/{end}")]
     text = "\n".join(shield.text(tree, path) for path in homes[:3] or shield.named.scripts)
     is_seeded = re.search(r"(?i)seed|Random\(\d|hypothesis", text)
-    if not is_seeded and (test in seen.report.chancy or _CHANCE.search(text)):
-        return True
+    return not is_seeded and (test in seen.report.chancy or bool(_CHANCE.search(text)))
+
+
+def _adds_chance(shield: Shield, tree: str) -> bool:
     source = [p for p in shield.changed(tree) if paths.is_code(p) and not shield.is_test(p)]
     before, after = (shield.store.read_many(at, source) for at in (shield.base, tree))
     return any(_chances(data) > _chances(before.get(path, b"")) for path, data in after.items())
@@ -86,7 +95,7 @@ def is_inert(seen: Seen, shield: Shield) -> bool:
 
 def _meaning(text: str) -> str:
     try:
-        return ast.dump(ast.parse(text))
+        return ast.dump(ast.parse(text)) if len(text) <= MAX_PARSED else text
     except (SyntaxError, ValueError, RecursionError):
         return text
 

@@ -119,7 +119,7 @@ class Gate:
             if any(path.endswith("_test.go") for path in self._workspace.store.files(self._base)):
                 warm.go_cache(self._workspace.toolchain.env)
             run = self._runner.run(command, self._base, stem).run
-            diagnose.require_programs(run, self._workspace, self._task)
+            diagnose.require_programs(run, self._workspace)
             if hint := diagnose.hint(run, self._workspace, self._task):
                 return dataclasses.replace(run, output=f"{run.output}\n[Arena] {hint}.\n")
             if not run.timed_out:

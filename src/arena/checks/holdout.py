@@ -28,7 +28,7 @@ def _run(runner: Runner, shield: Shield, command: str, tree: str, stem: str) -> 
         return runner.run(command, tree, stem, on_base()).run
     seen = runner.run(command, tree, stem)
     run = seen.run
-    diagnose.require_programs(run, runner.workspace, runner.task, secret=True)
+    diagnose.require_programs(run, runner.workspace, secret=True)
     if not run.passed:
         return run
     report = seen.report

@@ -144,10 +144,9 @@ class Trial:
         seen, shield = self.derive(tree, "base-tests"), self.candidate.shield
         for _ in range(flaky.reruns_for(seen.run)):
             failing = set(seen.run.failing) - self.pardoned
-            if not failing or not all(
-                self.before.tests.get(test) == "passed" and flaky.is_chancy(test, seen, shield)
-                for test in failing
-            ):
+            if not failing or any(self.before.tests.get(test) != "passed" for test in failing):
+                break
+            if len(flaky.left_to_chance(failing, seen, shield)) < len(failing):
                 break
             seen = self.derive(tree, "base-tests")
         return seen

@@ -49,6 +49,8 @@ _LINE_ASSERTS = re.compile(
 )
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
 _LONGEST_STATEMENT = 20
+# A syntax tree takes some hundred times the memory of its text.
+MAX_PARSED = 1_000_000
 _SHELTERS = (ast.If, ast.While, ast.Try, ast.FunctionDef, ast.Lambda)
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -56,6 +58,9 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 def outline(path: str, text: str, *, inline: bool = False, doctests: bool = False) -> Outline:
     """With `inline` the file is source, and only the tests within it count."""
     suffix = paths.suffix_of(path)
+    if len(text) > MAX_PARSED and paths.is_code(path):
+        # All of it stands as one assertion, so that no edit passes unseen.
+        return Outline(assertions=[Assertion(text, 0, "", 1)])
     if suffix == ".py":
         return _python(text, inline, doctests)
     from arena.checks.protect import grammars
