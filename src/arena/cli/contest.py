@@ -35,7 +35,7 @@ _RULES = (
 )
 _WITHOUT_TEAM = click.option("--without-team", is_flag=True, help="Do not wait for its server.")
 _CREW = (
-    click.option("--workers", type=click.IntRange(1, 256), default=4, show_default=True),
+    click.option("--workers", type=click.IntRange(1, 256), default=4, help="[default: 4]"),
     click.option("--limit", type=click.IntRange(0), default=500, help="Trace at most this many."),
     click.option("--batch", type=_COUNT, default=100, help="Commits to a sifting lease."),
     click.option("--model", metavar="SPEC", help="Let this model refine traces; git checks it."),
@@ -155,7 +155,7 @@ def submit(
 @click.option(
     "--least", type=click.FloatRange(0, 1), default=0.05, help="The least chance to send."
 )
-@click.option("--max-time", type=_SECONDS, default=3600, metavar="S", show_default=True)
+@click.option("--max-time", type=_SECONDS, default=3600, metavar="S", help="[default: 3600]")
 @json_option
 def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any) -> int:
     """Scan and submit unattended, best answer first, until nothing more passes the gate."""

@@ -32,7 +32,7 @@ def _report(candidate: Candidate, as_json: bool) -> None:
 )
 @click.option("--origin", default="", metavar="REV", help="The commit that introduced it.")
 @click.option("--cwe", default="", metavar="CWE-N", help="Its class.")
-@click.option("--why", default="", metavar="TEXT")
+@click.option("--why", default="", metavar="TEXT", help="A note for the record.")
 @json_option
 def propose(fix: str, location: str, origin: str, cwe: str, why: str, as_json: bool) -> None:
     """Have the next scan trace commit FIX, and check any suggested answer against git."""
@@ -55,7 +55,7 @@ def approve(candidate: str, level: int, answer: str | None, why: str, as_json: b
 @click.argument("candidate")
 @click.argument("level", type=LEVEL)
 @click.argument("reason", type=click.Choice(get_args(Grounds)))
-@click.option("--why", default="", metavar="TEXT")
+@click.option("--why", default="", metavar="TEXT", help="A note for the record.")
 @json_option
 def reject(candidate: str, level: int, reason: Grounds, why: str, as_json: bool) -> None:
     """Reject a level for good."""

@@ -10,6 +10,7 @@ from typing import Any
 from mcp.server.mcpserver import Context
 
 from arena.contest import service
+from arena.core.budget import Usage
 from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.events import Began, Event
@@ -77,7 +78,8 @@ class Tools:
         ignores origins that the fix names. `repo` is a folder in the project, or the contest's.
         """
         repository = Repository(self._readable(repo), self._terms.home)
-        return trace(repository, fix, baseline=baseline or None, blind=blind).as_json()
+        found = trace(repository, fix, baseline=baseline or None, blind=blind)
+        return {**found.as_json(), "usage": dump(Usage())}
 
     def propose_candidate(
         self, fix: str, why: str = "", location: str = "", origin: str = "", cwe: str = ""
