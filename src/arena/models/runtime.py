@@ -21,6 +21,9 @@ from arena.models.wire import encode
 _BATCH = 64
 # Keeps the solver's prompt while the reviewer's is read, and the other way round.
 _PROMPT_CACHE_MIB = 512
+# A mended function is mostly a copy. When the last tokens written stand earlier in the text, those
+# that followed there are tried in one batch of eight, which costs less than four written singly.
+_MATCHED, _GUESSED = 8, 7
 
 _loaded: dict[tuple[Path, int], "Runtime"] = {}
 _loading = threading.Lock()
@@ -123,6 +126,11 @@ def _start(file: Path, context_tokens: int) -> Any:
     params.n_parallel = params.n_threads_http = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = usable_cores()
     params.cache_ram_mib = _PROMPT_CACHE_MIB
+    # On a CPU, flash attention slows writing more than it speeds up reading.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    guessing = params.speculative
+    guessing.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+    guessing.ngram_simple.size_n, guessing.ngram_simple.size_m = _MATCHED, _GUESSED
     params.warmup = params.fit_params = params.ui = False
     params.verbosity = -1
     _read_ahead(file)
