@@ -66,7 +66,7 @@ class Folder:
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
-    def run(self, command):
+    def run(self, command, timeout=None):
         self.commands.append(command)
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
         done = subprocess.run(
@@ -79,7 +79,9 @@ class Folder:
 
     def check(self, command):
         done = self.run(command)
-        return CheckRun(command=command, tree="t", passed=done.ok, output=done.output)
+        return CheckRun(
+            command=command, tree="t", passed=done.ok, exit_code=done.exit_code, output=done.output
+        )
 
     def read(self, name):
         return (self.path / name).read_bytes().decode()

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -211,3 +212,41 @@ def test_the_demo_project_fails_until_its_bug_is_mended(tmp_path):
     mend = "def page_count(total, per_page):\n    return math.ceil(total / per_page)\n"
     desk.solve(small(fenced(mend)), desk.read("TASK.txt"), checks=(before,))
     assert (before.passed, desk.check(CHECK).passed) == (False, True)
+
+
+def attempts(*bodies):
+    return small(*(fenced(f"def add(a, b):\n    return {body}\n") for body in bodies))
+
+
+def test_after_a_failed_round_the_sample_that_passes_is_proposed(desk):
+    model = attempts("a * b", "a + b", "b")
+    desk.solve(model, checks=(desk.check(CHECK),), round=2, fresh=1)
+    assert (desk.read("calc.py"), len(model.requests)) == (FIXED, 2)
+
+
+def test_when_no_sample_passes_the_first_is_proposed_and_other_bytes_stay(tmp_path):
+    saved = ("# 加法\r\n" + CODE).encode("gbk")
+    desk = Folder(tmp_path, {"calc.py": b"# coding: gbk\n" + saved, "test_calc.py": TESTS})
+    before = (tmp_path / "calc.py").read_bytes()
+    desk.solve(attempts("a * b", "a * b", "b"), checks=(desk.check(CHECK),), round=2, fresh=1)
+    assert (tmp_path / "calc.py").read_bytes() == before.replace(b"a - b", b"a * b")
+    assert desk.commands == [CHECK] * 3, "the baseline, and each different sample once"
+
+
+@pytest.mark.parametrize(("fresh", "seconds"), [(0, 0.1), (1, 60.0)])
+def test_samples_are_not_sifted_at_first_or_by_a_slow_check(desk, fresh, seconds):
+    model = attempts("a * b", "a + b")
+    desk.solve(model, checks=(replace(desk.check(CHECK), seconds=seconds),), fresh=fresh)
+    assert "a * b" in desk.read("calc.py")
+    assert desk.commands == [CHECK]
+
+
+def test_an_empty_module_gets_the_function_that_its_test_calls(tmp_path):
+    line = "assert roots([4]) == [2]"
+    test = f"from calc import *\n\n\ndef test_roots():\n    {line}\n"
+    desk = Folder(tmp_path, {"calc.py": "", "test_calc.py": test})
+    model = small(fenced("def roots(xs):\n    return [sqrt(x) for x in xs]\n"))
+    desk.solve(model, f"Square roots of a list.\n{line}", checks=(desk.check("pytest -q"),))
+    assert model.requests[0].prefill == "```python\ndef roots("
+    assert model.heard().count(line) == 1
+    assert desk.check("pytest -q").passed

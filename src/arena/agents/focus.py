@@ -10,6 +10,7 @@ from arena.agents import deliverable
 from arena.agents.clues import CODE, PROSE, Clues, spelt, terms
 from arena.agents.outline import Part
 from arena.agents.source import NAMED, Source, is_test_name, words
+from arena.agents.textfile import EditError
 from arena.core.text import estimate_tokens
 
 MOST_FILES_SEARCHED = 3000
@@ -61,7 +62,9 @@ def targets(clues: Clues) -> list[Target]:
         name = deliverable.invented_name(clues)
         return [Target(name, "file" if name in clues.names else "create")]
     known = words("\n".join(clues.source(name).text for name, _ in files))
-    if (new := _absent(clues, known)) and clues.source(files[0][0]).of_kind("function"):
+    home = clues.source(files[0][0])
+    is_bare = home.language == "python" and not home.of_kind(*NAMED, "other")
+    if (new := _absent(clues, known)) and (home.of_kind("function") or is_bare):
         return [Target(files[0][0], "add", name=new)]
     found = [t for name, score in files for t in _within(clues, name, score / files[0][1])]
     return sorted(found, key=lambda target: -target.weight)[:6]
@@ -96,12 +99,22 @@ def ranked_files(clues: Clues) -> list[tuple[str, float]]:
     spoken = terms(brief.task.text)
     ranked = []
     for name in sorted(scores, key=lambda name: -scores[name])[:MOST_FILES_SEARCHED]:
-        if not clues.may_write(name) or not (text := clues.files.text(name)):
+        if not clues.may_write(name):
+            continue
+        if not (text := clues.files.text(name)) and not _is_left_empty(clues, name, scores[name]):
             continue
         defined = re.findall(r"\b(?:def|class|function|func|fn|const)\s+(\w+)", text)
         score = scores[name] + min(8, 4 * len(called.intersection(defined)))
         ranked.append((name, score + 0.1 + len(spoken & terms(text[:20_000])) / (len(spoken) or 1)))
     return sorted(ranked, key=lambda pair: -pair[1])
+
+
+def _is_left_empty(clues: Clues, name: str, score: float) -> bool:
+    """An empty file that the work points at is waiting for it; an unreadable one is not."""
+    try:
+        return score >= 3 and not clues.files.read(name).text
+    except EditError:
+        return False
 
 
 def _called(clues: Clues) -> set[str]:

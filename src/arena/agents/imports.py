@@ -10,7 +10,10 @@ from arena.agents.source import NAMED, Change, Source, words
 _PYTHON_NAMES = {
     **dict.fromkeys(("Counter", "defaultdict", "deque", "OrderedDict"), "collections"),
     **dict.fromkeys(("Any", "Dict", "List", "Optional", "Tuple", "Union"), "typing"),
+    **dict.fromkeys(("accumulate", "combinations", "groupby", "permutations"), "itertools"),
+    **dict.fromkeys(("ceil", "floor", "gcd", "sqrt"), "math"),
     "Decimal": "decimal",
+    "itemgetter": "operator",
     "Fraction": "fractions",
     "Path": "pathlib",
     "reduce": "functools",

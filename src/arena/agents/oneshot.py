@@ -1,6 +1,8 @@
 """The solver for a model that cannot use tools: one short question, one piece of code."""
 
-from arena.agents import asking, focus, prompts
+from contextlib import ExitStack
+
+from arena.agents import asking, focus, prompts, sieve
 from arena.agents.clues import Clues
 from arena.agents.files import Files
 from arena.agents.focus import Target
@@ -12,11 +14,13 @@ from arena.core.chat import Message, Model, Request
 from arena.core.protocols import Attempt, Brief, Desk
 from arena.core.text import estimate_tokens
 
-# A reply that changes nothing is sampled again at once: a round of checks would tell us nothing.
+# The most samples in one round. One that changes nothing, or fails the sieve, is drawn again.
 SAMPLES = 3
 MOST_NEW_FILES = 4
-# After the code, a small model goes on to explain and to test it. Four is OpenAI's limit.
-_STOPS = ("\n```", "\nprint(", "\nif __name__", "\nconsole.log(")
+# After the code, a small model goes on to explain and to test it.
+_STOPS = ("\n```", "\nprint(", "\nif __name__", "\nconsole.log(", "\nassert ", "\ndef test_")
+_UNUSABLE = "The model proposed no usable change.", "模型没有给出可用的修改。"
+_CUT_OFF = "The reply was cut off, so it was not applied.", "回复被截断，未予采用。"
 
 
 def solve_small(model: Model, brief: Brief, desk: Desk) -> Attempt:
@@ -24,34 +28,55 @@ def solve_small(model: Model, brief: Brief, desk: Desk) -> Attempt:
         said = "This role is not allowed to edit files.", "该角色无权修改文件。"
         return Attempt(brief.task.say(*said), gave_up=True)
     clues = Clues(brief, Files(desk.path))
-    if new := focus.new_files(clues)[:MOST_NEW_FILES]:
-        attempts = [_write(model, clues, desk, [target]) for target in new]
+    new = focus.new_files(clues)[:MOST_NEW_FILES]
+    if len(new) > 1:
+        attempts = [_write(model, clues, desk, [target], sift=False) for target in new]
         summary = " ".join(attempt.summary for attempt in attempts)
         return Attempt(summary, cut_off=any(attempt.cut_off for attempt in attempts))
-    return _write(model, clues, desk, focus.targets(clues))
+    return _write(model, clues, desk, new or focus.targets(clues), sieve.is_worthwhile(clues))
 
 
-def _write(model: Model, clues: Clues, desk: Desk, targets: list[Target]) -> Attempt:
+def _write(model: Model, clues: Clues, desk: Desk, targets: list[Target], sift: bool) -> Attempt:
+    """Propose the first sample or, with `sift`, the first that passes if any does."""
     brief = clues.brief
-    said = "The model proposed no usable change.", "模型没有给出可用的修改。"
+    failed: dict[tuple[Target, str], bool] = {}
+    is_cut_off = False
     for sample in range(SAMPLES):
         turn = max(brief.round - 1, brief.fresh) + sample
         target, _ = focus.choose(targets, turn)
-        request = _request(model, clues, target, turn, sample)
-        reply = model.complete(request)
-        if reply.cut_off:
-            said = "The reply was cut off, so it was not applied.", "回复被截断，未予采用。"
-            return Attempt(brief.task.say(*said), cut_off=True)
-        if (text := applied(clues, target, without_thoughts(reply.text))) is None:
+        reply = model.complete(_request(model, clues, target, turn, sample))
+        if is_cut_off := reply.cut_off:
+            break
+        text = applied(clues, target, without_thoughts(reply.text))
+        if text is None or (target, text) in failed:
             continue
-        try:
-            changed = clues.files.write({target.path: text}, retyped=True)
-        except EditError as error:
-            desk.note(f"{target.path}: {error}")
-            continue
-        if changed:
-            return Attempt(_summary(brief, target))
-    return Attempt(brief.task.say(*said))
+        with ExitStack() as undo:
+            if not _put(clues, desk, target, text, undo):
+                continue
+            if not sift or not (failure := sieve.failure(clues, desk)):
+                undo.pop_all()
+                return Attempt(_summary(brief, target))
+            failed[target, text] = failure.timed_out
+    if failed:
+        # It may mend one fault of two. One that hangs would hold up the round's checks.
+        target, text = min(failed, key=failed.__getitem__)
+        _put(clues, desk, target, text, ExitStack())
+        return Attempt(_summary(brief, target))
+    return Attempt(brief.task.say(*(_CUT_OFF if is_cut_off else _UNUSABLE)), cut_off=is_cut_off)
+
+
+def _put(clues: Clues, desk: Desk, target: Target, text: str, undo: ExitStack) -> bool:
+    """Write the file, tell `undo` how to put it back, and say whether it changed."""
+    try:
+        path = desk.path / clues.files.name(target.path)
+        before = path.read_bytes() if path.is_file() else None
+        if not clues.files.write({target.path: text}, retyped=True):
+            return False
+    except EditError as error:
+        desk.note(f"{target.path}: {error}")
+        return False
+    undo.callback(lambda: path.unlink() if before is None else path.write_bytes(before))
+    return True
 
 
 def _request(model: Model, clues: Clues, target: Target, turn: int, sample: int) -> Request:

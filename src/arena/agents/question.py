@@ -71,7 +71,7 @@ def _opening(clues: Clues, source: Source, part: Part) -> str:
 
 def _shown(clues: Clues, target: Target, blank: bool) -> str:
     source = clues.source(target.path)
-    if target.scope == "create":
+    if target.scope == "create" or not source.text.strip():
         return ""
     if target.scope == "lines":
         lines = source.lines[slice(*target.span)]
@@ -131,12 +131,19 @@ def _references(clues: Clues, target: Target) -> list[str]:
 
 def _failure(clues: Clues, with_errors: bool) -> list[str]:
     said = []
-    if tests := clues.failing_tests[:2]:
-        code = "\n".join(asking.fit(textwrap.dedent(code), 120) for _, code in tests)
+    tests = clues.failing_tests[:2]
+    if unseen := [code for _, code in tests if not _is_quoted(code, clues.brief.task.text)]:
+        code = "\n".join(asking.fit(textwrap.dedent(code), 120) for code in unseen)
         said.append(prompts.FAILING_TEST.format(language=_label(tests[0][0]), text=code))
     if clues.errors and (with_errors or not tests):
         said.append(prompts.FAILURE.format(text="\n".join(clues.errors[:3])))
     return said
+
+
+def _is_quoted(test: str, task: str) -> bool:
+    """Whether the task holds the test's body already. A small model reads slowly."""
+    lines = [line.strip() for line in test.split("\n") if not line.lstrip().startswith("def ")]
+    return any(lines) and all(line in task for line in lines)
 
 
 def _findings(clues: Clues) -> str:

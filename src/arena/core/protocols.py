@@ -18,8 +18,11 @@ class Desk(Protocol):
     def path(self) -> Path:
         """The checkout's top folder."""
 
-    def run(self, command: str) -> Execution:
-        """Run a shell command in the sandbox, on a throwaway copy of the files as they are now."""
+    def run(self, command: str, *, timeout: float | None = None) -> Execution:
+        """Run a shell command in the sandbox, on a throwaway copy of the files as they are now.
+
+        `timeout`, in seconds, can only shorten the limit that checks have.
+        """
 
     def note(self, text: str) -> None:
         """Add a line to the run's progress log."""

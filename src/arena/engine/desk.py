@@ -51,12 +51,12 @@ class Desk(contextlib.ExitStack):
         name = re.sub(r"[^\w.-]+", "-", f"{self._step}-{next(self._logs)}")
         return self._run.folder / "logs" / f"{name}.log"
 
-    def run(self, command: str) -> Execution:
+    def run(self, command: str, *, timeout: float | None = None) -> Execution:
         if not self._step:
-            return self._execute(command)
+            return self._execute(command, timeout)
         key = f"{self._step}/{self._agent}/command{next(self._commands)}"
         return self._run.log.step(
-            key, Ran, lambda: Ran(command=command, execution=self._execute(command))
+            key, Ran, lambda: Ran(command=command, execution=self._execute(command, timeout))
         ).execution
 
     def note(self, text: str) -> None:
@@ -69,11 +69,12 @@ class Desk(contextlib.ExitStack):
     def spend(self, usage: Usage) -> None:
         self._run.log.append(Spent(role=self._seat, model=self._agent, usage=usage))
 
-    def _execute(self, command: str) -> Execution:
+    def _execute(self, command: str, timeout: float | None) -> Execution:
         if command.startswith(FETCH):
             return self._fetch(command.removeprefix(FETCH).strip())
+        most = self._run.settings.check_timeout
         with self._workspace.checkout(self.capture()) as copy:
-            return copy.run(command.replace("\0", ""), timeout=self._run.settings.check_timeout)
+            return copy.run(command.replace("\0", ""), timeout=min(timeout or most, most))
 
     def _fetch(self, url: str) -> Execution:
         from arena.checks.builtin.fetch import fetch_text

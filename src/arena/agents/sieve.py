@@ -1,0 +1,25 @@
+"""Trying a small model's samples against the failing checks, before a round is spent on one.
+
+This only chooses what to propose. The verdict rests on the round's own checks.
+"""
+
+from arena.agents.clues import Clues
+from arena.core.evidence import Execution
+from arena.core.protocols import Desk
+
+# A slower check costs more than the sample that it would sort out.
+_QUICK_SECONDS = 8.0
+
+
+def is_worthwhile(clues: Clues) -> bool:
+    """Once a candidate has failed, and while the checks that fail are quick shell commands."""
+    failed = clues.failed
+    are_commands = all(run.exit_code and not run.command.startswith("@") for run in failed)
+    are_quick = sum(run.seconds for run in failed) <= _QUICK_SECONDS
+    return bool(clues.brief.fresh and failed) and are_commands and are_quick
+
+
+def failure(clues: Clues, desk: Desk) -> Execution | None:
+    """The first of those checks that still fails. A sample may loop for ever, so time is short."""
+    runs = (desk.run(run.command, timeout=5 + 3 * run.seconds) for run in clues.failed)
+    return next((run for run in runs if not run.ok), None)
