@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.agents.loop import MOST_STEPS
+from arena.agents.loop import MOST_REPEATS, MOST_STEPS
 from arena.agents.markup import before_results, calls_in
 from arena.agents.tools import NAMES, Toolbox
 from arena.core.chat import ToolCall
@@ -107,7 +107,7 @@ def test_the_echo_goes_back_and_the_prefix_is_stable(desk):
 
 def test_steps_and_context_are_bounded_on_a_large_project(tmp_path):
     files = {f"pkg{n % 30}/m{n}.py": "x = 1\n" for n in range(600)} | {"big": "一行 x\n" * 50_000}
-    model = Script(uses("read", path="big"), context=32_000)
+    model = Script(*(uses("read", path="big", start=n) for n in range(99)), context=32_000)
     attempt = Folder(tmp_path, files).solve(model)
     assert len(model.requests) == MOST_STEPS
     assert str(MOST_STEPS) in attempt.summary
@@ -116,6 +116,17 @@ def test_steps_and_context_are_bounded_on_a_large_project(tmp_path):
     assert all(request.messages[2].role == "assistant" for request in model.requests[1:])
     grown = [b.messages[: len(a.messages)] == a.messages for a, b in pairwise(model.requests)]
     assert sum(grown) > len(grown) / 2
+
+
+def test_a_model_that_repeats_one_step_to_no_effect_is_stopped_and_its_work_kept(desk):
+    model = Script(uses("edit", **EDIT), uses("read", path="a.py"))
+    assert "repeating" in desk.solve(model).summary
+    assert (len(model.requests), desk.read("a.py")) == (1 + MOST_REPEATS, FIXED)
+
+
+def test_one_call_may_be_repeated_while_its_result_changes(desk):
+    count = uses("run", command="echo x >> log; wc -l < log")
+    assert desk.solve(Script(*[count] * 2 * MOST_REPEATS, "Done.")).summary == "Done."
 
 
 def test_a_cut_off_call_is_never_carried_out(desk):

@@ -1,5 +1,6 @@
 """The solver for a model that can use tools."""
 
+from collections import deque
 from dataclasses import replace
 
 from arena.agents import asking, prompts
@@ -17,6 +18,8 @@ from arena.core.text import excerpt
 MOST_STEPS = 60
 # Replies in a row that cannot be used: cut off, empty, or unreadable markup.
 MOST_SLIPS = 3
+# Replies in a row that make the same calls and get the same results.
+MOST_REPEATS = 5
 # Beyond this a longer history costs more than it helps.
 MOST_TOKENS = 80_000
 
@@ -35,6 +38,7 @@ class ToolLoop:
         self._talk = Conversation(opening, first.text, self._room)
         self._failures: list[Outcome] = []
         self._last: Outcome | None = None
+        self._recent: deque[tuple[tuple[str, str], ...]] = deque(maxlen=MOST_REPEATS)
 
     def run(self) -> Attempt:
         slips = 0
@@ -91,7 +95,14 @@ class ToolLoop:
             results = [Message("user", asking.paragraphs(*told))]
         said = replace(message, text=before_results(message.text))
         self._talk.add([said, *results], [_step(outcome) for outcome in outcomes])
-        return None
+        return self._end_if_circling(pairs)
+
+    def _end_if_circling(self, pairs: list[tuple[ToolCall, str]]) -> Attempt | None:
+        self._recent.append(tuple((call.name + call.arguments, text) for call, text in pairs))
+        if self._recent.count(self._recent[-1]) < MOST_REPEATS:
+            return None
+        said = "Stopped: the model kept repeating one step.", "已停止：模型一直在重复同一步。"
+        return Attempt(self._brief.task.say(*said))
 
     def _finish(self, text: str) -> Attempt:
         if not self._box.edited and self._box.offers("edit"):
