@@ -21,6 +21,8 @@ MOST_LISTED = 80
 MOST_SHOWN = 3
 SHOWN_TOKENS = 2000
 _MOST_OPENED = 20
+# In a larger project a module's name says little, and finding the tests takes long.
+_MOST_FILES = 5000
 _TASK_CHARACTERS = 4000
 
 
@@ -64,7 +66,7 @@ def _pointed_at(clues: Clues) -> Iterator[str]:
 
 def _under_test(clues: Clues) -> Iterator[str]:
     """Modules that the failing tests' files name, and that define something which is wanted."""
-    if not clues.failing_tests:
+    if len(clues.names) > _MOST_FILES or not clues.failing_tests:
         return
     wanted = spelt(clues.brief.task.text).union(*(words(test) for _, test in clues.failing_tests))
     said = words("\n".join(clues.source(name).text for name in dict(clues.failing_tests)))
