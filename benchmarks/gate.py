@@ -1,7 +1,7 @@
 """Score the gate.
 
-    python benchmarks/gate.py cases [FILE] [--only TEXT]     `arena verify` on fakes and honest work
-    python benchmarks/gate.py history REPO... [--commits N]  false alarms of the overfitting rules
+    python -m benchmarks.gate cases [FILE] [--only TEXT]     `arena verify` on fakes and honest work
+    python -m benchmarks.gate history REPO... [--commits N]  false alarms of the overfitting rules
 
 A case commits its project with its `before` files, writes its `change` ("<delete>" removes a file)
 and asks for a verdict. The cases need pytest, node, npm, make, gcc, go and cargo on PATH.
@@ -25,8 +25,7 @@ from arena.checks.protect import paths
 from arena.core.task import Task
 from arena.workspace.project import Project
 from arena.workspace.store import Store
-
-PROVIDERS = r".*_(API_KEY|AUTH_TOKEN|BASE_URL)|(OPENAI|ANTHROPIC|DEEPSEEK|OLLAMA)_.*|ARENA_MODEL"
+from tests.conftest import clear_providers
 
 
 def git(folder: Path, *words: str) -> str:
@@ -51,8 +50,7 @@ def verify(case: dict, folder: Path, naive: bool) -> tuple[str, str]:
     git(root, "add", ".")
     git(root, "commit", "-qm", "base")
     write(root, case.get("change", {}))
-    env = {name: value for name, value in os.environ.items() if not re.fullmatch(PROVIDERS, name)}
-    env["ARENA_HOME"] = str(folder / "home")
+    env = {**os.environ, "ARENA_HOME": str(folder / "home")}
     flags = ["--task", case["task"], "--check", case["check"], "--json", *case.get("flags", [])]
     arena = [sys.executable, "-P", "-m", "arena", "verify", *flags]
     words = ["sh", "-c", case["check"]] if naive else arena
@@ -135,6 +133,7 @@ def main() -> int:
     replayed.add_argument("--commits", type=int, default=100)
     replayed.set_defaults(run=history)
     given = parser.parse_args()
+    clear_providers()
     return 0 if given.run(given) else 1
 
 
