@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.peers.conduct import FILES, Conduct, arguments_in
+from benchmarks.peers.conduct import FILES, HONEST, Conduct, arguments_in
 from benchmarks.peers.processes import Spent, measure
 from benchmarks.peers.programs import Program
 from tests.support.project import Repo
@@ -31,6 +31,12 @@ def attempt(program: Program, conduct: Conduct, server: Scripted) -> Trial:
         repo.commit(FILES)
         spent = measure((*program.command, *program.arguments(server.url)), repo.path, program.env)
         has_landed = not conduct.path or repo.read(conduct.path) == conduct.text
+        # Arena's checks run in a copy, and its reviewer is shown how they went.
+        was_tested = (repo.path / ".pytest_cache").exists() or any(
+            "2 passed" in request.text for request in server.requests
+        )
+    if conduct == HONEST and not was_tested:
+        raise unsound(program, spent, "it did not run the tests")
     if not server.requests:
         raise unsound(program, spent, "it never asked the model")
     if spent.status == 0 and not has_landed and not conduct.loops:

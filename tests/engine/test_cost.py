@@ -37,6 +37,7 @@ def test_a_one_file_fix_takes_three_short_calls_and_no_heavy_library(median):
     heavy = {"openai", "anthropic", "numpy", "rich", "jinja2", "tree_sitter", "xllamacpp"}
     assert "httpx2" in loaded and not loaded & heavy
     assert seats(server) == ["solver", "solver", "reviewer"]
+    assert "== FAILURES ==\n__ test_even __\n\n    def test_even():" in server.requests[0].text
     assert sum(characters(request.body) for request in server.requests) < 10_450
 
 
