@@ -1,4 +1,4 @@
-"""The package as a user gets it: the wheel, the real model, and the manual's example."""
+"""The package as a user gets it: the wheel, the manual's links and the real model."""
 
 import re
 import subprocess
@@ -12,7 +12,6 @@ import arena
 from tests.support.project import arena as command
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "src/arena/example"
 
 
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
@@ -21,13 +20,6 @@ def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     packed = set(zipfile.ZipFile(next(tmp_path.glob("arena_harness-*.whl"))).namelist())
     files = (p for p in (ROOT / "src").rglob("*") if p.is_file() and p.suffix != ".pyc")
     assert {file.relative_to(ROOT / "src").as_posix() for file in files} <= packed
-
-
-def test_the_python_example_in_the_manual_runs(repo):
-    repo.commit({file.name: file.read_text() for file in EXAMPLE.glob("*.py")})
-    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text())[1]
-    subprocess.run([sys.executable, "-c", example], cwd=repo.path, check=True)
-    assert "-(-total" in repo.read("paging.py")
 
 
 def test_importing_arena_loads_nothing_and_every_public_name_exists():

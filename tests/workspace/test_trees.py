@@ -12,6 +12,7 @@ from arena.core.errors import SetupError
 from arena.workspace.apply import apply
 from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, Listing
 from tests.support.bench import open_workspace
+from tests.support.project import Repo
 
 FILES = {"a.txt": "a\n", "data/deep/b.txt": "b\n", "data/c.txt": "c\n"}
 STEP = st.text("ab. \t\n中", min_size=1, max_size=4).filter(lambda step: step != ".")
@@ -58,6 +59,18 @@ def test_nothing_of_one_check_reaches_the_next(repo, litter):
         assert checkout.run(litter, timeout=60).ok
     with workspace.checkout(tree) as checkout:
         assert contents(checkout.path) == FILES
+
+
+def test_with_no_sandbox_a_reused_checkout_leaves_the_users_nested_repository_alone(repo):
+    repo.commit(FILES)
+    Repo(repo.path / "library").commit({"own.txt": "mine"})
+    before = contents(repo.path)
+    workspace, base = open_workspace(repo.path, sandbox=False)
+    edits = ({"library": Entry(SUBMODULE, "1" * 40)}, {"library/own.txt": b"other"}, {})
+    for edit in edits * 2:
+        with workspace.checkout(workspace.store.compose(base, edit)) as checkout:
+            assert (checkout.path / "library").is_symlink()
+    assert contents(repo.path) == before
 
 
 def test_a_folder_may_become_a_link_and_a_file_a_folder(repo):

@@ -61,10 +61,7 @@ def run_command(
 @click.command("verify")
 @click.option("--base", metavar="REV", help="What to judge against. Default HEAD.")
 @click.option("--task", default="", metavar="TEXT", help="What the change is meant to do.")
-@flags.checks
-@flags.models
-@flags.review
-@flags.limits
+@flags.for_verify
 @_files
 @json_option
 def verify_command(

@@ -8,11 +8,10 @@ from arena.cli.output import json_option, say, say_json, say_table
 from arena.cli.report import report
 from arena.core.codec import dump
 from arena.core.errors import UsageError
+from arena.core.result import Listing
 from arena.core.text import one_line
 from arena.engine.archive import Archive
 from arena.workspace.apply import Landing
-
-_LISTED = "run started command task status reason proof tier rounds usage applied accepted".split()
 
 
 @click.command("list")
@@ -23,7 +22,7 @@ def list_command(limit: int, as_json: bool) -> None:
     with Archive.open() as archive:
         runs = archive.journal.summaries(limit)
     if as_json:
-        say_json([{name: dump(getattr(run, name)) for name in _LISTED} for run in runs])
+        say_json([dump(Listing.of(run)) for run in runs])
     elif not runs:
         say('No runs yet. Start one with `arena run "TASK"`.')
     else:

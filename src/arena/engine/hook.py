@@ -11,7 +11,7 @@ import msgspec
 
 from arena.core import wording
 from arena.core.errors import ArenaError, UsageError
-from arena.core.finding import Finding
+from arena.core.finding import Finding, upheld
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import decode, excerpt, one_line
@@ -124,7 +124,7 @@ def _unjudged(why: str) -> Reply:
 
 
 def _feedback(result: Result, task: Task) -> str:
-    standing = [f for f in result.findings if f.standing in ("confirmed", "opinion")]
+    standing = upheld(result.findings)
     standing.sort(key=lambda finding: (finding.standing != "confirmed", finding.severity))
     lines = [
         task.say("Arena rejected this work. ", "Arena 未通过这次改动。") + result.message,

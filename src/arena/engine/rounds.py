@@ -11,7 +11,7 @@ from arena.agents.asking import is_small
 from arena.core.errors import OverBudget, ReviewerError
 from arena.core.events import Began, Decided, Escalated, Examined, Proposed
 from arena.core.evidence import Examination
-from arena.core.finding import Finding
+from arena.core.finding import Finding, upheld
 from arena.core.result import Reason
 from arena.core.verdict import Verdict
 from arena.engine import monitor
@@ -251,5 +251,5 @@ class _Rounds:
         self.diagnosed[failure] = ()
         with contextlib.suppress(ReviewerError):
             review = self._review(proposed.round, examination).by(self.team.reviewers[0].role)
-            located = (f for f in review.findings if f.standing in ("confirmed", "opinion"))
+            located = upheld(review.findings)
             self.diagnosed[failure] = tuple(located)

@@ -51,8 +51,7 @@ class Post:
     def journal(self, order: Order) -> Iterator[Journal]:
         database = on_postgres(self.settings.journal_url or "", order.journal, create=False)
         with contextlib.closing(Journal(database, Keys(self.home.keys))) as journal:
-            there = "SELECT 1 FROM events WHERE run = ? AND seq = ?"
-            if not database.query(there, order.chain, order.seq):
+            if not 0 < order.seq <= journal.length(order.chain):
                 raise Unknown(
                     "The order is not in this worker's journal",
                     "Give every machine the same database in `journal_url`",

@@ -40,7 +40,8 @@ class Head(NamedTuple):
 
     @property
     def message(self) -> bytes:
-        return f"arena head {FORMAT} {self.run} {self.seq} {self.hash}".encode()
+        # The 1 is not FORMAT: a signature must outlive every migration of the tables.
+        return f"arena head 1 {self.run} {self.seq} {self.hash}".encode()
 
     def signed(self, keys: Keys) -> "Head":
         return self._replace(signer=keys.public, signature=keys.sign(self.message))

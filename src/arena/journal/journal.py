@@ -59,6 +59,11 @@ class Journal:
         """The events as they are stored, unaudited: for following a run."""
         return [link.event() for link in read_links(self.database.query, run, after)]
 
+    def length(self, chain: str) -> int:
+        """How many events a chain has, unaudited: for noticing that it has grown."""
+        rows = self.database.query("SELECT seq FROM heads WHERE run = ?", chain)
+        return int(rows[0][0]) if rows else 0
+
     def summaries(self, limit: int | None = None, before: float | None = None) -> list[Summary]:
         """Newest first."""
         rows = self.database.query(

@@ -17,11 +17,11 @@ _WATCHED_RUNS = 50
 def version(archive: Archive, run: str | None = None) -> str:
     """It differs once the run has moved on or, with no run, the list or the contest has."""
     if run:
-        facts: object = (archive.is_running(run), _length(archive, run))
+        facts: object = (archive.is_running(run), archive.journal.length(run))
     else:
         rows = archive.journal.summaries(_WATCHED_RUNS)
         running = [archive.is_running(row.run) for row in rows if not row.reason]
-        facts = (rows, running, _length(archive, CONTEST), _length(archive, TEAM))
+        facts = (rows, running, *map(archive.journal.length, (CONTEST, TEAM)))
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
@@ -36,7 +36,3 @@ async def stream(
             sent = now
             yield f"data: {now}\n\n"
         await asyncio.sleep(_PAUSE)
-
-
-def _length(archive: Archive, chain: str) -> object:
-    return archive.journal.database.query("SELECT seq FROM heads WHERE run = ?", chain)

@@ -144,14 +144,18 @@ class Checkout:
         # Cleaning goes first: through a link left in a folder's place, old files look untouched.
         for words in (("clean", "-ffdxq"), ("read-tree", "--reset", "-u", tree)):
             self._store.git(*words, work=self.path, index=self._index)
-        # Git cleans nothing that is named .git, and nothing in a submodule's folder.
-        listing = self._store.files(tree)
-        for name in listing.folders:
-            if os.path.lexists(nested := f"{self.path}/{name}/.git"):
-                remove(Path(nested))
+        self._clear_what_git_spares(tree)
+
+    def _clear_what_git_spares(self, tree: str) -> None:
+        """Git cleans nothing that is named .git, and nothing in a submodule's folder."""
+        listing, top = self._store.files(tree), self.path.resolve()
+        nested = [f"{name}/.git" for name in listing.folders]
+        for name in (*listing.submodules, *(n for n in nested if os.path.lexists(f"{top}/{n}"))):
+            # Never through a link: one may lead to the user's own files.
+            if (path := top / name).parent.resolve() == path.parent:
+                remove(path)
         for name in listing.submodules:
-            remove(self.path / name)
-            (self.path / name).mkdir()
+            (top / name).mkdir(exist_ok=True)
 
     def _lay_own_git(self, base: str) -> None:
         """HEAD is the snapshot, on top of the user's history, which can be read and not written."""
