@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from arena.agents import asking, prompts
-from arena.agents.structured import without_thoughts
 from arena.core.chat import Message, Model, Reply, Request
 from arena.core.errors import UsageError
 from arena.core.task import Task
+from arena.core.text import without_thoughts
 
 
 def answer(model: Model, role: str, task: Task, *, attempt: int, problem: str) -> Reply:

@@ -54,7 +54,7 @@ class Clues:
 
     def judges(self, name: str) -> bool:
         """Whether the file is a test, or a script that a check runs to test other files."""
-        script = re.match(r"(check|verify|validate|grade|run_?tests)", PurePosixPath(name).name)
+        script = re.match(r"(check|verify|validate|grade|run_?tests)", name.rpartition("/")[2])
         run = bool(script) and any(name in check.command for check in self.brief.checks)
         return run or bool(_TEST_PATH.search(name))
 

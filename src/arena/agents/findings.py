@@ -3,12 +3,12 @@
 import re
 from typing import Any, cast
 
-from arena.agents.structured import as_text, objects, without_thoughts
+from arena.agents.structured import as_text, objects
 from arena.core.codec import dump
 from arena.core.evidence import CheckRun
 from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, Severity
 from arena.core.protocols import Dossier
-from arena.core.text import one_line
+from arena.core.text import one_line, without_thoughts
 
 _TITLES = ("title", "message", "description", "summary", "expected", "quote")
 

@@ -9,11 +9,10 @@ from arena.agents.conversation import Conversation
 from arena.agents.files import Files
 from arena.agents.markup import before_results, calls_in, has_markup
 from arena.agents.replies import apply_final
-from arena.agents.structured import without_thoughts
 from arena.agents.tools import GIVE_UP, NAMES, Outcome, Toolbox
 from arena.core.chat import Message, Model, Reply, Request, ToolCall
 from arena.core.protocols import Attempt, Brief, Desk
-from arena.core.text import excerpt
+from arena.core.text import excerpt, without_thoughts
 
 MOST_STEPS = 60
 # Replies in a row that cannot be used: cut off, empty, or unreadable markup.

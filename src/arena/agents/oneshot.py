@@ -8,11 +8,10 @@ from arena.agents.files import Files
 from arena.agents.focus import Target
 from arena.agents.question import can_blank, prefill, question
 from arena.agents.replies import applied
-from arena.agents.structured import without_thoughts
 from arena.agents.textfile import EditError
 from arena.core.chat import Message, Model, Request
 from arena.core.protocols import Attempt, Brief, Desk
-from arena.core.text import estimate_tokens
+from arena.core.text import estimate_tokens, without_thoughts
 
 # The most samples in one round. One that changes nothing, or fails the sieve, is drawn again.
 SAMPLES = 3

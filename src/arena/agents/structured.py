@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from arena.core.text import without_thoughts
+
 _OPENING = re.compile(r'\{\s*"')
 # Each failure costs a pass over the text, so endless junk must not be tried to its end.
 _MAX_FAILURES = 2000
-
-
-def without_thoughts(text: str) -> str:
-    """Some servers leave the model's reasoning at the head of the reply."""
-    return re.sub(r"\A\s*<think>.*?(?:</think>\s*|\Z)", "", text, flags=re.DOTALL)
 
 
 def objects(text: str) -> Iterator[tuple[dict[str, Any], int, int]]:

@@ -1,6 +1,5 @@
 """The `arena` command. A subcommand's module is imported only when it is called."""
 
-import errno
 import gc
 import importlib
 import io
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from arena.cli.output import tell
-from arena.core.errors import ArenaError, Cancelled, SetupError
+from arena.core.errors import ArenaError, Cancelled, DiskFull, SetupError, is_disk_full
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -122,8 +121,8 @@ def _exit_status() -> int:
 
 
 def _unexpected(error: Exception) -> ArenaError:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return SetupError("The disk is full", "Free some space and try again")
+    if is_disk_full(error):
+        return DiskFull()
     if isinstance(error, OSError) and error.filename:
         return SetupError(f"{error.filename}: {error.strerror}", "Check that path and its rights")
     return ArenaError(

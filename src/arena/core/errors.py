@@ -1,5 +1,6 @@
 """Failures that reach the user as one line: the cause, then the remedy."""
 
+import errno
 from typing import ClassVar, Literal
 
 Obstacle = Literal["environment", "provider", "reviewer"]
@@ -34,6 +35,13 @@ class SetupError(CannotJudge):
     """The machine lacks something: a tool, a sandbox, disk space."""
 
 
+class DiskFull(SetupError):
+    def __init__(
+        self, cause: str = "The disk is full", remedy: str = "Free some space and try again"
+    ) -> None:
+        super().__init__(cause, remedy)
+
+
 class ProviderError(CannotJudge):
     reason = "provider"
 
@@ -51,3 +59,7 @@ class Cancelled(ArenaError):
 
     def __init__(self, cause: str = "Interrupted", remedy: str = "") -> None:
         super().__init__(cause, remedy)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -14,7 +14,7 @@ _MARKS = (
 )
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_QUOTED = r"(?s:```.*?```)|`[^`\n]*`|\"[^\"\n]*\"|(?<!\w)'[^'\n]*'|\S*/\S*\.\w+"
+_QUOTED = r"(?s:```.*?```)|`[^`\n]*`|\"[^\"\n]*\"|(?<!\w)'[^'\n]*'|(?<!\S)[^\s/]*/\S*\.\w+"
 _HAN = "[\u3400-\u9fff]"
 
 
@@ -74,3 +74,8 @@ def language_of(text: str) -> Language:
 def _is_chinese(text: str) -> bool:
     han = len(re.findall(_HAN, text))
     return han >= 2 and han >= len(re.findall(r"[A-Za-z][\w.-]*", text, re.ASCII))
+
+
+def without_thoughts(text: str) -> str:
+    """A server with no parser for its model's reasoning leaves that in front of the answer."""
+    return re.sub(r"\A\s*<think>.*?(?:</think>\s*|\Z)", "", text, flags=re.DOTALL)

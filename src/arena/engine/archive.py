@@ -81,8 +81,10 @@ class Archive:
             event = next(event for event in log.events if event.kind == Concluded.EVENT)
             write_whole(folder / RECEIPT, receipt.issue(event, self.journal.keys))
         if verdict.tree != verdict.base and not (folder / PATCH).exists():
-            write_whole(folder / PATCH, self.store(story).patch(verdict.base, verdict.tree))
-        patch = str(folder / PATCH) if verdict.tree != verdict.base else None
+            store = self.store(story)
+            if not store.is_too_large(verdict.base, verdict.tree):
+                write_whole(folder / PATCH, store.patch(verdict.base, verdict.tree))
+        patch = str(folder / PATCH) if (folder / PATCH).exists() else None
         return replace(result, patch=patch, receipt=str(folder / RECEIPT))
 
     def write_whiteboard(self, story: Story) -> None:

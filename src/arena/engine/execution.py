@@ -1,7 +1,6 @@
 """Working on a recorded run until it has a verdict or must stop. Resuming is the same thing."""
 
 import contextlib
-import errno
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +8,15 @@ from functools import partial
 from typing import Any
 
 from arena.core.chat import Model
-from arena.core.errors import ArenaError, Cancelled, CannotJudge, SetupError, UsageError
+from arena.core.errors import (
+    ArenaError,
+    Cancelled,
+    CannotJudge,
+    DiskFull,
+    SetupError,
+    UsageError,
+    is_disk_full,
+)
 from arena.core.events import Event, Resumed
 from arena.core.result import Result
 from arena.engine import conclusion, pipeline
@@ -130,8 +137,8 @@ def _follow(archive: Archive, story: Story, watch: Watch, event: Event) -> None:
 def explained(error: BaseException) -> ArenaError:
     if isinstance(error, ArenaError):
         return error
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return SetupError("The disk is full", "Free some space and resume")
+    if is_disk_full(error):
+        return DiskFull(remedy="Free some space and resume")
     if isinstance(error, Exception):
         return ArenaError(f"Unexpected {type(error).__name__}: {error}")
     return Cancelled()

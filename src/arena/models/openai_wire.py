@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import secrets
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Annotated, Any
 import msgspec
 
 from arena.core.chat import Image, Message, Request, ToolCall
+from arena.core.text import without_thoughts
 from arena.models import wire
 
 PATH = "/chat/completions"
@@ -159,15 +159,10 @@ def parse(value: Any) -> wire.Parsed:
     text = content if isinstance(content, str) else "".join(part.text for part in content)
     calls = tuple(map(_received_call, choice.message.tool_calls or ()))
     return wire.Parsed(
-        Message("assistant", without_thinking(wire.clean(text)), calls, echo=echo),
+        Message("assistant", without_thoughts(wire.clean(text)), calls, echo=echo),
         _tokens(completion.usage or _Usage()),
         choice.finish_reason in ("length", "content_filter", "insufficient_system_resource"),
     )
-
-
-def without_thinking(text: str) -> str:
-    """A server with no parser for its model's reasoning leaves that in front of the answer."""
-    return re.sub(r"\A\s*<think>.*?(</think>\s*|\Z)", "", text, flags=re.DOTALL)
 
 
 def _received_call(call: _Call) -> ToolCall:

@@ -1,7 +1,6 @@
 """Makes a model's GGUF file, once. The file appears whole or not at all."""
 
 import atexit
-import errno
 import fcntl
 import os
 import shutil
@@ -12,7 +11,7 @@ from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
-from arena.core.errors import Cancelled, SetupError, UsageError
+from arena.core.errors import Cancelled, SetupError, UsageError, is_disk_full
 from arena.models import hub
 from arena.models.progress import progress
 from arena.models.source import Origin, Source, best_gguf, size
@@ -34,7 +33,7 @@ def fetch(source: Source, notify: Notify) -> Path:
             # The process that held the lock may have fetched this very model.
             return source.ready() or _first_available(source, notify)
     except OSError as error:
-        remedy = "Free some space" if error.errno == errno.ENOSPC else "Try again"
+        remedy = "Free some space" if is_disk_full(error) else "Try again"
         cause = f"Cannot store the model in {models}: {error.strerror or error}"
         raise SetupError(cause, f"{remedy}, {_ELSEWHERE}") from None
 
