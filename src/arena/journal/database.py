@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from arena.core.errors import SetupError
+from arena.core.errors import DiskFull, SetupError
 
 Row = tuple[Any, ...]
 # Takes a statement with `?` marks, then their values.
@@ -90,7 +90,7 @@ class Sqlite:
             # With no room for its shared memory, SQLite reports only an I/O error.
             is_full = self._path and shutil.disk_usage(self._path.parent).free < _LEAST_ROOM
             if is_full or "full" in str(error):
-                raise SetupError("The disk is full", "Free some space and try again") from None
+                raise DiskFull from None
             raise SetupError(
                 f"The journal {self._path} cannot be used: {error}",
                 "Check the disk and its rights, or move the file away for a clean start",

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from arena.core.errors import SetupError
+from arena.core.errors import DiskFull, SetupError
 from arena.core.text import one_line
 
 
@@ -44,7 +44,7 @@ def git(
 
 def _failure(command: str, said: str) -> SetupError:
     if "No space left" in said or "quota exceeded" in said:
-        return SetupError("The disk is full", "Free some space and try again")
+        return DiskFull()
     return GitError(f"git {command} failed: {one_line(said, 300)}", "Mend that and try again")
 
 
