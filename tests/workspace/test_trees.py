@@ -25,7 +25,7 @@ def contents(folder):
         if parent == str(folder):
             folders[:] = [name for name in folders if name not in (".git", ".arena")]
         for path in (Path(parent, name) for name in files):
-            found[path.relative_to(folder).as_posix()] = path.read_text()
+            found[path.relative_to(folder).as_posix()] = path.read_text("latin-1")
     return found
 
 

@@ -86,7 +86,9 @@ class Files:
             if not stat.S_ISREG(status.st_mode):
                 raise EditError("it is not a file")
             if status.st_size > MAX_FILE_BYTES:
-                raise EditError(f"it has {status.st_size:,} bytes, over {MAX_FILE_BYTES:,}")
+                raise EditError(
+                    f"it has {status.st_size:,} bytes, over {MAX_FILE_BYTES:,}; run a command on it"
+                )
             return TextFile.of(path.read_bytes())
         except (OSError, EditError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
