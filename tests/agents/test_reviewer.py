@@ -64,6 +64,13 @@ def test_the_embedded_model_is_asked_for_findings_unless_it_plainly_says_yes(tmp
         assert review(small(unclear, REVIEW), tmp_path) == (Finding(**FAULT),)
 
 
+@pytest.mark.parametrize(("proof", "is_shown"), [("fixed", False), ("held", True)])
+def test_the_embedded_model_is_spared_the_asserts_of_a_proven_change(tmp_path, proof, is_shown):
+    model = small("Yes")
+    review(model, tmp_path, task=Task.of("Set x.\nassert x == 2\nKeep y."), proof=proof)
+    assert ("assert x == 2" in model.heard(), "Keep y." in model.heard()) == (is_shown, True)
+
+
 def test_a_fence_that_was_never_closed_is_no_part_of_the_prose():
     assert unwrapped("```md\n# Cats\nFeed them.") == "# Cats\nFeed them.\n"
 

@@ -68,6 +68,11 @@ def test_needed_imports_helpers_and_constants_come_along():
     assert names["half"](7) == 3
 
 
+def test_definitions_added_to_an_empty_file_stand_apart():
+    code = "def f():\n    return g()\n\n\ndef g():\n    return 1\n"
+    assert splice(Source("python", ""), code, only=[], wanted=["f"]).text == code
+
+
 def test_a_variable_is_not_mistaken_for_a_module():
     code = "def half(string):\n    for code in string.split():\n        return code.upper()\n"
     assert spliced(PYTHON, code).count("import") == 1

@@ -64,7 +64,11 @@ class ModelReviewer:
             question = prompts.GLANCE_QUESTION.format(task=task, diff=change)
             messages += [Message("user", question), Message("assistant", answer)]
         lessons = (line for line in dossier.checklist if line.startswith("["))
-        task = asking.fit("\n".join((dossier.task.text, *lessons)), SMALL_PROMPT // 3)
+        text = dossier.task.text
+        if dossier.proof == "fixed":
+            # The checks have judged those, and they are slow to read.
+            text = re.sub(r"(?m)\n\s*assert .*", "", text)
+        task = asking.fit("\n".join((text, *lessons)), SMALL_PROMPT // 3)
         change = re.sub(_HEADERS, "", diff).strip()
         messages.append(Message("user", prompts.GLANCE_QUESTION.format(task=task, diff=change)))
         reply = self._model.complete(Request(tuple(messages), max_tokens=1))

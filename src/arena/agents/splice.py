@@ -35,7 +35,8 @@ def splice(
         return None
     changes = [_replacement(source, old, reply, part) for old, part in pairs]
     first_user = min((old for old, _ in pairs), key=lambda old: old.start, default=None)
-    changes += [_insertion(source, reply, part, first_user) for part in added]
+    for number, part in enumerate(added):
+        changes.append(_insertion(source, reply, part, first_user, is_first=number == 0))
     taken = "\n".join(reply.code(part) for part in (*(part for _, part in pairs), *added))
     result = with_imports(source.changed(changes), taken, reply)
     for part in added:
@@ -155,7 +156,9 @@ def _exported_as(old: str, new: str) -> str:
     return prefix + bare if prefix.strip() else prefix + new.lstrip()
 
 
-def _insertion(source: Source, reply: Source, part: Part, user: Part | None) -> Change:
+def _insertion(
+    source: Source, reply: Source, part: Part, user: Part | None, is_first: bool
+) -> Change:
     """A member goes at its class's end, a helper before its first user, the rest after all."""
     code = reply.lines[part.start : part.end]
     gap = [""] * (2 if source.language == "python" else 1)
@@ -175,7 +178,7 @@ def _insertion(source: Source, reply: Source, part: Part, user: Part | None) -> 
         return at, at, [*code, *gap]
     ends = [part.end for part in source.of_kind("function", "class")]
     at = max(ends, default=len(source.lines))
-    return at, at, [*(gap if at else ()), *code]
+    return at, at, [*(gap if at or not is_first else ()), *code]
 
 
 def _shifted(lines: list[str], margin: str, source: Source) -> Iterator[str]:
