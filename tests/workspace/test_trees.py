@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from arena.checks.protect.paths import suffix_of
 from arena.core.errors import SetupError
 from arena.workspace.apply import apply
+from arena.workspace.snapshot import tree_at
 from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, Listing
 from tests.support.bench import open_workspace
 from tests.support.project import Repo
@@ -107,3 +108,15 @@ def test_a_file_that_the_repository_lacks_is_one_clear_message(repo):
     tree = workspace.store.compose(base, {"gone.txt": Entry(FILE, "1" * 40)})
     with pytest.raises(SetupError, match="partial clone"):
         workspace.store.read(tree, "gone.txt")
+
+
+@pytest.mark.parametrize(("trusted", "changed"), [("false", ["b.py"]), ("true", ["a.py", "b.py"])])
+def test_an_executable_bit_that_git_does_not_trust_is_no_edit(repo, trusted, changed):
+    repo.commit({"a.py": "a = 1\n", "b.py": "b = 1\n"})
+    repo.git("config", "core.fileMode", trusted)
+    repo.write({"b.py": "b = 2\n"})
+    for name in ("a.py", "b.py"):
+        (repo.path / name).chmod(0o777)
+    workspace, current = open_workspace(repo.path)
+    base = tree_at(workspace.store, None, current)
+    assert [change.path for change in workspace.store.changes(base, current)] == changed

@@ -98,7 +98,8 @@ def tree_at(store: Store, revision: str | None, current: str) -> str:
     """The tree of a revision (None: HEAD, or nothing before the first commit).
 
     A file that git converts on checkout (line ends, LFS) and that has not changed since is given
-    as it stands in `current`, so that the conversion does not look like an edit.
+    as it stands in `current`, so that the conversion does not look like an edit. So is an
+    executable bit that git is told not to trust.
     """
     project = store.project
     tree = project.revision(revision or "HEAD", "tree")
@@ -108,6 +109,7 @@ def tree_at(store: Store, revision: str | None, current: str) -> str:
         raise UsageError(f"There is no revision {revision!r}", "Name a commit, branch or tag")
     if tree is None:
         return store.empty
+    tree = _with_untrusted_modes(store, tree, current)
     edited = [
         c for c in store.changes(tree, current) if c.old and c.new and c.new.mode[:3] == "100"
     ]
@@ -124,6 +126,18 @@ def tree_at(store: Store, revision: str | None, current: str) -> str:
         elif name != change.new.id:
             converted[change.path] = project.git("cat-file", "--filters", f"{tree}:{change.path}")
     return store.compose(tree, converted)
+
+
+def _with_untrusted_modes(store: Store, tree: str, current: str) -> str:
+    """On a Windows drive, every file looks executable."""
+    modes = {
+        change.path: Entry(change.new.mode, change.old.id)
+        for change in store.changes(tree, current)
+        if change.old and change.new and {change.old.mode, change.new.mode} == {FILE, EXECUTABLE}
+    }
+    asked = ("config", "--type=bool", "core.fileMode")
+    is_untrusted = modes and store.project.git(*asked, allow=(0, 1)).strip() == b"false"
+    return store.compose(tree, modes) if is_untrusted else tree
 
 
 def _is_state(path: str) -> bool:
