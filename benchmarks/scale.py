@@ -20,7 +20,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.core.events import Began, Event
+from arena.core.events import Began
+from arena.core.record import Event
 from arena.core.task import Task
 from arena.engine.archive import Archive
 from arena.engine.execution import execute

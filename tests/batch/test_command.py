@@ -12,7 +12,8 @@ from click.testing import CliRunner
 
 from arena.cli.batch import batch_command
 from arena.core.errors import Cancelled, UsageError
-from arena.core.events import Retried, records
+from arena.core.events import Retried
+from arena.core.record import records
 from arena.engine.archive import Archive
 from tests.fleet import notes
 from tests.support.scripted import Scripted, error, text

@@ -13,7 +13,7 @@ from arena.contest.records import Rules, Sifted, Traced
 from arena.contest.service import Advisor, Contest, Terms, list_commits, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ProviderError, UsageError
-from arena.core.events import records
+from arena.core.record import records
 from arena.history.cwe import NO_SIGNAL, UNSPECIFIC
 from arena.history.records import Weakness
 from arena.history.repository import Repository

@@ -24,7 +24,7 @@ from arena.contest.platforms.key import read_key
 from arena.contest.platforms.practice import Penalties, Practice
 from arena.contest.records import Sifted, Traced
 from arena.contest.team.board import Board
-from arena.core.events import records
+from arena.core.record import records
 from arena.history.repository import Repository
 from arena.journal.opening import open_journal
 from arena.settings import Home, Settings

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.core import events as ev
+from arena.core.record import latest, records
 from tests.fleet import notes
 from tests.fleet.servers import Postgres, Temporal, until
 from tests.fleet.site import Site
@@ -82,14 +83,14 @@ def _has_ended(batch):
 def _wake_once_replaced(saboteur, journal):
     name, number = saboteur.struck["frozen"]
     run = next(s.run for s in journal.summaries() if s.task == notes.task(number))
-    until(lambda: ev.latest(journal.events(run), ev.Claimed).worker != name, "a successor")
+    until(lambda: latest(journal.events(run), ev.Claimed).worker != name, "a successor")
     saboteur.workers[name].signal(signal.SIGCONT)
     return saboteur.workers[name], run
 
 
 def _counts(site, journal, saboteur, batch, runs):
     chains = [journal.events(line["run"]) for line in batch.json["tasks"] if line["run"]]
-    verdicts = [len(ev.records(events, ev.Concluded)) for events in chains]
+    verdicts = [len(records(events, ev.Concluded)) for events in chains]
     victims = {saboteur.struck[fault][0] for fault in ("killed", "frozen")}
     # What the model saw, whatever the journal says: only a victim's last call may come again.
     lost = [(number, w) for (number, _), senders in saboteur.senders.items() for w in senders[:-1]]
@@ -102,7 +103,7 @@ def _counts(site, journal, saboteur, batch, runs):
         "runs": (len(chains), runs),
         "with exactly one verdict": (verdicts.count(1), runs),
         "approved": (batch.json["counts"].get("approved", 0), runs),
-        "runs taken over": (sum(len(ev.records(e, ev.Claimed)) > 1 for e in chains), None),
+        "runs taken over": (sum(len(records(e, ev.Claimed)) > 1 for e in chains), None),
         "struck runs that their first worker finished": (_kept(saboteur, chains), 0),
         "model calls": (sum(map(len, saboteur.senders.values())), 3 * runs + len(lost)),
         "calls lost in flight and sent again": (len(lost), None),
@@ -117,7 +118,7 @@ def _counts(site, journal, saboteur, batch, runs):
 
 def _kept(saboteur, chains):
     struck = (saboteur.struck[fault] for fault in ("killed", "frozen"))
-    return sum(ev.latest(chains[number], ev.Claimed).worker == name for name, number in struck)
+    return sum(latest(chains[number], ev.Claimed).worker == name for name, number in struck)
 
 
 def _asked_again(events):

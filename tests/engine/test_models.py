@@ -7,7 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 import arena
-from arena.core.events import Escalated, records
+from arena.core.events import Escalated
+from arena.core.record import records
 from arena.engine.archive import Archive
 from tests.support.cast import FIX, QUICK, company, seat, seats, via, wrong
 from tests.support.project import FIXED, TASK

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from arena.core.errors import SetupError, UsageError
-from arena.core.events import Event
+from arena.core.record import Event
 from arena.engine import cargo
 from arena.engine.cargo import Cargo, Files, fetch_files
 from arena.fleet import histories

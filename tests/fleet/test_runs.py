@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from arena.core import events as ev
+from arena.core.record import records
 from arena.fleet.workflow import Order
 from arena.journal.opening import journal_name
 from arena.journal.story import Story
@@ -116,7 +117,7 @@ def test_cancelling_reaches_the_sandbox_and_the_run_goes_on_later(site, tmp_path
     assert not archive.cancel("last")
     flag.touch()
     assert site.arena("resume", "last", "--json").json["status"] == "approved"
-    assert len(ev.records(archive.log("last").events, ev.Claimed)) == 4
+    assert len(records(archive.log("last").events, ev.Claimed)) == 4
 
 
 def test_a_worker_drains_or_passes_on_and_a_batch_outlives_its_submitter(site):
@@ -147,7 +148,7 @@ def test_a_worker_drains_or_passes_on_and_a_batch_outlives_its_submitter(site):
         site.worker("birch", *model.flags)
         assert submitter.wait() == 0, submitter.err
     chains = (site.archive.log(line["run"]).events for line in submitter.json["tasks"])
-    claims = [[claim.worker for claim in ev.records(events, ev.Claimed)] for events in chains]
+    claims = [[claim.worker for claim in records(events, ev.Claimed)] for events in chains]
     assert (claims, sorted(held), len(model.requests)) == (
         [["ash"], ["ash", "birch"]],
         [1, 2, 2],

@@ -2,7 +2,7 @@ import signal
 import threading
 
 from arena.contest.records import Lease
-from arena.core.events import records
+from arena.core.record import records
 from tests.drills import contest_story
 from tests.fleet.servers import until
 from tests.support.scripted import Scripted, text

@@ -3,7 +3,8 @@
 import sys
 from pathlib import Path
 
-from arena.core.events import Concluded, Noted, Started, records
+from arena.core.events import Concluded, Noted, Started
+from arena.core.record import records
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.journal.journal import new_run_id

@@ -7,7 +7,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from arena.core.errors import SetupError, UsageError
-from arena.core.events import Handover, Noted, Started, records
+from arena.core.events import Handover, Noted, Started
+from arena.core.record import records
 from arena.core.task import Task
 from arena.journal.chain import Head
 from arena.journal.log import Altered, read_links

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from arena.cli.output import tell
 from arena.core import events as ev
 from arena.core import wording
-from arena.core.events import Event
 from arena.core.evidence import Baseline
+from arena.core.record import Event
 from arena.core.text import one_line, printable
 from arena.engine.run import Watch
 from arena.journal.story import Story

@@ -11,7 +11,7 @@ from arena.contest.platform import Challenge, Snapshot
 from arena.contest.team.progress import Outcome, Progress, Try
 from arena.core.budget import Usage
 from arena.core.errors import UsageError
-from arena.core.events import Event
+from arena.core.record import Event
 
 # How the evidence of an answer starts if a person vouched for it.
 APPROVED = "a person approved it"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from arena.contest.state import State
-from arena.core.events import Event, R
+from arena.core.record import Event, R
 from arena.journal.journal import Journal
 
 CHAIN = "contest"

@@ -6,13 +6,11 @@ later version: a field may be added with a default, and none may be renamed or r
 `scope` tells the parts of one run apart: "main", an attempt, a subtask or a phase.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Literal
 
 from arena.core.budget import Allowance, Usage
 from arena.core.chat import Reply
-from arena.core.codec import load
 from arena.core.evidence import CheckRun, Examination, Execution
 from arena.core.finding import Finding
 from arena.core.protocols import Attempt
@@ -20,38 +18,6 @@ from arena.core.result import Result
 from arena.core.task import Task, Tier
 
 MAIN = "main"
-LESSONS = "lessons"
-
-
-class Record(Protocol):
-    EVENT: ClassVar[str]
-
-
-R = TypeVar("R", bound=Record)
-
-
-@dataclass(frozen=True)
-class Event:
-    """A record in its place in a run's chain. `key` names a step that must not be repeated."""
-
-    run: str
-    seq: int
-    time: float
-    kind: str
-    key: str | None
-    data: dict[str, Any]
-
-    def read(self, shape: type[R]) -> R:
-        return load(self.data, shape)
-
-
-def records(events: Iterable[Event], shape: type[R]) -> list[R]:
-    return [event.read(shape) for event in events if event.kind == shape.EVENT]
-
-
-def latest(events: Iterable[Event], shape: type[R]) -> R | None:
-    found = [event for event in events if event.kind == shape.EVENT]
-    return found[-1].read(shape) if found else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -371,16 +337,6 @@ class Applied:
     EVENT: ClassVar[str] = "applied"
 
     files: tuple[str, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Taught:
-    """A lesson file as Arena wrote it. These form a chain of their own, named LESSONS."""
-
-    EVENT: ClassVar[str] = "taught"
-
-    path: str
-    text: str
 
 
 @dataclass(frozen=True, kw_only=True)

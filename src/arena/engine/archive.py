@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from arena.core.errors import ArenaError, UsageError
-from arena.core.events import Applied, Concluded, Event, Stopped
+from arena.core.events import Applied, Concluded, Stopped
+from arena.core.record import Event
 from arena.core.result import Result
 from arena.engine.cargo import Cargo, fetch_files, trees_named
 from arena.journal import receipt, whiteboard
@@ -18,9 +19,9 @@ from arena.journal.opening import open_journal
 from arena.journal.story import Story
 from arena.settings import Home, Settings, load
 from arena.workspace.apply import Landing, apply
-from arena.workspace.git import write_whole
 from arena.workspace.project import Project
 from arena.workspace.store import Store
+from arena.workspace.writing import write_whole
 
 WHITEBOARD, PATCH, RECEIPT = "WHITEBOARD.md", "change.patch", "receipt.json"
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from arena.core.errors import Cancelled, CannotJudge
-from arena.core.events import Decided, records
+from arena.core.events import Decided
+from arena.core.record import records
 from arena.core.score import Rank, rank
 from arena.engine.examiner import Examiner
 from arena.engine.job import Job, Outcome

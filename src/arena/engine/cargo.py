@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arena.core.errors import SetupError
-from arena.core.events import Event, Stored, records
+from arena.core.events import Stored
+from arena.core.record import Event, records
 from arena.journal import blobs
 from arena.journal.database import Database
 from arena.journal.log import Altered, without_secrets

@@ -17,7 +17,8 @@ from arena.core.errors import (
     UsageError,
     is_disk_full,
 )
-from arena.core.events import Event, Resumed
+from arena.core.events import Resumed
+from arena.core.record import Event
 from arena.core.result import Result
 from arena.engine import conclusion, pipeline
 from arena.engine.archive import Archive

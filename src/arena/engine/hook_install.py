@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.core.errors import UsageError
 from arena.core.text import decode
-from arena.workspace.git import write_whole
+from arena.workspace.writing import write_whole
 
 Json = dict[str, Any]
 _EVENTS = ("UserPromptSubmit", "Stop")

@@ -10,10 +10,11 @@ from arena.agents.reviewer import ModelReviewer
 from arena.checks.probes import Prober
 from arena.checks.standing import Weigher
 from arena.core.errors import ArenaError, ReviewerError
-from arena.core.events import Began, Reviewed, Stopped, records
+from arena.core.events import Began, Reviewed, Stopped
 from arena.core.evidence import Examination
 from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, finding_id
 from arena.core.protocols import Dossier
+from arena.core.record import records
 from arena.core.score import WEIGHTS, distinct
 from arena.engine import team as teams
 from arena.engine.desk import Desk

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 
 from arena.core.chat import Model
 from arena.core.errors import SetupError
-from arena.core.events import Event, Snapshot
+from arena.core.events import Snapshot
+from arena.core.record import Event
 from arena.core.task import Task, Tier
 from arena.engine.crew import Crew
 from arena.engine.limits import Limits

@@ -1,9 +1,10 @@
 """The roles and lessons in force for a run. They are never read from the candidate."""
 
 from collections.abc import Mapping
-from typing import Self
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
-from arena.core.events import LESSONS, Taught, records
+from arena.core.record import records
 from arena.journal.journal import Journal
 from arena.roles import lessons
 from arena.roles.library import Library, working_files
@@ -11,6 +12,18 @@ from arena.roles.role import Role
 from arena.settings import Home
 from arena.workspace.project import SHARED, Project
 from arena.workspace.store import Store
+
+LESSONS = "lessons"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Taught:
+    """A lesson file as Arena wrote it. These form a chain of their own, named LESSONS."""
+
+    EVENT: ClassVar[str] = "taught"
+
+    path: str
+    text: str
 
 
 class Teachings:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from arena.agents.trainer import Advice, advise
 from arena.core.errors import ArenaError, Cancelled, UsageError
-from arena.core.events import LESSONS, Concluded, Judged, Taught
+from arena.core.events import Concluded, Judged
 from arena.core.text import one_line, printable
 from arena.engine import team as teams
 from arena.engine.admission import Admission
@@ -15,7 +15,7 @@ from arena.engine.crew import Objects
 from arena.engine.execution import open_run
 from arena.engine.lesson_scope import drawn_from, fit_in
 from arena.engine.run import Run, Watch
-from arena.engine.teachings import Teachings
+from arena.engine.teachings import LESSONS, Taught, Teachings
 from arena.journal.log import Log, without_secrets
 from arena.journal.story import Story
 from arena.roles import lessons as files
@@ -23,7 +23,7 @@ from arena.roles.blame import answerable
 from arena.roles.lessons import Lesson
 from arena.roles.library import working_files
 from arena.settings import restore
-from arena.workspace.git import write_whole
+from arena.workspace.writing import write_whole
 
 MAX_REASON = 4000
 _ACCEPTED_TRIED = 5

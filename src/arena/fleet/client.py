@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from arena.core.budget import Allowance
 from arena.core.errors import ArenaError, SetupError, UsageError
-from arena.core.events import Dispatched, Event, Resumed, Snapshot
+from arena.core.events import Dispatched, Resumed, Snapshot
+from arena.core.record import Event
 from arena.core.result import Result
 from arena.engine.archive import Archive
 from arena.engine.cargo import Cargo, Files, trees_named

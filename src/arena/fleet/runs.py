@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from arena.core.errors import Cancelled, SetupError
-from arena.core.events import Claimed, Dispatched, Event, records
+from arena.core.events import Claimed, Dispatched
+from arena.core.record import Event, records
 from arena.engine import conclusion
 from arena.engine.archive import Archive
 from arena.engine.batch.purse import Purse

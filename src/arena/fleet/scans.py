@@ -11,7 +11,7 @@ from arena.contest.crew import Crew
 from arena.contest.service import Advisor, Contest, Terms, open_team, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ArenaError, Cancelled, SetupError
-from arena.core.events import latest
+from arena.core.record import latest
 from arena.fleet import histories
 from arena.fleet.dispatcher import Dispatcher
 from arena.fleet.duty import Duty, Post

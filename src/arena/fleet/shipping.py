@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from arena.core import events as ev
 from arena.core.errors import Cancelled
-from arena.core.events import Event, Record
 from arena.core.evidence import Baseline
+from arena.core.record import Event, Record
 from arena.engine.cargo import Cargo, Files
 from arena.fleet.duty import Duty
 from arena.journal.journal import Journal

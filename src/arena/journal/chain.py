@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arena.core.events import Event
+from arena.core.record import Event
 from arena.journal.keys import Keys, is_signed
 
 FORMAT = 1

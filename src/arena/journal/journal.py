@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from arena.core.errors import SetupError, UsageError
-from arena.core.events import Event, Started
+from arena.core.events import Started
+from arena.core.record import Event
 from arena.journal import summary
 from arena.journal.chain import FORMAT
 from arena.journal.database import Database, Execute, Sqlite

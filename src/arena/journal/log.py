@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 
 from arena.core.codec import dump
 from arena.core.errors import ArenaError
-from arena.core.events import Event, Handover, R, Record, Started
+from arena.core.events import Handover, Started
+from arena.core.record import Event, R, Record
 from arena.journal import summary
 from arena.journal.chain import Head, Link, flaw
 from arena.journal.database import Database, Execute

@@ -8,7 +8,8 @@ import msgspec
 
 from arena.core.codec import load
 from arena.core.errors import UsageError
-from arena.core.events import Concluded, Event
+from arena.core.events import Concluded
+from arena.core.record import Event
 from arena.core.text import decode
 from arena.journal.keys import Keys, is_signed
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from arena.core import events as ev
 from arena.core.budget import Usage
-from arena.core.events import Event
 from arena.core.evidence import Baseline, Examination
 from arena.core.finding import Finding
+from arena.core.record import Event
 from arena.core.result import Result
 from arena.core.score import distinct
 from arena.core.task import Task, Tier

@@ -8,7 +8,8 @@ import msgspec
 
 from arena.core.budget import Usage
 from arena.core.codec import dump
-from arena.core.events import Event, Started
+from arena.core.events import Started
+from arena.core.record import Event
 from arena.core.text import one_line
 from arena.journal.database import Execute
 from arena.journal.story import Story

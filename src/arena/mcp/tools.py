@@ -13,7 +13,8 @@ from arena.contest import service
 from arena.core.budget import Usage
 from arena.core.codec import dump
 from arena.core.errors import UsageError
-from arena.core.events import Began, Event
+from arena.core.events import Began
+from arena.core.record import Event
 from arena.core.task import Task
 from arena.core.text import excerpt
 from arena.engine import training

@@ -10,11 +10,12 @@ from typing import Self
 from arena.settings import Home, Settings
 from arena.workspace import sandbox
 from arena.workspace.checkout import Checkout, Site
-from arena.workspace.git import split, write_whole
+from arena.workspace.git import split
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
 from arena.workspace.store import Store
 from arena.workspace.toolchain import Toolchain
+from arena.workspace.writing import write_whole
 
 
 class Workspace:

@@ -20,7 +20,7 @@ from arena.contest.team.progress import (
     challenge_key,
 )
 from arena.core.errors import UsageError
-from arena.core.events import Event
+from arena.core.record import Event
 from arena.journal.journal import Journal
 
 CHAIN = "contest-team"

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from arena.core.budget import Allowance
 from arena.core.errors import CannotJudge
-from arena.core.events import Event, Replied, Spent
+from arena.core.events import Replied, Spent
+from arena.core.record import Event
 from arena.engine.run import Watch
 from arena.journal.database import Database
 from arena.journal.story import Story

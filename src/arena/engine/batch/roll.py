@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from arena.core.errors import UsageError
-from arena.core.events import records
+from arena.core.record import records
 from arena.journal.journal import Journal
 
 
