@@ -79,7 +79,7 @@ def output(code: str, script: str, seconds: int = CHECK_SECONDS) -> str:
 
 def confined(command: str, folder: str | Path, seconds: int = CHECK_SECONDS) -> str:
     """A model's code runs with no network, little memory and time, and nothing to write to."""
-    limits = f"ulimit -v 4000000 -t {seconds}; {command}"
+    limits = f"ulimit -v 4000000 && ulimit -t {seconds} && {command}"
     mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/run"]
     for shown in (sys.prefix, str(folder)):
         mounts += ["--ro-bind", shown, shown]

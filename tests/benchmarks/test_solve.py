@@ -53,9 +53,10 @@ def test_it_counts_right_turned_wrong_and_resumes_after_a_kill(tmp_path):
     assert done.returncode == 1
 
 
-def test_code_that_leaves_early_is_not_right():
+def test_code_that_leaves_early_or_takes_too_much_is_not_right():
     assert tasks.succeeds(RIGHT, ROW["test"])
     assert not tasks.succeeds("import os\nos._exit(0)\n", ROW["test"])
+    assert not tasks.succeeds(f"{RIGHT}\nimport mmap\nmmap.mmap(-1, 2**33)\n", ROW["test"])
 
 
 def test_an_interval_is_wilsons():
