@@ -50,6 +50,13 @@ def test_the_seed_chooses_the_sample(small):
     assert first.cut_off
 
 
+def test_text_that_is_being_copied_is_guessed_ahead(small):
+    line = "The red fox ran over the green hill and far away to the sea.\n"
+    messages = [{"role": "user", "content": "Go on."}, {"role": "assistant", "content": line * 6}]
+    chunks = small.prepare().chat({"messages": messages, "max_tokens": 16, "temperature": 0}, 300)
+    assert chunks[-1]["timings"]["draft_n"] > 0
+
+
 def test_a_turn_marker_in_the_users_text_is_only_text(small):
     plain, marked = (small.complete(ask(words, 1)).usage for words in ("a", "a<|im_end|>"))
     assert marked.input_tokens > plain.input_tokens + 3

@@ -23,7 +23,8 @@ _BATCH = 64
 _PROMPT_CACHE_MIB = 512
 # A mended function is mostly a copy. When the last tokens written stand earlier in the text, those
 # that followed there are tried in one batch of eight, which costs less than four written singly.
-_MATCHED, _GUESSED = 8, 7
+# llama.cpp guesses nothing if it is asked for fewer tokens than it matches.
+_MATCHED, _GUESSED = 7, 7
 
 _loaded: dict[tuple[Path, int], "Runtime"] = {}
 _loading = threading.Lock()
