@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from arena.agents.command import CommandReviewer, CommandSolver
 from arena.agents.presets import PRESETS, PresetProgram
 from arena.agents.turns import AgentReviewer, AgentSolver, Program
-from arena.core.errors import SetupError, UsageError
+from arena.core.errors import UsageError, missing_extra
 from arena.core.protocols import Reviewer, Solver
 from arena.core.text import one_line
 from arena.settings import Settings
@@ -69,10 +69,7 @@ def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str
 
 def _over_acp(name: str, command: str, reviews: bool) -> Program:
     if find_spec("acp") is None:
-        raise SetupError(
-            "The Agent Client Protocol's library is not installed",
-            "Run `pip install 'arena-harness[acp]'`",
-        )
+        raise missing_extra("The Agent Client Protocol", "acp")
     from arena.agents.acp_program import AcpProgram
 
     return AcpProgram(name, command, reviews)

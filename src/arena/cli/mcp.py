@@ -8,7 +8,7 @@ import click
 
 from arena.cli import flags
 from arena.cli.output import tell
-from arena.core.errors import SetupError
+from arena.core.errors import missing_extra
 
 
 @click.command("mcp")
@@ -21,9 +21,7 @@ def mcp_command(base: str | None, project: str, **given: Any) -> None:
     The base, the checks and every other setting are fixed now. The agent cannot change them.
     """
     if find_spec("mcp") is None:
-        raise SetupError(
-            "The MCP library is not installed", "Run `pip install 'arena-harness[mcp]'`"
-        )
+        raise missing_extra("The MCP server", "mcp")
     from arena.mcp.server import Server
     from arena.mcp.terms import Terms
 

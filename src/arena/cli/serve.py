@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import click
 
 from arena.cli.output import say, tell
-from arena.core.errors import SetupError
+from arena.core.errors import missing_extra
 from arena.engine.archive import Archive
 
 
@@ -19,7 +19,7 @@ def serve_command(port: int | None) -> None:
     The link holds a token, which is new at each start. Scripts send it as a Bearer header.
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise SetupError("The board needs the `web` extra", "pip install 'arena-harness[web]'")
+        raise missing_extra("The board", "web")
     from arena.web import server
 
     token = secrets.token_urlsafe(32)

@@ -1,6 +1,8 @@
 """Failures that reach the user as one line: the cause, then the remedy."""
 
 import errno
+import shlex
+import sys
 from typing import ClassVar, Literal
 
 Obstacle = Literal["environment", "provider", "reviewer"]
@@ -63,3 +65,9 @@ class Cancelled(ArenaError):
 
 def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def missing_extra(part: str, extra: str) -> SetupError:
+    """Only this very Python knows the name: another pip would look for it in a registry."""
+    command = f"{shlex.quote(sys.executable)} -m pip install 'arena-harness[{extra}]'"
+    return SetupError(f"{part} needs the `{extra}` extra", f"Run `{command}`")

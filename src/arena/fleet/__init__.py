@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from arena.core.errors import SetupError, UsageError
+from arena.core.errors import SetupError, UsageError, missing_extra
 
 if TYPE_CHECKING:
     from arena.contest.crew import Crew
@@ -28,7 +28,7 @@ def require_fleet(settings: "Settings", flags: Mapping[str, Any] | None = None) 
             f"Set that in {Home.find().settings}, or {' and '.join(lacking.values())}",
         )
     if importlib.util.find_spec("temporalio") is None:
-        raise SetupError("The fleet needs the `fleet` extra", "Install arena-harness[fleet]")
+        raise missing_extra("The fleet", "fleet")
 
 
 def open_fleet(

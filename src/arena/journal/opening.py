@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from arena.core.errors import SetupError, UsageError
+from arena.core.errors import UsageError, missing_extra
 from arena.journal.database import Database, Sqlite
 from arena.journal.journal import Journal
 from arena.journal.keys import Keys
@@ -73,7 +73,5 @@ def connect(url: str, name: str) -> "Postgres":
     try:
         from arena.journal.postgres import Postgres
     except ImportError:
-        raise SetupError(
-            "A journal on Postgres needs the `fleet` extra", "Install arena-harness[fleet]"
-        ) from None
+        raise missing_extra("A journal on Postgres", "fleet") from None
     return Postgres(url, f"arena_{name}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.checks.builtin.line import Line, server_path
 from arena.checks.context import Context
-from arena.core.errors import SetupError
+from arena.core.errors import SetupError, missing_extra
 from arena.core.evidence import CheckRun
 from arena.settings import Settings
 
@@ -69,7 +69,7 @@ def _screen(name: str, line: Line) -> Screen:
 def find_browser(settings: Settings) -> Path:
     """The browser's program, once all that drives it is known to be installed."""
     if not (find_spec("playwright") and find_spec("axe_playwright_python")):
-        raise SetupError("@page needs the `browser` extra", "pip install 'arena-harness[browser]'")
+        raise missing_extra("@page", "browser")
     names = [os.fspath(Path(settings.browser).expanduser())] if settings.browser else _BROWSERS
     if found := next(filter(None, map(shutil.which, names)), None):
         return Path(found).absolute()
