@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from arena.core.errors import SetupError, UsageError, missing_extra
+from arena.core.errors import UsageError, missing_extra
 
 if TYPE_CHECKING:
     from arena.contest.crew import Crew
