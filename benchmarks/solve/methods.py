@@ -61,8 +61,10 @@ def aider(bench: Bench, task: Task, folder: Path) -> Answer:
 
     def relay(body: dict) -> scripted.Answer:
         versions.append(solution.read_text())
+        messages = tuple(Message(said["role"], said["content"]) for said in body["messages"])
         try:
-            reply = bench.ask(tuple(Message(m["role"], m["content"]) for m in body["messages"]))
+            # It asks for an explanation before the code, so its replies get more room.
+            reply = bench.ask(messages, most=768)
         except ArenaError as error:
             failures.append(error)
             return scripted.error(400, str(error))
@@ -92,8 +94,8 @@ def _aider_command(bench: Bench, project: Path, home: Path, url: str) -> list[st
         *("--model", "openai/relayed", "--openai-api-base", url, "--openai-api-key", "none"),
         *("--model-metadata-file", str(home / "model.json"), "--timeout", "3600"),
         *("--auto-test", "--test-cmd", confined(CHECK, project)),
-        # Spares it commit messages, summaries of its history, and a map of three files.
-        *("--no-auto-commits", "--max-chat-history-tokens", str(window), "--map-tokens", "0"),
+        # Spares it the calls that write commit messages and shorten its history.
+        *("--no-auto-commits", "--max-chat-history-tokens", str(window)),
         *("--yes-always", "--no-stream", "--no-pretty", "--no-gitignore", "solution.py"),
     ]
 
