@@ -35,8 +35,8 @@ from tests.support.cast import FIX, NO_FINDINGS, QUICK, seat, via, writing
 from tests.support.project import FIXED, TASK, Repo
 from tests.support.scripted import Scripted, call
 
-# Seconds for a round at 20,000 files. The built-in solver's searching counts, so it has more.
-ROUND_SECONDS = {"command": 1.0, "built-in, tools": 2.0, "built-in, small": 2.0}
+# For a round at 20,000 files.
+ROUND_SECONDS = 1.0
 TARGET_FILES = 20_000
 # What "flat" allows for noise.
 FLAT = 1.2
@@ -154,8 +154,8 @@ def projects(folder: Path, sizes: Sequence[int], repeats: int) -> Iterator[bool]
             tables[size] = measure_project(repo, solvers, repeats)
             heading(f"{size:,} files")
             for label, cost in tables[size].items():
-                most = ROUND_SECONDS.get(label.removeprefix("round: "))
-                yield show(label, cost, most=most if size <= TARGET_FILES else None)
+                is_bound = label.startswith("round: ") and size <= TARGET_FILES
+                yield show(label, cost, most=ROUND_SECONDS if is_bound else None)
     for size in sizes[1:]:
         heading(f"{size:,} files against {sizes[0]:,}")
         for label, cost in tables[size].items():

@@ -132,6 +132,13 @@ def test_an_approval_that_rests_on_a_small_reviewer_says_so(green):
     assert result.status == "approved" and "small model" in result.notes[-1]
 
 
+def test_an_approval_by_a_small_reviewer_says_so_even_with_a_test_fixed(red):
+    with Scripted(company()) as server:
+        red.write({"stats.py": FIXED})
+        result = arena.verify(path=red.path, checks=[QUICK], tool_calls=False, **via(server))
+    assert result.proof == "fixed" and "small model" in result.notes[-1]
+
+
 def test_a_password_in_the_servers_address_is_used_and_not_stored(red):
     with Scripted(company()) as server:
         assert run(red, server, base_url=server.url.replace("//", "//me:hunter2@")).exit_status == 0

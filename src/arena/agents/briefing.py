@@ -5,10 +5,9 @@ Each call sends the whole conversation again, so a file shown here costs less th
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from arena.agents import asking, prompts
-from arena.agents.clues import CODE, Clues, spelt
+from arena.agents.clues import CODE, Clues, module_of, spelt
 from arena.agents.files import Files
 from arena.agents.source import words
 from arena.agents.tools import Toolbox, listing
@@ -71,14 +70,8 @@ def _under_test(clues: Clues) -> Iterator[str]:
     wanted = spelt(clues.brief.task.text).union(*(words(test) for _, test in clues.failing_tests))
     said = words("\n".join(clues.source(name).text for name in dict(clues.failing_tests)))
     sources = (name for name in clues.names if name.endswith(CODE))
-    modules = [name for name in sources if _module(name) in said and not clues.judges(name)]
+    modules = [name for name in sources if module_of(name) in said and not clues.judges(name)]
     for name in modules[:_MOST_OPENED]:
         is_short = estimate_tokens(clues.source(name).text) <= SHOWN_TOKENS
         if is_short and any(part.name in wanted for part in clues.source(name).parts):
             yield name
-
-
-def _module(name: str) -> str:
-    folder, _, file = name.rpartition("/")
-    stem = file.partition(".")[0]
-    return PurePosixPath(folder).name if stem in ("__init__", "index", "lib") else stem

@@ -162,6 +162,13 @@ def terms(text: str) -> set[str]:
     return {word.lower().removesuffix("s")[:5] for word in latin} | set(han)
 
 
+def module_of(name: str) -> str:
+    """The word by which other code imports the file."""
+    folder, _, file = name.rpartition("/")
+    stem = file.partition(".")[0]
+    return folder.rpartition("/")[2] if stem in ("__init__", "index", "lib") else stem
+
+
 def usual_suffix(names: list[str]) -> str:
     suffixes = Counter(PurePosixPath(name).suffix for name in names if name.endswith(CODE))
     return suffixes.most_common(1)[0][0] if suffixes else ""

@@ -3,17 +3,18 @@
 import builtins
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Literal
 
 from arena.agents import deliverable
-from arena.agents.clues import CODE, PROSE, Clues, spelt, terms
+from arena.agents.clues import CODE, PROSE, Clues, module_of, spelt, terms
 from arena.agents.outline import Part
 from arena.agents.source import NAMED, Source, is_test_name, words
 from arena.agents.textfile import EditError
 from arena.core.text import estimate_tokens
 
 MOST_FILES_SEARCHED = 3000
+# As many are read where a file that the brief points at defines what is called.
+ENOUGH_FILES = 100
 MOST_FILES_PARSED = 6
 # The most that a small model is asked to type again.
 WHOLE_TOKENS = 700
@@ -80,33 +81,40 @@ def _mends(clues: Clues, name: str) -> bool:
 
 
 def ranked_files(clues: Clues) -> list[tuple[str, float]]:
-    brief = clues.brief
-    named = deliverable.named_files(clues)
-    placed = {name for name, _ in clues.places}
-    commands = " ".join(run.command for run in clues.failed)
-    tested = words("\n".join(clues.files.text(name) for name in clues.test_files))
-    called = _called(clues)
-    scores: dict[str, float] = {}
-    for name in clues.names:
-        path = PurePosixPath(name)
-        score = 30.0 * (name in brief.files) + 12 * (name in named) + 6 * (name in placed)
-        score += 3 * (name in commands)
-        if name.endswith(CODE):
-            module = path.parent.name if path.stem in ("__init__", "index", "lib") else path.stem
-            score += 3 * (module in tested) + 2 * (module in called)
-        if score or name.endswith(CODE):
-            scores[name] = score
-    spoken = terms(brief.task.text)
-    ranked = []
+    called, spoken = _called(clues), terms(clues.brief.task.text)
+    scores = _pointers(clues, called)
+    ranked: list[tuple[str, float]] = []
+    is_found = False
     for name in sorted(scores, key=lambda name: -scores[name])[:MOST_FILES_SEARCHED]:
+        if is_found and not scores[name] and len(ranked) >= ENOUGH_FILES:
+            break
         if not clues.may_write(name):
             continue
         if not (text := clues.files.text(name)) and not _is_left_empty(clues, name, scores[name]):
             continue
-        defined = re.findall(r"\b(?:def|class|function|func|fn|const)\s+(\w+)", text)
-        score = scores[name] + min(8, 4 * len(called.intersection(defined)))
+        defined = called & set(re.findall(r"\b(?:def|class|function|func|fn|const)\s+(\w+)", text))
+        is_found = is_found or bool(scores[name] and defined)
+        score = scores[name] + min(8, 4 * len(defined))
         ranked.append((name, score + 0.1 + len(spoken & terms(text[:20_000])) / (len(spoken) or 1)))
     return sorted(ranked, key=lambda pair: -pair[1])
+
+
+def _pointers(clues: Clues, called: set[str]) -> dict[str, float]:
+    """How strongly the brief points at each file, by its name alone."""
+    named = deliverable.named_files(clues)
+    placed = {name for name, _ in clues.places}
+    commands = " ".join(run.command for run in clues.failed)
+    tested = words("\n".join(clues.files.text(name) for name in clues.test_files))
+    scores: dict[str, float] = {}
+    for name in clues.names:
+        score = 30.0 * (name in clues.brief.files) + 12 * (name in named) + 6 * (name in placed)
+        score += 3 * (name in commands)
+        if name.endswith(CODE):
+            module = module_of(name)
+            score += 3 * (module in tested) + 2 * (module in called)
+        if score or name.endswith(CODE):
+            scores[name] = score
+    return scores
 
 
 def _is_left_empty(clues: Clues, name: str, score: float) -> bool:

@@ -85,7 +85,8 @@ def describe(event: Event, story: Story) -> Iterator[str]:
             )
         case ev.Decided.EVENT:
             decided = event.read(ev.Decided)
-            first = f": {decided.open[0].title}" if decided.open and not decided.repeat else ""
+            is_news = decided.open and not decided.repeat and decided.reason != "no_change"
+            first = f": {decided.open[0].title}" if is_news else ""
             where = _where(decided.scope, decided.round, story)
             score = f"{say('score', '得分')} {decided.score}"
             yield f"{where}{score}, {wording.decision(decided, task)}{first}"

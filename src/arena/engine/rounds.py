@@ -91,12 +91,13 @@ class _Rounds:
         )
 
     def _caveats(self, verdict: Verdict) -> tuple[str, ...]:
-        model, examination = self.run.crew.reviewer_model, verdict.examination
-        if not (verdict.approved and examination and model and is_small(model)):
+        """Also where tests were fixed: a wrong rule can fit them all."""
+        model = self.run.crew.reviewer_model
+        if not (verdict.approved and model and is_small(model)):
             return ()
         english = "Only a small model reviewed this, and it misses many faults: read it yourself."
         chinese = "这次改动只经过小模型评审，它会漏掉很多问题：请自行阅读确认。"
-        return () if examination.proof == "fixed" else (self.job.task.say(english, chinese),)
+        return (self.job.task.say(english, chinese),)
 
     def _key(self, *parts: object) -> str:
         return "/".join(map(str, (self.job.scope, *parts)))
