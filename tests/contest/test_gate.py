@@ -183,7 +183,8 @@ def test_gates_that_share_no_lock_still_send_once(table, world, tmp_path):
         return gate.submit(world.id("alpha", "decoy"), 1).attempt
 
     with ThreadPoolExecutor(6) as pool:
-        assert sum(attempt is not None for attempt in pool.map(race, range(6))) == 1
+        # A gate that looks while the answer is in flight reports that same attempt.
+        assert len({attempt.id for attempt in pool.map(race, range(6)) if attempt}) == 1
     assert len(table.platform.received) == 1
 
 
