@@ -192,3 +192,11 @@ def test_yaml_may_have_dates_as_keys_and_tags_of_its_own(check):
     text = "2031-05-01: closed\nbucket: !Ref Store\nurl: !Join [a, b]\nwhen: !If {a: 1}\n"
     run = check("@prose a.yaml --column 2031-05-01 --column bucket", {"a.yaml": text})
     assert run.passed, run.output
+
+
+def test_a_check_pasted_with_a_space_in_front_is_still_built_in(repo):
+    repo.commit({"notes.md": "# Notes\n"})
+    repo.write({"notes.md": "# Notes\n\nSee [the plan](plan.md).\n"})
+    result = repo.arena("verify", "--check", " @prose notes.md", "--json").json
+    assert result["status"] == "rejected"
+    assert [finding["file"] for finding in result["findings"]] == ["notes.md"]

@@ -23,6 +23,7 @@ from arena.contest.platform import Submission
 from arena.contest.platforms import command as adapter
 from arena.contest.platforms import key
 from arena.core.codec import dump, load
+from arena.core.evidence import is_builtin
 from arena.engine.batch.rows import read_rows
 from arena.engine.teachings import Teachings
 from arena.roles import lessons
@@ -61,7 +62,7 @@ def fault(words, is_inline):
         is_named = isinstance(error, click.BadParameter) and re.search(r"'[A-Z]+'", error.message)
         return None if is_named else error.format_message()
     for check in (*values.get("checks", ()), *values.get("holdouts", ())):
-        if builtin.is_builtin(check):
+        if is_builtin(check):
             builtin.parse(check)
     return None
 
@@ -108,7 +109,7 @@ def test_toml_loads(example, home):
         root = next(map(Path, table.get("project", ())), None)
         loaded = settings.load({}, home=settings.Home.find(), root=root)
         assert loaded != settings.Settings()
-        for check in filter(builtin.is_builtin, loaded.checks):
+        for check in filter(is_builtin, loaded.checks):
             builtin.parse(check)
 
 

@@ -4,8 +4,9 @@ This only chooses what to propose. The verdict rests on the round's own checks.
 """
 
 from arena.agents.clues import Clues
-from arena.core.evidence import Execution
+from arena.core.evidence import CheckRun, Execution, is_builtin
 from arena.core.protocols import Desk
+from arena.journal.log import MASK
 
 # A slower check costs more than the sample that it would sort out.
 _QUICK_SECONDS = 8.0
@@ -14,9 +15,13 @@ _QUICK_SECONDS = 8.0
 def is_worthwhile(clues: Clues) -> bool:
     """Once a candidate has failed, and while the checks that fail are quick shell commands."""
     failed = clues.failed
-    are_commands = all(run.exit_code and not run.command.startswith("@") for run in failed)
     are_quick = sum(run.seconds for run in failed) <= _QUICK_SECONDS
-    return bool(clues.brief.fresh and failed) and are_commands and are_quick
+    return bool(clues.brief.fresh and failed) and all(map(_can_repeat, failed)) and are_quick
+
+
+def _can_repeat(run: CheckRun) -> bool:
+    """The record of a command that held a key is no longer that command."""
+    return bool(run.exit_code) and not is_builtin(run.command) and MASK not in run.command
 
 
 def failure(clues: Clues, desk: Desk) -> Execution | None:

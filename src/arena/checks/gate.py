@@ -16,7 +16,7 @@ from arena.checks.protect.shield import Shield
 from arena.checks.runners import warm
 from arena.checks.running import Runner, Seen, builtin_of
 from arena.checks.trial import Candidate, Trial
-from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
+from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests, is_builtin
 from arena.core.finding import TAMPERING, Finding
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
@@ -110,7 +110,7 @@ class Gate:
 
     def _on_base(self, command: str) -> CheckRun:
         stem = f"base-{self._base[:8]}-{_short(command)}"
-        if command.startswith("@"):
+        if is_builtin(command):
             return self._runner.run(command, self._base, stem).run
         with self._lock:
             run = self._cache.get(self._base, command, self._folder, f"logs/{stem}.log")
@@ -167,7 +167,7 @@ class Gate:
 
 def _conduct(trial: Trial) -> Trial:
     trial.judge()
-    if not trial.before.command.startswith("@"):
+    if not is_builtin(trial.before.command):
         trial.guard()
     return trial
 

@@ -7,7 +7,7 @@ from arena.checks import cheats, diagnose
 from arena.checks.faults import Faults
 from arena.checks.protect.shield import Shield
 from arena.checks.running import Runner
-from arena.core.evidence import CheckRun
+from arena.core.evidence import CheckRun, is_builtin
 
 
 def run_all(runner: Runner, commands: Sequence[str], tree: str, label: str) -> list[CheckRun]:
@@ -24,7 +24,7 @@ def _run(runner: Runner, shield: Shield, command: str, tree: str, stem: str) -> 
     def on_base() -> CheckRun:
         return runner.run(command, runner.base, f"{stem}-base").run
 
-    if command.startswith("@"):
+    if is_builtin(command):
         return runner.run(command, tree, stem, on_base()).run
     seen = runner.run(command, tree, stem)
     run = seen.run

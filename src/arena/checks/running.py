@@ -10,7 +10,7 @@ from arena.checks.context import Builtin, Context
 from arena.checks.runners.report import Report
 from arena.checks.runners.rig import Rig
 from arena.core.errors import OverBudget
-from arena.core.evidence import CheckRun
+from arena.core.evidence import CheckRun, is_builtin
 from arena.core.task import Task
 from arena.workspace.checkout import Checkout
 from arena.workspace.workspace import Workspace
@@ -29,7 +29,7 @@ class Seen:
 
 
 def builtin_of(command: str) -> Builtin | None:
-    if not command.startswith("@"):
+    if not is_builtin(command):
         return None
     from arena.checks.builtin import parse
 

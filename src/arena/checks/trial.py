@@ -11,7 +11,7 @@ from arena.checks.protect.alterations import Alterations
 from arena.checks.protect.shield import Derived, Shield
 from arena.checks.runners.report import Failure
 from arena.checks.running import Seen
-from arena.core.evidence import CheckRun
+from arena.core.evidence import CheckRun, is_builtin
 from arena.core.finding import Finding
 from arena.workspace.workspace import Workspace
 
@@ -54,7 +54,7 @@ class Trial:
 
     @property
     def is_command(self) -> bool:
-        return self.own.run.exit_code is not None and not self.before.command.startswith("@")
+        return self.own.run.exit_code is not None and not is_builtin(self.before.command)
 
     def judge(self) -> None:
         run = self.own.run

@@ -9,6 +9,11 @@ Outcome = Literal["passed", "failed", "skipped"]
 Proof = Literal["fixed", "held", "none"]
 
 
+def is_builtin(command: str) -> bool:
+    """Whether Arena carries this check out itself, as against giving it to a shell."""
+    return command.lstrip().startswith("@")
+
+
 @dataclass(frozen=True)
 class Execution:
     """How a command ended. `output` is a bounded excerpt of stdout and stderr together."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from arena.checks.running import builtin_of
-from arena.core.evidence import Baseline, CheckRun
+from arena.core.evidence import Baseline, CheckRun, is_builtin
 from arena.engine.job import Job
 from arena.roles.library import Library
 
@@ -40,4 +40,4 @@ def timed(checks: Sequence[CheckRun], baseline: Baseline | None) -> tuple[CheckR
         timings = f"{base}{run.seconds:.2f} s on the candidate (one run each, so noisy)"
         return replace(run, measurements={**run.measurements, "timings": timings})
 
-    return tuple(run if run.command.startswith("@") else with_times(run) for run in checks)
+    return tuple(run if is_builtin(run.command) else with_times(run) for run in checks)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.core.errors import UsageError
+from arena.core.evidence import is_builtin
 from arena.core.task import Task
 from arena.roles.library import Library
 from arena.roles.matrix import Row
@@ -150,7 +151,7 @@ class _Office:
     def understudy(self, ids: Sequence[str]) -> Hire | None:
         if not ids:
             return None
-        why = self.task.say("takes over if the solver is stuck", "解题者卡住时接手")
+        why = self.task.say("takes over if the solver is stuck", "执行者卡住时接手")
         return self.hire(self.seated(ids[0], "solver", "solver"), why)
 
     def _served(self, ids: Sequence[str]) -> list[Role]:
@@ -172,7 +173,7 @@ class _Office:
 
 def _check_for(need: str) -> str:
     check = EVIDENCE[need]
-    return f"--check '{check} …'" if check.startswith("@") else "a --check that runs tests"
+    return f"--check '{check} …'" if is_builtin(check) else "a --check that runs tests"
 
 
 def _mentions(text: str, cue: str) -> bool:

@@ -4,15 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from arena.core.errors import UsageError
+from arena.core.evidence import is_builtin
 
 if TYPE_CHECKING:
     from arena.checks.context import Builtin
 
 NAMES = ("page", "service", "speed", "lint", "prose")
-
-
-def is_builtin(command: str) -> bool:
-    return command.lstrip().startswith("@")
 
 
 def parse(command: str) -> "Builtin":

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 
 from arena.checks.protect import inline, makefile, paths, sections
 from arena.checks.protect.named import Named
+from arena.core.evidence import is_builtin
 from arena.core.task import Task
 from arena.core.text import decode
 from arena.workspace.store import Change, Entry
@@ -40,7 +41,7 @@ class Shield:
     ) -> None:
         self.store, self.base, self._task = workspace.store, base, task
         self._folder, settings = workspace.project.folder, workspace.settings
-        self._commands = [command for command in commands if not command.startswith("@")]
+        self._commands = [command for command in commands if not is_builtin(command)]
         self._expectations = {posixpath.normpath(f"./{self._folder}/{p}") for p in expectations}
         self._freed = paths.Globs(settings.unprotect, self._folder, "--unprotect")
         self.chosen = paths.Globs(settings.protect, self._folder, "--protect")
