@@ -134,8 +134,8 @@ class Gate:
         """Why the team's state forbids it after all, or nothing."""
         if self._team is None or self._team.problem:
             return ""
-        attempt = self._contest.read().ledger[name]
-        objection = self._team.announce(attempt, attempt.cursor)
+        state = self._contest.read()
+        objection = self._team.announce(state.ledger[name], state.cursors[name])
         return "" if self._without_team and self._team.problem else objection
 
     def _look(self) -> list[Attempt]:

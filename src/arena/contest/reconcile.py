@@ -20,7 +20,7 @@ def reconcile(state: State, attempt: Attempt) -> Settled | None:
         return None
     team = state.team
     theirs = [one for one in team.on(attempt.challenge) if one.id not in state.ledger]
-    since = [one for one in theirs if team.first[one.id] > attempt.cursor]
+    since = [one for one in theirs if team.first[one.id] > state.cursors[attempt.id]]
     if any(one in theirs for one in team.changed(attempt.challenge, look.cursor)):
         return None
     if any(t.outcome == "unknown" or (t.outcome == "accepted" and not t.track) for t in since):

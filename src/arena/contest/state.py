@@ -30,8 +30,6 @@ class Attempt(Try):
     source: str = ""
     message: str = ""
     hold_until: float = 0.0
-    # How much of the team's feed had been read when it left.
-    cursor: int = 0
 
 
 class State:
@@ -50,6 +48,8 @@ class State:
         self.usage = Usage()
         self.traces = 0
         self.ledger: dict[str, Attempt] = {}
+        # For each attempt, how much of the team's feed had been read when it left.
+        self.cursors: dict[str, int] = {}
         self.snapshots: list[Snapshot] = []
         self.look: records.Observed | None = None
         # Grows whenever an answer may have changed the platform.
@@ -236,8 +236,8 @@ class State:
             candidate=sending.candidate,
             time=self._now,
             before=len(self.snapshots) - 1,
-            cursor=self.look.cursor if self.look else 0,
         )
+        self.cursors[sent.id] = self.look.cursor if self.look else 0
 
     def _settled(self, settled: records.Settled) -> None:
         earlier, reconciled = self.ledger[settled.attempt], settled.source == "reconciled"

@@ -7,12 +7,23 @@ from arena.contest import leases
 from arena.contest.candidate import LEVELS, Candidate
 from arena.contest.planning import Move, all_tries, assign, moves
 from arena.contest.platform import Challenge
-from arena.contest.records import Lease, Rules
+from arena.contest.records import Job, Rules
 from arena.contest.refusals import Refusal, refusals
 from arena.contest.state import Attempt, State
 from arena.contest.strategy import Assignment, Strategy, Weight
 from arena.contest.team.progress import TeamView
 from arena.core.budget import Usage
+
+
+@dataclass(frozen=True)
+class Held:
+    """The public part of a lease."""
+
+    id: str
+    worker: str
+    job: Job
+    commits: tuple[str, ...]
+    until: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +34,7 @@ class Coverage:
     unsifted: int
     traced: int
     waiting_for_trace: int
-    leases: tuple[Lease, ...]
+    leases: tuple[Held, ...]
     usage: Usage
 
 
@@ -95,6 +106,7 @@ def overview(state: State) -> Overview:
 
 def coverage(state: State, strategy: Strategy) -> Coverage:
     sifted, left = len(state.commits.keys() & state.sifted), len(leases.unsifted(state))
+    live = (*leases.live_leases(state, "sift"), *leases.live_leases(state, "trace"))
     return Coverage(
         commits=len(state.commits),
         sifted=sifted,
@@ -102,7 +114,7 @@ def coverage(state: State, strategy: Strategy) -> Coverage:
         unsifted=left,
         traced=len(state.traced),
         waiting_for_trace=len(leases.to_trace(state, strategy, useful_only=False)),
-        leases=(*leases.live_leases(state, "sift"), *leases.live_leases(state, "trace")),
+        leases=tuple(Held(one.id, one.worker, one.job, one.commits, one.until) for one in live),
         usage=state.usage,
     )
 
