@@ -50,6 +50,32 @@ def test_moving_a_statement_is_not_mere_layout(repo):
     assert scan.sift(Repository(repo.path).commit("HEAD")).signal > 0.3
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_layout"),
+    [
+        ("a.py", "if ok:\n    log()\ngrant()\n", "if ok:\n    log()\n    grant()\n", False),
+        ("a.py", "if ok:\n    log()\ngrant(a)\n", "if ok:\n    log()\n    grant(\n a)\n", False),
+        ("a.yml", "a:\n  b: 1\nauth: on\n", "a:\n  b: 1\n  auth: on\n", False),
+        ("a.c", 'n = strcspn(p, "\\r");\n', 'n = strcspn(p, " \\r");\n', False),
+        ("a.py", "grant(a,b)\n", "# Who may.\ngrant(\n    a, b\n)\n\n", True),
+        ("a.c", 'if(ok)\nlog("a b",c);\n', 'if (ok)\n\tlog("a b", c);\n', True),
+    ],
+)
+def test_space_that_changes_the_meaning_is_not_mere_layout(repo, name, old, new, is_layout):
+    repo.commit({name: old})
+    repo.commit({name: new}, "Fix an authentication bypass")
+    assert (scan.sift(Repository(repo.path).commit("HEAD")).signal == 0) == is_layout
+
+
+def test_a_fix_of_indentation_alone_is_traced_to_its_line(repo):
+    origin = repo.commit(
+        {"a.py": "def enter(user):\n    if ok(user):\n        log()\n    grant(user)\n"}
+    )
+    repo.commit({"a.py": repo.read("a.py").replace("    grant", "        grant")}, "Fix a bypass")
+    found = trace(Repository(repo.path), "HEAD")
+    assert (found.locations[0].line, found.introduced[0].commit) == (4, origin)
+
+
 def test_racing_workers_share_no_commit(world, tmp_path):
     world.blank(tmp_path / "j.db")
 

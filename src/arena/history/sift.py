@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from arena.history import messages, source
+from arena.history import layout, messages, source
 from arena.history.diffs import PATCH_FLAGS, FileDiff, parse_patch
 from arena.history.repository import Commit, Repository
 
@@ -90,11 +90,7 @@ def security_signal(commit: Commit) -> tuple[float, tuple[str, ...]]:
 
 def is_layout_only(diff: FileDiff) -> bool:
     """Hunk by hunk, since moving a statement, such as a `free`, can be the whole of a fix."""
-
-    def bare(lines: Sequence[str]) -> str:
-        return source.squeezed("".join(line for line in lines if not source.is_comment(line)))
-
-    return all(bare(hunk.added) == bare(hunk.removed) for hunk in diff.hunks)
+    return all(layout.means_the_same(diff.path, h.removed, h.added) for h in diff.hunks)
 
 
 def _told(commit: Commit) -> list[tuple[float, str]]:
