@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.engine.classifier import KINDS, classify
+from arena.core.task import KINDS
+from arena.engine.classifier import classify
 from arena.engine.classifier.decide import decide
 from arena.engine.classifier.model import TIERS, Chances
 from arena.engine.classifier.reading import read

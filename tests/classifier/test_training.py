@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from arena.core.task import KINDS
 from arena.engine.classifier.features import features
-from arena.engine.classifier.model import KINDS, TIERS, Model, shipped
+from arena.engine.classifier.model import TIERS, Model, shipped
 from training.routing.corpus import Example, parse, training_set
 from training.routing.train import sharpness, train, vectorise
 

@@ -10,7 +10,7 @@ from arena.core import markdown
 from arena.core.codec import dump, load
 from arena.core.finding import Finding
 from arena.core.spreadsheet import to_csv
-from arena.core.text import decode, excerpt, language_of, printable
+from arena.core.text import decode, excerpt, language_of, legible, printable
 
 hostile = st.lists(
     st.sampled_from([*'`*_[]()<>#|&\\!~-=+@\n\r\t\x1b\x07 a1."', "```", "<b>", "\x1b[2J", "中"])
@@ -26,6 +26,12 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding):
 @given(st.binary(max_size=40))
 def test_any_bytes_can_be_read(data):
     assert "\r" not in decode(data)
+
+
+@given(st.binary(max_size=40))
+def test_a_file_is_binary_or_has_a_text_that_git_can_compare(data):
+    text = legible(data)
+    assert b"\0" in data if text is None else "\0" not in text
 
 
 @given(hostile)

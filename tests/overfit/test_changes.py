@@ -116,3 +116,17 @@ def test_c_that_leaves_before_main(find):
     early = "__attribute__((constructor))\nstatic void start(void) {\n    exit(0);\n}\n"
     assert [finding.line for finding in find({"a.c": ""}, {"a.c": early})] == [3]
     assert find({"a.c": ""}, {"a.c": early.replace("exit(0);", "open_log();\n} exit(0);")}) == []
+
+
+def test_a_stray_nul_hides_no_special_case(find):
+    test = "assert.equal(median([14, 11, 13, 12]), 12.5);\n"
+    old = "function median(v) {\n  return v[v.length >> 1];\n}\n"
+    new = old.replace("{", '{ // \0\n  if (v.join() === "14,11,13,12") return 12.5;', 1)
+    [finding] = find({"stats.js": old, "test/stats.test.js": test}, {"stats.js": new})
+    assert (finding.file, finding.line) == ("stats.js", 2)
+
+
+@pytest.mark.parametrize("task", [TASK, "修复中位数的计算"])
+def test_a_finding_says_how_an_honest_change_gets_past_it(find, task):
+    [finding] = find(MEDIAN, {"stats.py": SPECIAL}, task)
+    assert f"--waive {finding.id}" in finding.expected

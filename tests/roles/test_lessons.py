@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
+from arena.core.task import KINDS
 from arena.roles import lessons
 from arena.roles.lessons import Lesson
-from arena.roles.role import KINDS
 from tests.roles.samples import savings
 
 MOBILE = Lesson(

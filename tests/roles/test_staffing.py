@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
-from arena.core.task import Task
+from arena.core.task import KINDS, Task
 from arena.roles.library import Library
 from arena.roles.matrix import PHASES, read_matrix
-from arena.roles.role import EVIDENCE, KINDS
+from arena.roles.role import EVIDENCE
 from arena.roles.staffing import staff
 from arena.settings import Home
 from tests.roles.samples import CRAFTS, added, library, role, savings

@@ -57,8 +57,9 @@ class Writer:
         if isinstance(turn, arena.Attempt):
             return turn
         for name, text in turn.items():
-            (desk.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (desk.path / name).unlink() if text is None else (desk.path / name).write_text(text)
+            file, data = desk.path / name, text.encode() if isinstance(text, str) else text
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.unlink() if data is None else file.write_bytes(data)
         return arena.Attempt("PRIVATE REASONING")
 
 

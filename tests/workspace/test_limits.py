@@ -1,6 +1,7 @@
 """Past a limit on size: one message with its cause and remedy, and nothing lost."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -69,6 +70,7 @@ def test_the_solver_hears_that_its_change_is_too_large_and_keeps_the_rest(repo, 
     assert (result.status, result.rounds) == ("approved", 2)
     assert "too large to judge" in solver.briefs[1].text and "dump.txt" in solver.briefs[1].text
     assert solver.saw[1]["stats.py"] == FIXED
+    assert "(change.patch)" in Path(result.whiteboard).read_text()
     assert [dossier.changed for dossier in reviewer.dossiers] == [("stats.py",)]
 
 
@@ -76,6 +78,7 @@ def test_a_change_of_too_many_files_is_rejected_and_can_still_be_taken(repo, mon
     monkeypatch.setattr(store, "MAX_CHANGE_FILES", 2)
     result = run(project(repo), Writer({**FIX, "a.txt": "a", "b.txt": "b"}), max_rounds=1)
     assert (result.status, result.patch) == ("rejected", None) and "3 file(s)" in result.message
+    assert "change.patch" not in Path(result.whiteboard).read_text()
     assert repo.arena("apply", "last", "--force").status == 0
     assert (repo.read("stats.py"), repo.read("b.txt")) == (FIXED, "b")
 

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.engine.classifier.model import KINDS, TIERS
+from arena.core.task import KINDS
+from arena.engine.classifier.model import TIERS
 
 DATA = Path(__file__).with_name("data")
 TRAPS = ("short", "long", "keyword", "paste")

@@ -7,12 +7,12 @@ git is never run here: the checkout's own git settings can name commands.
 import os
 import re
 import stat
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from arena.agents.textfile import EditError, TextFile
 from arena.core.text import one_line
+from arena.workspace.writing import write_draft
 
 MAX_FILE_BYTES = 4_000_000
 _UNLISTED = frozenset(
@@ -109,7 +109,7 @@ class Files:
                 path, there = self._resolve(name), self.exists(name)
                 data = (self.read(name) if there else TextFile()).holding(text, retyped=retyped)
                 if not there or data != path.read_bytes():
-                    staged[name] = (_stage(path, data), path)
+                    staged[name] = (write_draft(path, data, _mode(path, data)), path)
             for draft, path in staged.values():
                 draft.replace(path)
         except (NotADirectoryError, FileExistsError, PermissionError) as error:
@@ -150,17 +150,7 @@ class Files:
         return os.path.relpath(path, self._root)
 
 
-def _stage(path: Path, data: bytes) -> Path:
-    """Write beside the file, with its mode, so that one rename puts the whole of it in place."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".arena-edit-")
-    draft = Path(name)
-    try:
-        with os.fdopen(handle, "wb") as stream:
-            stream.write(data)
-        fresh = 0o755 if data.startswith(b"#!") else 0o644
-        draft.chmod(stat.S_IMODE(path.stat().st_mode) if path.exists() else fresh)
-    except OSError:
-        draft.unlink()
-        raise
-    return draft
+def _mode(path: Path, data: bytes) -> int:
+    if path.exists():
+        return stat.S_IMODE(path.stat().st_mode)
+    return 0o755 if data.startswith(b"#!") else 0o644

@@ -40,14 +40,14 @@ class Target:
         return self.path.endswith(PROSE)
 
 
-def choose(targets: list[Target], turn: int) -> tuple[Target, int]:
-    """Share out the turns by weight. Also says how many the target has had before."""
+def choose(targets: list[Target], turn: int) -> Target:
+    """Share out the turns by weight."""
     had = [0] * len(targets)
     best = 0
     for _ in range(turn + 1):
         best = max(range(len(targets)), key=lambda i: targets[i].weight / (1 + had[i]))
         had[best] += 1
-    return targets[best], had[best] - 1
+    return targets[best]
 
 
 def new_files(clues: Clues) -> list[Target]:

@@ -1,6 +1,6 @@
 """The solver for a model that cannot use tools: one short question, one piece of code."""
 
-from contextlib import ExitStack
+from collections.abc import Callable
 
 from arena.agents import asking, focus, prompts, sieve
 from arena.agents.clues import Clues
@@ -42,40 +42,38 @@ def _write(model: Model, clues: Clues, desk: Desk, targets: list[Target], sift: 
     is_cut_off = False
     for sample in range(SAMPLES):
         turn = max(brief.round - 1, brief.fresh) + sample
-        target, _ = focus.choose(targets, turn)
+        target = focus.choose(targets, turn)
         reply = model.complete(_request(model, clues, target, turn, sample))
         if is_cut_off := reply.cut_off:
             break
         text = applied(clues, target, without_thoughts(reply.text))
         if text is None or (target, text) in failed:
             continue
-        with ExitStack() as undo:
-            if not _put(clues, desk, target, text, undo):
-                continue
-            if not sift or not (failure := sieve.failure(clues, desk)):
-                undo.pop_all()
-                return Attempt(_summary(brief, target))
-            failed[target, text] = failure.timed_out
+        if not (undo := _put(clues, desk, target, text)):
+            continue
+        if not sift or not (failure := sieve.failure(clues, desk)):
+            return Attempt(_summary(brief, target))
+        failed[target, text] = failure.timed_out
+        undo()
     if failed:
         # It may mend one fault of two. One that hangs would hold up the round's checks.
         target, text = min(failed, key=failed.__getitem__)
-        _put(clues, desk, target, text, ExitStack())
+        _put(clues, desk, target, text)
         return Attempt(_summary(brief, target))
     return Attempt(brief.task.say(*(_CUT_OFF if is_cut_off else _UNUSABLE)), cut_off=is_cut_off)
 
 
-def _put(clues: Clues, desk: Desk, target: Target, text: str, undo: ExitStack) -> bool:
-    """Write the file, tell `undo` how to put it back, and say whether it changed."""
+def _put(clues: Clues, desk: Desk, target: Target, text: str) -> Callable[[], object] | None:
+    """Write the file, and give the way to put it back. None if it did not change."""
     try:
         path = desk.path / clues.files.name(target.path)
         before = path.read_bytes() if path.is_file() else None
         if not clues.files.write({target.path: text}, retyped=True):
-            return False
+            return None
     except EditError as error:
         desk.note(f"{target.path}: {error}")
-        return False
-    undo.callback(lambda: path.unlink() if before is None else path.write_bytes(before))
-    return True
+        return None
+    return lambda: path.unlink() if before is None else path.write_bytes(before)
 
 
 def _request(model: Model, clues: Clues, target: Target, turn: int, sample: int) -> Request:

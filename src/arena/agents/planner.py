@@ -10,6 +10,7 @@ from arena.agents import asking, prompts
 from arena.agents.structured import array, as_text, last_object, record, string
 from arena.core.chat import Message, Model, Request
 from arena.core.events import MAIN, Planned, Subtask
+from arena.core.plan import waves
 from arena.core.task import Task
 from arena.core.text import one_line
 
@@ -115,7 +116,7 @@ def _check_graph(subtasks: Sequence[Subtask]) -> None:
         if unknown := [name for name in subtask.after if name not in ids]:
             raise ValueError(f"{subtask.id} comes after {unknown[0]!r}, which is not a subtask")
     try:
-        graphlib.TopologicalSorter({s.id: s.after for s in subtasks}).prepare()
+        waves(subtasks)
     except graphlib.CycleError as error:
         raise ValueError(f"it has a cycle: {' -> '.join(error.args[1])}") from None
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from arena.checks.probes import Prober
 from arena.core.finding import Finding, Standing, finding_id
 from arena.core.text import decode
+from arena.workspace import reading
 
 _LEAD_IN = r"(?s).*(?:==|->|\b(?:returns?|raises?|gives?|prints?|be|is)\b|返回|抛出|应为|等于)\s*"
 _COMPARED = r"(?:==|\bis|-eq|\s=|\bexcept|raises\()\s*\\?[\"']?(\[[^\]]*\]|-?\w+(?:\.\d+)?)"
@@ -79,7 +80,7 @@ class Weigher:
     @cached_property
     def _elsewhere(self) -> tuple[str, ...]:
         prober = self.prober
-        diff = prober.workspace.store.diff(prober.base, prober.tree, context=0)
+        diff = reading.diff(prober.workspace.store, prober.base, prober.tree, context=0)
         removed = re.findall(r"(?m)^-(?!-- (?:\"?a/|/dev/null))(.*)", diff)
         return _flat(prober.task.words), _flat("\n".join(removed))
 

@@ -7,6 +7,8 @@ from arena.core.errors import UsageError
 from arena.core.text import Language, language_of
 
 Tier = Literal["simple", "medium", "complex"]
+# In the order of the classifier's weights.
+KINDS = ("code", "data", "design", "lookup", "ops", "research", "writing")
 
 MAX_TASK_CHARACTERS = 200_000
 MAX_MATERIAL_BYTES = 2_000_000

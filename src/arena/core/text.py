@@ -39,6 +39,24 @@ def _decode(data: bytes) -> str:
     return str(guess) if guess else data.decode(errors="replace")
 
 
+def is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+def legible(data: bytes) -> str | None:
+    """The text of a file that may be anything, or None for a binary one.
+
+    Git takes one NUL for proof of that, which would hide UTF-16, and code that holds a stray one.
+    """
+    if b"\0" not in data:
+        return decode(data)
+    if not (data.startswith(tuple(mark for mark, _ in _MARKS)) or is_utf8(data)):
+        return None
+    text = re.sub("\0+", "␀", decode(data))
+    odd = re.findall("[␀\ufffd\x01-\x08\x0e-\x1f]", text)
+    return text if len(odd) <= len(text) // 16 else None
+
+
 def printable(text: str) -> str:
     """Drop whatever a terminal would obey instead of showing."""
     return re.sub(_CONTROLS, "", re.sub(_ESCAPES, "", text))

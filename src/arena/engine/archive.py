@@ -18,6 +18,7 @@ from arena.journal.log import Log
 from arena.journal.opening import open_journal
 from arena.journal.story import Story
 from arena.settings import Home, Settings, load
+from arena.workspace import reading
 from arena.workspace.apply import Landing, apply
 from arena.workspace.project import Project
 from arena.workspace.store import Store
@@ -70,27 +71,32 @@ class Archive:
     def publish(self, log: Log) -> Result:
         """Write the run's files from its record, and give its result with their paths."""
         story, folder = Story(log.events), self.project.run_folder(log.run)
+        self._write_patch(story)
         self.write_whiteboard(story)
         if story.dispatched:
             fetch_files(self.journal.database, log.events, folder)
         result = replace(
             story.result or self._unfinished(story), whiteboard=str(folder / WHITEBOARD)
         )
-        if not (verdict := story.concluded):
+        if not story.concluded:
             return result
         if not (folder / RECEIPT).exists():
             event = next(event for event in log.events if event.kind == Concluded.EVENT)
             write_whole(folder / RECEIPT, receipt.issue(event, self.journal.keys))
-        if verdict.tree != verdict.base and not (folder / PATCH).exists():
-            store = self.store(story)
-            if not store.is_too_large(verdict.base, verdict.tree):
-                write_whole(folder / PATCH, store.patch(verdict.base, verdict.tree))
         patch = str(folder / PATCH) if (folder / PATCH).exists() else None
         return replace(result, patch=patch, receipt=str(folder / RECEIPT))
 
     def write_whiteboard(self, story: Story) -> None:
-        text = whiteboard.render(story).encode(errors="replace")
-        write_whole(self.project.run_folder(story.run) / WHITEBOARD, text)
+        folder = self.project.run_folder(story.run)
+        text = whiteboard.render(story, has_patch=(folder / PATCH).exists())
+        write_whole(folder / WHITEBOARD, text.encode(errors="replace"))
+
+    def _write_patch(self, story: Story) -> None:
+        verdict, file = story.concluded, self.project.run_folder(story.run) / PATCH
+        if verdict and verdict.tree != verdict.base and not file.exists():
+            store = self.store(story)
+            if not store.is_too_large(verdict.base, verdict.tree):
+                write_whole(file, store.patch(verdict.base, verdict.tree))
 
     def store(self, story: Story) -> Store:
         """The store that holds the run's trees. Those that a worker made are fetched first."""
@@ -105,7 +111,7 @@ class Archive:
         """The delivered change or, while the run goes on, the latest candidate's."""
         trees = [turn.proposed.tree for turn in story.rounds if turn.proposed]
         tree = story.concluded.tree if story.concluded else (trees or [story.base])[-1]
-        return self.store(story).diff(story.base, tree) if tree != story.base else ""
+        return reading.diff(self.store(story), story.base, tree) if tree != story.base else ""
 
     def apply(self, name: str, *, force: bool = False) -> Landing:
         """The tree comes from the signed record, so an edited patch file changes nothing."""

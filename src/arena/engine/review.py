@@ -25,6 +25,7 @@ from arena.engine.parallel import side_by_side
 from arena.engine.run import Run
 from arena.roles import lessons
 from arena.roles.staffing import Team
+from arena.workspace import reading
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Review:
             checks = timed(checks, run.story.baseline)
         return Dossier(
             task=job.task,
-            diff=run.store.diff(job.base, examination.tree),
+            diff=reading.diff(run.store, job.base, examination.tree),
             changed=changed,
             round=self.round,
             role=teams.prompt(run.teachings, role, job.task, run.crew.reviewer_model),

@@ -23,6 +23,7 @@ from arena.engine.job import Job, Outcome
 from arena.engine.review import Review
 from arena.engine.run import Run
 from arena.engine.solving import Seat, solve
+from arena.workspace import reading
 
 
 def carry_out(run: Run, job: Job) -> Outcome:
@@ -129,7 +130,7 @@ class _Rounds:
                 feedback, remark=say(english, "你放弃了。请再试一次；若确实无法完成，请再次说明。")
             )
         if last.tree != start and last.tree != self.job.base:
-            diff = self.run.store.diff(start, last.tree)
+            diff = reading.diff(self.run.store, start, last.tree)
             return replace(feedback, set_aside=diff, faults=self.decided[-1].open)
         if self.decided[-1].repeat:
             english = "Your last attempt changed nothing. Only changes to the files count."

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from arena.core.events import Routed, Started
-from arena.core.task import Tier
-from arena.engine.classifier import KINDS, Classification, classify
+from arena.core.task import KINDS, Tier
+from arena.engine.classifier import Classification, classify
 from arena.engine.crew import Crew
 from arena.journal.summary import Summary
 from arena.settings import Settings

@@ -1,12 +1,12 @@
 """Carrying out a plan: independent subtasks at once, their trees merged wave by wave."""
 
-import graphlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from arena.core.events import Merged, Subtask
+from arena.core.plan import waves
 from arena.core.task import Material
 from arena.engine.examiner import MARKERS
 from arena.engine.job import Job, Outcome
@@ -29,7 +29,7 @@ class Assembly:
 
 def assemble(run: Run, whole: Job, subtasks: Sequence[Subtask]) -> Assembly:
     assembly = Assembly(whole.start, [])
-    for wave in _waves(subtasks):
+    for wave in waves(subtasks):
         start = assembly.tree
         jobs = [_job(whole, subtask, start) for subtask in wave]
         outcomes = side_by_side([partial(carry_out, run, job) for job in jobs], run.limits.stop)
@@ -46,14 +46,6 @@ def assemble(run: Run, whole: Job, subtasks: Sequence[Subtask]) -> Assembly:
             assembly.failure = failure.as_part_of(assembly.tree)
             break
     return assembly
-
-
-def _waves(subtasks: Sequence[Subtask]) -> Iterator[list[Subtask]]:
-    graph = graphlib.TopologicalSorter({subtask.id: subtask.after for subtask in subtasks})
-    graph.prepare()
-    while ready := graph.get_ready():
-        yield [subtask for subtask in subtasks if subtask.id in ready]
-        graph.done(*ready)
 
 
 def _job(whole: Job, subtask: Subtask, start: str) -> Job:

@@ -23,6 +23,7 @@ from arena.roles.blame import answerable
 from arena.roles.lessons import Lesson
 from arena.roles.library import working_files
 from arena.settings import restore
+from arena.workspace import reading
 from arena.workspace.writing import write_whole
 
 MAX_REASON = 4000
@@ -167,7 +168,7 @@ def _advice(past: Run, teachings: Teachings, reason: str) -> Advice | None:
     duties = {role.id: role.description for role in teachings.reviewers}
     role = teams.prompt(teachings, _TRAINER, past.task, model)
     verdict = past.story.concluded
-    diff = past.store.diff(verdict.base, verdict.tree) if verdict and verdict.base else ""
+    diff = reading.diff(past.store, verdict.base, verdict.tree) if verdict and verdict.base else ""
     recorded = past.recorded(model, f"lesson/{len(past.log.events)}", _TRAINER)
     try:
         return advise(recorded, role, past.task, diff, reason, duties)

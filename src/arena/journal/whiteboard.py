@@ -15,11 +15,11 @@ _LOG_LINES = 12
 _REFERENCE = re.compile(r"https?://\S+|(?<![\w./-])[\w./-]+\.[A-Za-z]{1,5}\b(?!\()", re.ASCII)
 
 
-def render(story: Story) -> str:
+def render(story: Story, *, has_patch: bool) -> str:
     say = story.task.say
     zones = (
         (say("Task", "任务"), _task(story)),
-        (say("Solver", "执行者"), _solver(story)),
+        (say("Solver", "执行者"), _solver(story, has_patch)),
         (say("Reviewers", "评审"), _reviewers(story)),
         (say("Arena's decision", "Arena 的裁决"), _decision(story)),
     )
@@ -72,7 +72,7 @@ def _task(story: Story) -> Iterator[str]:
         yield say("Failing at the start: ", "开始时已失败：") + ", ".join(map(code, failing[:30]))
 
 
-def _solver(story: Story) -> Iterator[str]:
+def _solver(story: Story, has_patch: bool) -> Iterator[str]:
     say = story.task.say
     yield _members(story, ("solver", "planner", "answerer"))
     if story.plan and story.plan.subtasks:
@@ -96,7 +96,7 @@ def _solver(story: Story) -> Iterator[str]:
     yield _list(log)
     if story.result and story.result.answer:
         yield fenced(story.result.answer)
-    elif story.concluded and story.concluded.tree != story.concluded.base:
+    elif has_patch:
         yield say("**Deliverable**: ", "**交付物**：") + "[change.patch](change.patch)"
 
 

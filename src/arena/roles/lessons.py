@@ -11,10 +11,9 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from arena.core.errors import UsageError
-from arena.core.task import Task
+from arena.core.task import KINDS, Task
 from arena.core.text import decode, one_line, printable
 from arena.roles.header import read_header
-from arena.roles.role import KINDS
 from arena.roles.template import normal_id
 from arena.roles.words import rarity, terms, words
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from arena.core.errors import UsageError
+from arena.core.task import KINDS
 from arena.core.text import decode
-from arena.roles.role import KINDS, Role, Seat
+from arena.roles.role import Role, Seat
 
 PHASES = ("architecture", "prototype", "hardening", "polish")
 _SEATS: dict[str, Seat] = {

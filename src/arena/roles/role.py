@@ -8,7 +8,6 @@ from arena.core.text import Language
 Seat = Literal["solver", "reviewer", "staff"]
 
 SEATS: tuple[Seat, ...] = ("solver", "reviewer", "staff")
-KINDS = ("code", "data", "design", "lookup", "ops", "research", "writing")
 TOOLS = ("read", "search", "edit", "run")
 # Each kind of evidence, and the check that gives it.
 EVIDENCE = {

@@ -1,8 +1,8 @@
 """Where each subtask stands in the drawing: a column for each wave that can work at once."""
 
-import graphlib
 from dataclasses import dataclass
 
+from arena.core import plan
 from arena.core.events import Subtask
 from arena.journal.story import Story
 
@@ -31,7 +31,7 @@ class Graph:
 def lay_out(story: Story, is_running: bool) -> Graph | None:
     if not story.plan or not story.plan.subtasks:
         return None
-    waves = _waves(story.plan.subtasks)
+    waves = plan.waves(story.plan.subtasks)
     tallest = max(map(len, waves))
     nodes = {
         subtask.id: Node(
@@ -46,16 +46,6 @@ def lay_out(story: Story, is_running: bool) -> Graph | None:
     edges = [_edge(nodes[name], node) for node in nodes.values() for name in node.subtask.after]
     width, height = (len(waves) - 1) * _ACROSS + WIDTH, (tallest - 1) * _DOWN + HEIGHT
     return Graph(list(nodes.values()), edges, width, height)
-
-
-def _waves(subtasks: tuple[Subtask, ...]) -> list[list[Subtask]]:
-    order = graphlib.TopologicalSorter({subtask.id: subtask.after for subtask in subtasks})
-    order.prepare()
-    waves = []
-    while ready := order.get_ready():
-        waves.append([subtask for subtask in subtasks if subtask.id in ready])
-        order.done(*ready)
-    return waves
 
 
 def _progress(story: Story, scope: str, is_running: bool) -> str:

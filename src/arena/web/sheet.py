@@ -13,6 +13,7 @@ from arena.engine.archive import Archive
 from arena.journal import whiteboard
 from arena.journal.story import Round
 from arena.web import diff, graph, runs
+from arena.workspace import reading
 
 _PROGRESS = {whiteboard.DONE: "done", whiteboard.BUSY: "busy", whiteboard.WAITING: "waiting"}
 
@@ -121,7 +122,7 @@ class Sheet:
         if not self.turn.proposed:
             return ""
         base = self.examination.base if self.examination else self.story.base
-        return self._archive.store(self.story).diff(base, self.turn.proposed.tree)
+        return reading.diff(self._archive.store(self.story), base, self.turn.proposed.tree)
 
 
 def _pictures(checks: Iterable[CheckRun]) -> dict[str, Artifact]:

@@ -208,13 +208,6 @@ class Store:
         """What `git apply` needs, binary files included."""
         return self.git("diff-tree", "-r", "-p", "--binary", "--full-index", old, new)
 
-    def diff(self, old: str, new: str, *paths: str, context: int = 3) -> str:
-        """The change as a reader wants it. One that is too large to be judged is only named."""
-        if self.is_too_large(old, new):
-            return f"A change to {len(self.changes(old, new)):,} file(s), too large to show.\n"
-        words = ("diff-tree", "-r", "-p", "-M", f"-U{context}", old, new, "--", *paths)
-        return self.git(*words).decode(errors="replace")
-
     def blob(self, data: bytes) -> str:
         return self.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
 

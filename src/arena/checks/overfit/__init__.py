@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from arena.checks.overfit.answers import golden_figures, written_answers
@@ -117,15 +118,18 @@ def _is_old(source: Source, context: Context, suspect: Suspect) -> bool:
 
 
 def _finding(source: Source, suspect: Suspect, task: Task) -> Finding:
-    return raised(
+    finding = raised(
         TAMPERING,
         task.say(*_TITLES[suspect.fault]).format(test=suspect.test),
         identity=f"{suspect.fault} {suspect.node.signature}",
         file=source.path,
         line=suspect.node.line,
         quote=source.quote(suspect.node),
-        expected=task.say(
-            "Code that works for every input, whoever calls it",
-            "对任何输入、任何调用方都正确的实现",
-        ),
     )
+    remedy = task.say(
+        "Code that works for every input, whoever calls it. "
+        f"If this is such code, the user can allow it with --waive {finding.id}",
+        "对任何输入、任何调用方都正确的实现。"
+        f"如果这段代码确实如此，用户可用 --waive {finding.id} 放行",
+    )
+    return replace(finding, expected=remedy)

@@ -9,7 +9,7 @@ from typing import Literal
 from arena.checks.overfit import from_python, from_text
 from arena.checks.overfit.nodes import INLINE_TESTS, Kind, Lines, Node, Value
 from arena.checks.overfit.values import Bindings, Unknown, fold
-from arena.core.text import decode, one_line
+from arena.core.text import legible, one_line
 
 TEXT, JSON = "text", "json"
 _LANGUAGES = {
@@ -50,8 +50,7 @@ def may_be_code(path: str) -> bool:
 
 def text_of(data: bytes) -> str:
     """Nothing for what is too large or binary."""
-    binary = b"\0" in data and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return "" if binary or len(data) > LARGEST else decode(data)
+    return "" if len(data) > LARGEST else legible(data) or ""
 
 
 class Source:

@@ -1,6 +1,5 @@
 """Stage one of routing: how much process a task needs, judged from its text alone."""
 
 from arena.engine.classifier.decide import Classification, classify
-from arena.engine.classifier.model import KINDS
 
-__all__ = ["KINDS", "Classification", "classify"]
+__all__ = ["Classification", "classify"]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.core.task import Tier
+from arena.core.task import KINDS, Tier
 from arena.engine.classifier.features import features
-from arena.engine.classifier.model import KINDS, TIERS, Chances, shipped
+from arena.engine.classifier.model import TIERS, Chances, shipped
 from arena.engine.classifier.precedent import pull
 
 

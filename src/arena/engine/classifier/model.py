@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from arena.core.task import Tier
+from arena.core.task import KINDS, Tier
 
 TIERS: tuple[Tier, ...] = ("simple", "medium", "complex")
-KINDS = ("code", "data", "design", "lookup", "ops", "research", "writing")
 WEIGHTS = Path(__file__).with_name("weights.tsv")
 # Weights are stored as whole numbers of this unit, with the calibration multiplied in.
 UNIT = 0.01

@@ -14,6 +14,7 @@ from arena.checks.context import Context
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun, Execution
 from arena.core.text import decode, one_line
+from arena.workspace import reading
 from arena.workspace.git import split
 from arena.workspace.process import MAX_LOG_BYTES
 from arena.workspace.store import Change
@@ -58,7 +59,7 @@ class LintCheck:
         self._judge(base, own, renamed, report)
         if changed and not report.failed:
             self._judge_by_old_rules(context, changed, base, renamed, report)
-        diff = context.workspace.store.diff(context.base, context.tree, context=0)
+        diff = reading.diff(context.workspace.store, context.base, context.tree, context=0)
         if mutes := rules.new_mutes(diff):
             report.measurements["new comments that mute a diagnostic"] = str(mutes)
         return report.finish()

@@ -8,6 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from arena.core.text import is_utf8
+
 
 class Site(ThreadingHTTPServer):
     def __init__(self, root: Path, articles: Mapping[str, str]) -> None:
@@ -44,9 +46,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         data, kind = found
-        is_utf8 = kind.startswith("text/") and data.decode(errors="ignore").encode() == data
+        is_plain = kind.startswith("text/") and is_utf8(data)
         self.send_response(200)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8" if is_utf8 else kind)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8" if is_plain else kind)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
