@@ -56,8 +56,10 @@ def opened(given: argparse.Namespace) -> Iterator[Bench]:
     settings = {"model": given.model, **({"base_url": given.base_url} if given.base_url else {})}
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(kept, ARENA_HOME=home, ARENA_MODELS=str(models))
+        # A late reply to aider's longest prompts would be begun again, and charged to aider.
+        patient = Settings(**settings, request_timeout=3600)
         try:
-            yield Bench(open_model(given.model, Settings(**settings), Home.find(), print), settings)
+            yield Bench(open_model(given.model, patient, Home.find(), print), settings)
         except ArenaError as error:
             print(error, file=sys.stderr)
             sys.exit(error.exit_status)
