@@ -11,10 +11,18 @@ AIDER = ("aider-chat==0.86.2",)
 AIDER_QUIET = (
     "--no-analytics",
     "--no-check-update",
+    # It would fetch each address in a task or a reply, and install a browser for that.
+    "--no-detect-urls",
     "--no-show-release-notes",
     "--no-show-model-warnings",
 )
-QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_TELEMETRY": "False", "DO_NOT_TRACK": "1"}
+QUIET = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_TELEMETRY": "False",
+    "DO_NOT_TRACK": "1",
+    # Told to answer yes, aider opens its manual in a browser after each reply that was cut off.
+    "BROWSER": "true",
+}
 
 
 def installed(name: str, packages: tuple[str, ...]) -> Path:
