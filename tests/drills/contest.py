@@ -20,9 +20,11 @@ from collections import Counter
 from pathlib import Path
 
 from arena.contest import service
+from arena.contest.leases import live_leases
 from arena.contest.platforms.key import read_key
 from arena.contest.platforms.practice import Penalties, Practice
 from arena.contest.records import Sifted, Traced
+from arena.contest.store import Contest
 from arena.contest.team.board import Board
 from arena.core.record import records
 from arena.history.repository import Repository
@@ -110,7 +112,7 @@ class Drill:
             everyone = len(MEMBERS) * WORKERS
             until(lambda: len(arrived.read_text().split()) >= everyone, "every worker's lease")
             self.kill_server()
-            held = {m: service.read(self.journal(m)).coverage.leases for m in MEMBERS}
+            held = {m: live_leases(Contest(self.journal(m)).read(), "sift") for m in MEMBERS}
             self.kill_command(MEMBERS[2])
             for lease in (*held[MEMBERS[0]][:1], *held[MEMBERS[1]][:3], *held[MEMBERS[2]]):
                 os.killpg(lease.pid, signal.SIGKILL)

@@ -13,6 +13,7 @@ from arena.agents.presets import PRESETS
 from arena.checks import builtin
 from arena.checks.builtin.service import plan
 from arena.contest.platforms import key
+from arena.core.task import KINDS
 from arena.engine.batch import columns
 from arena.models.endpoint import PROVIDERS
 from arena.roles import lessons, matrix, role, template
@@ -58,7 +59,7 @@ def promises():
         "a role's needs": set(role.EVIDENCE),
         "a role's tools": set(role.TOOLS),
         "built-in roles and families": {file.stem for file in built_in},
-        "the matrix's kinds": set(role.KINDS),
+        "the matrix's kinds": set(KINDS),
         "the matrix's phases": set(matrix.PHASES),
         "the matrix's tables": set(shapes.of_type(matrix.Matrix)),
     }
