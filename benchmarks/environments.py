@@ -11,7 +11,7 @@ AIDER = ("aider-chat==0.86.2",)
 AIDER_QUIET = (
     "--no-analytics",
     "--no-check-update",
-    # It would fetch each address in a task or a reply, and install a browser for that.
+    # It would fetch each address in a task, and install a browser for that.
     "--no-detect-urls",
     "--no-show-release-notes",
     "--no-show-model-warnings",
