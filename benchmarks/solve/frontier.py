@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.chat import Message
-from arena.workspace.writing import write_whole
+from arena.system.files import write_whole
 from benchmarks.solve import inputs, results
 from benchmarks.solve.intervals import share
 from benchmarks.solve.methods import CODE_ONLY, code_in

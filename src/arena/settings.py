@@ -19,7 +19,7 @@ from arena.core.budget import Budget
 from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.task import Tier
-from arena.core.text import decode
+from arena.formats.encoding import decode
 
 _Count = Annotated[int, msgspec.Meta(ge=1)]
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**8)]

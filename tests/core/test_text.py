@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from arena.core import markdown
 from arena.core.codec import dump, load
 from arena.core.finding import Finding
-from arena.core.spreadsheet import to_csv
-from arena.core.text import decode, excerpt, language_of, legible, printable
+from arena.core.text import excerpt, language_of, printable
+from arena.formats import markdown
+from arena.formats.encoding import decode, legible
+from arena.formats.tables import to_csv
 
 hostile = st.lists(
     st.sampled_from([*'`*_[]()<>#|&\\!~-=+@\n\r\t\x1b\x07 a1."', "```", "<b>", "\x1b[2J", "中"])

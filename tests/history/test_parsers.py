@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.formats.diff import parse_patch
 from arena.history import messages, source
-from arena.history.diffs import parse_patch
 from arena.history.matching import Matcher
 from arena.history.repository import Repository
 

@@ -18,7 +18,7 @@ from arena.agents.structured import as_text
 from arena.agents.turns import Question, Turn
 from arena.core.errors import Cancelled
 from arena.core.evidence import Execution
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.workspace.process import started
 
 _POLL = 0.05

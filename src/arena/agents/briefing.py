@@ -11,9 +11,9 @@ from arena.agents.clues import CODE, Clues, module_of, spelt
 from arena.agents.files import Files
 from arena.agents.source import words
 from arena.agents.tools import Toolbox, listing
-from arena.core.markdown import code, fenced
 from arena.core.protocols import Brief
 from arena.core.text import estimate_tokens
+from arena.formats.markdown import code, fenced
 
 MOST_LISTED = 80
 # A file shown in vain is paid for in every call, so only a few short ones are.

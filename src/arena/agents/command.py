@@ -16,7 +16,8 @@ from arena.core.errors import ReviewerError, SetupError
 from arena.core.evidence import Execution
 from arena.core.finding import Finding
 from arena.core.protocols import Attempt, Brief, Desk, Dossier
-from arena.core.text import decode, excerpt, one_line
+from arena.core.text import excerpt, one_line
+from arena.formats.encoding import decode
 from arena.workspace.checkout import Checkout
 
 TRIES = 3

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena.agents.textfile import EditError, TextFile
 from arena.core.text import one_line
-from arena.workspace.writing import write_draft
+from arena.system.files import write_draft
 
 MAX_FILE_BYTES = 4_000_000
 _UNLISTED = frozenset(

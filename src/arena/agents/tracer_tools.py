@@ -7,7 +7,8 @@ from typing import Any
 from arena.agents.structured import as_text
 from arena.core.chat import Tool, ToolCall
 from arena.core.errors import ArenaError, UsageError
-from arena.core.text import decode, excerpt
+from arena.core.text import excerpt
+from arena.formats.encoding import decode
 from arena.history.records import Trace
 from arena.history.repository import Repository
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 
 from arena.core.evidence import CheckRun
+from arena.system.files import write_whole
 from arena.workspace.toolchain import programs_named
 from arena.workspace.workspace import Workspace
-from arena.workspace.writing import write_whole
 
 _KEPT = 200
 _PACKAGES = ("lib/python3*/*-packages", "lib/python3/dist-packages", "lib/node_modules")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from arena.checks.protect import paths
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.workspace.store import Store
 
 _SAMPLE = 200

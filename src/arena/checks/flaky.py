@@ -11,7 +11,7 @@ from arena.checks.protect.outline import MAX_PARSED
 from arena.checks.protect.shield import Shield
 from arena.checks.running import Seen
 from arena.core.evidence import CheckRun, Outcome
-from arena.core.text import decode
+from arena.formats.encoding import decode
 
 # A test that fails half the time passes this many reruns once in 256 tries.
 MOST_RERUNS = 8

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from arena.checks.probes import Prober
 from arena.core.finding import Finding, Standing, finding_id
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.workspace import reading
 
 _LEAD_IN = r"(?s).*(?:==|->|\b(?:returns?|raises?|gives?|prints?|be|is)\b|返回|抛出|应为|等于)\s*"

@@ -15,9 +15,9 @@ from arena.cli import action_text
 from arena.cli.output import say, tell
 from arena.cli.run import verify_command, work_on
 from arena.core.errors import ArenaError, UsageError
-from arena.core.markdown import plain
 from arena.core.result import Result
 from arena.core.task import Task
+from arena.formats.markdown import plain
 
 
 @click.command("action")

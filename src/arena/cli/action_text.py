@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from arena.core import wording
 from arena.core.finding import Finding, upheld
-from arena.core.markdown import code, fenced, plain
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import excerpt, one_line, printable
+from arena.formats.markdown import code, fenced, plain
 
 # GitHub drops a summary above 1 MiB.
 _MOST_FINDINGS = 50

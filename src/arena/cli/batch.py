@@ -27,7 +27,7 @@ from arena.engine.batch.rows import Row, read_rows
 from arena.engine.batch.work import Batch, Limits
 from arena.engine.intake import Intake
 from arena.fleet import open_fleet
-from arena.workspace.writing import write_whole
+from arena.system.files import write_whole
 
 _LOCAL_JOBS = 4
 _TOKENS, _DOLLARS = click.IntRange(1, 10**15), click.FloatRange(0, 10**8)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 import click
 
 from arena.core.task import MAX_TASK_CHARACTERS
-from arena.core.text import decode, one_line, printable
+from arena.core.text import one_line, printable
+from arena.formats.encoding import decode
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 

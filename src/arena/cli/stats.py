@@ -8,8 +8,8 @@ import click
 from arena.cli.output import json_option, say, say_json, say_table
 from arena.core.codec import dump
 from arena.core.errors import UsageError
-from arena.core.spreadsheet import to_csv
 from arena.engine.archive import Archive
+from arena.formats.tables import to_csv
 from arena.journal.stats import Stats, compute
 
 Rows = list[dict[str, Any]]

@@ -12,9 +12,9 @@ from arena.contest.store import Contest
 from arena.contest.view import Overview, Ranked, overview
 from arena.core.codec import dump
 from arena.core.errors import UsageError
-from arena.core.markdown import code, plain
 from arena.core.record import Event
-from arena.workspace.writing import write_whole
+from arena.formats.markdown import code, plain
+from arena.system.files import write_whole
 
 _MARK = "<!-- Written by `arena contest export`, which replaces this file. -->\n"
 _TOLD = {

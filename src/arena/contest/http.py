@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from arena.core.errors import SetupError, UsageError
 from arena.core.text import one_line
-from arena.models.waiting import wait_for
+from arena.system.waiting import wait_for
 
 if TYPE_CHECKING:
     import httpx2

@@ -18,11 +18,11 @@ from arena.journal.log import Log
 from arena.journal.opening import open_journal
 from arena.journal.story import Story
 from arena.settings import Home, Settings, load
+from arena.system.files import write_whole
 from arena.workspace import reading
 from arena.workspace.apply import Landing, apply
 from arena.workspace.project import Project
 from arena.workspace.store import Store
-from arena.workspace.writing import write_whole
 
 WHITEBOARD, PATCH, RECEIPT = "WHITEBOARD.md", "change.patch", "receipt.json"
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from arena.core import wording
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
-from arena.core.markdown import code, fenced
 from arena.core.text import excerpt, one_line
 from arena.engine.job import Job
 from arena.engine.run import Run
+from arena.formats.markdown import code, fenced
 from arena.roles import lessons
 
 _MOST_FINDINGS = 12

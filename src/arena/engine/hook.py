@@ -14,9 +14,10 @@ from arena.core.errors import ArenaError, UsageError
 from arena.core.finding import Finding, upheld
 from arena.core.result import Result
 from arena.core.task import Task
-from arena.core.text import decode, excerpt, one_line
+from arena.core.text import excerpt, one_line
 from arena.engine.archive import Archive
 from arena.engine.hook_marks import Mark, Marks
+from arena.formats.encoding import decode
 from arena.settings import Home
 from arena.workspace.project import Project
 from arena.workspace.snapshot import snapshot, tree_at

@@ -8,8 +8,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from arena.core.errors import UsageError
-from arena.core.text import decode
-from arena.workspace.writing import write_whole
+from arena.formats.encoding import decode
+from arena.system.files import write_whole
 
 Json = dict[str, Any]
 _EVENTS = ("UserPromptSubmit", "Stop")

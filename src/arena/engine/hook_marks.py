@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import msgspec
 
 from arena.settings import Home
+from arena.system.files import write_whole
 from arena.workspace.store import Store
-from arena.workspace.writing import write_whole
 
 _KEPT_SECONDS = 30 * 24 * 3600
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.core.errors import UsageError
 from arena.core.task import MAX_MATERIAL_BYTES, Material
-from arena.core.text import decode
+from arena.formats.encoding import decode
 
 
 def attach(files: Iterable[Path]) -> tuple[Material, ...]:

@@ -9,7 +9,6 @@ from arena.agents.asking import is_small
 from arena.core.errors import OverBudget
 from arena.core.events import Routed
 from arena.core.task import Tier
-from arena.core.text import decode
 from arena.engine import routing, simple
 from arena.engine import team as teams
 from arena.engine.attempts import race
@@ -21,6 +20,7 @@ from arena.engine.planning import planned
 from arena.engine.rounds import carry_out
 from arena.engine.run import Run
 from arena.engine.whole import whole_job
+from arena.formats.encoding import decode
 
 
 def perform(run: Run) -> Outcome:

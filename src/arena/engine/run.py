@@ -18,8 +18,8 @@ from arena.engine.teachings import Teachings
 from arena.journal.log import Log
 from arena.journal.story import Story
 from arena.models.registry import prepare
-from arena.models.waiting import holding, wait_for
 from arena.settings import Home, Settings
+from arena.system.waiting import holding, wait_for
 from arena.workspace.project import Project
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import Store

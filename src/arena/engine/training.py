@@ -23,8 +23,8 @@ from arena.roles.blame import answerable
 from arena.roles.lessons import Lesson
 from arena.roles.library import working_files
 from arena.settings import restore
+from arena.system.files import write_whole
 from arena.workspace import reading
-from arena.workspace.writing import write_whole
 
 MAX_REASON = 4000
 _ACCEPTED_TRIED = 5

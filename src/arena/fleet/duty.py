@@ -12,8 +12,8 @@ from arena.fleet.workflow import Order
 from arena.journal.journal import Journal
 from arena.journal.keys import Keys
 from arena.journal.opening import on_postgres
-from arena.models.waiting import holding
 from arena.settings import Home, Settings
+from arena.system.waiting import holding
 
 
 class Unknown(ArenaError):

@@ -10,9 +10,9 @@ from arena.fleet.environments import store_of
 from arena.history.repository import DEEPEN, FETCH_BLOBS, Repository
 from arena.journal import blobs
 from arena.journal.database import Database
+from arena.system.files import write_whole
 from arena.workspace.git import GitError
 from arena.workspace.store import Store
-from arena.workspace.writing import write_whole
 
 _TIP = "refs/heads/main"
 

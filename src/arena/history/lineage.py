@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from arena.history.diffs import FileDiff
+from arena.formats.diff import FileDiff
 from arena.history.matching import Match, Matcher
 from arena.history.repository import Commit, Repository
 from arena.history.sites import Seed

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from arena.history.diffs import FileDiff, Hunk
+from arena.formats.diff import FileDiff, Hunk
 from arena.history.source import similarity, squeezed, tokens
 
 _ALIKE_IN_PLACE = 0.5

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.core.errors import SetupError, UsageError
-from arena.core.text import decode, one_line
-from arena.history.diffs import PATCH_FLAGS, FileDiff, parse_patch
+from arena.core.text import one_line
+from arena.formats.diff import PATCH_FLAGS, FileDiff, parse_patch
+from arena.formats.encoding import decode
 from arena.history.git import Git, Output
 from arena.settings import Home
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arena.formats.diff import PATCH_FLAGS, FileDiff, parse_patch
 from arena.history import layout, messages, source
-from arena.history.diffs import PATCH_FLAGS, FileDiff, parse_patch
 from arena.history.repository import Commit, Repository
 
 _SAYS = (

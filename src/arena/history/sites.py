@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from arena.formats.diff import FileDiff, Hunk
 from arena.history import source
-from arena.history.diffs import FileDiff, Hunk
 from arena.history.repository import Commit, Repository
 
 # A faulty line was `changed` or `guarded`. The others are witnesses to the history around it.

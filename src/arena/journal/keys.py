@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from arena.core.errors import SetupError
-from arena.core.text import decode
+from arena.formats.encoding import decode
 
 
 class Keys:

@@ -10,7 +10,7 @@ from arena.core.codec import load
 from arena.core.errors import UsageError
 from arena.core.events import Concluded
 from arena.core.record import Event
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.journal.keys import Keys, is_signed
 
 FORMAT = 1

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from arena.core import wording
 from arena.core.events import MAIN
-from arena.core.markdown import code, fenced, plain
 from arena.core.text import one_line
+from arena.formats.markdown import code, fenced, plain
 from arena.journal.story import Round, Story
 
 DONE, BUSY, WAITING = "✅", "🟡", "⏳"

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.errors import UsageError
-from arena.core.text import decode
+from arena.formats.encoding import decode
 
 _Kind = gguf.GGMLQuantizationType
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}

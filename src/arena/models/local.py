@@ -13,7 +13,7 @@ from arena.core.text import one_line
 from arena.models import openai_wire, runtime, wire
 from arena.models.errors import PromptTooLong
 from arena.models.source import Source
-from arena.models.waiting import holding
+from arena.system.waiting import holding
 
 ABILITIES = Abilities(context_tokens=8192, tools=False, prefills=True)
 # llama.cpp reads `<|im_end|>` in a user's file as the end of the turn, unless it is broken up.

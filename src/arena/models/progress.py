@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from arena.core.errors import Cancelled
 from arena.models.source import size
-from arena.models.waiting import abandoned
+from arena.system.waiting import abandoned
 
 Advance = Callable[[int], None]
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from arena.core.chat import Model, Reply, Request
 from arena.core.errors import Cancelled, ProviderError
 from arena.models.errors import Transient
-from arena.models.waiting import holding, wait_for
+from arena.system.waiting import holding, wait_for
 
 # Seconds before the second try, the third, and so on.
 BACK_OFF = (0.5, 1.0, 2.0, 4.0, 7.0)

@@ -14,8 +14,8 @@ from typing import Any
 from arena.core.errors import Cancelled, ProviderError, SetupError
 from arena.core.text import one_line
 from arena.models.errors import Transient
-from arena.models.waiting import abandoned, holding
 from arena.models.wire import encode
+from arena.system.waiting import abandoned, holding
 
 # A prompt can be abandoned only between batches, and larger ones are hardly faster on a CPU.
 _BATCH = 64

@@ -15,7 +15,7 @@ from arena.core.errors import Cancelled, SetupError, UsageError, is_disk_full
 from arena.models import hub
 from arena.models.progress import progress
 from arena.models.source import Origin, Source, best_gguf, size
-from arena.models.waiting import abandoned
+from arena.system.waiting import abandoned
 
 Notify = Callable[[str], None]
 

@@ -15,8 +15,8 @@ from arena.core.text import one_line
 from arena.models import status
 from arena.models.endpoint import Endpoint
 from arena.models.errors import Transient
-from arena.models.waiting import abandoned, wait_for
 from arena.models.wire import encode
+from arena.system.waiting import abandoned, wait_for
 
 if TYPE_CHECKING:
     import httpx2

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from arena.core.errors import UsageError
-from arena.core.text import decode, language_of, one_line, printable
+from arena.core.text import language_of, one_line, printable
+from arena.formats.encoding import decode
 from arena.roles.header import Header, has_header, read_header
 from arena.roles.lessons import is_entry
 from arena.roles.role import TOOLS

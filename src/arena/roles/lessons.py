@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from arena.core.errors import UsageError
 from arena.core.task import KINDS, Task
-from arena.core.text import decode, one_line, printable
+from arena.core.text import one_line, printable
+from arena.formats.encoding import decode
 from arena.roles.header import read_header
 from arena.roles.template import normal_id
 from arena.roles.words import rarity, terms, words

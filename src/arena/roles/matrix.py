@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.core.errors import UsageError
 from arena.core.task import KINDS
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.roles.role import Role, Seat
 
 PHASES = ("architecture", "prototype", "hardening", "polish")

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from arena.core.errors import UsageError
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.roles.foreign import MAX_ROLE_BYTES
 from arena.workspace.git import GitError, git
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.errors import ArenaError
+from arena.system.files import write_whole
 from arena.workspace.merge import merge
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import EXECUTABLE, LINK, SUBMODULE, Change, Store
-from arena.workspace.writing import write_whole
 
 
 class Conflict(ArenaError):

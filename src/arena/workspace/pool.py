@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.settings import Home
-from arena.workspace.writing import write_whole
+from arena.system.files import write_whole
 
 
 class Pool:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from arena.core.errors import UsageError
+from arena.system.files import write_whole
 from arena.workspace.git import GitError, git, split
-from arena.workspace.writing import write_whole
 
 STATE = ".arena"
 SHARED = (f"{STATE}/roles/", f"{STATE}/lessons/")

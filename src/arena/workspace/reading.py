@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from arena.core.text import is_utf8, legible
+from arena.formats.encoding import is_utf8, legible
 from arena.workspace.store import Entry, Store
 
 _MOST_RECODED, _LARGEST_RECODED = 200, 2_000_000

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from arena.core.errors import UsageError
+from arena.system.files import write_whole
 from arena.workspace.git import GitError, join, split
 from arena.workspace.project import SHARED, STATE, Project
 from arena.workspace.store import EXECUTABLE, FILE, Entry, Store
-from arena.workspace.writing import write_whole
 
 MAX_FILES = 500_000
 MAX_NEW_FILE_BYTES = 500_000_000

@@ -13,9 +13,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from arena.core.errors import SetupError
+from arena.system.files import write_whole
 from arena.workspace.git import git, join, split
 from arena.workspace.project import Project
-from arena.workspace.writing import write_whole
 
 RAW_ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding !diff !merge\n"
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from arena.settings import Home, Settings
+from arena.system.files import write_whole
 from arena.workspace import sandbox
 from arena.workspace.checkout import Checkout, Site
 from arena.workspace.git import split
@@ -15,7 +16,6 @@ from arena.workspace.pool import Pool
 from arena.workspace.project import Project
 from arena.workspace.store import Store
 from arena.workspace.toolchain import Toolchain
-from arena.workspace.writing import write_whole
 
 
 class Workspace:

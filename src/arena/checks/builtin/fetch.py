@@ -11,9 +11,10 @@ import urllib.request
 from urllib.parse import quote, urljoin, urlsplit
 
 from arena.core.errors import UsageError
-from arena.core.text import decode, one_line, printable
-from arena.models.waiting import wait_for
+from arena.core.text import one_line, printable
+from arena.formats.encoding import decode
 from arena.settings import Settings
+from arena.system.waiting import wait_for
 
 MAX_BYTES = 2_000_000
 MAX_SECONDS = 20.0

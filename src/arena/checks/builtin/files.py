@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from arena.checks.context import Context
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.workspace.store import LINK, SUBMODULE
 
 # Folders in which a check that was given no target does not look.

@@ -9,7 +9,8 @@ from typing import Literal
 from arena.checks.overfit import from_python, from_text
 from arena.checks.overfit.nodes import INLINE_TESTS, Kind, Lines, Node, Value
 from arena.checks.overfit.values import Bindings, Unknown, fold
-from arena.core.text import legible, one_line
+from arena.core.text import one_line
+from arena.formats.encoding import legible
 
 TEXT, JSON = "text", "json"
 _LANGUAGES = {

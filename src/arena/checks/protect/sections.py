@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from arena.core.text import decode
+from arena.formats.encoding import decode
 
 Key = tuple[str, ...]
 NAMES = ("pyproject.toml", "Cargo.toml", "package.json", "setup.cfg")

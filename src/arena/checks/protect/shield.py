@@ -11,7 +11,7 @@ from arena.checks.protect import inline, makefile, paths, sections
 from arena.checks.protect.named import Named
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
-from arena.core.text import decode
+from arena.formats.encoding import decode
 from arena.workspace.store import Change, Entry
 from arena.workspace.workspace import Workspace
 

@@ -15,7 +15,8 @@ from arena.contest.platform import Challenge, Response, Snapshot, Submission, Tr
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.evidence import Execution
-from arena.core.text import decode, one_line
+from arena.core.text import one_line
+from arena.formats.encoding import decode
 from arena.journal.log import without_secrets
 from arena.workspace.process import Launch, execute
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from arena.contest import answers
 from arena.contest.platforms.rows import read_rows
 from arena.core.errors import UsageError
-from arena.core.text import decode, one_line
+from arena.core.text import one_line
+from arena.formats.diff import FileDiff, Hunk
+from arena.formats.encoding import decode
 from arena.history import source
-from arena.history.diffs import FileDiff, Hunk
 from arena.history.repository import Repository
 
 _COLUMNS = "challenge location file line fix introduced cwe scope description cap".split()

@@ -13,7 +13,7 @@ from arena.contest.platform import Challenge, Response, Snapshot, Submission, Tr
 from arena.contest.platforms.key import Solution
 from arena.core.codec import dump, load
 from arena.core.errors import SetupError
-from arena.workspace.writing import write_whole
+from arena.system.files import write_whole
 
 
 @dataclass(frozen=True, kw_only=True)

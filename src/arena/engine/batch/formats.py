@@ -9,8 +9,9 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from arena.core.errors import UsageError
-from arena.core.text import decode, one_line, printable
+from arena.core.text import one_line, printable
 from arena.engine.batch.columns import names_a_task
+from arena.formats.encoding import decode
 
 Format = Literal["jsonl", "csv", "lines"]
 

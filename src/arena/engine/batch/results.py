@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from arena.core.budget import Usage
 from arena.core.errors import ArenaError
-from arena.core.spreadsheet import to_csv
 from arena.engine.archive import Archive
 from arena.engine.batch.rows import Row
+from arena.formats.tables import to_csv
 from arena.journal.story import Story
 
 FINISHED = ("approved", "answered", "rejected")

@@ -13,7 +13,8 @@ from arena.checks.builtin.report import Report
 from arena.checks.context import Context
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun, Execution
-from arena.core.text import decode, one_line
+from arena.core.text import one_line
+from arena.formats.encoding import decode
 from arena.workspace import reading
 from arena.workspace.git import split
 from arena.workspace.process import MAX_LOG_BYTES

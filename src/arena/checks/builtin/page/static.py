@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from arena.core.text import is_utf8
+from arena.formats.encoding import is_utf8
 
 
 class Site(ThreadingHTTPServer):

@@ -1,0 +1,1 @@
+"""Reads and writes text formats: encodings, Markdown, tables and diffs."""

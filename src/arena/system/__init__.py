@@ -1,0 +1,1 @@
+"""Wraps the operating system: files, locks, git processes, HTTP and waiting."""
