@@ -27,7 +27,7 @@ from arena.engine.archive import Archive
 from arena.engine.execution import execute
 from arena.engine.intake import Intake
 from arena.engine.run import Watch
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.settings import Home
 from benchmarks.scale_data import fill_journal, fill_project, kept
 from tests.conftest import clear_providers
@@ -104,7 +104,7 @@ def one_run(repo: Repo, flags: dict[str, Any]) -> dict[str, Cost]:
     repo.write({"notes.txt": str(time.time_ns())})
     marks = [Cost.now()]
 
-    def mark(event: Event, _: Story) -> None:
+    def mark(event: Event, _: RunState) -> None:
         if event.kind == Began.EVENT and event.read(Began).step == "solve":
             marks.append(Cost.now())
 

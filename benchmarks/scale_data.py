@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.engine.archive import Archive
-from arena.journal import summary
 from arena.journal.chain import Head, Link
 from arena.journal.database import Execute
 from arena.journal.log import read_links
+from arena.journal.views import summary
 from tests.support.cast import QUICK, UNIT_TESTS, company, project
 from tests.support.project import BUGGY, TASK, Repo
 from tests.support.scripted import Scripted

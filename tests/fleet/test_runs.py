@@ -12,7 +12,7 @@ from arena.core import events as ev
 from arena.core.record import records
 from arena.fleet.workflow import Order
 from arena.journal.opening import journal_name
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.web import runs as board
 from tests.fleet import notes
 from tests.fleet.servers import until
@@ -42,7 +42,7 @@ def stored_text(site):
 
 def temporal_history(site, run):
     archive = site.archive
-    seq = Story(archive.journal.events(run)).dispatched.seq
+    seq = RunState(archive.journal.events(run)).dispatched.seq
     name = Order(journal_name(archive.project.root, archive.local), run, seq).id
     return name, site.temporal.command("workflow", "show", "-w", name, "--detailed").stdout
 
@@ -55,7 +55,7 @@ def test_a_workers_patch_logs_and_pictures_reach_the_submitter_and_its_key_does_
     assert (done.status, done.json["proof"]) == (0, "fixed"), done.err
     assert "Worker: ash" in done.err
     run, archive = done.json["run"], site.archive
-    story, folder = Story(archive.log(run).events), archive.project.run_folder(run)
+    story, folder = RunState(archive.log(run).events), archive.project.run_folder(run)
     (picture,) = (a for a in story.rounds[0].examination.checks[0].artifacts if "png" in a.path)
     (folder / picture.path).unlink()
     assert board.read_file(archive, story, picture.path).startswith(board.PNG)

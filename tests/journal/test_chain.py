@@ -12,7 +12,7 @@ from arena.core.record import records
 from arena.core.task import Task
 from arena.journal.chain import Head
 from arena.journal.log import Altered, read_links
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.settings import Settings
 from tests.journal.sample import note, record
 
@@ -137,7 +137,7 @@ def test_a_wait_for_another_writer_is_no_time_at_work(journal, reopen, monkeypat
     log, later = other.log("run"), journal.events("run")[0].time + 7200
     monkeypatch.setattr("time.time", lambda: later)
     log.append(note("two hours on"))
-    assert Story(log.events).seconds == 0
+    assert RunState(log.events).seconds == 0
 
 
 def test_a_step_is_performed_once(journal, reopen):

@@ -14,7 +14,7 @@ from arena.fleet import workflow
 from arena.journal import chain, receipt
 from arena.journal.database import Sqlite
 from arena.journal.journal import Journal
-from arena.journal.summary import Summary
+from arena.journal.views.summary import Summary
 from arena.roles import lessons, shelf
 from tests.surface import shapes
 

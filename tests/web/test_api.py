@@ -1,4 +1,4 @@
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from tests.web import stage
 
 
@@ -88,7 +88,7 @@ def test_only_recorded_files_are_served_and_never_as_active_content(board, repo,
 
 
 def test_a_run_whose_trees_are_gone_still_has_its_page(board, repo, run):
-    tree = Story(board.archive.journal.events(run)).concluded.tree
+    tree = RunState(board.archive.journal.events(run)).concluded.tree
     [stored] = repo.path.glob(f"**/objects/{tree[:2]}/{tree[2:]}")
     stored.unlink()
     page = board.client.get(f"/runs/{run}").text

@@ -11,7 +11,7 @@ from arena.core.evidence import Baseline
 from arena.core.record import Event
 from arena.core.text import one_line, printable
 from arena.engine.run import Watch
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 _STEPS = {
     "baseline": ("baseline", "基线"),
@@ -41,40 +41,40 @@ def following() -> Iterator[Watch]:
 
 
 def _watch(line: Callable[[str], None], status: Callable[[str], None] | None) -> Watch:
-    def on_event(event: Event, story: Story) -> None:
-        if status and story.activity:
-            status(f"{_activity(story.activity, story)} · {wording.spend(story.usage, story.task)}")
+    def on_event(event: Event, state: RunState) -> None:
+        if status and state.activity:
+            status(f"{_activity(state.activity, state)} · {wording.spend(state.usage, state.task)}")
         elif event.kind == ev.Began.EVENT:
-            line(_activity(event.read(ev.Began), story))
-        for text in describe(event, story):
+            line(_activity(event.read(ev.Began), state))
+        for text in describe(event, state):
             line(one_line(text, 400))
 
     return Watch(on_event=on_event, notify=line)
 
 
-def _activity(began: ev.Began, story: Story) -> str:
-    step = f"{story.task.say(*_STEPS[began.step])}: {one_line(began.who, 100)}".rstrip(": ")
-    return f"{_where(began.scope, began.round, story)}{step}"
+def _activity(began: ev.Began, state: RunState) -> str:
+    step = f"{state.task.say(*_STEPS[began.step])}: {one_line(began.who, 100)}".rstrip(": ")
+    return f"{_where(began.scope, began.round, state)}{step}"
 
 
-def _where(scope: str, number: int, story: Story) -> str:
-    name = story.task.say(f"round {number}", f"第 {number} 轮") if number else ""
+def _where(scope: str, number: int, state: RunState) -> str:
+    name = state.task.say(f"round {number}", f"第 {number} 轮") if number else ""
     place = " ".join(filter(None, ("" if scope == ev.MAIN else scope, name)))
     return f"[{place}] " if number else ""
 
 
-def describe(event: Event, story: Story) -> Iterator[str]:
-    task, say = story.task, story.task.say
+def describe(event: Event, state: RunState) -> Iterator[str]:
+    task, say = state.task, state.task.say
     match event.kind:
         case ev.Routed.EVENT:
             routed = event.read(ev.Routed)
-            yield f"{say('Run', '运行')} {story.run}: {routed.tier}, {routed.kind} ({routed.why})"
+            yield f"{say('Run', '运行')} {state.run}: {routed.tier}, {routed.kind} ({routed.why})"
         case ev.Claimed.EVENT:
             yield say("Worker: ", "工作节点：") + event.read(ev.Claimed).worker
         case ev.Staffed.EVENT:
-            yield from _staff(event.read(ev.Staffed), story)
+            yield from _staff(event.read(ev.Staffed), state)
         case Baseline.EVENT:
-            yield from _baseline(event.read(Baseline), story)
+            yield from _baseline(event.read(Baseline), state)
         case ev.Planned.EVENT:
             for subtask in event.read(ev.Planned).subtasks:
                 yield f"{say('Subtask', '子任务')} {subtask.id}: {subtask.goal}"
@@ -87,16 +87,16 @@ def describe(event: Event, story: Story) -> Iterator[str]:
             decided = event.read(ev.Decided)
             is_news = decided.open and not decided.repeat and decided.reason != "no_change"
             first = f": {decided.open[0].title}" if is_news else ""
-            where = _where(decided.scope, decided.round, story)
+            where = _where(decided.scope, decided.round, state)
             score = f"{say('score', '得分')} {decided.score}"
             yield f"{where}{score}, {wording.decision(decided, task)}{first}"
         case ev.Escalated.EVENT:
             step = event.read(ev.Escalated)
-            yield f"{_where(step.scope, step.round, story)}{step.why} → {step.step} {step.to}"
+            yield f"{_where(step.scope, step.round, state)}{step.why} → {step.step} {step.to}"
 
 
-def _staff(staffed: ev.Staffed, story: Story) -> Iterator[str]:
-    say = story.task.say
+def _staff(staffed: ev.Staffed, state: RunState) -> Iterator[str]:
+    say = state.task.say
     team = ", ".join(f"{member.name} ({member.agent})" for member in staffed.members)
     yield (
         say("Team: ", "团队：") + team + ("" if staffed.scope == ev.MAIN else f" [{staffed.scope}]")
@@ -105,8 +105,8 @@ def _staff(staffed: ev.Staffed, story: Story) -> Iterator[str]:
         yield say("No check was given; found: ", "未指定检查，找到了：") + command
 
 
-def _baseline(baseline: Baseline, story: Story) -> Iterator[str]:
-    say = story.task.say
+def _baseline(baseline: Baseline, state: RunState) -> Iterator[str]:
+    say = state.task.say
     for run in baseline.checks:
         state = say("passes", "通过") if run.passed else say("fails", "失败")
         failing = ", ".join(run.failing[:8]) + (" …" if len(run.failing) > 8 else "")

@@ -11,7 +11,7 @@ from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import one_line, printable
 from arena.engine.archive import Archive
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 _COLOURS = {"approved": "green", "answered": "green", "rejected": "red", "error": "yellow"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -26,20 +26,20 @@ def report(archive: Archive, result: Result, as_json: bool) -> int:
     if as_json:
         say_json(result.to_json())
         return result.exit_status
-    story = Story(archive.journal.events(result.run))
+    state = RunState(archive.journal.events(result.run))
     if result.answer is not None:
         # Only the answer goes to stdout, so that it works in a pipe.
         say(result.answer)
-        tell(f"{_status(result, story.task)}: {result.message} {_totals(result, story)}")
+        tell(f"{_status(result, state.task)}: {result.message} {_totals(result, state)}")
     elif result.status == "error":
-        say(f"{_status(result, story.task)}. {_next(result, story)}")
+        say(f"{_status(result, state.task)}. {_next(result, state)}")
     else:
-        _verdict(archive, result, story)
+        _verdict(archive, result, state)
     return result.exit_status
 
 
-def _verdict(archive: Archive, result: Result, story: Story) -> None:
-    task = story.task
+def _verdict(archive: Archive, result: Result, state: RunState) -> None:
+    task = state.task
     label = result.proof if result.status == "approved" else result.reason
     heading = click.style(f"{_status(result, task)} ({label})", _COLOURS[result.status], bold=True)
     click.echo(f"\n{heading}  {printable(result.message)}")
@@ -50,11 +50,11 @@ def _verdict(archive: Archive, result: Result, story: Story) -> None:
         *result.notes,
     ):
         say(f"  {line}")
-    if story.started.command == "run" and result.patch:
-        _diff(archive.diff(story), result.patch)
-    say(f"\n{_totals(result, story)}")
-    if not story.applied:
-        say(_next(result, story))
+    if state.started.command == "run" and result.patch:
+        _diff(archive.diff(state), result.patch)
+    say(f"\n{_totals(result, state)}")
+    if not state.applied:
+        say(_next(result, state))
 
 
 def _status(result: Result, task: Task) -> str:
@@ -79,17 +79,17 @@ def _diff(diff: str, patch: str) -> None:
         say(f"… {patch}")
 
 
-def _totals(result: Result, story: Story) -> str:
-    rounds = story.task.say(f"{result.rounds} round(s)", f"{result.rounds} 轮")
-    return f"{rounds}, {wording.spend(result.usage, story.task)}, {story.seconds:.0f} s"
+def _totals(result: Result, state: RunState) -> str:
+    rounds = state.task.say(f"{result.rounds} round(s)", f"{result.rounds} 轮")
+    return f"{rounds}, {wording.spend(result.usage, state.task)}, {state.seconds:.0f} s"
 
 
-def _next(result: Result, story: Story) -> str:
-    say = story.task.say
+def _next(result: Result, state: RunState) -> str:
+    say = state.task.say
     if result.status == "error":
         return say("Next: ", "下一步：") + f"arena resume {result.run}"
     if result.status == "rejected":
         return say("The whole story: ", "完整记录：") + str(result.whiteboard)
-    if story.started.command == "verify":
+    if state.started.command == "verify":
         return say("Receipt: ", "凭据：") + str(result.receipt)
     return say("Next: ", "下一步：") + f"arena apply {result.run}"

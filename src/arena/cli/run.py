@@ -91,13 +91,13 @@ def resume_command(
 ) -> int:
     """Go on with RUN, repeating no finished step. Flags replace the run's own settings."""
     from arena.engine.archive import Archive
-    from arena.journal.story import Story
+    from arena.journal.views.run_state import RunState
 
     with Archive.open() as archive:
-        story = Story(archive.log(run).events)
-        is_remote = not story.concluded and bool(story.dispatched if fleet is None else fleet)
+        state = RunState(archive.log(run).events)
+        is_remote = not state.concluded and bool(state.dispatched if fleet is None else fleet)
         with _fleet_for(archive, given, is_remote) as opened:
-            result = work_on(archive, story.run, given, opened)
+            result = work_on(archive, state.run, given, opened)
         return finish(archive, result, as_json, to_apply)
 
 

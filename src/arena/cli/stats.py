@@ -10,7 +10,7 @@ from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.engine.archive import Archive
 from arena.formats.tables import to_csv
-from arena.journal.stats import Stats, compute
+from arena.journal.views.stats import Stats, compute
 
 Rows = list[dict[str, Any]]
 _MOST_ROWS = 20

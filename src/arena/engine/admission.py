@@ -82,6 +82,6 @@ class Admission:
         store, folder = self.run.store, self.run.project.folder
         words = (word.removeprefix("./") for word in re.findall(r"[^\s'\";&|<>():]+", command))
         paths = [f"{folder}/{word}" if folder else word for word in words]
-        now, then = store.files(self._now), self.run.story.concluded
+        now, then = store.files(self._now), self.run.state.concluded
         known = {*store.files(tree), *(store.files(then.tree) if then else ())}
         return store.compose(tree, {p: now[p] for p in paths if p in now and p not in known})

@@ -12,11 +12,12 @@ from arena.core.events import Applied, Concluded, Stopped
 from arena.core.record import Event
 from arena.core.result import Result
 from arena.engine.cargo import Cargo, fetch_files, trees_named
-from arena.journal import receipt, whiteboard
+from arena.journal import receipt
 from arena.journal.journal import Journal
 from arena.journal.log import Log
 from arena.journal.opening import open_journal
-from arena.journal.story import Story
+from arena.journal.views import whiteboard
+from arena.journal.views.run_state import RunState
 from arena.settings import Home, Settings, load
 from arena.system.files import write_whole
 from arena.workspace import reading
@@ -70,15 +71,15 @@ class Archive:
 
     def publish(self, log: Log) -> Result:
         """Write the run's files from its record, and give its result with their paths."""
-        story, folder = Story(log.events), self.project.run_folder(log.run)
-        self._write_patch(story)
-        self.write_whiteboard(story)
-        if story.dispatched:
+        state, folder = RunState(log.events), self.project.run_folder(log.run)
+        self._write_patch(state)
+        self.write_whiteboard(state)
+        if state.dispatched:
             fetch_files(self.journal.database, log.events, folder)
         result = replace(
-            story.result or self._unfinished(story), whiteboard=str(folder / WHITEBOARD)
+            state.result or self._unfinished(state), whiteboard=str(folder / WHITEBOARD)
         )
-        if not story.concluded:
+        if not state.concluded:
             return result
         if not (folder / RECEIPT).exists():
             event = next(event for event in log.events if event.kind == Concluded.EVENT)
@@ -86,38 +87,38 @@ class Archive:
         patch = str(folder / PATCH) if (folder / PATCH).exists() else None
         return replace(result, patch=patch, receipt=str(folder / RECEIPT))
 
-    def write_whiteboard(self, story: Story) -> None:
-        folder = self.project.run_folder(story.run)
-        text = whiteboard.render(story, has_patch=(folder / PATCH).exists())
+    def write_whiteboard(self, state: RunState) -> None:
+        folder = self.project.run_folder(state.run)
+        text = whiteboard.render(state, has_patch=(folder / PATCH).exists())
         write_whole(folder / WHITEBOARD, text.encode(errors="replace"))
 
-    def _write_patch(self, story: Story) -> None:
-        verdict, file = story.concluded, self.project.run_folder(story.run) / PATCH
+    def _write_patch(self, state: RunState) -> None:
+        verdict, file = state.concluded, self.project.run_folder(state.run) / PATCH
         if verdict and verdict.tree != verdict.base and not file.exists():
-            store = self.store(story)
+            store = self.store(state)
             if not store.is_too_large(verdict.base, verdict.tree):
                 write_whole(file, store.patch(verdict.base, verdict.tree))
 
-    def store(self, story: Story) -> Store:
+    def store(self, state: RunState) -> Store:
         """The store that holds the run's trees. Those that a worker made are fetched first."""
         store = Store(self.project)
-        if self.local.journal_url and story.was_dispatched:
+        if self.local.journal_url and state.was_dispatched:
             cargo = Cargo(self.journal.database, store)
-            for tree in trees_named(self.journal.events(story.run)):
+            for tree in trees_named(self.journal.events(state.run)):
                 cargo.fetch(tree)
         return store
 
-    def diff(self, story: Story) -> str:
+    def diff(self, state: RunState) -> str:
         """The delivered change or, while the run goes on, the latest candidate's."""
-        trees = [turn.proposed.tree for turn in story.rounds if turn.proposed]
-        tree = story.concluded.tree if story.concluded else (trees or [story.base])[-1]
-        return reading.diff(self.store(story), story.base, tree) if tree != story.base else ""
+        trees = [turn.proposed.tree for turn in state.rounds if turn.proposed]
+        tree = state.concluded.tree if state.concluded else (trees or [state.base])[-1]
+        return reading.diff(self.store(state), state.base, tree) if tree != state.base else ""
 
     def apply(self, name: str, *, force: bool = False) -> Landing:
         """The tree comes from the signed record, so an edited patch file changes nothing."""
         log = self.log(name)
-        story = Story(log.events)
-        verdict = story.concluded
+        state = RunState(log.events)
+        verdict = state.concluded
         if verdict is None:
             raise NotApproved(f"Run {log.run} has no verdict", f"Run `arena resume {log.run}`")
         if verdict.tree == verdict.base:
@@ -127,7 +128,7 @@ class Archive:
                 f"Run {log.run} was rejected ({verdict.result.reason})",
                 "Pass --force to take its best candidate all the same",
             )
-        landing = apply(self.store(story), verdict.base, verdict.tree)
+        landing = apply(self.store(state), verdict.base, verdict.tree)
         log.append_after(lambda _: Applied(landing.files))
         return landing
 
@@ -143,9 +144,9 @@ class Archive:
         """Take a run from the fleet. Its worker can write no more, sees that, and stops."""
 
         def choose(events: Sequence[Event]) -> Stopped | None:
-            story = Story(events)
-            is_out = story.dispatched and not story.result
-            return Stopped(result=replace(self._unfinished(story), message=why)) if is_out else None
+            state = RunState(events)
+            is_out = state.dispatched and not state.result
+            return Stopped(result=replace(self._unfinished(state), message=why)) if is_out else None
 
         return self._is_out(run) and self.journal.log(run).append_after(choose) is not None
 
@@ -192,15 +193,15 @@ class Archive:
             self.cancel_file(run).unlink(missing_ok=True)
             yield
 
-    def _unfinished(self, story: Story) -> Result:
+    def _unfinished(self, state: RunState) -> Result:
         said = ("It was cut short.", "运行被中断。")
-        if self.is_running(story.run):
+        if self.is_running(state.run):
             said = ("It is still going.", "仍在运行。")
         return Result(
-            run=story.run,
+            run=state.run,
             status="error",
             reason="environment",
-            message=story.task.say(*said),
-            tier=story.tier,
-            usage=story.usage,
+            message=state.task.say(*said),
+            tier=state.tier,
+            usage=state.usage,
         )

@@ -10,14 +10,14 @@ from arena.core.finding import Finding
 from arena.core.result import Result
 from arena.core.text import one_line
 from arena.engine.job import Outcome
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.settings import Settings
 
 _HOLDOUT = "(held out)"
 
 
-def concluded(story: Story, settings: Settings, outcome: Outcome, isolation: str) -> Concluded:
-    verdict, base = outcome.verdict, story.base
+def concluded(state: RunState, settings: Settings, outcome: Outcome, isolation: str) -> Concluded:
+    verdict, base = outcome.verdict, state.base
     examination = (verdict and verdict.examination) or Examination(base=base, tree=outcome.tree)
     # Only a verdict on this very tree, against the user's own base, can approve.
     is_whole = (examination.base, examination.tree) == (base, outcome.tree)
@@ -26,21 +26,21 @@ def concluded(story: Story, settings: Settings, outcome: Outcome, isolation: str
     findings = verdict.findings if verdict else ()
     scoring = verdict.scoring if verdict else ()
     result = Result(
-        run=story.run,
+        run=state.run,
         status="approved" if is_approved else "answered" if is_answered else "rejected",
         reason=outcome.reason,
         proof=examination.proof if is_whole else "none",
-        message=_message(story, outcome, examination, scoring),
-        tier=story.tier,
-        rounds=sum(bool(turn.proposed) for turn in story.rounds)
-        if story.tier == "complex"
+        message=_message(state, outcome, examination, scoring),
+        tier=state.tier,
+        rounds=sum(bool(turn.proposed) for turn in state.rounds)
+        if state.tier == "complex"
         else outcome.rounds,
         score=verdict.score if verdict else 0,
         isolation=isolation,
-        tests=examination.tests if verdict and verdict.examination else _as_at_baseline(story),
+        tests=examination.tests if verdict and verdict.examination else _as_at_baseline(state),
         findings=findings,
-        notes=(*examination.notes, *_notes(story, examination), *outcome.notes),
-        usage=story.usage,
+        notes=(*examination.notes, *_notes(state, examination), *outcome.notes),
+        usage=state.usage,
         answer=outcome.answer,
     )
     # A receipt travels, and must not carry logs or a holdout's text with it.
@@ -52,7 +52,7 @@ def concluded(story: Story, settings: Settings, outcome: Outcome, isolation: str
     )
     return Concluded(
         result=result,
-        task=story.task.text,
+        task=state.task.text,
         base=base,
         tree=outcome.tree or base,
         checks=tuple(checks),
@@ -63,25 +63,25 @@ def concluded(story: Story, settings: Settings, outcome: Outcome, isolation: str
     )
 
 
-def stopped(story: Story, error: ArenaError, isolation: str) -> Stopped:
+def stopped(state: RunState, error: ArenaError, isolation: str) -> Stopped:
     result = Result(
-        run=story.run,
+        run=state.run,
         status="error",
         reason=error.reason if isinstance(error, CannotJudge) else "environment",
         message=str(error),
-        tier=story.tier,
-        rounds=max((turn.number for turn in story.rounds if turn.proposed), default=0),
+        tier=state.tier,
+        rounds=max((turn.number for turn in state.rounds if turn.proposed), default=0),
         isolation=isolation,
-        tests=_as_at_baseline(story),
-        usage=story.usage,
+        tests=_as_at_baseline(state),
+        usage=state.usage,
     )
     return Stopped(result=result)
 
 
 def _message(
-    story: Story, outcome: Outcome, examination: Examination, scoring: tuple[Finding, ...]
+    state: RunState, outcome: Outcome, examination: Examination, scoring: tuple[Finding, ...]
 ) -> str:
-    task, detail = story.task, one_line(outcome.detail, 600)
+    task, detail = state.task, one_line(outcome.detail, 600)
     if outcome.approved:
         return wording.proof(examination.proof, task)
     if outcome.answer is not None:
@@ -96,9 +96,9 @@ def _message(
     return reason[0].upper() + reason[1:] + (task.say("; ", "；") + detail if detail else "")
 
 
-def _notes(story: Story, examination: Examination) -> list[str]:
-    say, ran = story.task.say, {run.command for run in examination.checks}
-    found = dict.fromkeys(c for staffed in story.staff.values() for c in staffed.found if c in ran)
+def _notes(state: RunState, examination: Examination) -> list[str]:
+    say, ran = state.task.say, {run.command for run in examination.checks}
+    found = dict.fromkeys(c for staffed in state.staff.values() for c in staffed.found if c in ran)
     notes = [
         say(f"Found the project's own check: {c}", f"使用了项目自带的检查：{c}") for c in found
     ]
@@ -106,6 +106,6 @@ def _notes(story: Story, examination: Examination) -> list[str]:
     return notes
 
 
-def _as_at_baseline(story: Story) -> Tests:
-    runs = story.baseline.checks if story.baseline else ()
+def _as_at_baseline(state: RunState) -> Tests:
+    runs = state.baseline.checks if state.baseline else ()
     return Tests(still_failing=tuple(test for run in runs for test in run.failing))

@@ -63,7 +63,7 @@ class Examiner:
         if job.conflicts:
             return self._markers(tree)
         whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
-        started = self._run.story.started
+        started = self._run.state.started
         if started.refusal and tree == started.tree != job.base:
             title = job.task.say("The user rejected this work: ", "用户驳回了这份成果：")
             refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")

@@ -29,7 +29,7 @@ from arena.engine.limits import Limits
 from arena.engine.run import Run, Watch
 from arena.engine.teachings import taught_files
 from arena.journal.log import MASK, Altered, Log, Superseded
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
 from arena.settings import Settings, restore
 
@@ -49,17 +49,17 @@ def execute(
     objects, watch = objects or Objects(), watch or Watch()
     with archive.owning(run):
         log = archive.journal.log(run)
-        story = Story(log.events)
-        if story.concluded:
+        state = RunState(log.events)
+        if state.concluded:
             if any(value not in (None, ()) for value in (flags or {}).values()):
                 watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
             return archive.publish(log)
-        if lacking := set(story.started.objects) - set(objects.seats):
+        if lacking := set(state.started.objects) - set(objects.seats):
             raise UsageError(
                 f"Run {run} was started with Python objects as its {', '.join(sorted(lacking))}",
                 "The journal cannot bring them back; run the task again",
             )
-        settings = restore(archive.unmasked.pop(run, story.settings), flags or {}, archive.local)
+        settings = restore(archive.unmasked.pop(run, state.settings), flags or {}, archive.local)
         if len(log.events) > 1 or flags:
             log.append(Resumed(settings.for_journal()))
         work(archive, log, settings, objects, watch)
@@ -68,45 +68,45 @@ def execute(
 
 def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
     """For whoever owns the run, and has written in its chain that it does."""
-    run, story = None, Story(log.events)
-    log.listeners.append(partial(_follow, archive, story, watch))
+    run, state = None, RunState(log.events)
+    log.listeners.append(partial(_follow, archive, state, watch))
     try:
         _require_whole_commands(settings)
-        if story.was_dispatched:
-            archive.store(story)
+        if state.was_dispatched:
+            archive.store(state)
             fetch_files(archive.journal.database, log.events, archive.project.run_folder(log.run))
-        run = open_run(archive, log, story, settings, objects, watch)
+        run = open_run(archive, log, state, settings, objects, watch)
         with run.limits.watching(archive.cancel_file(log.run), watch.cancel):
             outcome = pipeline.perform(run)
-        log.append(conclusion.concluded(story, settings, outcome, run.isolation), "verdict")
+        log.append(conclusion.concluded(state, settings, outcome, run.isolation), "verdict")
     except (Superseded, Altered):
         raise
     except BaseException as error:
         failure = explained(error)
         with contextlib.suppress(SetupError, OSError):
-            log.append(conclusion.stopped(story, failure, run.isolation if run else "none"))
+            log.append(conclusion.stopped(state, failure, run.isolation if run else "none"))
         if not isinstance(failure, CannotJudge):
             raise
-        if story.result is None:
+        if state.result is None:
             raise failure from None
 
 
 def open_run(
-    archive: Archive, log: Log, story: Story, settings: Settings, objects: Objects, watch: Watch
+    archive: Archive, log: Log, state: RunState, settings: Settings, objects: Objects, watch: Watch
 ) -> Run:
-    verifying = story.started.command == "verify"
+    verifying = state.started.command == "verify"
     crew = Crew(settings, archive.home, objects, watch.notify, verifying=verifying)
     if crew.thinker and not crew.thinker.spec.startswith(LOCAL):
         # The HTTP client and the table of prices load while the baseline runs.
         threading.Thread(target=_warm, args=(crew.thinker,), daemon=True).start()
     return Run(
         log=log,
-        story=story,
-        project=replace(archive.project, folder=story.started.folder),
+        state=state,
+        project=replace(archive.project, folder=state.started.folder),
         settings=settings,
         home=archive.home,
         crew=crew,
-        limits=Limits(settings.budget, story, watch.afford),
+        limits=Limits(settings.budget, state, watch.afford),
         notify=watch.notify,
         precedents=partial(precedents, archive),
         taught=taught_files(archive.journal) if verifying else {},
@@ -128,11 +128,11 @@ def _warm(model: Model) -> None:
         prepare(model)
 
 
-def _follow(archive: Archive, story: Story, watch: Watch, event: Event) -> None:
-    story.add(event)
+def _follow(archive: Archive, state: RunState, watch: Watch, event: Event) -> None:
+    state.add(event)
     if event.kind not in _UNSEEN:
-        archive.write_whiteboard(story)
-    watch.on_event(event, story)
+        archive.write_whiteboard(state)
+    watch.on_event(event, state)
 
 
 def explained(error: BaseException) -> ArenaError:

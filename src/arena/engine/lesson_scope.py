@@ -19,7 +19,7 @@ def drawn_from(
     globs = [_kin(c.path) if is_general else _exactly(c.path) for c in changes]
     if check and check.startswith("@page"):
         globs += ["*.html", "*.css"]
-    routes = past.story.routes
+    routes = past.state.routes
     return Lesson(
         id=lesson_id(reason),
         text=reason,

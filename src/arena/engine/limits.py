@@ -8,17 +8,17 @@ from pathlib import Path
 
 from arena.core.budget import Budget
 from arena.core.errors import Cancelled
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 _POLL = 0.1
 
 
 class Limits:
-    def __init__(self, budget: Budget, story: Story, shared: Callable[[], None]) -> None:
+    def __init__(self, budget: Budget, state: RunState, shared: Callable[[], None]) -> None:
         """`shared` raises `OverBudget` for a budget that several runs draw on."""
         self.cancel = threading.Event()
-        self._budget, self._story, self._shared = budget, story, shared
-        self._began = time.monotonic() - story.seconds
+        self._budget, self._state, self._shared = budget, state, shared
+        self._began = time.monotonic() - state.seconds
         self._paused_at: float | None = None
         self._parts: list[threading.Event] = []
 
@@ -28,13 +28,13 @@ class Limits:
 
     @property
     def tokens_left(self) -> int:
-        return self._budget.tokens - self._story.usage.tokens
+        return self._budget.tokens - self._state.usage.tokens
 
     def check(self, tokens: int = 0) -> None:
         """Raise unless there is room for a call that reads this many tokens."""
         self._budget.check(
-            tokens=self._story.usage.tokens + tokens,
-            cost=self._story.known_cost,
+            tokens=self._state.usage.tokens + tokens,
+            cost=self._state.known_cost,
             seconds=self._budget.seconds - self.seconds_left,
         )
         self._shared()

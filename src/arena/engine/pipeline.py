@@ -27,13 +27,13 @@ def perform(run: Run) -> Outcome:
     run.crew.require_programs(run.project.root / run.project.folder)
     try:
         with run.limits.timed():
-            return _verify(run) if run.story.started.command == "verify" else _solve(run)
+            return _verify(run) if run.state.started.command == "verify" else _solve(run)
     except OverBudget as error:
-        return Outcome(tree=run.story.base, reason="budget", detail=str(error))
+        return Outcome(tree=run.state.base, reason="budget", detail=str(error))
 
 
 def _job(run: Run, kind: str) -> Job:
-    started, library = replace(run.story.started, base=run.base), run.teachings.library
+    started, library = replace(run.state.started, base=run.base), run.teachings.library
     return whole_job(run.store, library, run.settings, started, kind, run.limits.cancel)
 
 
@@ -97,7 +97,7 @@ def _route(run: Run) -> Routed:
 
     # The default embedded model is not fetched and loaded for an opinion.
     is_at_hand = model is not None and (bool(run.settings.model) or not is_small(model))
-    started, precedents = run.story.started, run.precedents()
+    started, precedents = run.state.started, run.precedents()
     return routing.route(started, run.settings, run.crew, precedents, ask if is_at_hand else None)
 
 

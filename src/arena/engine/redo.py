@@ -7,15 +7,15 @@ from dataclasses import replace
 from arena.core.errors import UsageError
 from arena.engine.archive import Archive
 from arena.engine.intake import Intake
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.workspace.merge import merge
 from arena.workspace.project import SHARED
 
 
 def redo(archive: Archive, run: str, warn: Callable[[str], None]) -> str:
     """Record a new run with the old one's task and settings, and give its id."""
-    story = Story(archive.log(run).events)
-    started, verdict, refusal = story.started, story.concluded, story.judgements[-1].reason
+    state = RunState(archive.log(run).events)
+    started, verdict, refusal = state.started, state.concluded, state.judgements[-1].reason
     assert verdict
     if started.objects:
         raise UsageError(
@@ -24,13 +24,13 @@ def redo(archive: Archive, run: str, warn: Callable[[str], None]) -> str:
         )
     there = copy.copy(archive)
     there.project = replace(archive.project, folder=started.folder)
-    flags = {**story.settings, "tier": "complex" if story.tier == "complex" else "medium"}
-    intake, store = Intake(there, flags, warn=warn), archive.store(story)
+    flags = {**state.settings, "tier": "complex" if state.tier == "complex" else "medium"}
+    intake, store = Intake(there, flags, warn=warn), archive.store(state)
     now = intake.snapshot()
     if started.command == "verify":
         is_same = all(c.path.startswith(SHARED) for c in store.changes(verdict.tree, now))
-        return intake.verify(story.task, verdict.base, refusal=refusal if is_same else "")
+        return intake.verify(state.task, verdict.base, refusal=refusal if is_same else "")
     # The work goes on from the user's files as they are now, which hold the lesson and its script.
     merged = merge(store, verdict.base or now, now, verdict.tree or now)
     start = None if merged.conflicts or merged.tree == now else merged.tree
-    return intake.run(story.task, base=now, start=start, parent=story.run, refusal=refusal)
+    return intake.run(state.task, base=now, start=start, parent=state.run, refusal=refusal)

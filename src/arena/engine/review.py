@@ -70,7 +70,7 @@ class Review:
         return replace(record, reviewer=name, role=role, findings=distinct(findings))
 
     def _on_record(self) -> list[Reviewed]:
-        return [review for turn in self.run.story.rounds for review in turn.reviews]
+        return [review for turn in self.run.state.rounds for review in turn.reviews]
 
     def _carried(self, prober: Prober) -> list[Finding]:
         """A fault shown by a probe, anywhere in the run, stands until that probe passes.
@@ -122,7 +122,7 @@ class Review:
         duties = (item for id in roles for item in run.teachings.library.get(id).checklist)
         checks = tuple(check for check in examination.checks if not check.holdout)
         if any("timings" in run.teachings.library.get(id).needs for id in roles):
-            checks = timed(checks, run.story.baseline)
+            checks = timed(checks, run.state.baseline)
         return Dossier(
             task=job.task,
             diff=reading.diff(run.store, job.base, examination.tree),

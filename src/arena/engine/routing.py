@@ -7,7 +7,7 @@ from arena.core.events import Routed, Started
 from arena.core.task import KINDS, Tier
 from arena.engine.classifier import Classification, classify
 from arena.engine.crew import Crew
-from arena.journal.summary import Summary
+from arena.journal.views.summary import Summary
 from arena.settings import Settings
 
 FIRM, SOFT = 0.8, 0.6

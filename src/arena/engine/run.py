@@ -16,7 +16,7 @@ from arena.engine.limits import Limits
 from arena.engine.recording import Recorded
 from arena.engine.teachings import Teachings
 from arena.journal.log import Log
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
 from arena.settings import Home, Settings
 from arena.system.waiting import holding, wait_for
@@ -30,7 +30,7 @@ from arena.workspace.workspace import Workspace
 class Watch:
     """How the caller follows a run and holds it back."""
 
-    on_event: Callable[[Event, Story], None] = lambda _event, _story: None
+    on_event: Callable[[Event, RunState], None] = lambda _event, _state: None
     # Lines that belong to no step, such as a download's progress.
     notify: Callable[[str], None] = lambda _: None
     cancel: threading.Event = field(default_factory=threading.Event)
@@ -41,7 +41,7 @@ class Watch:
 @dataclass
 class Run:
     log: Log
-    story: Story
+    state: RunState
     project: Project
     settings: Settings
     home: Home
@@ -60,7 +60,7 @@ class Run:
 
     @property
     def task(self) -> Task:
-        return self.story.task
+        return self.state.task
 
     @cached_property
     def store(self) -> Store:
@@ -69,9 +69,9 @@ class Run:
     @property
     def base(self) -> str:
         """A task that was expected to need no files takes its snapshot when it first does."""
-        if not self.story.base:
+        if not self.state.base:
             self.log.append(Snapshot(snapshot(self.store)), "snapshot")
-        return self.story.base
+        return self.state.base
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -80,16 +80,16 @@ class Run:
     @property
     def isolation(self) -> str:
         """A resumed run may have judged all its work before this process needed a sandbox."""
-        is_used = "workspace" in vars(self) or any(turn.examination for turn in self.story.rounds)
+        is_used = "workspace" in vars(self) or any(turn.examination for turn in self.state.rounds)
         with contextlib.suppress(SetupError):
             return self.workspace.isolation if is_used else "none"
         return "none"
 
     @cached_property
     def teachings(self) -> Teachings:
-        if not self.story.base:
+        if not self.state.base:
             return Teachings.on_disk(self.project, self.home)
-        taught = self.taught if self.story.started.command == "verify" else {}
+        taught = self.taught if self.state.started.command == "verify" else {}
         return Teachings.in_tree(self.store, self.base, self.home, taught)
 
     def recorded(

@@ -42,7 +42,7 @@ def reply(run: Run, routed: Routed) -> Outcome | None:
 
 def background(run: Run) -> str:
     """What carries over to the medium tier from answers that failed the gate."""
-    last, say = run.story.answers[-1], run.task.say
+    last, say = run.state.answers[-1], run.task.say
     where = say(
         "Write the answer to ANSWER.md, unless the task names other files.",
         "除非任务另有指定，请把回答写入 ANSWER.md。",

@@ -17,7 +17,7 @@ from arena.engine.lesson_scope import drawn_from, fit_in
 from arena.engine.run import Run, Watch
 from arena.engine.teachings import LESSONS, Taught, Teachings
 from arena.journal.log import Log, without_secrets
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.roles import lessons as files
 from arena.roles.blame import answerable
 from arena.roles.lessons import Lesson
@@ -123,26 +123,26 @@ def _checked(reason: str) -> str:
 
 def _finished(archive: Archive, run: str) -> tuple[Log, Concluded]:
     log = archive.log(run)
-    if (verdict := Story(log.events).concluded) is None:
+    if (verdict := RunState(log.events).concluded) is None:
         raise UsageError(f"Run {log.run} has no verdict yet", f"Run `arena resume {log.run}` first")
     return log, verdict
 
 
 def _reopen(archive: Archive, log: Log, notify: Callable[[str], None]) -> Run:
-    story = Story(log.events)
-    archive.store(story)
-    settings, watch = restore(story.settings, {}, archive.local), Watch(notify=notify)
+    state = RunState(log.events)
+    archive.store(state)
+    settings, watch = restore(state.settings, {}, archive.local), Watch(notify=notify)
     try:
-        return open_run(archive, log, story, settings, Objects(), watch)
+        return open_run(archive, log, state, settings, Objects(), watch)
     except ArenaError:
         # Its model cannot be had now, and a rejection does not need one.
         bare = replace(settings, model=None, reviewer_model=None, strong_model=None, base_url=None)
-        return open_run(archive, log, story, bare, Objects(), watch)
+        return open_run(archive, log, state, bare, Objects(), watch)
 
 
 def _record(archive: Archive, log: Log, word: Judged) -> None:
     log.append_after(lambda _: word)
-    archive.write_whiteboard(Story(log.events))
+    archive.write_whiteboard(RunState(log.events))
 
 
 def _admit(admission: Admission, check: str, verdict: Concluded) -> bool:
@@ -161,13 +161,13 @@ def _admit(admission: Admission, check: str, verdict: Concluded) -> bool:
 
 
 def _advice(past: Run, teachings: Teachings, reason: str) -> Advice | None:
-    used = {model for _, model in past.story.spending}
+    used = {model for _, model in past.state.spending}
     model = next((m for m in (past.crew.reviewer_model, past.crew.solver_model) if m), None)
     if model is None or model.spec not in used:
         return None
     duties = {role.id: role.description for role in teachings.reviewers}
     role = teams.prompt(teachings, _TRAINER, past.task, model)
-    verdict = past.story.concluded
+    verdict = past.state.concluded
     diff = reading.diff(past.store, verdict.base, verdict.tree) if verdict and verdict.base else ""
     recorded = past.recorded(model, f"lesson/{len(past.log.events)}", _TRAINER)
     try:
@@ -180,7 +180,7 @@ def _advice(past: Run, teachings: Teachings, reason: str) -> Advice | None:
 
 
 def _by_duty(past: Run, teachings: Teachings, reason: str) -> str:
-    present = [member.role for staffed in past.story.staff.values() for member in staffed.members]
+    present = [member.role for staffed in past.state.staff.values() for member in staffed.members]
     return answerable(teachings.reviewers, reason, present)
 
 
@@ -189,7 +189,7 @@ def _contradicted(archive: Archive, admission: Admission, check: str) -> Iterato
     for summary in [s for s in others if s.run != admission.run.log.run][:_ACCEPTED_TRIED]:
         with contextlib.suppress(UsageError):
             log, verdict = _finished(archive, summary.run)
-            archive.store(Story(log.events))
+            archive.store(RunState(log.events))
             if not admission.trial(check, verdict).on_work.passed:
                 yield summary.run
 

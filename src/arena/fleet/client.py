@@ -17,7 +17,7 @@ from arena.fleet.dispatcher import Dispatcher
 from arena.fleet.workflow import Order
 from arena.journal.log import Altered, Log, Superseded
 from arena.journal.opening import journal_name
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.settings import Settings, restore
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import Store
@@ -49,11 +49,11 @@ class Fleet:
     def execute(self, run: str, flags: Mapping[str, Any], watch: Watch) -> Result:
         """As the engine's `execute`, on a worker. An interruption takes the run back."""
         log = self._archive.journal.log(run)
-        story = Story(log.events)
+        state = RunState(log.events)
 
         def follow(event: Event) -> None:
-            story.add(event)
-            watch.on_event(event, story)
+            state.add(event)
+            watch.on_event(event, state)
 
         log.listeners.append(follow)
         try:
@@ -97,18 +97,18 @@ class Fleet:
                 self._archive.recall(self._out.popitem()[0], "Interrupted.")
 
     def _dispatch(self, log: Log, flags: Mapping[str, Any], allowance: Allowance | None) -> None:
-        story, local = Story(log.events), self._archive.local
-        if story.started.objects:
+        state, local = RunState(log.events), self._archive.local
+        if state.started.objects:
             raise UsageError(f"Run {log.run} holds Python objects", "A worker cannot have them")
-        settings = restore(story.settings, flags, local)
+        settings = restore(state.settings, flags, local)
         wanted = Dispatched(queue=local.task_queue, allowance=allowance)
-        order = self._order(log, story.dispatched, settings)
-        is_same = story.dispatched and story.dispatched.read(Dispatched) == wanted
-        is_same = is_same and settings == restore(story.settings, {}, local) and not story.result
-        if story.concluded or (is_same and self._dispatcher.outcome(order) is None):
+        order = self._order(log, state.dispatched, settings)
+        is_same = state.dispatched and state.dispatched.read(Dispatched) == wanted
+        is_same = is_same and settings == restore(state.settings, {}, local) and not state.result
+        if state.concluded or (is_same and self._dispatcher.outcome(order) is None):
             self._out[log.run] = order
             return
-        self._send(log, story)
+        self._send(log, state)
         if len(log.events) > 1 or flags:
             log.append(Resumed(settings.for_journal()))
         self._out[log.run] = order = self._order(log, log.append(wanted), settings)
@@ -118,9 +118,9 @@ class Fleet:
             self._archive.recall(log.run, str(error))
             raise
 
-    def _send(self, log: Log, story: Story) -> None:
+    def _send(self, log: Log, state: RunState) -> None:
         """All that a worker needs, also of work that was begun on this machine."""
-        base = story.base or log.append(Snapshot(snapshot(self._store)), "snapshot").data["tree"]
+        base = state.base or log.append(Snapshot(snapshot(self._store)), "snapshot").data["tree"]
         self._cargo.send_base(base)
         for tree in trees_named(log.events):
             self._cargo.send(tree, base)

@@ -23,7 +23,7 @@ from arena.fleet.shipping import Shipping
 from arena.journal.database import Unreachable
 from arena.journal.journal import Journal
 from arena.journal.log import Log, Superseded
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.workspace.pool import remove
 
 
@@ -40,17 +40,17 @@ def perform(post: Post, duty: Duty, journal: Journal) -> str:
     except (Superseded, Unreachable):
         raise
     except Exception as error:
-        if (story := Story(log.events)).result is None:
-            log.append(conclusion.stopped(story, explained(error), "none"))
-    if (result := Story(log.events).result) is None:
+        if (state := RunState(log.events)).result is None:
+            log.append(conclusion.stopped(state, explained(error), "none"))
+    if (result := RunState(log.events).result) is None:
         raise Cancelled
     return result.message if result.status == "error" else f"{result.status} ({result.reason})"
 
 
 def _claim(worker: str, duty: Duty, events: Sequence[Event]) -> Claimed | None:
     """Not for a run that has ended or moved on, nor for a worker that slept through its turn."""
-    story, seq = Story(events), duty.order.seq
-    if story.result or story.dispatched is None or story.dispatched.seq != seq:
+    state, seq = RunState(events), duty.order.seq
+    if state.result or state.dispatched is None or state.dispatched.seq != seq:
         return None
     if any(claim.attempt > duty.attempt for claim in records(events[seq:], Claimed)):
         return None
@@ -58,18 +58,18 @@ def _claim(worker: str, duty: Duty, events: Sequence[Event]) -> Claimed | None:
 
 
 def _work(post: Post, duty: Duty, journal: Journal, log: Shipping) -> None:
-    story, database = Story(log.events), journal.database
-    settings = on_worker(story.settings, post.settings, post.allow_commands)
+    state, database = RunState(log.events), journal.database
+    settings = on_worker(state.settings, post.settings, post.allow_commands)
     watch = Watch(notify=post.notify)
     if allowance := log.events[duty.order.seq - 1].read(Dispatched).allowance:
         purse = Purse(database, allowance)
-        purse.note(story)
+        purse.note(state)
         purse.afford()
         watch = purse.watch(post.notify)
-    with environment(post, duty, database, story.base, settings) as project:
+    with environment(post, duty, database, state.base, settings) as project:
         archive = Archive(project, post.home, post.settings, create=True, journal=journal)
-        folder, cargo = project.run_folder(log.run), Cargo(database, archive.store(story))
-        log.ship_with(cargo, Files(database, folder, log.events), story.base)
+        folder, cargo = project.run_folder(log.run), Cargo(database, archive.store(state))
+        log.ship_with(cargo, Files(database, folder, log.events), state.base)
         try:
             work(archive, log, settings, Objects(), replace(watch, cancel=duty.cancel))
         finally:

@@ -7,12 +7,12 @@ from typing import Self
 from arena.core.errors import SetupError, UsageError
 from arena.core.events import Started
 from arena.core.record import Event
-from arena.journal import summary
 from arena.journal.chain import FORMAT
 from arena.journal.database import Database, Execute, Sqlite
 from arena.journal.keys import Keys
 from arena.journal.log import Altered, Log, read_links
-from arena.journal.summary import Summary
+from arena.journal.views import summary
+from arena.journal.views.summary import Summary
 
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS events (run TEXT NOT NULL, seq INTEGER NOT NULL,"

@@ -11,10 +11,10 @@ from arena.core.codec import dump
 from arena.core.errors import ArenaError
 from arena.core.events import Handover, Started
 from arena.core.record import Event, R, Record
-from arena.journal import summary
 from arena.journal.chain import Head, Link, flaw
 from arena.journal.database import Database, Execute
 from arena.journal.keys import Keys
+from arena.journal.views import summary
 
 MASK = "[secret]"
 

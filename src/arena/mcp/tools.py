@@ -23,7 +23,7 @@ from arena.engine.execution import execute
 from arena.engine.run import Watch
 from arena.history.repository import Repository
 from arena.history.trace import trace
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.mcp.terms import Terms
 
 Json = dict[str, Any]
@@ -59,7 +59,7 @@ class Tools:
             result = archive.result(run)
             if not diff:
                 return result.to_json()
-            change = archive.diff(Story(archive.log(result.run).events))
+            change = archive.diff(RunState(archive.log(result.run).events))
             return {**result.to_json(), "diff": excerpt(change, _DIFF_CHARACTERS)}
 
     def reject(self, run: str, reason: str) -> Json:
@@ -100,7 +100,7 @@ class Tools:
     ) -> Json:
         loop, steps = asyncio.get_running_loop(), itertools.count(1)
 
-        def on_event(event: Event, _: Story) -> None:
+        def on_event(event: Event, _: RunState) -> None:
             if event.kind == Began.EVENT and not loop.is_closed():
                 began = event.read(Began)
                 message = f"{event.run}, round {began.round}: {began.step} {began.who}".strip()

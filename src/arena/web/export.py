@@ -13,8 +13,8 @@ def as_page(archive: Archive, run: str) -> str:
     sheet = Sheet(archive, run)
 
     def address(path: str) -> str:
-        data = runs.read_file(archive, sheet.story, path) or b""
+        data = runs.read_file(archive, sheet.state, path) or b""
         is_picture = data.startswith(runs.PNG)
         return f"data:image/png;base64,{base64.b64encode(data).decode()}" if is_picture else ""
 
-    return render("run", sheet.story.task.language, served=False, sheet=sheet, address=address)
+    return render("run", sheet.state.task.language, served=False, sheet=sheet, address=address)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from arena.core import plan
 from arena.core.events import Subtask
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 WIDTH, HEIGHT = 216, 104
 _ACROSS, _DOWN = WIDTH + 48, HEIGHT + 16
@@ -28,15 +28,15 @@ class Graph:
     node_size: tuple[int, int] = (WIDTH, HEIGHT)
 
 
-def lay_out(story: Story, is_running: bool) -> Graph | None:
-    if not story.plan or not story.plan.subtasks:
+def lay_out(state: RunState, is_running: bool) -> Graph | None:
+    if not state.plan or not state.plan.subtasks:
         return None
-    waves = plan.waves(story.plan.subtasks)
+    waves = plan.waves(state.plan.subtasks)
     tallest = max(map(len, waves))
     nodes = {
         subtask.id: Node(
             subtask,
-            _progress(story, f"part-{subtask.id}", is_running),
+            _progress(state, f"part-{subtask.id}", is_running),
             column * _ACROSS,
             row * _DOWN + (tallest - len(wave)) * _DOWN // 2,
         )
@@ -48,12 +48,12 @@ def lay_out(story: Story, is_running: bool) -> Graph | None:
     return Graph(list(nodes.values()), edges, width, height)
 
 
-def _progress(story: Story, scope: str, is_running: bool) -> str:
-    if any(t.decided and t.decided.converged for t in story.rounds if t.scope == scope):
+def _progress(state: RunState, scope: str, is_running: bool) -> str:
+    if any(t.decided and t.decided.converged for t in state.rounds if t.scope == scope):
         return "done"
-    if scope not in story.staff:
+    if scope not in state.staff:
         return "waiting"
-    is_merged = any(merge.scope == scope for merge in story.merges)
+    is_merged = any(merge.scope == scope for merge in state.merges)
     return "busy" if is_running and not is_merged else "failed"
 
 

@@ -9,7 +9,7 @@ from arena.contest import service
 from arena.contest.team.board import Board
 from arena.engine import training
 from arena.engine.archive import Archive
-from arena.journal.stats import compute
+from arena.journal.views.stats import compute
 from arena.web import changes, runs
 from arena.web.context import Opened, RunId
 from arena.web.sheet import Sheet

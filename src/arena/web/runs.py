@@ -6,8 +6,8 @@ from dataclasses import replace
 from arena.core.evidence import CheckRun
 from arena.engine.archive import PATCH, RECEIPT, Archive
 from arena.journal.log import Altered
-from arena.journal.story import Story
-from arena.journal.summary import Summary, summarise
+from arena.journal.views.run_state import RunState
+from arena.journal.views.summary import Summary, summarise
 
 PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -30,34 +30,34 @@ def _audited(archive: Archive, row: Summary) -> Summary:
     return replace(sound, status="running") if is_running and not sound.reason else sound
 
 
-def story_of(archive: Archive, run: str) -> tuple[Story, float]:
+def story_of(archive: Archive, run: str) -> tuple[RunState, float]:
     """The audited story, and when it began. Raises `Altered`."""
     events = archive.journal.log(run).events
     if not events:
         raise Altered(archive.journal.audit(run) or "", "Do not rely on it")
-    return Story(events), events[0].time
+    return RunState(events), events[0].time
 
 
-def read_file(archive: Archive, story: Story, path: str) -> bytes | None:
+def read_file(archive: Archive, state: RunState, path: str) -> bytes | None:
     """Only a file that the run's record names, and only from inside the run's folder."""
-    if path not in _named(story):
+    if path not in _named(state):
         return None
-    folder = archive.project.run_folder(story.run).resolve()
+    folder = archive.project.run_folder(state.run).resolve()
     if not (folder / path).exists():
         # This writes the patch and the receipt again, and fetches what a worker made.
-        archive.result(story.run)
+        archive.result(state.run)
     file = (folder / path).resolve()
     return file.read_bytes() if file.is_relative_to(folder) and file.is_file() else None
 
 
-def _named(story: Story) -> Iterator[str]:
+def _named(state: RunState) -> Iterator[str]:
     yield from (PATCH, RECEIPT)
-    for check in _checks(story):
+    for check in _checks(state):
         yield from filter(None, [check.log])
         yield from (artifact.path for artifact in check.artifacts)
 
 
-def _checks(story: Story) -> Iterator[CheckRun]:
-    yield from story.baseline.checks if story.baseline else ()
-    for turn in story.rounds:
+def _checks(state: RunState) -> Iterator[CheckRun]:
+    yield from state.baseline.checks if state.baseline else ()
+    for turn in state.rounds:
         yield from turn.examination.checks if turn.examination else ()

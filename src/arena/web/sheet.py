@@ -10,8 +10,8 @@ from arena.core.evidence import Artifact, CheckRun, Tests
 from arena.core.finding import Finding, upheld
 from arena.core.score import THRESHOLD
 from arena.engine.archive import Archive
-from arena.journal import whiteboard
-from arena.journal.story import Round
+from arena.journal.views import whiteboard
+from arena.journal.views.run_state import Round
 from arena.web import diff, graph, runs
 from arena.workspace import reading
 
@@ -35,38 +35,38 @@ class Sheet:
     def __init__(self, archive: Archive, run: str, position: int | None = None) -> None:
         self._archive = archive
         is_running = archive.is_running(run)
-        self.story, self.began = runs.story_of(archive, run)
-        story = self.story
-        self.is_running = is_running and not story.result
-        self.rounds = [turn for turn in story.rounds if turn.number]
+        self.state, self.began = runs.story_of(archive, run)
+        state = self.state
+        self.is_running = is_running and not state.result
+        self.rounds = [turn for turn in state.rounds if turn.number]
         self.position = position if position and 0 < position <= len(self.rounds) else None
         self.turn = self.rounds[self.position - 1] if self.position else self._main_round()
         self.examination = self.turn.examination if self.turn else None
-        self.graph = graph.lay_out(story, self.is_running)
+        self.graph = graph.lay_out(state, self.is_running)
 
     @property
     def status(self) -> str:
-        if self.story.result:
-            return self.story.result.status
+        if self.state.result:
+            return self.state.result.status
         return "running" if self.is_running else "unfinished"
 
     @property
     def zones(self) -> list[str]:
-        marks = [_PROGRESS[mark] for mark in whiteboard.marks(self.story)]
+        marks = [_PROGRESS[mark] for mark in whiteboard.marks(self.state)]
         return [mark if self.is_running or mark != "busy" else "waiting" for mark in marks]
 
     @property
     def commands(self) -> list[str]:
-        staff = self.story.staff.values()
+        staff = self.state.staff.values()
         return list(dict.fromkeys(command for staffed in staff for command in staffed.checks))
 
     def members(self, *seats: str) -> list[Member]:
-        staff = (member for staffed in self.story.staff.values() for member in staffed.members)
+        staff = (member for staffed in self.state.staff.values() for member in staffed.members)
         return list({(m.name, m.agent): m for m in staff if m.seat in seats}.values())
 
     @property
     def before(self) -> tuple[CheckRun, ...]:
-        return self.story.baseline.checks if self.story.baseline else ()
+        return self.state.baseline.checks if self.state.baseline else ()
 
     @property
     def after(self) -> tuple[CheckRun, ...]:
@@ -82,16 +82,16 @@ class Sheet:
 
     @property
     def tests(self) -> Tests:
-        if self.story.concluded and not self.position:
-            return self.story.concluded.result.tests
+        if self.state.concluded and not self.position:
+            return self.state.concluded.result.tests
         return self.examination.tests if self.examination else Tests()
 
     @property
     def findings(self) -> list[Finding]:
         """Those that stand against the candidate on show."""
         found = self.turn.findings if self.turn else ()
-        if self.story.concluded and not self.position:
-            found = self.story.concluded.result.findings
+        if self.state.concluded and not self.position:
+            found = self.state.concluded.result.findings
         return upheld(found)
 
     def change(self) -> diff.Diff | None:
@@ -111,18 +111,18 @@ class Sheet:
         proposed = [(turn.proposed.tree, turn) for turn in self.rounds if turn.proposed]
         if not proposed:
             return None
-        tree = self.story.concluded.tree if self.story.concluded else proposed[-1][0]
+        tree = self.state.concluded.tree if self.state.concluded else proposed[-1][0]
         same = [turn for its_tree, turn in proposed if its_tree == tree]
         fitting = [turn for turn in same if turn.examination] or same
         return fitting[-1] if fitting else None
 
     def _diff(self) -> str:
         if not (self.position and self.turn):
-            return self._archive.diff(self.story)
+            return self._archive.diff(self.state)
         if not self.turn.proposed:
             return ""
-        base = self.examination.base if self.examination else self.story.base
-        return reading.diff(self._archive.store(self.story), base, self.turn.proposed.tree)
+        base = self.examination.base if self.examination else self.state.base
+        return reading.diff(self._archive.store(self.state), base, self.turn.proposed.tree)
 
 
 def _pictures(checks: Iterable[CheckRun]) -> dict[str, Artifact]:

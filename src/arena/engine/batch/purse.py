@@ -8,7 +8,7 @@ from arena.core.events import Replied, Spent
 from arena.core.record import Event
 from arena.engine.run import Watch
 from arena.journal.database import Database
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 
 class Exhausted(CannotJudge):
@@ -41,19 +41,19 @@ class Purse:
                 "Run it again with a higher --max-cost",
             )
 
-    def note(self, story: Story) -> None:
+    def note(self, state: RunState) -> None:
         if self._is_limited:
             self._database.query(
                 "INSERT INTO spending (batch, run, tokens, cost) VALUES (?, ?, ?, ?) ON CONFLICT"
                 " (batch, run) DO UPDATE SET tokens = excluded.tokens, cost = excluded.cost",
-                *(self.allowance.batch, story.run, story.usage.tokens, story.known_cost),
+                *(self.allowance.batch, state.run, state.usage.tokens, state.known_cost),
             )
 
     def watch(self, notify: Callable[[str], None]) -> Watch:
         """Holds one run to the budget."""
 
-        def on_event(event: Event, story: Story) -> None:
+        def on_event(event: Event, state: RunState) -> None:
             if event.kind in (Replied.EVENT, Spent.EVENT):
-                self.note(story)
+                self.note(state)
 
         return Watch(on_event=on_event, notify=notify, afford=self.afford)

@@ -10,7 +10,7 @@ from arena.core.errors import ArenaError
 from arena.engine.archive import Archive
 from arena.engine.batch.rows import Row
 from arena.formats.tables import to_csv
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 FINISHED = ("approved", "answered", "rejected")
 # What a spreadsheet would turn into a number, a date or a truth value: "007", "12e34", "MAR-1".
@@ -54,7 +54,7 @@ def line_of(archive: Archive, row: Row, run: str | None, trouble: str = "") -> L
         reason=result.reason,
         proof=result.proof,
         rounds=result.rounds,
-        seconds=round(Story(log.events).seconds, 1),
+        seconds=round(RunState(log.events).seconds, 1),
         usage=result.usage,
         message=trouble or result.message,
         answer=result.answer,

@@ -18,7 +18,7 @@ from arena.engine.batch.roll import Roll, chain_of
 from arena.engine.batch.rows import Row, within
 from arena.engine.intake import Intake
 from arena.journal.log import Altered
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 from arena.settings import Settings
 
 # The flags that may change while a run is under way: who works, and for how long.
@@ -117,7 +117,7 @@ class Batch:
         purse = Purse(journal.database, Allowance(self._roll.name, limits.tokens, limits.cost))
         for run in self._roll.runs.values():
             with contextlib.suppress(Altered):
-                purse.note(Story(journal.log(run).events))
+                purse.note(RunState(journal.log(run).events))
         return purse
 
     def _can_afford(self, purse: Purse) -> bool:

@@ -32,7 +32,7 @@ class Round:
         return distinct([*raised, *(f for review in self.reviews for f in review.findings)])
 
 
-class Story:
+class RunState:
     def __init__(self, events: Iterable[Event]) -> None:
         first, *rest = events
         self.run = first.run

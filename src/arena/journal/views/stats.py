@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from arena.core.budget import Usage
 from arena.journal.journal import Journal
-from arena.journal.summary import Summary
+from arena.journal.views.summary import Summary
 
 DONE = ("approved", "answered")
 # Advice waits for this many cases, so that one bad day does not change a team.

@@ -12,8 +12,8 @@ from arena.core.events import Started
 from arena.core.record import Event
 from arena.core.text import one_line
 from arena.journal.database import Execute
-from arena.journal.story import Story
-from arena.journal.tally import Tally, tally
+from arena.journal.views.run_state import RunState
+from arena.journal.views.tally import Tally, tally
 
 _CHANGING = {"started", "resumed", "routed", "stopped", "verdict", "applied", "judged"}
 
@@ -41,25 +41,25 @@ class Summary:
 
 
 def summarise(events: Sequence[Event]) -> Summary:
-    story = Story(events)
-    result = story.result
+    state = RunState(events)
+    result = state.result
     return Summary(
-        run=story.run,
+        run=state.run,
         started=events[0].time,
-        command=story.started.command,
-        task=one_line(story.task.text, 300),
+        command=state.started.command,
+        task=one_line(state.task.text, 300),
         status=result.status if result else "unfinished",
         reason=result.reason if result else "",
         proof=result.proof if result else "none",
-        tier=story.tier,
-        first_tier=story.routes[0].tier if story.routes else "",
-        kind=story.routes[0].kind if story.routes else "",
+        tier=state.tier,
+        first_tier=state.routes[0].tier if state.routes else "",
+        kind=state.routes[0].kind if state.routes else "",
         rounds=result.rounds if result else 0,
-        seconds=story.seconds,
-        usage=story.usage,
-        applied=story.applied,
-        accepted=story.judgements[-1].accepted if story.judgements else None,
-        tally=tally(story),
+        seconds=state.seconds,
+        usage=state.usage,
+        applied=state.applied,
+        accepted=state.judgements[-1].accepted if state.judgements else None,
+        tally=tally(state),
     )
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from arena.core.budget import Usage
-from arena.journal.story import Story
+from arena.journal.views.run_state import RunState
 
 
 @dataclass(frozen=True)
@@ -22,32 +22,32 @@ class Tally:
     catches: tuple[str, ...] = ()
 
 
-def tally(story: Story) -> Tally:
-    members = [member for staffed in story.staff.values() for member in staffed.members]
+def tally(state: RunState) -> Tally:
+    members = [member for staffed in state.staff.values() for member in staffed.members]
     roles = dict.fromkeys((member.role for member in members), Usage())
     models = dict.fromkeys((member.agent for member in members), Usage())
-    for (role, model), usage in story.spending.items():
+    for (role, model), usage in state.spending.items():
         roles[role] = roles.get(role, Usage()) + usage
         models[model] = models.get(model, Usage()) + usage
     standings: dict[str, dict[str, str]] = {}
-    for review in (review for turn in story.rounds for review in turn.reviews):
+    for review in (review for turn in state.rounds for review in turn.reviews):
         for finding in review.findings:
             standings.setdefault(review.role, {}).setdefault(finding.id, finding.standing)
         standings.setdefault(review.role, {})
     bases = [
         finding.basis
-        for turn in story.rounds
+        for turn in state.rounds
         for finding in turn.findings
         if finding.basis and finding.standing == "confirmed"
     ]
-    carried = dict.fromkeys(id for staffed in story.staff.values() for id in staffed.lessons)
+    carried = dict.fromkeys(id for staffed in state.staff.values() for id in staffed.lessons)
     cited = dict.fromkeys(word for basis in bases for word in re.findall(r"\w[\w.-]*\w", basis))
     return Tally(
         roles=roles,
         models=models,
-        escalations=tuple(f"{step.step}: {step.signal}" for step in story.escalations),
+        escalations=tuple(f"{step.step}: {step.signal}" for step in state.escalations),
         findings={role: list(found.values()) for role, found in standings.items()},
-        misses=tuple(word.reviewer for word in story.judgements if word.reviewer),
+        misses=tuple(word.reviewer for word in state.judgements if word.reviewer),
         lessons=tuple(carried),
         catches=tuple(id for id in cited if id in carried or re.fullmatch("L[0-9a-f]{8}", id)),
     )

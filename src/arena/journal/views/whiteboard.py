@@ -7,7 +7,7 @@ from arena.core import wording
 from arena.core.events import MAIN
 from arena.core.text import one_line
 from arena.formats.markdown import code, fenced, plain
-from arena.journal.story import Round, Story
+from arena.journal.views.run_state import Round, RunState
 
 DONE, BUSY, WAITING = "✅", "🟡", "⏳"
 _LOG_LINES = 12
@@ -15,34 +15,34 @@ _LOG_LINES = 12
 _REFERENCE = re.compile(r"https?://\S+|(?<![\w./-])[\w./-]+\.[A-Za-z]{1,5}\b(?!\()", re.ASCII)
 
 
-def render(story: Story, *, has_patch: bool) -> str:
-    say = story.task.say
+def render(state: RunState, *, has_patch: bool) -> str:
+    say = state.task.say
     zones = (
-        (say("Task", "任务"), _task(story)),
-        (say("Solver", "执行者"), _solver(story, has_patch)),
-        (say("Reviewers", "评审"), _reviewers(story)),
-        (say("Arena's decision", "Arena 的裁决"), _decision(story)),
+        (say("Task", "任务"), _task(state)),
+        (say("Solver", "执行者"), _solver(state, has_patch)),
+        (say("Reviewers", "评审"), _reviewers(state)),
+        (say("Arena's decision", "Arena 的裁决"), _decision(state)),
     )
-    blocks = [f"# {say('Whiteboard', '白板')} {story.run}"]
-    for number, ((title, body), mark) in enumerate(zip(zones, marks(story), strict=True), 1):
+    blocks = [f"# {say('Whiteboard', '白板')} {state.run}"]
+    for number, ((title, body), mark) in enumerate(zip(zones, marks(state), strict=True), 1):
         blocks += [f"## {number}. {title} {mark}", *filter(None, body)]
     return "\n\n".join(blocks) + "\n"
 
 
-def marks(story: Story) -> tuple[str, str, str, str]:
+def marks(state: RunState) -> tuple[str, str, str, str]:
     """Each zone's state: done, under way, or waiting."""
-    if story.concluded:
+    if state.concluded:
         return (DONE, DONE, DONE, DONE)
-    step = story.activity.step if story.activity else None
+    step = state.activity.step if state.activity else None
     if step in ("check", "review"):
         return (DONE, DONE, BUSY, WAITING)
     return (DONE, WAITING if step in (None, "baseline") else BUSY, WAITING, WAITING)
 
 
-def _task(story: Story) -> Iterator[str]:
-    task, say, settings = story.task, story.task.say, story.settings
+def _task(state: RunState) -> Iterator[str]:
+    task, say, settings = state.task, state.task.say, state.settings
     yield fenced(task.text)
-    checks = dict.fromkeys(c for staffed in story.staff.values() for c in staffed.checks)
+    checks = dict.fromkeys(c for staffed in state.staff.values() for c in staffed.checks)
     limits = [say(f"{code(c)} passes", f"{code(c)} 通过") for c in checks]
     if held := len(settings.get("holdouts", ())):
         limits.append(say(f"{held} held-out check(s) pass", f"{held} 项保留检查通过"))
@@ -51,7 +51,7 @@ def _task(story: Story) -> Iterator[str]:
     limits.append(say(f"at most {rounds} rounds", f"最多 {rounds} 轮"))
     named = _REFERENCE.findall(task.text)
     references = list(dict.fromkeys([*(m.name for m in task.materials), *named]))[:20]
-    answer = story.tier == "simple"
+    answer = state.tier == "simple"
     facts = {
         say("Goal", "目标"): plain(one_line(task.text.partition("\n")[0])),
         say("Deliverable", "交付物"): say("an answer", "一个回答")
@@ -61,21 +61,21 @@ def _task(story: Story) -> Iterator[str]:
         say("References", "参考"): ", ".join(map(code, references)) or say("none", "无"),
     }
     lines = [f"**{name}**: {value}" for name, value in facts.items()]
-    lines += [f"**{say('Route', '路由')}**: {r.tier} ({plain(r.why)})" for r in story.routes]
+    lines += [f"**{say('Route', '路由')}**: {r.tier} ({plain(r.why)})" for r in state.routes]
     yield _list(lines)
     failing = (
-        [t for run in story.baseline.checks if not run.holdout for t in run.failing]
-        if story.baseline
+        [t for run in state.baseline.checks if not run.holdout for t in run.failing]
+        if state.baseline
         else []
     )
     if failing:
         yield say("Failing at the start: ", "开始时已失败：") + ", ".join(map(code, failing[:30]))
 
 
-def _solver(story: Story, has_patch: bool) -> Iterator[str]:
-    say = story.task.say
-    yield _members(story, ("solver", "planner", "answerer"))
-    if story.plan and story.plan.subtasks:
+def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
+    say = state.task.say
+    yield _members(state, ("solver", "planner", "answerer"))
+    if state.plan and state.plan.subtasks:
         header = (
             say("Subtask", "子任务"),
             say("Goal", "目标"),
@@ -83,80 +83,80 @@ def _solver(story: Story, has_patch: bool) -> Iterator[str]:
             say("Check", "检查"),
         )
         yield _table(
-            header, ((s.id, s.goal, ", ".join(s.after), s.check) for s in story.plan.subtasks)
+            header, ((s.id, s.goal, ", ".join(s.after), s.check) for s in state.plan.subtasks)
         )
     log = []
-    for turn in story.rounds:
+    for turn in state.rounds:
         lines = turn.notes[-_LOG_LINES:]
         if turn.proposed:
             changed = ", ".join(turn.proposed.changed[:20]) or say("nothing", "无")
             lines = [*lines, turn.proposed.attempt.summary, say("changed: ", "改动：") + changed]
-        log += [f"{_name(story, turn)}: {plain(one_line(line, 400))}" for line in lines if line]
-    log += [plain(answer.problem) for answer in story.answers if answer.problem]
+        log += [f"{_name(state, turn)}: {plain(one_line(line, 400))}" for line in lines if line]
+    log += [plain(answer.problem) for answer in state.answers if answer.problem]
     yield _list(log)
-    if story.result and story.result.answer:
-        yield fenced(story.result.answer)
+    if state.result and state.result.answer:
+        yield fenced(state.result.answer)
     elif has_patch:
         yield say("**Deliverable**: ", "**交付物**：") + "[change.patch](change.patch)"
 
 
-def _reviewers(story: Story) -> Iterator[str]:
-    say = story.task.say
-    yield _members(story, ("reviewer",))
+def _reviewers(state: RunState) -> Iterator[str]:
+    say = state.task.say
+    yield _members(state, ("reviewer",))
     header = say("Round|Id|Severity|Standing|Where|Finding", "轮次|编号|级别|认定|位置|问题")
     yield _table(
         header.split("|"),
         (
             (
-                _name(story, turn),
+                _name(state, turn),
                 f.id,
                 f.severity,
-                wording.standing(f.standing, story.task),
+                wording.standing(f.standing, state.task),
                 wording.place(f),
                 f.title,
             )
-            for turn in story.rounds
+            for turn in state.rounds
             for f in turn.findings
         ),
     )
     yield _list(
-        f"{_name(story, turn)}, {plain(review.role or review.reviewer)}: "
+        f"{_name(state, turn)}, {plain(review.role or review.reviewer)}: "
         + say(f"{len(review.findings)} finding(s)", f"{len(review.findings)} 个问题")
-        for turn in story.rounds
+        for turn in state.rounds
         for review in turn.reviews
     )
 
 
-def _decision(story: Story) -> Iterator[str]:
-    say = story.task.say
-    decided = [(turn, turn.decided) for turn in story.rounds if turn.decided]
+def _decision(state: RunState) -> Iterator[str]:
+    say = state.task.say
+    decided = [(turn, turn.decided) for turn in state.rounds if turn.decided]
     yield _table(
         say("Round|Score|Convergence", "轮次|得分|收敛情况").split("|"),
-        ((_name(story, turn), d.score, wording.decision(d, story.task)) for turn, d in decided),
+        ((_name(state, turn), d.score, wording.decision(d, state.task)) for turn, d in decided),
     )
-    yield _list(plain(f"{e.why} → {e.step} {e.to}") for e in story.escalations)
-    if result := story.result:
-        yield f"**{wording.status(result.status, story.task)}**: {plain(result.message)}"
-        facts = [*wording.test_lines(result.tests, story.task), *result.notes]
-        facts.append(f"{wording.spend(result.usage, story.task)}, {story.seconds:.0f} s")
+    yield _list(plain(f"{e.why} → {e.step} {e.to}") for e in state.escalations)
+    if result := state.result:
+        yield f"**{wording.status(result.status, state.task)}**: {plain(result.message)}"
+        facts = [*wording.test_lines(result.tests, state.task), *result.notes]
+        facts.append(f"{wording.spend(result.usage, state.task)}, {state.seconds:.0f} s")
         yield _list(map(plain, facts))
     elif decided:
         yield say("**Next instruction**: mend these.", "**下一步指令**：修复以下问题。")
         yield _list(f"{f.id} {plain(f.title)}" for f in decided[-1][1].open)
-    for word in story.judgements:
+    for word in state.judgements:
         verdict = say("accepted", "已接受") if word.accepted else say("rejected", "已驳回")
         yield f"**{say('The user', '用户')}**: {verdict}. {plain(word.reason)}"
 
 
-def _members(story: Story, seats: tuple[str, ...]) -> str:
-    members = (m for staffed in story.staff.values() for m in staffed.members if m.seat in seats)
+def _members(state: RunState, seats: tuple[str, ...]) -> str:
+    members = (m for staffed in state.staff.values() for m in staffed.members if m.seat in seats)
     return _list(
         dict.fromkeys(f"**{plain(m.name)}** ({code(m.agent)}): {plain(m.why)}" for m in members)
     )
 
 
-def _name(story: Story, turn: Round) -> str:
-    name = story.task.say(f"round {turn.number}", f"第 {turn.number} 轮")
+def _name(state: RunState, turn: Round) -> str:
+    name = state.task.say(f"round {turn.number}", f"第 {turn.number} 轮")
     return name if turn.scope == MAIN else f"{turn.scope} {name}"
 
 
