@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.chat import Message, Request, ToolCall
-from arena.models import anthropic_wire, openai_wire, status
-from arena.models.endpoint import Endpoint
+from arena.models import openai_wire
+from arena.models.hosted import anthropic_wire, status
+from arena.models.hosted.endpoint import Endpoint
 
 KEYS = st.sampled_from(
     [

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from arena.core.chat import Abilities
 from arena.core.errors import UsageError
+from arena.models.local.source import best_gguf
 from arena.models.registry import describe
-from arena.models.source import best_gguf
 from arena.settings import Home, Settings
 from tests.models.helpers import model
 
@@ -102,7 +102,7 @@ for spec in ("local", "openai:m", "anthropic:m"):
     model(spec, base_url="{URL}")
 print(*sys.modules)"""
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "arena.models.local" in loaded
+    assert "arena.models.local.model" in loaded
     heavy = {"openai", "anthropic", "httpx2", "xllamacpp", "numpy", "genai_prices", "rich"}
     assert not heavy & loaded
 

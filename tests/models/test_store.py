@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.errors import SetupError, UsageError
-from arena.models import convert, source, store
+from arena.models.local import convert, source, store
 from tests.models.hub import serve, tiny_llama
 
 GGUF = {"m-q8_0.gguf": b"GGUF eight", "m-q4_0.gguf": b"GGUF four bits"}

@@ -15,7 +15,7 @@ from arena.checks.builtin.service import plan
 from arena.contest.platforms import key
 from arena.core.task import KINDS
 from arena.engine.batch import columns
-from arena.models.endpoint import PROVIDERS
+from arena.models.hosted.endpoint import PROVIDERS
 from arena.roles import lessons, matrix, role, template
 from tests.surface import shapes
 

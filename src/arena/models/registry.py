@@ -7,7 +7,7 @@ from dataclasses import replace
 from arena.core.chat import Abilities, Model
 from arena.core.errors import UsageError
 from arena.core.text import one_line
-from arena.models import endpoint
+from arena.models.hosted import endpoint
 from arena.settings import Home, Settings
 
 _FORMS = "openai:NAME, deepseek:NAME, anthropic:NAME, ollama:NAME, local or local:HUB_ID_OR_PATH"
@@ -17,12 +17,12 @@ def open_model(spec: str, settings: Settings, home: Home, notify: Callable[[str]
     """Check the spec and return at once: nothing is imported, fetched or loaded until needed."""
     provider, name = _split(spec)
     if provider == "local":
-        from arena.models import local, source
+        from arena.models.local import model, source
 
         found = source.find(name, home.models)
-        abilities = replace(_overridden(local.ABILITIES, settings), vision=False)
-        return local.Local(spec.strip(), found, abilities, settings.request_timeout, notify)
-    from arena.models.hosted import Hosted
+        abilities = replace(_overridden(model.ABILITIES, settings), vision=False)
+        return model.Local(spec.strip(), found, abilities, settings.request_timeout, notify)
+    from arena.models.hosted.model import Hosted
 
     place = endpoint.find(provider, name, settings)
     return Hosted(place, _overridden(endpoint.abilities(place), settings), settings)
@@ -38,7 +38,7 @@ def describe(spec: str, settings: Settings, home: Home) -> str:
     """One line about the model, without the network. Raises as `open_model` does."""
     provider, name = _split(spec)
     if provider == "local":
-        from arena.models import source
+        from arena.models.local import source
 
         return f"{spec.strip()}: {source.find(name, home.models).describe()}"
     place = endpoint.find(provider, name, settings)

@@ -54,8 +54,8 @@ def fetch_encoder(home: Home, notify: Notify) -> "Encoder | None":
 
 
 def _download(folder: Path, notify: Notify) -> None:
-    from arena.models.hub import Repository
-    from arena.models.progress import progress
+    from arena.models.local.hub import Repository
+    from arena.models.local.progress import progress
 
     repository = Repository(MODEL)
     if missing := [name for name in _FILES if name not in repository.files]:

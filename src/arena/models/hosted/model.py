@@ -9,10 +9,11 @@ import msgspec
 from arena.core.budget import Usage
 from arena.core.chat import Abilities, Reply, Request
 from arena.core.errors import ProviderError
-from arena.models import anthropic_wire, openai_wire, prices, wire
-from arena.models.endpoint import Endpoint
+from arena.models import openai_wire, wire
 from arena.models.errors import BadRequest
-from arena.models.transport import Transport
+from arena.models.hosted import anthropic_wire, prices
+from arena.models.hosted.endpoint import Endpoint
+from arena.models.hosted.transport import Transport
 from arena.settings import Settings
 
 _DEEPSEEK_REFUSES = frozenset({"json_schema", "missing_reasoning", "seed"})

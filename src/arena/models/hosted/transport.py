@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from arena.core.errors import Cancelled, ProviderError, SetupError
 from arena.core.text import one_line
-from arena.models import status
-from arena.models.endpoint import Endpoint
 from arena.models.errors import Transient
+from arena.models.hosted import status
+from arena.models.hosted.endpoint import Endpoint
 from arena.models.wire import encode
 from arena.system.waiting import abandoned, wait_for
 

@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from arena.core.errors import Cancelled, SetupError, UsageError, is_disk_full
-from arena.models import hub
-from arena.models.progress import progress
-from arena.models.source import Origin, Source, best_gguf, size
+from arena.models.local import hub
+from arena.models.local.progress import progress
+from arena.models.local.source import Origin, Source, best_gguf, size
 from arena.system.waiting import abandoned
 
 Notify = Callable[[str], None]
@@ -77,7 +77,7 @@ def _downloaded(repository: hub.Repository, staging: Path, notify: Notify) -> Pa
             f"{repository.name} holds neither a model in one GGUF file nor model.safetensors",
             "Choose another, or download it yourself and give --model local:FILE.gguf",
         )
-    from arena.models import convert
+    from arena.models.local import convert
 
     for name in _SMALL_FILES:
         if name in repository.files:
@@ -98,7 +98,7 @@ def _download(
 
 
 def _converted(folder: Path, staging: Path, label: str, notify: Notify) -> Path:
-    from arena.models import convert
+    from arena.models.local import convert
 
     total = sum(file.stat().st_size for file in folder.glob("model*.safetensors"))
     _need_room(staging.parent, total * _CONVERTED_SHARE, label)

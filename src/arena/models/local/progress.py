@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from arena.core.errors import Cancelled
-from arena.models.source import size
+from arena.models.local.source import size
 from arena.system.waiting import abandoned
 
 Advance = Callable[[int], None]

@@ -10,9 +10,10 @@ from arena.core.budget import Usage
 from arena.core.chat import Abilities, Message, Reply, Request
 from arena.core.errors import ProviderError
 from arena.core.text import one_line
-from arena.models import openai_wire, runtime, wire
+from arena.models import openai_wire, wire
 from arena.models.errors import PromptTooLong
-from arena.models.source import Source
+from arena.models.local import runtime
+from arena.models.local.source import Source
 from arena.system.waiting import holding
 
 ABILITIES = Abilities(context_tokens=8192, tools=False, prefills=True)
@@ -42,7 +43,7 @@ class Local:
         with holding(self._lock):
             if self._runtime is None:
                 if (file := self._source.ready()) is None:
-                    from arena.models import store
+                    from arena.models.local import store
 
                     # A machine that cannot run the model should learn so before the download.
                     runtime.library()

@@ -8,8 +8,8 @@ from typing import Any
 
 from arena.core.errors import ArenaError, ProviderError, UsageError
 from arena.core.text import one_line
-from arena.models.endpoint import Endpoint
 from arena.models.errors import BadRequest, PromptTooLong, Transient
+from arena.models.hosted.endpoint import Endpoint
 
 _TOO_LONG = r"context.{0,12}(length|window|size)|prompt is too long"
 _NO_MODEL = r"model.{0,80}(not exist|not found)|(invalid|unknown|not a valid) model|model_not_found"

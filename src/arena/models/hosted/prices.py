@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from arena.models.endpoint import Endpoint
+from arena.models.hosted.endpoint import Endpoint
 from arena.models.wire import Tokens
 from arena.settings import Price
 

@@ -1,0 +1,1 @@
+"""Downloads, converts and runs the embedded model."""
