@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.task import Task
-from arena.roles.adding import add
-from arena.roles.hiring import shortlist
+from arena.roles.importing.adding import add
 from arena.roles.library import Library
+from arena.roles.search.hiring import shortlist
 from arena.settings import Home
 from benchmarks.shares import share
 

@@ -1,6 +1,6 @@
 """Small role libraries with the irregularities of published ones."""
 
-from arena.roles.adding import add
+from arena.roles.importing.adding import add
 from arena.roles.library import Library
 from arena.settings import Home
 from tests.support.project import Repo

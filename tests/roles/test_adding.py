@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
 from arena.core.text import estimate_tokens
-from arena.roles.adding import add, remove
 from arena.roles.expertise import expertise
+from arena.roles.importing.adding import add, remove
 from arena.settings import Home
 from tests.roles.samples import CRAFTS, ODD, ODD_IDS, added, folder, library, role, savings
 from tests.support.project import Repo

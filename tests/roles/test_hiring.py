@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
 from arena.core.task import Task
-from arena.roles.adding import add
-from arena.roles.hiring import by_duties, rank, shortlist
+from arena.roles.importing.adding import add
 from arena.roles.library import Library
-from arena.roles.model import fetch_encoder
+from arena.roles.search.embedding_model import fetch_encoder
+from arena.roles.search.hiring import by_duties, rank, shortlist
 from arena.settings import Home
 from tests.roles.samples import CRAFTS, added, folder, library, role
 

@@ -15,7 +15,7 @@ from arena.journal import chain, receipt
 from arena.journal.database import Sqlite
 from arena.journal.journal import Journal
 from arena.journal.views.summary import Summary
-from arena.roles import lessons, shelf
+from arena.roles import installed, lessons
 from tests.surface import shapes
 
 _SOURCE = Path(arena.__file__).parent
@@ -52,7 +52,7 @@ def promises():
         **{name: record for record, name in parts.items()},
         **{f"the event {kind}": record for kind, record in events().items()},
         "a row of the table runs": Summary,
-        "a library's index.json": shelf.Index,
+        "a library's index.json": installed.Index,
         "practice.json": practice._Book,
         "a hook's mark": Mark,
         "an order in Temporal": workflow.Order,

@@ -63,7 +63,7 @@ def show(role_id: str, language: Language, max_tokens: int | None, as_json: bool
 @json_option
 def add(source: str, name: str | None, words_only: bool, as_json: bool) -> None:
     """Add the roles in a folder, a zip or tar archive, or a git URL."""
-    from arena.roles import adding
+    from arena.roles.importing import adding
 
     added = adding.add(Home.find(), source, name=name, words_only=words_only, notify=tell)
     for fault in added.skipped:
@@ -81,7 +81,7 @@ def add(source: str, name: str | None, words_only: bool, as_json: bool) -> None:
 @json_option
 def hire(text: str, limit: int, as_json: bool) -> None:
     """Rank the roles that fit a task, best first. `-` reads the task from stdin."""
-    from arena.roles.hiring import shortlist
+    from arena.roles.search.hiring import shortlist
 
     task = Task.of(read_task(text))
     if not task.text:
@@ -106,7 +106,7 @@ def hire(text: str, limit: int, as_json: bool) -> None:
 @json_option
 def remove(library: str, as_json: bool) -> None:
     """Remove an added library. Its source is left alone."""
-    from arena.roles import adding
+    from arena.roles.importing import adding
 
     adding.remove(Home.find(), library)
     if as_json:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from arena.formats.terms import rarity, terms
 from arena.roles.role import Role
 from arena.roles.staffing import CHIEF
-from arena.roles.words import rarity, terms
 
 # Words that any complaint may hold, whatever it is about.
 _VAGUE = "work wrong bad missing fails broken code change problem issue use make 问题 没有 不好"

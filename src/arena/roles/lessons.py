@@ -14,9 +14,9 @@ from arena.core.errors import UsageError
 from arena.core.task import KINDS, Task
 from arena.core.text import one_line, printable
 from arena.formats.encoding import decode
+from arena.formats.terms import rarity, terms, words
 from arena.roles.header import read_header
 from arena.roles.template import normal_id
-from arena.roles.words import rarity, terms, words
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -11,9 +11,9 @@ from arena.core.errors import UsageError
 from arena.core.text import Language, estimate_tokens
 from arena.roles import lessons, sections
 from arena.roles.expertise import expertise
+from arena.roles.installed import Imported, InstalledLibrary, installed_paths, read_installed
 from arena.roles.matrix import Matrix, read_matrix
 from arena.roles.role import SEATS, Role, narrowed
-from arena.roles.shelf import Imported, Shelf, read_shelf, shelf_paths
 from arena.roles.template import RoleFile, inherit, normal_id, read_role, render
 from arena.settings import Home
 
@@ -82,8 +82,8 @@ class Library:
         return read_matrix(self._matrices, self.get)
 
     @cached_property
-    def shelves(self) -> dict[str, Shelf]:
-        return {path.name: read_shelf(path) for path in shelf_paths(self.home.libraries)}
+    def shelves(self) -> dict[str, InstalledLibrary]:
+        return {path.name: read_installed(path) for path in installed_paths(self.home.libraries)}
 
     @cached_property
     def imported(self) -> dict[str, Imported]:

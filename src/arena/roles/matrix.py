@@ -22,7 +22,7 @@ _SEATS: dict[str, Seat] = {
 
 
 @dataclass(frozen=True)
-class Row:
+class MatrixRow:
     """In a phase, an empty `solver` or `understudy` leaves the seat to the kind's."""
 
     solver: str = ""
@@ -33,8 +33,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Matrix:
-    kinds: dict[str, Row] = field(default_factory=dict)
-    phases: dict[str, Row] = field(default_factory=dict)
+    kinds: dict[str, MatrixRow] = field(default_factory=dict)
+    phases: dict[str, MatrixRow] = field(default_factory=dict)
     # A specialist listed here joins only a task that mentions one of its words.
     cues: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -68,13 +68,13 @@ class _File:
             matrix.cues[self._role(name, "reviewer", place)] = self._list(words, place)
 
     def _merge_rows(
-        self, tables: dict[str, Any], group: str, names: tuple[str, ...], rows: dict[str, Row]
+        self, tables: dict[str, Any], group: str, names: tuple[str, ...], rows: dict[str, MatrixRow]
     ) -> None:
         table = self._table(tables.get(group, {}), (group,), ("all", *names))
         shared = self._fields(table.get("all", {}), (group, "all"))
         for name in names:
             own = self._fields(table.get(name, {}), (group, name))
-            rows[name] = replace(rows.get(name, Row()), **(shared | own))
+            rows[name] = replace(rows.get(name, MatrixRow()), **(shared | own))
 
     def _fields(self, values: object, place: tuple[str, ...]) -> dict[str, Any]:
         fields: dict[str, Any] = {}

@@ -8,7 +8,7 @@ from arena.core.errors import UsageError
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
 from arena.roles.library import Library
-from arena.roles.matrix import Row
+from arena.roles.matrix import MatrixRow
 from arena.roles.role import EVIDENCE, Role, Seat
 
 CHIEF = "reality-checker"
@@ -111,7 +111,7 @@ class _Office:
         """The solver with the expertise of an imported role that clearly fits, if one does."""
         if not self.library.shelves or "/" in host.id:
             return None
-        from arena.roles.hiring import rank
+        from arena.roles.search.hiring import rank
 
         for match in rank(self.library, self.task, limit=3).clear:
             role = self.library.get(f"{host.id}+{match.id}")
@@ -138,7 +138,7 @@ class _Office:
         why = self.task.say("named by the user", "由用户指定")
         return tuple(self.hire(role, why) for role in roles)
 
-    def reviewers(self, row: Row) -> tuple[Hire, ...]:
+    def reviewers(self, row: MatrixRow) -> tuple[Hire, ...]:
         hires = {role.id: self.hire(role, self.usual) for role in self._served(row.reviewers)}
         if not hires:
             why = self.task.say("the chief reviewer needs only the diff", "首席评审只需要改动本身")

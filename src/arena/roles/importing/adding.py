@@ -10,11 +10,19 @@ import msgspec
 
 from arena.core.errors import UsageError
 from arena.core.text import printable
-from arena.roles.foreign import Found, harvest
-from arena.roles.index import Text, Vectors, Words
-from arena.roles.model import Notify, fetch_encoder
-from arena.roles.shelf import FORMAT, INDEX, Imported, Index, read_shelf, shelf_paths, text_path
-from arena.roles.sources import Source, obtain
+from arena.roles.importing.foreign import FoundRoles, harvest
+from arena.roles.importing.sources import LibrarySource, obtain
+from arena.roles.installed import (
+    FORMAT,
+    INDEX,
+    Imported,
+    Index,
+    installed_paths,
+    read_installed,
+    text_path,
+)
+from arena.roles.search.embedding_model import Notify, fetch_encoder
+from arena.roles.search.index import Text, Vectors, Words
 from arena.roles.staging import publish, staging
 from arena.settings import Home
 
@@ -65,22 +73,22 @@ def add(
 
 def remove(home: Home, name: str) -> None:
     with staging(home.libraries) as scratch:
-        names = [path.name for path in shelf_paths(home.libraries)]
+        names = [path.name for path in installed_paths(home.libraries)]
         if name not in names:
             remedy = f"Choose from {', '.join(names)}" if names else "None has been added"
             raise UsageError(f"There is no library `{name}`", remedy)
         (home.libraries / name).rename(scratch / name)
 
 
-def _free_name(home: Home, source: Source, roles: Sequence[Found]) -> str:
+def _free_name(home: Home, source: LibrarySource, roles: Sequence[FoundRoles]) -> str:
     """Two libraries may both come in a folder called `agents`; neither replaces the other."""
     names = (source.name if n == 1 else f"{source.name}-{n}" for n in count(1))
     return next(name for name in names if _replaceable(home.libraries / name, source, roles))
 
 
-def _replaceable(path: Path, source: Source, roles: Sequence[Found]) -> bool:
+def _replaceable(path: Path, source: LibrarySource, roles: Sequence[FoundRoles]) -> bool:
     try:
-        old = read_shelf(path).index
+        old = read_installed(path).index
     except (FileNotFoundError, UsageError):
         return True
     before = {(role.stem, role.name) for role in old.roles}
@@ -88,7 +96,7 @@ def _replaceable(path: Path, source: Source, roles: Sequence[Found]) -> bool:
     return old.source == source.origin or len(kept) >= 0.8 * len(before)
 
 
-def _write(folder: Path, name: str, origin: str, found: Sequence[Found]) -> list[Text]:
+def _write(folder: Path, name: str, origin: str, found: Sequence[FoundRoles]) -> list[Text]:
     folder.mkdir()
     roles: list[Imported] = []
     texts = []

@@ -38,7 +38,7 @@ class Index:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class InstalledLibrary:
     """One library. Row n of the index, of the words and of the vectors is the same role."""
 
     path: Path
@@ -52,19 +52,19 @@ def text_path(folder: Path, row: int) -> Path:
     return folder / f"{row}.md"
 
 
-def shelf_paths(libraries: Path) -> list[Path]:
+def installed_paths(libraries: Path) -> list[Path]:
     """A name that starts with a dot is a library still being added."""
     return sorted(index.parent for index in libraries.glob(f"[!.]*/{INDEX}"))
 
 
-def read_shelf(path: Path) -> Shelf:
+def read_installed(path: Path) -> InstalledLibrary:
     try:
         index = msgspec.json.decode((path / INDEX).read_bytes(), type=Index)
     except (msgspec.DecodeError, UnicodeDecodeError):
         index = None
     if index is None or index.format != FORMAT:
         raise damaged(path)
-    return Shelf(path, index)
+    return InstalledLibrary(path, index)
 
 
 def damaged(path: Path) -> UsageError:

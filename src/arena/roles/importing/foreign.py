@@ -11,9 +11,9 @@ from arena.core.errors import UsageError
 from arena.core.text import language_of, one_line, printable
 from arena.formats.encoding import decode
 from arena.roles.header import Header, has_header, read_header
+from arena.roles.installed import Imported
 from arena.roles.lessons import is_entry
 from arena.roles.role import TOOLS
-from arena.roles.shelf import Imported
 
 _NOT_ROLES = {"commands", "integrations", "skills", "node_modules", "output-styles"}
 MAX_ROLE_BYTES = 1_000_000
@@ -26,14 +26,14 @@ _TOOL_NAMES = {
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundRoles:
     role: Imported
     body: str
 
 
 @dataclass(frozen=True)
 class Harvest:
-    roles: tuple[Found, ...]
+    roles: tuple[FoundRoles, ...]
     # Files that look like roles and could not be read, each with its cause.
     faults: tuple[str, ...]
 
@@ -94,7 +94,7 @@ def _ids(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
     return {p: id if taken[id] == 1 else str(p.with_suffix("")) for p, id in ids.items()}
 
 
-def _found(id: str, header: Header) -> Found:
+def _found(id: str, header: Header) -> FoundRoles:
     description = one_line(header.text("description").replace("\\n", " "), 1000)
     role = Imported(
         id=id,
@@ -103,7 +103,7 @@ def _found(id: str, header: Header) -> Found:
         language=language_of(description),
         tools=_tools(header),
     )
-    return Found(role, header.body)
+    return FoundRoles(role, header.body)
 
 
 def _tools(header: Header) -> tuple[str, ...] | None:

@@ -15,15 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.task import Task
-from arena.roles.index import Floats, Text, Vectors, Words, key, unit
+from arena.formats.terms import stem, words
+from arena.roles.installed import Imported, InstalledLibrary, damaged
 from arena.roles.library import Library
-from arena.roles.model import stored_encoder
 from arena.roles.role import Role
-from arena.roles.shelf import Imported, Shelf, damaged
-from arena.roles.words import stem, words
+from arena.roles.search.embedding_model import stored_encoder
+from arena.roles.search.index import Floats, Text, Vectors, Words, key, unit
 
 if TYPE_CHECKING:
-    from arena.roles.encoder import Encoder
+    from arena.roles.search.encoder import Encoder
 
 # Tuned on benchmarks/data/hiring-tuning.jsonl.
 _SHARED, _TRANSLATED, _TRANSLATED_ACROSS = 0.025, 0.025, 0.05
@@ -136,7 +136,7 @@ def _ends(text: str) -> str:
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _read(shelf: Shelf) -> tuple[Words, Vectors | None]:
+def _read(shelf: InstalledLibrary) -> tuple[Words, Vectors | None]:
     try:
         return Words.read(shelf.path), Vectors.read(shelf.path)
     except (FileNotFoundError, ValueError, KeyError, EOFError, zipfile.BadZipFile):

@@ -16,7 +16,7 @@ from typing import IO
 
 from arena.core.errors import UsageError
 from arena.formats.encoding import decode
-from arena.roles.foreign import MAX_ROLE_BYTES
+from arena.roles.importing.foreign import MAX_ROLE_BYTES
 from arena.workspace.git import GitError, git
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
@@ -28,7 +28,7 @@ _CLASHES = (FileExistsError, IsADirectoryError, NotADirectoryError)
 
 
 @dataclass(frozen=True)
-class Source:
+class LibrarySource:
     path: Path
     # What to call the library, and where it came from, without any password.
     name: str
@@ -43,12 +43,12 @@ class _Member:
     open: Callable[[], IO[bytes] | None]
 
 
-def obtain(given: str, scratch: Path) -> Source:
+def obtain(given: str, scratch: Path) -> LibrarySource:
     """Only reads a folder or a file. Anything else is unpacked or cloned into `scratch`."""
     if _URL.match(given):
         origin = re.sub(r"(?<=://)[^/]*@", "", given)
         _clone(given, origin, scratch)
-        return Source(scratch, _plain(re.split("[/:]", origin.rstrip("/"))[-1]), origin)
+        return LibrarySource(scratch, _plain(re.split("[/:]", origin.rstrip("/"))[-1]), origin)
     path = Path(given).expanduser().resolve()
     if not given.strip() or not (path.is_dir() or path.is_file()):
         raise UsageError(
@@ -58,10 +58,10 @@ def obtain(given: str, scratch: Path) -> Source:
     if (path / "HEAD").is_file() and (path / "objects").is_dir():
         _clone(str(path), str(path), scratch)
     elif path.is_dir() or path.suffix.lower() == ".md":
-        return Source(path, _package_name(path) or _folder_name(path), str(path))
+        return LibrarySource(path, _package_name(path) or _folder_name(path), str(path))
     else:
         _unpack(path, scratch)
-    return Source(scratch, _package_name(scratch) or _folder_name(path), str(path))
+    return LibrarySource(scratch, _package_name(scratch) or _folder_name(path), str(path))
 
 
 def _plain(name: str) -> str:

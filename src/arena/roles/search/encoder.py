@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from arena.roles.index import Floats, unit
+from arena.roles.search.index import Floats, unit
 
 Halves = NDArray[np.uint16]
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.formats.terms import rarity, stem, terms, words
 from arena.roles.sections import without_code
-from arena.roles.words import rarity, stem, terms, words
 
 if TYPE_CHECKING:
-    from arena.roles.encoder import Encoder
+    from arena.roles.search.encoder import Encoder
 
 Floats = NDArray[np.float32]
 Keys = NDArray[np.uint32]

@@ -10,7 +10,7 @@ from arena.roles.staging import publish, staging
 from arena.settings import Home
 
 if TYPE_CHECKING:
-    from arena.roles.encoder import Encoder
+    from arena.roles.search.encoder import Encoder
 
 Notify = Callable[[str], None]
 
@@ -69,6 +69,6 @@ def _download(folder: Path, notify: Notify) -> None:
 
 @lru_cache(maxsize=1)
 def _load(folder: Path) -> "Encoder":
-    from arena.roles.encoder import Encoder
+    from arena.roles.search.encoder import Encoder
 
     return Encoder(folder)

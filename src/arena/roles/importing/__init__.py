@@ -1,0 +1,1 @@
+"""Imports libraries of roles that were written for other tools."""

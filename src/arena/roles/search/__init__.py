@@ -1,0 +1,1 @@
+"""Ranks roles for a task by their words and by sentence vectors."""
