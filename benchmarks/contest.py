@@ -25,7 +25,7 @@ from arena.contest.platforms.key import read_key, spans_of_fix
 from arena.contest.platforms.practice import Penalties, Practice
 from arena.contest.play import Limits, play
 from arena.contest.strategy import Strategy
-from arena.history.repository import Repository
+from arena.trace.repository import Repository
 
 
 def key_rows(arguments, repo):

@@ -18,11 +18,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.errors import ArenaError
-from arena.history.records import Trace
-from arena.history.repository import Repository
-from arena.history.source import path_weight
-from arena.history.trace import trace
 from arena.settings import Home
+from arena.trace.records import Trace
+from arena.trace.repository import Repository
+from arena.trace.source import path_weight
+from arena.trace.trace import trace
 from benchmarks.shares import share
 from training.trace.cases import Case, find_clone, read_cases
 

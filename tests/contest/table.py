@@ -10,10 +10,10 @@ from arena.contest.records import Rules
 from arena.contest.scan import list_commits, scan_batch
 from arena.contest.store import Contest
 from arena.contest.view import overview
-from arena.history.repository import Repository
 from arena.journal.journal import Journal
 from arena.journal.keys import Keys
 from arena.settings import Home
+from arena.trace.repository import Repository
 from tests.drills.contest_story import tell, write_key
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from arena.agents.tracer_claims import Checked, adopt
 from arena.contest import crew, leases, review, scan, service
 from arena.contest.findings import faults_of
 from arena.contest.records import Rules, Sifted, Traced
@@ -14,14 +13,15 @@ from arena.contest.service import Advisor, Contest, Terms, list_commits, scan_ba
 from arena.core.budget import Budget
 from arena.core.errors import ProviderError, UsageError
 from arena.core.record import records
-from arena.history.cwe import NO_SIGNAL, UNSPECIFIC
-from arena.history.records import Weakness
-from arena.history.repository import Repository
-from arena.history.sift import read_commits
-from arena.history.trace import trace
 from arena.journal.journal import Journal
 from arena.models.registry import open_model
 from arena.settings import Home, Settings
+from arena.trace.cwe import NO_SIGNAL, UNSPECIFIC
+from arena.trace.model.claims import Checked, adopt
+from arena.trace.records import Weakness
+from arena.trace.repository import Repository
+from arena.trace.sift import read_commits
+from arena.trace.trace import trace
 from tests.drills.contest_story import FAULTS, function
 from tests.support.scripted import Scripted, call, error
 

@@ -27,9 +27,9 @@ from arena.contest.records import Sifted, Traced
 from arena.contest.store import Contest
 from arena.contest.team.board import Board
 from arena.core.record import records
-from arena.history.repository import Repository
 from arena.journal.opening import open_journal
 from arena.settings import Home, Settings
+from arena.trace.repository import Repository
 from arena.workspace.project import Project
 from tests.drills.contest_stage import TeamServer, clean_environment, served, until
 from tests.drills.contest_story import tell, write_key

@@ -8,10 +8,10 @@ from arena.engine import cargo
 from arena.engine.cargo import Cargo, Files, fetch_files
 from arena.fleet import histories
 from arena.fleet.environments import store_of
-from arena.history.repository import Repository
 from arena.journal.journal import Journal
 from arena.journal.keys import Keys
 from arena.journal.log import Altered
+from arena.trace.repository import Repository
 from arena.workspace.project import Project
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import Store

@@ -20,9 +20,9 @@ from arena.contest.records import Found, Traced
 from arena.contest.team import progress
 from arena.core.evidence import Artifact
 from arena.engine import health, receipts
-from arena.history.records import Location
 from arena.mcp.server import Server
 from arena.mcp.terms import Terms
+from arena.trace.records import Location
 from tests.support.cast import NO_FINDINGS
 from tests.support.project import Repo
 from tests.surface import command_line, keepsake, scene, shapes

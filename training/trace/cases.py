@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from arena.history import messages
-from arena.history.repository import Commit, Repository
+from arena.trace import messages
+from arena.trace.repository import Commit, Repository
 
 OTHERS = "other-projects"
 MORE = "same-projects"

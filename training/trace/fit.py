@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.history.rank import Weights, scaled
+from arena.trace.rank import Weights, scaled
 
 Floats = NDArray[np.float64]
 

@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from arena.history import rank
-from arena.history.features import Evidence
-from arena.history.lineage import follow
-from arena.history.repository import Repository
-from arena.history.sites import find_sites
-from arena.history.topics import Subjects
+from arena.trace import rank
+from arena.trace.evidence.features import Evidence
+from arena.trace.evidence.topics import Subjects
+from arena.trace.lineage import follow
+from arena.trace.repository import Repository
+from arena.trace.sites import find_sites
 from benchmarks.shares import share
 from training.trace.cases import (
     MORE,

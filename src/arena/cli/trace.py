@@ -12,9 +12,9 @@ from arena.core.budget import Usage
 from arena.core.codec import dump
 from arena.core.errors import ProviderError, UsageError
 from arena.core.text import one_line
-from arena.history.records import Location, Origin, Spot, Trace, Weakness
-from arena.history.repository import Repository
-from arena.history.trace import trace as trace_fix
+from arena.trace.records import Location, Origin, Spot, Trace, Weakness
+from arena.trace.repository import Repository
+from arena.trace.trace import trace as trace_fix
 
 
 @click.command("trace")
@@ -57,8 +57,8 @@ def trace(
 def _tracer(
     repo: Repository, spec: str, base_url: str | None
 ) -> Callable[[Trace], tuple[Trace, Usage]]:
-    from arena.agents.tracer import refine
     from arena.models.registry import open_model
+    from arena.trace.model.tracer import refine
 
     home = settings.Home.find()
     # The repository studied is not asked for settings: it may be anyone's.

@@ -23,8 +23,8 @@ from arena.contest.worker import Orders
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.text import one_line
-from arena.history.repository import Repository
 from arena.settings import Home, Settings
+from arena.trace.repository import Repository
 from arena.workspace.process import Launch, started
 
 # A platform's script may keep its credential under any name, so only these are passed on.

@@ -20,10 +20,10 @@ from arena.contest.scan import list_commits
 from arena.contest.state import State
 from arena.contest.store import Contest
 from arena.core.errors import UsageError
-from arena.history.repository import Repository
 from arena.journal.journal import Journal
 from arena.journal.log import without_secrets
 from arena.journal.opening import open_journal
+from arena.trace.repository import Repository
 from arena.workspace.project import STATE, Project
 
 _PRACTICE = f"{STATE}/practice.json"

@@ -6,9 +6,9 @@ from dataclasses import replace
 from arena.contest.candidate import Option
 from arena.contest.records import Found, Proposal
 from arena.core.text import one_line
-from arena.history import source
-from arena.history.cwe import NO_SIGNAL
-from arena.history.records import Fault, Location, Origin, Trace, Weakness
+from arena.trace import source
+from arena.trace.cwe import NO_SIGNAL
+from arena.trace.records import Fault, Location, Origin, Trace, Weakness
 
 _MOST = (4, 5, 4)
 # A part of a fix is a fault of its own if it is this much of the fix and has another origin.

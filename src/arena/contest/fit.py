@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from arena.contest.platform import Challenge
-from arena.history.messages import words
+from arena.trace.messages import words
 
 NAMED = 4.0
 _FOLDER, _UNSTATED = 0.3, 0.1

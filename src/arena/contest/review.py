@@ -12,7 +12,7 @@ from arena.contest.store import Contest
 from arena.contest.team.progress import Outcome
 from arena.core.errors import UsageError
 from arena.core.text import one_line, printable
-from arena.history.repository import Repository
+from arena.trace.repository import Repository
 
 
 def find(state: State, name: str) -> Candidate:

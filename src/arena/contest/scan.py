@@ -17,11 +17,11 @@ from arena.core.budget import Budget, Usage
 from arena.core.chat import Model
 from arena.core.errors import ArenaError, ProviderError
 from arena.core.text import one_line, printable
-from arena.history import source
-from arena.history.records import Trace
-from arena.history.repository import Commit, Repository
-from arena.history.sift import is_layout_only, read_commits, security_signal
-from arena.history.trace import trace
+from arena.trace import source
+from arena.trace.records import Trace
+from arena.trace.repository import Commit, Repository
+from arena.trace.sift import is_layout_only, read_commits, security_signal
+from arena.trace.trace import trace
 
 _MOST_FILES = 8
 # A commit that has taken this many workers down with it goes to a person.
@@ -135,7 +135,7 @@ def _trace(
 def _refined(
     state: State, repo: Repository, found: Trace, advisor: Advisor, lease: Lease
 ) -> tuple[Trace, Usage]:
-    from arena.agents.tracer import refine
+    from arena.trace.model.tracer import refine
 
     # Workers that trace at the same time share what is left, so that together they stay within it.
     sharers, whole = len(leases.live_leases(state, "trace")) or 1, advisor.budget

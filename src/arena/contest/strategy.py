@@ -14,7 +14,7 @@ from arena.contest.candidate import Candidate, file_of
 from arena.contest.fit import NAMED, fit, own_words
 from arena.contest.state import State
 from arena.contest.team.progress import Try
-from arena.history.messages import words
+from arena.trace.messages import words
 
 _LOWEST, _HIGHEST = 0.05, 8.0
 # For each outcome of a line, the factor on each kind of weight.

@@ -14,9 +14,9 @@ from arena.contest.store import Contest
 from arena.contest.team.client import open_team
 from arena.core.codec import load
 from arena.core.errors import ArenaError
-from arena.history.repository import Repository
 from arena.journal.opening import open_journal
 from arena.settings import Home, Settings
+from arena.trace.repository import Repository
 from arena.workspace.project import Project
 
 

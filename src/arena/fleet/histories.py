@@ -7,10 +7,10 @@ from pathlib import Path
 
 from arena.core.errors import UsageError
 from arena.fleet.environments import store_of
-from arena.history.repository import DEEPEN, FETCH_BLOBS, Repository
 from arena.journal import blobs
 from arena.journal.database import Database
 from arena.system.files import write_whole
+from arena.trace.repository import DEEPEN, FETCH_BLOBS, Repository
 from arena.workspace.git import GitError
 from arena.workspace.store import Store
 

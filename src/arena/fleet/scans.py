@@ -17,11 +17,11 @@ from arena.fleet.dispatcher import Dispatcher
 from arena.fleet.duty import Duty, Post
 from arena.fleet.histories import History
 from arena.fleet.workflow import Order
-from arena.history.repository import Repository
 from arena.journal.database import Unreachable
 from arena.journal.journal import Journal
 from arena.journal.opening import journal_name
 from arena.models.registry import open_model
+from arena.trace.repository import Repository
 
 CHAIN = "scans"
 _POLL = 0.3

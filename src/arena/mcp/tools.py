@@ -21,10 +21,10 @@ from arena.engine import training
 from arena.engine.archive import Archive
 from arena.engine.execution import execute
 from arena.engine.run import Watch
-from arena.history.repository import Repository
-from arena.history.trace import trace
 from arena.journal.views.run_state import RunState
 from arena.mcp.terms import Terms
+from arena.trace.repository import Repository
+from arena.trace.trace import trace
 
 Json = dict[str, Any]
 _DIFF_CHARACTERS = 40_000

@@ -12,8 +12,8 @@ from arena.core.errors import UsageError
 from arena.core.text import one_line
 from arena.formats.diff import FileDiff, Hunk
 from arena.formats.encoding import decode
-from arena.history import source
-from arena.history.repository import Repository
+from arena.trace import source
+from arena.trace.repository import Repository
 
 _COLUMNS = "challenge location file line fix introduced cwe scope description cap".split()
 _ALIASES = {"origin": "introduced", "l1": "location", "l2": "introduced", "l3": "cwe"}

@@ -1,9 +1,0 @@
-"""Tracing a fault through git history. Nothing here writes to a repository or runs its code.
-
-    repo = Repository(path)                        # arena.history.repository
-    for id in repo.commits(baseline, "HEAD"):      # oldest first
-        score, reasons = security_signal(repo.commit(id))    # arena.history.sift
-        found = trace(repo, id, baseline=baseline)           # arena.history.trace
-
-`arena.history.records` describes the result, and docs/trace.md the method.
-"""

@@ -1,0 +1,1 @@
+"""Gathers the evidence on each commit that could be the origin of a fault."""

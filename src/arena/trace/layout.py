@@ -1,0 +1,35 @@
+"""Whether two stretches of code differ only in comments and in space that means nothing."""
+
+import re
+from collections.abc import Sequence
+
+from arena.trace import source
+
+# Languages in which a line's indentation says what block it is in.
+_INDENTED = (".py", ".pyi", ".pyx", ".yml", ".yaml", ".hs", ".nim", ".coffee")
+_LITERAL = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_LONGEST_LINE = 2000
+
+
+def means_the_same(path: str, old: Sequence[str], new: Sequence[str]) -> bool:
+    (before, old_margins), (after, new_margins) = _read(old), _read(new)
+    if before != after or not path.endswith(_INDENTED):
+        return before == after
+    # A line that was split or joined has nothing to be compared with, but for its first part.
+    return all(new_margins.get(start, margin) == margin for start, margin in old_margins.items())
+
+
+def _read(lines: Sequence[str]) -> tuple[str, dict[int, str]]:
+    """The code without its space, and the indentation of the line at each place in that."""
+    code, margins = "", {}
+    for line in lines:
+        if line.strip() and not source.is_comment(line):
+            margins[len(code)] = line[: len(line) - len(line.lstrip())]
+            code += _bare(line)
+    return code, margins
+
+
+def _bare(line: str) -> str:
+    """Space in a literal stays: it may be a separator that a parser had overlooked."""
+    parts = re.split(_LITERAL, line) if len(line) <= _LONGEST_LINE else [line]
+    return "".join(part if at % 2 else source.squeezed(part) for at, part in enumerate(parts))
