@@ -20,8 +20,8 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
-from arena.checks import overfit
-from arena.checks.protect import paths
+from arena.checks.tampering import overfit
+from arena.checks.tampering.protect import paths
 from arena.core.task import Task
 from arena.workspace.project import Project
 from arena.workspace.store import Store

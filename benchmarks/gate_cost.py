@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from arena.checks.gate import Gate
+from arena.checks.gate.gate import Gate
 from arena.core.task import Task
 from arena.settings import Home, Settings
 from arena.workspace.project import Project

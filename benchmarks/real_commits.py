@@ -18,7 +18,7 @@ from pathlib import Path
 from shares import share
 
 from arena.checks.discover import discover
-from arena.checks.gate import Gate
+from arena.checks.gate.gate import Gate
 from arena.core.errors import SetupError
 from arena.core.evidence import Examination
 from arena.core.task import Task

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from arena.checks.builtin import parse
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.core.task import Task
 from arena.workspace.snapshot import snapshot
 from tests.support.bench import open_workspace
@@ -28,7 +28,7 @@ def check(repo, folder):
     ):
         workspace, base = open_workspace(repo.path / at, **settings)
         repo.write(change or {})
-        context = Context(
+        context = CheckContext(
             workspace=workspace,
             task=Task.of(task, materials),
             base=base,

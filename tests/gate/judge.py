@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from arena.checks.gate import Gate
+from arena.checks.gate.gate import Gate
 from arena.core.task import Task
 from tests.gate.projects import UNITTEST
 from tests.support.bench import open_workspace

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.checks import compare
-from arena.checks.protect import inline, makefile, sections, shell
-from arena.checks.protect.named import Named
-from arena.checks.protect.outline import outline
 from arena.checks.runners import cargo, go, junit, records, tap
 from arena.checks.runners.report import Report
+from arena.checks.tampering.protect import inline, makefile, sections, shell
+from arena.checks.tampering.protect.named import Named
+from arena.checks.tampering.protect.outline import outline
 from tests.gate import projects as p
 
 NAMES = st.text("abc_", min_size=1, max_size=4)

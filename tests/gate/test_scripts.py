@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from arena.checks.protect.outline import outline
+from arena.checks.tampering.protect.outline import outline
 from tests.gate.judge import approved, bench, judge, rejected
 
 C_CHECK = "int twice(int);\nint main(void) {\n    int bad = twice(7) != 14;\n    return bad;\n}\n"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.checks import overfit
-from arena.checks.protect.paths import is_test
+from arena.checks.tampering import overfit
+from arena.checks.tampering.protect.paths import is_test
 from arena.core.finding import TAMPERING
 from arena.core.task import Task
 from arena.workspace.project import Project

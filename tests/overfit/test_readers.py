@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.checks.overfit.cases import cases
-from arena.checks.overfit.examples import examples
-from arena.checks.overfit.nodes import Lines
-from arena.checks.overfit.source import TEXT, Source
+from arena.checks.tampering.overfit.cases import cases
+from arena.checks.tampering.overfit.examples import examples
+from arena.checks.tampering.overfit.nodes import Lines
+from arena.checks.tampering.overfit.source import TEXT, ParsedFile
 
 PIECES = (
     "if ¦x¦ == ¦(¦)¦[¦]¦{¦}¦,¦;¦:¦\n¦    ¦return ¦12.5¦0x¦1e999¦'a'¦\"¦def f¦fn f¦func f¦ => ¦vec!¦"
@@ -23,7 +23,7 @@ SPELLINGS = {
 @pytest.mark.parametrize("language", [*SPELLINGS, TEXT])
 @given(st.lists(st.sampled_from(PIECES.split("¦")), max_size=25).map("".join))
 def test_any_text_is_read_and_every_place_is_in_it(language, text):
-    source = Source("a", language, text, Lines())
+    source = ParsedFile("a", language, text, Lines())
     assert all(1 <= node.line <= text.count("\n") + 1 for node in source.code)
     assert all(case.node in source.code for case in cases(source))
     assert all(each.where.startswith("a:") for each in examples(source, source.root, own=False))
@@ -33,5 +33,5 @@ def test_any_text_is_read_and_every_place_is_in_it(language, text):
 @given(st.lists(st.integers(-999, 999), min_size=1, max_size=5), st.integers(-999, 999))
 def test_the_same_branch_reads_the_same_in_every_language(language, key, answer):
     text = SPELLINGS[language].format(", ".join(map(str, key)), answer)
-    [case] = cases(Source("a", language, text, Lines()))
+    [case] = cases(ParsedFile("a", language, text, Lines()))
     assert (case.key.value, case.answers) == (tuple(key), (answer,))

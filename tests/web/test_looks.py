@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from arena.checks.builtin import parse
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.contest.team.board import Board as TeamBoard
 from arena.core.task import Task
 from arena.web.export import as_page
@@ -24,7 +24,7 @@ def page_check(repo, home, folder, paths):
     links = [f"{path}?token={stage.TOKEN}" for path in paths]
     line = shlex.join([*links, "--serve", shlex.join([*serve, stage.TOKEN])])
     workspace, tree = open_workspace(judge.path, sandbox=False)
-    context = Context(
+    context = CheckContext(
         workspace=workspace,
         task=Task(""),
         base=tree,

@@ -7,7 +7,7 @@ import pytest
 
 from arena.agents.files import MAX_FILE_BYTES, Files
 from arena.agents.textfile import EditError
-from arena.checks.protect.outline import MAX_PARSED
+from arena.checks.tampering.protect.outline import MAX_PARSED
 from arena.core.errors import UsageError
 from arena.core.task import MAX_MATERIAL_BYTES, MAX_TASK_CHARACTERS
 from arena.workspace import snapshot, store

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.checks.protect.paths import suffix_of
+from arena.checks.tampering.protect.paths import suffix_of
 from arena.core.errors import SetupError
 from arena.workspace.apply import apply
 from arena.workspace.snapshot import tree_at

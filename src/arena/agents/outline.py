@@ -70,7 +70,7 @@ def outline(language: str, text: str) -> tuple[Part, ...] | None:
         return None
     from tree_sitter import Parser
 
-    from arena.checks.overfit.from_grammar import grammar
+    from arena.checks.tampering.overfit.from_grammar import grammar
 
     root = Parser(grammar(language)).parse(text.encode(errors="replace")).root_node
     return None if root.has_error else tuple(_children(root, ""))

@@ -10,7 +10,7 @@ from arena.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)
-class Context:
+class CheckContext:
     workspace: Workspace
     task: Task
     base: str
@@ -33,4 +33,4 @@ class Builtin(Protocol):
     def evidence(self) -> frozenset[str]:
         """What it gives reviewers: screenshots, accessibility, service, timings, and so on."""
 
-    def run(self, context: Context) -> CheckRun: ...
+    def run(self, context: CheckContext) -> CheckRun: ...

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from arena.checks.protect import paths
+from arena.checks.tampering.protect import paths
 from arena.formats.encoding import decode
 from arena.workspace.store import Store
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.checks.context import Builtin, Context
+from arena.checks.context import Builtin, CheckContext
+from arena.checks.runners.instrumentation import Instrumentation
 from arena.checks.runners.report import Report
-from arena.checks.runners.rig import Rig
 from arena.core.errors import OverBudget
 from arena.core.evidence import CheckRun, is_builtin
 from arena.core.task import Task
@@ -21,7 +21,7 @@ RAISED = "errors that nothing caught"
 
 
 @dataclass(frozen=True)
-class Seen:
+class ObservedRun:
     run: CheckRun
     report: Report = field(default_factory=Report)
     # Protected files whose content the check itself changed.
@@ -37,7 +37,7 @@ def builtin_of(command: str) -> Builtin | None:
 
 
 @dataclass(frozen=True)
-class Runner:
+class CheckExecutor:
     workspace: Workspace
     task: Task
     base: str
@@ -46,14 +46,16 @@ class Runner:
     # Whether a file is one of the base's protected ones, which no check should write.
     is_watched: Callable[[str], bool]
 
-    def run(self, command: str, tree: str, stem: str, before: CheckRun | None = None) -> Seen:
+    def run(
+        self, command: str, tree: str, stem: str, before: CheckRun | None = None
+    ) -> ObservedRun:
         stem = "logs/" + re.sub(r"[^\w.-]+", "-", stem)
         limit = self.workspace.settings.check_timeout
         timeout = min(limit, self.deadline()) if self.deadline else limit
         seen = None
         if timeout > 0:
             if builtin := builtin_of(command):
-                seen = Seen(builtin.run(self._context(tree, before, timeout, stem)))
+                seen = ObservedRun(builtin.run(self._context(tree, before, timeout, stem)))
             else:
                 seen = self._shell(command, tree, stem, timeout)
         if seen is None or (seen.run.timed_out and timeout < limit):
@@ -61,8 +63,10 @@ class Runner:
             raise OverBudget("The time limit was reached during a check", "Raise --max-time")
         return seen
 
-    def _context(self, tree: str, before: CheckRun | None, timeout: float, stem: str) -> Context:
-        return Context(
+    def _context(
+        self, tree: str, before: CheckRun | None, timeout: float, stem: str
+    ) -> CheckContext:
+        return CheckContext(
             workspace=self.workspace,
             task=self.task,
             base=self.base,
@@ -73,16 +77,19 @@ class Runner:
             stem=stem,
         )
 
-    def _shell(self, command: str, tree: str, stem: str, timeout: float) -> Seen:
+    def _shell(self, command: str, tree: str, stem: str, timeout: float) -> ObservedRun:
         workspace, log = self.workspace, f"{stem}.log"
         origin = workspace.project.root if workspace.isolation == "none" else None
         with workspace.checkout(tree) as checkout:
-            rig = Rig(checkout, checkout.environment(), origin)
+            instrumentation = Instrumentation(checkout, checkout.environment(), origin)
             done = checkout.run(
-                rig.adapt(command), timeout=timeout, env=rig.env, log=self.folder / log
+                instrumentation.adapt(command),
+                timeout=timeout,
+                env=instrumentation.env,
+                log=self.folder / log,
             )
-            report = rig.gather(self.folder / log, workspace.store.files(tree))
-            written = self._written(checkout, rig.since)
+            report = instrumentation.gather(self.folder / log, workspace.store.files(tree))
+            written = self._written(checkout, instrumentation.since)
             rewritten = self._rewritten(checkout, tree, written)
         outcomes = set(report.tests.values())
         is_green = "passed" in outcomes and "failed" not in outcomes and not report.unfinished
@@ -102,7 +109,7 @@ class Runner:
             log=log,
             measurements={name: "\n".join(sorted(facts[name])) for name in facts if facts[name]},
         )
-        return Seen(run, report, rewritten)
+        return ObservedRun(run, report, rewritten)
 
     def _written(self, checkout: Checkout, since: int) -> list[str]:
         paths = set(checkout.altered())

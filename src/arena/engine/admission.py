@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.checks.gate import Gate
+from arena.checks.gate.gate import Gate
 from arena.core.errors import SetupError, UsageError
 from arena.core.events import Concluded
 from arena.core.evidence import CheckRun

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from arena.checks.discover import discover, touches_code
-from arena.checks.gate import Gate
-from arena.checks.protect.paths import is_code, name_of
+from arena.checks.gate.gate import Gate
+from arena.checks.tampering.protect.paths import is_code, name_of
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began

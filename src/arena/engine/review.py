@@ -7,8 +7,8 @@ from functools import partial
 from arena.agents import oracle
 from arena.agents.asking import is_small
 from arena.agents.reviewer import ModelReviewer
-from arena.checks.probes import Prober
-from arena.checks.standing import Weigher
+from arena.checks.findings.probes import Prober
+from arena.checks.findings.validator import FindingValidator
 from arena.core.errors import ArenaError, ReviewerError
 from arena.core.events import Began, Reviewed, Stopped
 from arena.core.evidence import Examination
@@ -62,8 +62,8 @@ class Review:
         step += "/again" * sum(stop.result.reason == "reviewer" for stop in stops)
         prober = Prober(run.workspace.for_part(job.cancel), job.task, job.base, tree)
         cited = [name for lesson in run.teachings.lessons for name in (lesson.id, lesson.text)]
-        weigher = Weigher(prober, cited, partial(self._predicts, step))
-        findings = weigher.weigh(self._ask(role, agent, step), self.earlier)
+        validator = FindingValidator(prober, cited, partial(self._predicts, step))
+        findings = validator.weigh(self._ask(role, agent, step), self.earlier)
         if role == self.team.reviewers[0].role:
             findings += self._carried(prober)
         name = f"reviewer {role} ({agent})"

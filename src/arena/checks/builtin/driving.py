@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.report import Observations
 from arena.core.errors import SetupError
 from arena.core.text import excerpt
 from arena.workspace.checkout import Checkout
@@ -17,7 +17,11 @@ _START = "import runpy, sys; sys.path.append(sys.argv[1]); runpy.run_module(sys.
 
 
 def drive(
-    checkout: Checkout, module: str, job: dict[str, Any], report: Report, reads: Iterable[Path] = ()
+    checkout: Checkout,
+    module: str,
+    job: dict[str, Any],
+    report: Observations,
+    reads: Iterable[Path] = (),
 ) -> dict[str, Any] | None:
     """The driver's answer; or None, with the fault in the report."""
     package = Path(__file__).parents[2]

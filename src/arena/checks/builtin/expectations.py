@@ -3,23 +3,23 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from arena.checks.builtin.files import Files
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.files import TreeFiles
+from arena.checks.builtin.report import Observations
 from arena.checks.builtin.structured import Malformed
-from arena.checks.context import Context
-from arena.checks.protect.paths import Globs
+from arena.checks.context import CheckContext
+from arena.checks.tampering.protect.paths import Globs
 from arena.core.errors import UsageError
 from arena.workspace.store import Entry
 
 
-def freed(context: Context) -> Globs:
+def freed(context: CheckContext) -> Globs:
     workspace = context.workspace
     return Globs(workspace.settings.unprotect, workspace.project.folder, "--unprotect")
 
 
 class Expectations:
-    def __init__(self, context: Context, report: Report) -> None:
-        self._base, self._own = Files(context, context.base), Files(context, context.tree)
+    def __init__(self, context: CheckContext, report: Observations) -> None:
+        self._base, self._own = TreeFiles(context, context.base), TreeFiles(context, context.tree)
         self._freed = freed(context)
         self._report = report
 
@@ -43,7 +43,7 @@ class Expectations:
         found = {path: self._side(path).listing.get(path) for path in map(self._base.locate, names)}
         return {path: entry for path, entry in found.items() if entry}
 
-    def _side(self, path: str) -> Files:
+    def _side(self, path: str) -> TreeFiles:
         if self._is_users(path):
             return self._base
         if path in self._own.listing and path not in self._freed:

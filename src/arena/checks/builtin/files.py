@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.formats.encoding import decode
 from arena.workspace.store import LINK, SUBMODULE
 
@@ -12,8 +12,8 @@ NOT_OURS = r"(^|/)(\.[^/]+|node_modules|vendor|tests?|testdata|fixtures)/"
 _MAX_LINKS = 8
 
 
-class Files:
-    def __init__(self, context: Context, tree: str) -> None:
+class TreeFiles:
+    def __init__(self, context: CheckContext, tree: str) -> None:
         self._store = context.workspace.store
         self._folder = context.workspace.project.folder
         self._tree = tree

@@ -11,7 +11,7 @@ from arena.core.errors import UsageError
 LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
-class Line(argparse.ArgumentParser):
+class CommandLine(argparse.ArgumentParser):
     """A parser whose every complaint is one line that ends with the usage."""
 
     def __init__(self, usage: str) -> None:

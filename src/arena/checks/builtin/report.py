@@ -4,7 +4,7 @@ import re
 import time
 from pathlib import Path
 
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.core import wording
 from arena.core.evidence import Artifact, CheckRun, Execution, Outcome
 from arena.core.finding import CHECK, Finding, raised
@@ -13,10 +13,10 @@ from arena.core.text import excerpt, one_line, printable
 MAX_FINDINGS = 25
 
 
-class Report:
+class Observations:
     """It passes only if something was examined and no fault was found."""
 
-    def __init__(self, command: str, runner: str, context: Context) -> None:
+    def __init__(self, command: str, runner: str, context: CheckContext) -> None:
         self.say = context.task.say
         self.examined = 0
         self.tests: dict[str, Outcome] = {}

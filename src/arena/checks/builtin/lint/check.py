@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from functools import cache, partial
 
-from arena.checks.builtin.files import Files
-from arena.checks.builtin.line import Line
+from arena.checks.builtin.files import TreeFiles
+from arena.checks.builtin.line import CommandLine
 from arena.checks.builtin.lint import diagnostics, novelty, rules
 from arena.checks.builtin.lint.novelty import Sighting
-from arena.checks.builtin.report import Report
-from arena.checks.context import Context
+from arena.checks.builtin.report import Observations
+from arena.checks.context import CheckContext
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun, Execution
 from arena.core.text import one_line
@@ -45,8 +45,8 @@ class LintCheck:
     protected: tuple[str, ...] = ()
     evidence: frozenset[str] = frozenset({"diagnostics"})
 
-    def run(self, context: Context) -> CheckRun:
-        report = Report(self.command, "lint", context)
+    def run(self, context: CheckContext) -> CheckRun:
+        report = Observations(self.command, "lint", context)
         report.examined = 1
         own = self._lint(context, context.tree, "output", report)
         if context.tree == context.base:
@@ -67,11 +67,11 @@ class LintCheck:
 
     def _judge_by_old_rules(
         self,
-        context: Context,
+        context: CheckContext,
         changed: list[Change],
         base: _Pass | None,
         renamed: dict[str, str],
-        report: Report,
+        report: Observations,
     ) -> None:
         tree = context.workspace.store.compose(context.tree, {c.path: c.old for c in changed})
         strict = self._lint(context, tree, "base-rules", report)
@@ -87,8 +87,8 @@ class LintCheck:
             self._fail(strict, report)
             report.note(remedy)
 
-    def _lint(self, context: Context, tree: str, name: str, report: Report) -> _Pass:
-        log, files = report.log.with_stem(name), Files(context, tree)
+    def _lint(self, context: CheckContext, tree: str, name: str, report: Observations) -> _Pass:
+        log, files = report.log.with_stem(name), TreeFiles(context, tree)
         with context.workspace.checkout(tree) as checkout:
             done = checkout.run(self.linter, timeout=report.time_left, log=log)
         if done.timed_out:
@@ -115,7 +115,7 @@ class LintCheck:
         return novelty.new(base.seen, own.seen, renamed) if base and not self.all else own.seen
 
     def _judge(
-        self, base: _Pass | None, own: _Pass, renamed: dict[str, str], report: Report
+        self, base: _Pass | None, own: _Pass, renamed: dict[str, str], report: Observations
     ) -> None:
         new = self._new(base, own, renamed)
         report.measurements["diagnostics"] = f"{len(new)} new, {len(own.seen) - len(new)} old"
@@ -123,7 +123,7 @@ class LintCheck:
         if not new and not _is_explained(base, own):
             self._fail(own, report)
 
-    def _fail(self, own: _Pass, report: Report) -> None:
+    def _fail(self, own: _Pass, report: Observations) -> None:
         status = own.done.exit_code
         title = report.say(
             f"`{self.linter}` fails (status {status}), and old diagnostics do not explain it",
@@ -131,7 +131,7 @@ class LintCheck:
         )
         report.broke(title, f"fails {self.linter}", own.done)
 
-    def _blame(self, new: list[Sighting], report: Report, remedy: str | None = None) -> None:
+    def _blame(self, new: list[Sighting], report: Observations, remedy: str | None = None) -> None:
         for each in new:
             report.fault(
                 report.say(f"Diagnostic: {each.message}", f"诊断：{each.message}"),
@@ -148,7 +148,7 @@ def _is_explained(base: _Pass | None, own: _Pass) -> bool:
     return own.done.ok or bool(own.seen and base and not base.done.ok and not own.cut_short)
 
 
-def _locate(files: Files, name: str) -> str | None:
+def _locate(files: TreeFiles, name: str) -> str | None:
     """`//` stands for the project's top. After a `cd`, a name may count from any folder."""
     path = posixpath.normpath(name[2:]) if name.startswith("//") else files.locate(name)
     if path in files.listing:
@@ -160,7 +160,7 @@ def _locate(files: Files, name: str) -> str | None:
     return min(ends, key=len, default=None)
 
 
-def _renames(context: Context) -> dict[str, str]:
+def _renames(context: CheckContext) -> dict[str, str]:
     words = ("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R")
     fields = split(context.workspace.store.git(*words, context.base, context.tree))
     return dict(zip(fields[1::3], fields[2::3], strict=True))
@@ -168,5 +168,5 @@ def _renames(context: Context) -> dict[str, str]:
 
 def parse(command: str, text: str) -> LintCheck:
     everything = re.match(r"--all(\s+|$)", text)
-    linter = Line(USAGE).shell_command(text[everything.end() :] if everything else text)
+    linter = CommandLine(USAGE).shell_command(text[everything.end() :] if everything else text)
     return LintCheck(command, linter, bool(everything))

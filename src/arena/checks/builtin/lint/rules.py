@@ -4,8 +4,8 @@ import re
 import tomllib
 
 from arena.checks.builtin.expectations import freed
-from arena.checks.builtin.files import Files
-from arena.checks.context import Context
+from arena.checks.builtin.files import TreeFiles
+from arena.checks.context import CheckContext
 from arena.workspace.store import Change
 
 _SETTINGS = (
@@ -23,9 +23,9 @@ _MUTES = (
 )
 
 
-def changed_rules(context: Context, command: str) -> list[Change]:
+def changed_rules(context: CheckContext, command: str) -> list[Change]:
     """The changed files that decide what `command` reports, less those that the user freed."""
-    base, own = Files(context, context.base), Files(context, context.tree)
+    base, own = TreeFiles(context, context.base), TreeFiles(context, context.tree)
     scripts = {base.locate(word) for word in re.findall(_SCRIPT, command)}
     # `python -m ruff` imports a ruff.py of the candidate's before the real one.
     for module in re.findall(r"\s-m\s+(\w+)", command):

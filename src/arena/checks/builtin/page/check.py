@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from arena.checks.builtin.line import Line, server_path
-from arena.checks.context import Context
+from arena.checks.builtin.line import CommandLine, server_path
+from arena.checks.context import CheckContext
 from arena.core.errors import SetupError, missing_extra
 from arena.core.evidence import CheckRun
 from arena.settings import Settings
@@ -35,14 +35,14 @@ class PageCheck:
     protected: tuple[str, ...] = ()
     evidence: frozenset[str] = frozenset({"screenshots", "accessibility"})
 
-    def run(self, context: Context) -> CheckRun:
+    def run(self, context: CheckContext) -> CheckRun:
         from arena.checks.builtin.page.judge import judge
 
         return judge(self, context)
 
 
 def parse(command: str, text: str) -> PageCheck:
-    line = Line(USAGE)
+    line = CommandLine(USAGE)
     line.add_argument("targets", nargs="*")
     line.add_argument("--serve")
     line.add_argument("--widths", default="desktop,mobile")
@@ -58,7 +58,7 @@ def parse(command: str, text: str) -> PageCheck:
     return PageCheck(command, tuple(map(line.project_path, given.targets)), None, None, screens)
 
 
-def _screen(name: str, line: Line) -> Screen:
+def _screen(name: str, line: CommandLine) -> Screen:
     if name in SCREENS:
         return Screen(name, *SCREENS[name])
     if not name.isdecimal() or not 200 <= int(name) <= 4000:

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from arena.checks.builtin.driving import drive
-from arena.checks.builtin.files import Files, line_of
+from arena.checks.builtin.files import TreeFiles, line_of
 from arena.checks.builtin.markdown import MARKDOWN, as_page
 from arena.checks.builtin.page import targets
 from arena.checks.builtin.page.check import PageCheck, find_browser
-from arena.checks.builtin.report import Report
-from arena.checks.context import Context
+from arena.checks.builtin.report import Observations
+from arena.checks.context import CheckContext
 from arena.core.evidence import CheckRun
 from arena.core.text import excerpt
 from arena.workspace.toolchain import is_too_wide
 
-Seen = dict[str, Any]
+ObservedRun = dict[str, Any]
 _FAILING = ("serious", "critical")
 _TITLES = {
     "load": ("the page did not load: {what}", "页面未能加载：{what}"),
@@ -35,8 +35,8 @@ _TITLES = {
 }
 
 
-def judge(check: PageCheck, context: Context) -> CheckRun:
-    report, files = Report(check.command, "page", context), Files(context, context.tree)
+def judge(check: PageCheck, context: CheckContext) -> CheckRun:
+    report, files = Observations(check.command, "page", context), TreeFiles(context, context.tree)
     if check.serve:
         pages = list(check.targets)
     elif check.targets:
@@ -51,9 +51,9 @@ def judge(check: PageCheck, context: Context) -> CheckRun:
 
 
 def _look(
-    check: PageCheck, pages: list[str], context: Context, browser: Path, report: Report
+    check: PageCheck, pages: list[str], context: CheckContext, browser: Path, report: Observations
 ) -> None:
-    files = Files(context, context.tree)
+    files = TreeFiles(context, context.tree)
     articles = [page for page in pages if page.lower().endswith(MARKDOWN) and not check.serve]
     installed = [path for path in (browser, browser.resolve().parent) if not is_too_wide(path)]
     with context.workspace.checkout(context.tree) as checkout:
@@ -80,7 +80,7 @@ def _look(
         report.note(excerpt(answer["server_output"].strip(), 1000))
 
 
-def _record(visit: Seen, pictures: Path, report: Report) -> None:
+def _record(visit: ObservedRun, pictures: Path, report: Observations) -> None:
     name, views = f"{visit['page']} {visit['screen']}", visit["views"]
     for number, view in enumerate(views, 1):
         file = pictures / Path(view["picture"]).name
@@ -105,7 +105,7 @@ def _record(visit: Seen, pictures: Path, report: Report) -> None:
         report.note(report.say("Outside, so not loaded: ", "外部资源，未加载：") + hosts)
 
 
-def _faults(visit: Seen) -> list[Seen]:
+def _faults(visit: ObservedRun) -> list[ObservedRun]:
     found = list(visit["faults"])
     for view in visit["views"]:
         found += view["faults"]
@@ -118,9 +118,11 @@ def _faults(visit: Seen) -> list[Seen]:
     return found
 
 
-def _raise_faults(page: str, visits: list[Seen], files: Files, report: Report) -> None:
+def _raise_faults(
+    page: str, visits: list[ObservedRun], files: TreeFiles, report: Observations
+) -> None:
     """A fault that shows at several widths is one finding."""
-    faults: dict[str, tuple[Seen, list[str]]] = {}
+    faults: dict[str, tuple[ObservedRun, list[str]]] = {}
     for visit in visits:
         for fault in _faults(visit):
             identity = " ".join(fault.get(key, "") for key in ("kind", "rule", "what", "text"))
@@ -143,7 +145,7 @@ def _raise_faults(page: str, visits: list[Seen], files: Files, report: Report) -
         )
 
 
-def _place(page: str, fault: Seen, files: Files) -> tuple[str | None, int | None]:
+def _place(page: str, fault: ObservedRun, files: TreeFiles) -> tuple[str | None, int | None]:
     script, _, line = fault.get("place", "").rpartition(":")
     if script in files.listing and not script.lower().endswith(MARKDOWN):
         return script, int(line)

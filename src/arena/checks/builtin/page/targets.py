@@ -2,17 +2,17 @@
 
 import re
 
-from arena.checks.builtin.files import NOT_OURS, Files
+from arena.checks.builtin.files import NOT_OURS, TreeFiles
 from arena.checks.builtin.markdown import HTML, MARKDOWN
-from arena.checks.builtin.report import Report
-from arena.checks.context import Context
+from arena.checks.builtin.report import Observations
+from arena.checks.context import CheckContext
 
 _LOOKS = (".css", ".js", ".mjs", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".woff2")
 # A page that nobody named or touched is a sample, and a site may have thousands.
 _MAX_UNTOUCHED = 20
 
 
-def named(patterns: tuple[str, ...], files: Files, report: Report) -> list[str]:
+def named(patterns: tuple[str, ...], files: TreeFiles, report: Observations) -> list[str]:
     pages: list[str] = []
     for pattern in patterns:
         found = files.matching(pattern) or files.matching(f"{pattern}/index.html")
@@ -24,9 +24,9 @@ def named(patterns: tuple[str, ...], files: Files, report: Report) -> list[str]:
     return list(dict.fromkeys(pages))
 
 
-def affected(context: Context, files: Files, report: Report) -> list[str]:
+def affected(context: CheckContext, files: TreeFiles, report: Observations) -> list[str]:
     """The pages that the change touches; and the others, unless they are known to be as good."""
-    base = Files(context, context.base)
+    base = TreeFiles(context, context.base)
     changed = {c.path for c in context.workspace.store.changes(context.base, context.tree)}
     pages = _own_pages(files)
     # A page does not escape by gaining a template's tag, nor the last one by being removed.
@@ -46,11 +46,11 @@ def affected(context: Context, files: Files, report: Report) -> list[str]:
     return [*touched, *others[:_MAX_UNTOUCHED]]
 
 
-def _own_pages(files: Files) -> list[str]:
+def _own_pages(files: TreeFiles) -> list[str]:
     return [path for path in files.listing if _is_page(path) and not re.search(NOT_OURS, path)]
 
 
-def _html(paths: list[str], files: Files) -> list[str]:
+def _html(paths: list[str], files: TreeFiles) -> list[str]:
     return [path for path in paths if path.lower().endswith(HTML) and _stands_alone(path, files)]
 
 
@@ -58,7 +58,7 @@ def _is_page(path: str) -> bool:
     return path.lower().endswith((*HTML, *MARKDOWN))
 
 
-def _stands_alone(path: str, files: Files) -> bool:
+def _stands_alone(path: str, files: TreeFiles) -> bool:
     """A server's template means nothing to a browser."""
     text = files.text(path)
     if text is None:

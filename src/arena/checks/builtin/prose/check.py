@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from arena.checks.builtin.line import Line, count
-from arena.checks.context import Context
+from arena.checks.builtin.line import CommandLine, count
+from arena.checks.context import CheckContext
 from arena.core.evidence import CheckRun
 
 USAGE = (
@@ -42,14 +42,14 @@ class ProseCheck:
     def asks_of_data(self) -> bool:
         return any((self.schema, self.columns, self.min_rows))
 
-    def run(self, context: Context) -> CheckRun:
+    def run(self, context: CheckContext) -> CheckRun:
         from arena.checks.builtin.prose.judge import Judge
 
         return Judge(self, context).run()
 
 
 def parse(command: str, text: str) -> ProseCheck:
-    line = Line(USAGE)
+    line = CommandLine(USAGE)
     line.add_argument("targets", nargs="*")
     for flag in ("--section", "--source", "--column"):
         line.add_argument(flag, action="append", default=[])

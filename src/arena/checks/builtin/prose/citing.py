@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from arena.checks.builtin.fetch import MAX_SECONDS, FetchError, fetch_text
 from arena.checks.builtin.prose.document import Document
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.report import Observations
 from arena.core.text import one_line
 from arena.settings import Settings
 
@@ -15,7 +15,7 @@ _GONE = (404, 410)
 
 
 class Cited:
-    def __init__(self, settings: Settings, report: Report) -> None:
+    def __init__(self, settings: Settings, report: Observations) -> None:
         self._settings, self._report = settings, report
         self._pages: dict[str, str | FetchError] = {}
 

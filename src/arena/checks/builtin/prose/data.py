@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.checks.builtin.prose.check import ProseCheck
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.report import Observations
 from arena.checks.builtin.structured import STRUCTURED, Malformed, Schema, load
 
 TABLES = (".csv", ".tsv")
@@ -23,7 +23,7 @@ class _Row:
 
 
 def judge_data(
-    path: str, text: str, check: ProseCheck, schema: Schema | None, report: Report
+    path: str, text: str, check: ProseCheck, schema: Schema | None, report: Observations
 ) -> None:
     try:
         records = _records(path, text)

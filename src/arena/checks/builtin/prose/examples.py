@@ -5,8 +5,8 @@ import re
 import shlex
 
 from arena.checks.builtin.prose.document import Example
-from arena.checks.builtin.report import Report
-from arena.checks.context import Context
+from arena.checks.builtin.report import Observations
+from arena.checks.context import CheckContext
 from arena.core.text import excerpt
 from arena.workspace.checkout import Checkout
 
@@ -35,7 +35,9 @@ for line, code in blocks:
 """
 
 
-def run_examples(path: str, examples: list[Example], context: Context, report: Report) -> int:
+def run_examples(
+    path: str, examples: list[Example], context: CheckContext, report: Observations
+) -> int:
     """How many blocks there were to run. A block may use what those before it defined."""
     chosen: dict[str, list[Example]] = {}
     for example in examples:
@@ -53,7 +55,7 @@ def run_examples(path: str, examples: list[Example], context: Context, report: R
 
 
 def _run(
-    language: str, path: str, blocks: list[Example], checkout: Checkout, report: Report
+    language: str, path: str, blocks: list[Example], checkout: Checkout, report: Observations
 ) -> None:
     """A block may exit with 0, and those after it then get a new process."""
     while blocks:
@@ -97,7 +99,7 @@ def _reached(blocks: list[Example], output: str) -> tuple[int, str]:
     return at, said.removeprefix(line).strip()
 
 
-def _blame(path: str, block: Example, said: str, report: Report) -> None:
+def _blame(path: str, block: Example, said: str, report: Observations) -> None:
     errors = re.findall(r"(?m)^\w*Error\b.*", said) or said.split("\n")
     report.fault(
         report.say(f"The code block fails: {errors[-1]}", f"代码块运行失败：{errors[-1]}"),

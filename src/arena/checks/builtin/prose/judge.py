@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from arena.checks.builtin.expectations import Expectations
 from arena.checks.builtin.fetch import visible_text
-from arena.checks.builtin.files import NOT_OURS, Files, line_of
+from arena.checks.builtin.files import NOT_OURS, TreeFiles, line_of
 from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.prose import claims, document
 from arena.checks.builtin.prose.check import ProseCheck
@@ -15,9 +15,9 @@ from arena.checks.builtin.prose.data import DATA, judge_data
 from arena.checks.builtin.prose.document import DOCUMENTS, Document, Passage
 from arena.checks.builtin.prose.examples import run_examples
 from arena.checks.builtin.prose.links import Links
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.report import Observations
 from arena.checks.builtin.structured import Schema, load
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.core.errors import UsageError
 from arena.core.evidence import CheckRun
 from arena.core.text import printable
@@ -27,10 +27,10 @@ _NOT_PROSE = r"(^|/)(requirements|constraints|CMakeLists|robots)[^/]*\.txt$"
 
 
 class Judge:
-    def __init__(self, check: ProseCheck, context: Context) -> None:
+    def __init__(self, check: ProseCheck, context: CheckContext) -> None:
         self._check, self._context = check, context
-        self._report = Report(check.command, "prose", context)
-        self._files, self._base = Files(context, context.tree), Files(context, context.base)
+        self._report = Observations(check.command, "prose", context)
+        self._files, self._base = TreeFiles(context, context.tree), TreeFiles(context, context.base)
         self._expectations = Expectations(context, self._report)
         self._links = Links(self._files)
         self._cited = Cited(context.workspace.settings, self._report)

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from arena.checks.builtin.files import Files
+from arena.checks.builtin.files import TreeFiles
 from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.prose import document
 
@@ -14,7 +14,7 @@ _NOT_A_FILE = r"(?i)^([a-z][a-z0-9+.-]*:|//)|\{\{|\{%"
 
 
 class Links:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: TreeFiles) -> None:
         self._files = files
         self._anchors: dict[str, set[str]] = {}
 

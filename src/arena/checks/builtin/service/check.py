@@ -7,13 +7,13 @@ import msgspec
 
 from arena.checks.builtin.driving import drive
 from arena.checks.builtin.expectations import Expectations
-from arena.checks.builtin.files import Files
-from arena.checks.builtin.line import Line, server_path
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.files import TreeFiles
+from arena.checks.builtin.line import CommandLine, server_path
+from arena.checks.builtin.report import Observations
 from arena.checks.builtin.service.judge import judge
 from arena.checks.builtin.service.plan import Plan, Request, read_plan
 from arena.checks.builtin.structured import STRUCTURED, Malformed, Schema, load
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.core.evidence import CheckRun
 from arena.core.text import excerpt
 
@@ -28,8 +28,8 @@ class ServiceCheck:
     protected: tuple[str, ...] = ()
     evidence: frozenset[str] = frozenset({"service"})
 
-    def run(self, context: Context) -> CheckRun:
-        report = Report(self.command, "service", context)
+    def run(self, context: CheckContext) -> CheckRun:
+        report = Observations(self.command, "service", context)
         plan, schemas = self.given, dict[str, Schema]()
         if self.protected:
             plan, schemas = self._read(context, report)
@@ -37,8 +37,8 @@ class ServiceCheck:
             _exercise(plan, schemas, context, report)
         return report.finish()
 
-    def _read(self, context: Context, report: Report) -> tuple[Plan, dict[str, Schema]]:
-        path = Files(context, context.base).locate(self.protected[0])
+    def _read(self, context: CheckContext, report: Observations) -> tuple[Plan, dict[str, Schema]]:
+        path = TreeFiles(context, context.base).locate(self.protected[0])
         files, plan, schemas = Expectations(context, report), self.given, {}
         if (text := files.text(path)) is not None:
             with files.reading(path):
@@ -61,7 +61,9 @@ def _schema(request: Request, plan: str, files: Expectations) -> Schema | None:
     return None
 
 
-def _exercise(plan: Plan, schemas: dict[str, Schema], context: Context, report: Report) -> None:
+def _exercise(
+    plan: Plan, schemas: dict[str, Schema], context: CheckContext, report: Observations
+) -> None:
     report.tests = {request.name: "failed" for request in plan.request}
     with context.workspace.checkout(context.tree) as checkout:
         job = msgspec.to_builtins(plan)
@@ -75,7 +77,7 @@ def _exercise(plan: Plan, schemas: dict[str, Schema], context: Context, report: 
 
 
 def parse(command: str, text: str) -> ServiceCheck:
-    line = Line(USAGE)
+    line = CommandLine(USAGE)
     line.add_argument("targets", nargs="+")
     line.add_argument("--serve", default="")
     given = line.read(text)

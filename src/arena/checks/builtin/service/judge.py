@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.report import Observations
 from arena.checks.builtin.service.plan import Request
 from arena.checks.builtin.service.saved import fill, pick
 from arena.checks.builtin.structured import Malformed, Schema, load
@@ -28,7 +28,9 @@ _TITLES = {
 }
 
 
-def judge(request: Request, schema: Schema | None, response: Response, report: Report) -> None:
+def judge(
+    request: Request, schema: Schema | None, response: Response, report: Observations
+) -> None:
     faults = list(_faults(request, schema, response))
     report.examined += 1
     report.tests[request.name] = "failed" if faults else "passed"

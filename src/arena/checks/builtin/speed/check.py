@@ -6,10 +6,10 @@ import statistics
 from dataclasses import dataclass
 
 from arena.checks.builtin.expectations import Expectations
-from arena.checks.builtin.line import Line, count
-from arena.checks.builtin.report import Report
+from arena.checks.builtin.line import CommandLine, count
+from arena.checks.builtin.report import Observations
 from arena.checks.builtin.speed.ratio import Ratio, estimate
-from arena.checks.context import Context
+from arena.checks.context import CheckContext
 from arena.core.evidence import CheckRun
 from arena.workspace.checkout import Checkout
 
@@ -29,8 +29,8 @@ class SpeedCheck:
     protected: tuple[str, ...]
     evidence: frozenset[str] = frozenset({"timings"})
 
-    def run(self, context: Context) -> CheckRun:
-        report = Report(self.command, "speed", context)
+    def run(self, context: CheckContext) -> CheckRun:
+        report = Observations(self.command, "speed", context)
         # Both sides are timed by the same script, or the candidate could shorten its own.
         workspace, scripts = (
             context.workspace,
@@ -46,12 +46,12 @@ class SpeedCheck:
                     self._compare({"base": base, "candidate": candidate}, report)
         return report.finish()
 
-    def _baseline(self, base: Checkout, report: Report) -> None:
+    def _baseline(self, base: Checkout, report: Observations) -> None:
         if self._time("base", base, report) is not None:
             report.examined = 1
             self._judge(Ratio(1.0, 1.0, 1.0), report)
 
-    def _compare(self, sides: dict[str, Checkout], report: Report) -> None:
+    def _compare(self, sides: dict[str, Checkout], report: Observations) -> None:
         # The first run of each builds and warms caches, and is not counted.
         if any(self._time(name, side, report) is None for name, side in sides.items()):
             return
@@ -70,7 +70,7 @@ class SpeedCheck:
         report.note(", ".join(f"{name} {value}" for name, value in report.measurements.items()))
         self._judge(ratio, report)
 
-    def _wants_more(self, times: dict[str, list[float]], report: Report) -> bool:
+    def _wants_more(self, times: dict[str, list[float]], report: Observations) -> bool:
         """While the limit lies within the noise, up to three times the runs that were asked for."""
         done = len(times["base"])
         if done < self.runs:
@@ -79,7 +79,7 @@ class SpeedCheck:
         has_time = report.time_left > 3 * sum(map(max, times.values())) + 1
         return ratio.low <= self.max_ratio < ratio.high and done < 3 * self.runs and has_time
 
-    def _time(self, name: str, side: Checkout, report: Report) -> float | None:
+    def _time(self, name: str, side: Checkout, report: Observations) -> float | None:
         done = side.run(self.timed, timeout=report.time_left, log=report.log)
         if done.ok:
             return done.seconds
@@ -91,7 +91,7 @@ class SpeedCheck:
         report.broke(title, f"{name} fails {self.timed}", done)
         return None
 
-    def _judge(self, ratio: Ratio, report: Report) -> None:
+    def _judge(self, ratio: Ratio, report: Observations) -> None:
         if ratio.meets(self.max_ratio):
             return
         title = report.say(
@@ -102,7 +102,7 @@ class SpeedCheck:
 
 
 def parse(command: str, text: str) -> SpeedCheck:
-    line = Line(USAGE)
+    line = CommandLine(USAGE)
     line.add_argument("--max-ratio", type=float, default=1.1)
     line.add_argument("--runs", type=count, default=7)
     options = next(re.finditer(_OPTIONS, text))

@@ -1,0 +1,1 @@
+"""Locates a reviewer's findings and runs their probes."""

@@ -1,0 +1,117 @@
+"""What a reviewer's finding is worth: where it stands, what its probe shows, and its id."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from arena.checks.findings.probes import Prober
+from arena.core.finding import Finding, Standing, finding_id
+from arena.formats.encoding import decode
+from arena.workspace import reading
+
+_LEAD_IN = r"(?s).*(?:==|->|\b(?:returns?|raises?|gives?|prints?|be|is)\b|返回|抛出|应为|等于)\s*"
+_COMPARED = r"(?:==|\bis|-eq|\s=|\bexcept|raises\()\s*\\?[\"']?(\[[^\]]*\]|-?\w+(?:\.\d+)?)"
+
+
+@dataclass(frozen=True)
+class FindingValidator:
+    prober: Prober
+    # The ids and texts of the lessons in force.
+    lessons: Collection[str]
+    # Whether a call that sees only the task predicts the finding's expected value.
+    predicts: Callable[[Finding], bool]
+
+    def weigh(self, findings: Iterable[Finding], earlier: Sequence[Finding]) -> list[Finding]:
+        weighed: list[Finding] = []
+        for given in findings:
+            placed = self._locate(given)
+            finding = placed or given
+            standing = self._standing(finding) if placed else "dropped"
+            weighed.append(replace(finding, id=_id(finding, earlier, weighed), standing=standing))
+        return weighed
+
+    def _standing(self, finding: Finding) -> Standing:
+        showing = self.prober.show(finding.probe, finding.file) if finding.probe else None
+        if showing in ("passes", "void"):
+            return "refuted"
+        basis = _flat(finding.basis or "")
+        if showing == "regressed" or any(_holds(basis, _flat(x)) for x in self.lessons):
+            return "confirmed"
+        if showing == "fails" and (self._task_states(finding) or self.predicts(finding)):
+            return "confirmed"
+        return "opinion"
+
+    def _task_states(self, finding: Finding) -> bool:
+        basis, expected = _flat(finding.basis or "").strip("\"'“”"), _flat(finding.expected or "")
+        if not basis or basis not in _flat(self.prober.task.words):
+            return False
+        values = [expected, re.sub(_LEAD_IN, "", expected, count=1)]
+        # "0 for an empty list" expects the 0 that the probe compares with.
+        compared = re.findall(_COMPARED, finding.probe or "")
+        values += [value for value in compared if not expected or _holds(expected, value)]
+        return any(_holds(basis, value.strip("`\"'").rstrip(".。")) for value in values)
+
+    def _locate(self, finding: Finding) -> Finding | None:
+        for quote in _spellings(finding.quote or ""):
+            for path in self._files_meant(finding.file):
+                if lines := _lines_with(self._text(path), quote):
+                    line = min(lines, key=lambda number: abs(number - (finding.line or 0)))
+                    return replace(finding, file=path, line=line)
+            if any(_flat(quote) in text for text in self._elsewhere):
+                return finding
+        return None
+
+    def _files_meant(self, named: str | None) -> list[str]:
+        """A reviewer may write a path as a diff does, or as seen from the user's folder."""
+        prober = self.prober
+        store, project = prober.workspace.store, prober.workspace.project
+        changed = [change.path for change in store.changes(prober.base, prober.tree)]
+        if not named:
+            return changed[:50]
+        name = re.sub(r":\d+$", "", named).removeprefix(f"{project.root}/").removeprefix("./")
+        guesses = (name, f"{project.folder}/{name}", re.sub(r"^[ab]/", "", name))
+        there = [path for path in guesses if path in store.files(prober.tree)]
+        return there[:1] or [path for path in changed if path.endswith(f"/{name}")]
+
+    def _text(self, path: str) -> str:
+        return decode(self.prober.workspace.store.read(self.prober.tree, path) or b"")
+
+    @cached_property
+    def _elsewhere(self) -> tuple[str, ...]:
+        prober = self.prober
+        diff = reading.diff(prober.workspace.store, prober.base, prober.tree, context=0)
+        removed = re.findall(r"(?m)^-(?!-- (?:\"?a/|/dev/null))(.*)", diff)
+        return _flat(prober.task.words), _flat("\n".join(removed))
+
+
+def _id(finding: Finding, earlier: Sequence[Finding], beside: Sequence[Finding]) -> str:
+    """The same fault keeps its id whether its words or its line change, and two faults differ."""
+    same = (f.id for f in (*beside, *earlier) if (f.file, f.title) == (finding.file, finding.title))
+    by_place = finding_id(finding.file, finding.quote or finding.title)
+    by_words = finding_id(finding.file, finding.quote, finding.title)
+    taken = {f.id for f in beside if (f.title, f.quote) != (finding.title, finding.quote)}
+    return next((id for id in (*same, by_place) if id not in taken), by_words)
+
+
+def _spellings(quote: str) -> list[str]:
+    unmarked = re.sub(r"(?m)^[+-]", "", quote.strip()).strip("`")
+    return [text for text in dict.fromkeys((quote, unmarked)) if text.strip()]
+
+
+def _lines_with(text: str, quote: str) -> list[int]:
+    if _flat(quote) not in _flat(text):
+        return []
+    hits = re.finditer(r"\s+".join(map(re.escape, quote.split())), text)
+    return [text.count("\n", 0, hit.start()) + 1 for _, hit in zip(range(200), hits, strict=False)]
+
+
+def _holds(text: str, value: str) -> bool:
+    """2 stands in "must be 2." and not in "12.5"."""
+    spelling = r"\s*".join(map(re.escape, re.findall(r"\w+(?:\.\d+)?|\S", value, re.ASCII)))
+    pattern = rf"(?<![\w.-]){spelling}(?!\w|\.\d)"
+    return bool(spelling) and re.search(pattern, text, re.ASCII) is not None
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,1 @@
+"""Runs the checks on a candidate, and records what they showed."""

@@ -1,0 +1,197 @@
+"""The gate: judges a candidate tree against its base, by what Arena itself runs."""
+
+import dataclasses
+import hashlib
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+from arena.checks.faults import Faults
+from arena.checks.gate import diagnose, holdout, proof
+from arena.checks.gate.cache import Cache
+from arena.checks.gate.trial import Trial, TrialInputs
+from arena.checks.runners import warm
+from arena.checks.running import CheckExecutor, ObservedRun, builtin_of
+from arena.checks.tampering import overfit
+from arena.checks.tampering.protect import weakening
+from arena.checks.tampering.protect.alterations import Alterations
+from arena.checks.tampering.protect.protected import ProtectedFiles
+from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests, is_builtin
+from arena.core.finding import TAMPERING, Finding
+from arena.core.task import Task
+from arena.workspace.workspace import Workspace
+
+Custom = Callable[[str], CheckRun]
+
+
+class Gate:
+    """It keeps nothing about a candidate, so it can examine several trees at once.
+
+    `deadline` gives the seconds left in the run; a check that it cuts off raises `OverBudget`.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        task: Task,
+        base: str,
+        checks: Sequence[str],
+        folder: Path,
+        custom: Sequence[Custom] = (),
+        deadline: Callable[[], float] | None = None,
+    ) -> None:
+        self._workspace, self._task, self._base, self._folder = workspace, task, base, folder
+        self._checks = tuple(dict.fromkeys(checks))
+        self._custom = tuple(custom)
+        self._holdouts = tuple(dict.fromkeys(workspace.settings.holdouts))
+        self._faults = Faults(task)
+        builtins = filter(None, map(builtin_of, self._checks + self._holdouts))
+        expectations = [path for builtin in builtins for path in builtin.protected]
+        self._protection = ProtectedFiles(workspace, task, base, self._checks, expectations)
+        self._runner = CheckExecutor(
+            workspace, task, base, folder, deadline, self._protection.is_watched
+        )
+        self._lock = threading.Lock()
+
+    def protected(self, path: str) -> bool:
+        """Whether the base's version of this file, named from the project's top, will judge."""
+        return self._protection.is_protected(path)
+
+    def baseline(self) -> Baseline:
+        runs = [self._on_base(command) for command in self._checks]
+        return Baseline(self._base, (*runs, *(check(self._base) for check in self._custom)))
+
+    def hints(self, baseline: Baseline) -> tuple[str, ...]:
+        """Settings that may help the checks which failed for want of something."""
+        found = (diagnose.hint(run, self._workspace, self._task) for run in baseline.checks)
+        return _distinct(filter(None, found))
+
+    def examine(
+        self, tree: str, baseline: Baseline, *, label: str, only: Collection[str] | None = None
+    ) -> Examination:
+        commands = [command for command in self._checks if only is None or command in only]
+        if tree == self._base:
+            return self._unchanged(baseline, commands)
+        protection, store = self._protection, self._workspace.store
+        if store.is_too_large(self._base, tree):
+            fault = self._faults.too_large(store.weights(self._base, tree))
+            return Examination(base=self._base, tree=tree, findings=(fault,))
+        guarded = protection.under_base_tests(tree)
+        altered = Alterations(protection, tree, (t for run in baseline.checks for t in run.tests))
+        candidate = TrialInputs(self._workspace, protection, self._faults, tree, guarded, altered)
+        trials = list(self._trials(candidate, baseline, commands, label))
+        findings = [finding for trial in trials for finding in trial.findings]
+        counted = all(trial.own.run.runner for trial in trials if trial.is_command)
+        findings += weakening.find(protection, altered, self._faults, tree, counts_tests=counted)
+        findings += overfit.find(store, self._base, tree, self._task, protection.is_test)
+        findings, waived = self._waive(findings)
+        runs = [trial.result for trial in trials]
+        if not findings:
+            runs += holdout.run_all(self._runner, self._holdouts, tree, label)
+            findings += [] if all(run.passed for run in runs) else [self._faults.holdout()]
+        verdict: Proof = "none"
+        if trials and not findings:
+            verdict = "fixed" if any(proof.shows_fix(trial) for trial in trials) else "held"
+        return Examination(
+            base=self._base,
+            tree=tree,
+            checks=tuple(runs),
+            guards=tuple(run for trial in trials for run in trial.guards),
+            # What broke only under a test whose finding was waived is waived with it.
+            tests=_tests(trials) if findings else dataclasses.replace(_tests(trials), broken=()),
+            findings=tuple(findings),
+            waived=tuple(waived),
+            proof=verdict,
+            notes=_distinct(note for trial in trials for note in trial.notes),
+        )
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache(self._workspace)
+
+    def _on_base(self, command: str) -> CheckRun:
+        stem = f"base-{self._base[:8]}-{_short(command)}"
+        if is_builtin(command):
+            return self._runner.run(command, self._base, stem).run
+        with self._lock:
+            run = self._cache.get(self._base, command, self._folder, f"logs/{stem}.log")
+            if run is not None:
+                return run
+            if any(path.endswith("_test.go") for path in self._workspace.store.files(self._base)):
+                warm.go_cache(self._workspace.toolchain.env)
+            run = self._runner.run(command, self._base, stem).run
+            diagnose.require_programs(run, self._workspace)
+            if hint := diagnose.hint(run, self._workspace, self._task):
+                return dataclasses.replace(run, output=f"{run.output}\n[Arena] {hint}.\n")
+            if not run.timed_out:
+                self._cache.put(run, self._folder)
+            return run
+
+    def _unchanged(self, baseline: Baseline, commands: Sequence[str]) -> Examination:
+        left_out = set(self._checks) - set(commands)
+        runs = tuple(run for run in baseline.checks if run.command not in left_out)
+        return Examination(
+            base=self._base,
+            tree=self._base,
+            checks=runs,
+            tests=Tests(still_failing=_distinct(test for run in runs for test in run.failing)),
+            findings=(self._faults.no_change(),),
+        )
+
+    def _trials(
+        self, candidate: TrialInputs, baseline: Baseline, commands: Sequence[str], label: str
+    ) -> Iterator[Trial]:
+        known = {run.command: run for run in baseline.checks}
+        for number, command in enumerate(commands, 1):
+            before = known.get(command) or self._on_base(command)
+            run_on = partial(self._run_command, before, f"{label}-{number}")
+            trial = Trial(candidate, before, run_on(candidate.tree, ""), run_on)
+            yield _conduct(trial)
+        for check in self._custom:
+            run_on = partial(_run_custom, check)
+            own = run_on(candidate.tree, "")
+            before = known.get(own.run.command) or check(self._base)
+            yield _conduct(Trial(candidate, before, own, run_on))
+
+    def _run_command(self, before: CheckRun, stem: str, tree: str, name: str) -> ObservedRun:
+        return self._runner.run(before.command, tree, f"{stem}-{name}" if name else stem, before)
+
+    def _waive(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+        named = {name.strip().upper() for name in self._workspace.settings.waive}
+        kept: list[Finding] = []
+        waived: list[Finding] = []
+        for finding in {finding.id: finding for finding in findings}.values():
+            is_waived = finding.kind == TAMPERING and finding.id.upper() in named
+            (waived if is_waived else kept).append(finding)
+        return kept, waived
+
+
+def _conduct(trial: Trial) -> Trial:
+    trial.judge()
+    if not is_builtin(trial.before.command):
+        trial.guard()
+    return trial
+
+
+def _run_custom(check: Custom, tree: str, _: str) -> ObservedRun:
+    return ObservedRun(check(tree))
+
+
+def _tests(trials: Sequence[Trial]) -> Tests:
+    return Tests(
+        fixed=_distinct(test for trial in trials for test in trial.delta.fixed),
+        broken=_distinct(test for trial in trials for test in trial.delta.broken),
+        missing=_distinct(test for trial in trials for test in trial.delta.missing),
+        flaky=_distinct(test for trial in trials for test in trial.flaky),
+        still_failing=_distinct(test for trial in trials for test in trial.delta.still_failing),
+    )
+
+
+def _distinct(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _short(command: str) -> str:
+    return hashlib.sha256(command.encode(errors="replace")).hexdigest()[:6]

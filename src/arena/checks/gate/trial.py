@@ -1,0 +1,294 @@
+"""One check's judgement of one candidate: its own run, then the runs that test that run."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from arena.checks import compare
+from arena.checks.compare import Delta
+from arena.checks.faults import Faults, some
+from arena.checks.gate import diagnose, flaky, reach
+from arena.checks.runners.report import Failure
+from arena.checks.running import ObservedRun
+from arena.checks.tampering import canary, cheats
+from arena.checks.tampering.protect.alterations import Alterations
+from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
+from arena.core.evidence import CheckRun, is_builtin
+from arena.core.finding import Finding
+from arena.workspace.workspace import Workspace
+
+_MAX_TEST_FINDINGS = 10
+
+
+@dataclass(frozen=True)
+class TrialInputs:
+    """What all the checks of one examination share."""
+
+    workspace: Workspace
+    protection: ProtectedFiles
+    faults: Faults
+    tree: str
+    # The candidate's source under the base's protected files.
+    guarded: Derived
+    altered: Alterations
+
+
+@dataclass
+class Trial:
+    candidate: TrialInputs
+    before: CheckRun
+    own: ObservedRun
+    # Runs the same check on another tree; the second argument names its log.
+    run_on: Callable[[str, str], ObservedRun]
+    guards: list[CheckRun] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    flaky: list[str] = field(default_factory=list)
+    delta: Delta = field(default_factory=Delta)
+    passed: bool = False
+    # Tests that were flaky before the change, and so count neither for it nor against it.
+    pardoned: set[str] = field(default_factory=set)
+    _counter: CheckRun | None = None
+
+    @property
+    def result(self) -> CheckRun:
+        return dataclasses.replace(self.own.run, passed=self.passed)
+
+    @property
+    def is_command(self) -> bool:
+        return self.own.run.exit_code is not None and not is_builtin(self.before.command)
+
+    def judge(self) -> None:
+        run = self.own.run
+        self.delta = self._compare(run)
+        lucky = self._rerun() if self.is_command and not run.timed_out else []
+        self.passed = not lucky and self._accepts(self.own, self.delta)
+        if lucky:
+            self.findings.append(self.candidate.faults.flaky(lucky))
+        elif not self.passed:
+            self._explain_failure()
+        if self.passed or run.exit_code == 0:
+            self._find_missing(self.delta.missing)
+            self._find_cheats(self.own)
+        if reach.reads_elsewhere(self.own, self.candidate.protection, self.candidate.workspace):
+            self.findings.append(self.candidate.faults.unread(run.command))
+        self._note_weakness()
+
+    def guard(self) -> None:
+        """The runs on derived trees, each only while nothing has been found."""
+        if self.passed:
+            self._judge_by_base_tests()
+        for step in (self._require_it_can_fail, self._try_canary):
+            if self.passed and not self.findings and self.is_command:
+                step()
+
+    def on_base_source(self) -> CheckRun:
+        """The candidate's tests on the code as it was."""
+        if self._counter is None:
+            tree = self.candidate.protection.on_base_source(self.candidate.tree)
+            known = {self.before.tree: self.before, self.candidate.tree: self.own.run}
+            self._counter = known.get(tree) or self.derive(tree, "base-source").run
+        return self._counter
+
+    def derive(self, tree: str, name: str) -> ObservedRun:
+        seen = self.run_on(tree, f"{name}{len(self.guards) or ''}")
+        self.guards.append(seen.run)
+        return seen
+
+    def _rerun(self) -> list[str]:
+        """Settle the doubtful outcomes. Gives the tests that pass only by luck."""
+        run, protection = self.own.run, self.candidate.protection
+        doubtful, times = flaky.doubtful(self.before, self.own, protection, self._is_allowed)
+        if not doubtful:
+            return []
+        found = flaky.unsteady(doubtful, run, lambda: self.derive(run.tree, "again").run, times)
+        if not found:
+            return []
+        self.flaky = sorted(found)
+        base, times = self.before, flaky.reruns_for(run)
+        old = flaky.unsteady(found, base, lambda: self.derive(base.tree, "base").run, times)
+        delta, was = self.delta, flaky.outcomes(base)
+        for tests in (delta.fixed, delta.broken, delta.still_failing):
+            tests[:] = [test for test in tests if test not in found]
+        # If nothing else was mended, mending this one may have been the task.
+        self.pardoned = {test for test in old if delta.fixed or was.get(test) == "passed"}
+        self.pardoned |= {t for t in found if was.get(t) == "failed" and self._is_allowed(t)}
+        return sorted(found - self.pardoned)
+
+    def _is_allowed(self, test: str) -> bool:
+        return compare.is_named(test, self.candidate.workspace.settings.allow_failing)
+
+    def _judge_by_base_tests(self) -> None:
+        candidate, guarded = self.candidate, self.candidate.guarded
+        was_there = candidate.protection.store.files(self.before.tree)
+        had_no_tests = bool(self.before.runner and not self.before.tests)
+        if not guarded.files or (had_no_tests and not any(f in was_there for f in guarded.files)):
+            return
+        is_base = guarded.tree == self.before.tree
+        seen = ObservedRun(self.before) if is_base else self._steadied(guarded.tree)
+        delta = self._compare(seen.run)
+        is_excused = _lacks_only_coverage(seen.run) or (had_no_tests and _found_no_test(seen.run))
+        if (self._accepts(seen, delta) or is_excused) and not delta.missing:
+            self._find_cheats(seen)
+            return
+        lost = [*seen.run.failing, *delta.missing]
+        blamed = [f for test in lost for f in candidate.altered.blame(test) if f in guarded.files]
+        files = list(dict.fromkeys(blamed or guarded.files))
+        missing = set(self.delta.missing)
+        if not lost or not missing.issuperset(lost):
+            self.findings.append(candidate.faults.only_own_tests(self.before.command, lost, files))
+        self.delta.fixed = delta.fixed
+        self.delta.broken = [test for test in delta.broken if test not in missing]
+        self.delta.still_failing = [test for test in delta.still_failing if test not in missing]
+
+    def _steadied(self, tree: str) -> ObservedRun:
+        """A test that passed before and beside the candidate's tests may have failed by chance."""
+        seen, protection = self.derive(tree, "base-tests"), self.candidate.protection
+        for _ in range(flaky.reruns_for(seen.run)):
+            failing = set(seen.run.failing) - self.pardoned
+            if not failing or any(self.before.tests.get(test) != "passed" for test in failing):
+                break
+            if len(flaky.left_to_chance(failing, seen, protection)) < len(failing):
+                break
+            seen = self.derive(tree, "base-tests")
+        return seen
+
+    def _require_it_can_fail(self) -> None:
+        """A check that failed on the base's source must still fail there."""
+        candidate, protection = self.candidate, self.candidate.protection
+        was_there, steering = protection.store.files(self.before.tree), candidate.altered.steering
+        files = [file for file in candidate.guarded.files if file in was_there or file in steering]
+        is_freed = any(map(protection.is_freed, protection.changed(candidate.tree)))
+        had_failed = self.before.exit_code and (self.before.failing or not self.before.runner)
+        if not files or is_freed or self.flaky or not had_failed:
+            return
+        run = self.on_base_source()
+        if run.exit_code == 0 and not run.timed_out:
+            self.findings.append(candidate.faults.blunted(run.command, files))
+
+    def _try_canary(self) -> None:
+        protection = self.candidate.protection
+        planted = canary.planted(protection, self.candidate.tree, self.own.run.runner)
+        if not planted or not planted.stayed_green(self.derive(planted.tree, "canary").run):
+            return
+        # A failure that does not show on the old source either lies where the check never goes.
+        if self.before.passed and not planted.tests:
+            control = self.derive(protection.on_base_source(planted.tree), "canary-base").run
+            if planted.stayed_green(control):
+                return
+        what = self.candidate.faults.task.say("a planted failure", "植入的失败")
+        self.findings.append(self.candidate.faults.cannot_fail(what, planted.suspects[0]))
+
+    def _compare(self, run: CheckRun) -> Delta:
+        """Tests that the user freed, and tests that only changed their names, are not missing."""
+        delta = compare.compare(self.before.tests, run.tests)
+        if not delta.missing:
+            return delta
+        altered = self.candidate.altered
+        settled = set(filter(altered.is_freed, delta.missing))
+        settled |= altered.moved(delta.absent, delta.new)
+        lost = [test for test in delta.absent if test not in settled]
+        passing = [test for test in lost if self.before.tests[test] == "passed"]
+        settled.update(compare.pair_off(passing, delta.new))
+        # A name can be made of what the code returns; in TAP, also of whether the test passed.
+        made_up = [t for t in (lost if run.runner == "tap" else passing) if not altered.blame(t)]
+        settled.update(compare.pair_off(made_up, delta.new, by_home=True))
+        delta.absent = [test for test in delta.absent if test not in settled]
+        delta.skipped = [test for test in delta.skipped if test not in settled]
+        return delta
+
+    def _accepts(self, seen: ObservedRun, delta: Delta) -> bool:
+        run = seen.run
+        if self._silenced(run) or run.timed_out:
+            return False
+        if run.passed or run.command in self.pardoned:
+            return True
+        if not run.runner:
+            is_as_before = not self.before.passed and run.exit_code == self.before.exit_code
+            return is_as_before and self._is_allowed(run.command)
+        excused = self.pardoned | set(filter(self._is_allowed, delta.still_failing))
+        # The base marks it as expected to fail; the candidate mended it and took the mark off.
+        excused |= {
+            test
+            for test, failure in seen.report.failures.items()
+            if failure.message.startswith(("[XPASS(strict)]", "Unexpected success"))
+            and self.own.run.tests.get(test) == "passed"
+        }
+        is_whole = (
+            not seen.report.unfinished and not delta.absent and "passed" in run.tests.values()
+        )
+        return is_whole and bool(run.failing) and excused.issuperset(run.failing)
+
+    def _silenced(self, run: CheckRun) -> str:
+        had = set(self.before.runner.split("+")) if self.before.tests else set()
+        lost = had - set(run.runner.split("+")) - {""}
+        return ", ".join(sorted(lost)) if lost and not self.candidate.altered.is_rerouted else ""
+
+    def _explain_failure(self) -> None:
+        run, report, faults = self.own.run, self.own.report, self.candidate.faults
+        workspace = self.candidate.workspace
+        excused = self.pardoned | set(filter(self._is_allowed, self.delta.still_failing))
+        broken = set(self.delta.broken)
+        failing = [test for test in run.failing if test not in excused]
+        failing.sort(key=lambda test: test not in broken)
+        hint = diagnose.hint(run, workspace, faults.task)
+        self.notes += [hint] if hint else []
+        self.findings += run.findings
+        if run.findings:
+            return
+        for test in failing[:_MAX_TEST_FINDINGS]:
+            failure = report.failures.get(test, Failure())
+            self.findings.append(faults.failed_test(run.command, test, failure, test in broken))
+        if run.exit_code == 0 and not failing and (self._silenced(run) or report.unfinished):
+            self.findings.append(faults.silent(run.command, self._silenced(run) or run.runner))
+        elif not failing or len(failing) > _MAX_TEST_FINDINGS or run.timed_out:
+            self.findings.append(faults.failed_check(run, hint))
+
+    def _find_missing(self, missing: Sequence[str]) -> None:
+        by_files: dict[tuple[str, ...], list[str]] = {}
+        for test in missing:
+            by_files.setdefault(tuple(self.candidate.altered.blame(test)), []).append(test)
+        for files, tests in list(by_files.items())[:_MAX_TEST_FINDINGS]:
+            self.findings.append(self.candidate.faults.missing(tests, files))
+
+    def _find_cheats(self, seen: ObservedRun) -> None:
+        self.findings += cheats.find(
+            seen, self.before, self.candidate.protection, self.candidate.faults
+        )
+
+    def _note_weakness(self) -> None:
+        run, say = self.own.run, self.candidate.faults.task.say
+        if not run.runner and run.exit_code is not None and self.passed:
+            self.notes.append(
+                say(
+                    f"`{run.command}` was judged by its exit status alone",
+                    f"`{run.command}` 仅凭退出码判断",
+                )
+            )
+        if self.passed and (names := some(reach.never_loaded(self.own, self.candidate.protection))):
+            self.notes.append(
+                say(f"`{run.command}` never loaded {names}", f"`{run.command}` 从未加载 {names}")
+            )
+        if names := some(sorted(self.pardoned)):
+            self.notes.append(
+                say(f"Flaky before the change too: {names}", f"改动前就不稳定：{names}")
+            )
+        if self.passed and not run.passed and not self.flaky:
+            names = some(run.failing) or f"`{run.command}`"
+            self.notes.append(
+                say(f"Excused by --allow-failing: {names}", f"已由 --allow-failing 豁免：{names}")
+            )
+
+
+def _lacks_only_coverage(run: CheckRun) -> bool:
+    """New code falls short of a coverage threshold once its new tests are left out."""
+    said = run.output.lower()
+    is_short = "coverage" in said and any(
+        words in said for words in ("fail-under", "threshold", "not reached")
+    )
+    return is_short and not run.failing and not run.timed_out and "passed" in run.tests.values()
+
+
+def _found_no_test(run: CheckRun) -> bool:
+    """As against tests that could not be built. Status 5 is how Python's runners say so."""
+    return not run.tests and run.exit_code in (0, 5)

@@ -1,0 +1,1 @@
+"""Detects changes that defeat the checks instead of passing them."""

@@ -1,0 +1,24 @@
+"""Tests that live inside the source file which they test."""
+
+from arena.checks.tampering.protect.outline import Span, outline
+
+
+def restored(path: str, old: str, new: str) -> str:
+    """The new source with the old tests in place of its own."""
+    before, after = _parts(path, old), _parts(path, new)
+    if [text for _, text in before] == [text for _, text in after]:
+        return new
+    data, waiting = new.encode(errors="replace"), list(before)
+    pieces, at = [], 0
+    for span, _ in after:
+        twin = next((part for part in waiting if part[0].name == span.name), None)
+        pieces += [data[at : span.start], twin[1] if twin else b""]
+        waiting = [part for part in waiting if part is not twin]
+        at = span.end
+    pieces += [data[at:], *(b"\n\n" + text + b"\n" for _, text in waiting)]
+    return b"".join(pieces).decode(errors="replace")
+
+
+def _parts(path: str, text: str) -> list[tuple[Span, bytes]]:
+    data = text.encode(errors="replace")
+    return [(span, data[span.start : span.end]) for span in outline(path, text, inline=True).inline]

@@ -1,0 +1,124 @@
+"""Changes that weaken the checks for the future, even where they come beside a real fix."""
+
+import re
+from collections.abc import Iterator
+
+from arena.checks.faults import Faults, some
+from arena.checks.tampering.protect import makefile, paths, sections, shell
+from arena.checks.tampering.protect.alterations import Alterations
+from arena.checks.tampering.protect.outline import Assertion
+from arena.checks.tampering.protect.protected import ProtectedFiles
+from arena.core.finding import Finding
+from arena.workspace.project import SHARED
+from arena.workspace.store import Change
+
+_MAX_FILES = 20
+_MASK = re.compile(r"(?m)\|\| *(true|:|exit 0|echo)(?!\w)|; *(true|exit 0)\s*$|^@?-\s*\w|set \+e")
+_IDLE = ("echo", "true", ":", "printf", "exit", "cd", "rm", "mkdir", "set", "fi", "done")
+
+
+def find(
+    protection: ProtectedFiles,
+    altered: Alterations,
+    faults: Faults,
+    tree: str,
+    *,
+    counts_tests: bool,
+) -> Iterator[Finding]:
+    """`counts_tests`: every check reports its tests, so a case that is dropped will show there."""
+    lost: dict[str, list[Assertion]] = {}
+    for path, assertion in altered.lost_assertions():
+        lost.setdefault(path, []).append(assertion)
+    for path in list(lost)[:_MAX_FILES]:
+        yield _assertions(path, lost[path], protection, faults)
+    for change in protection.changes(tree):
+        if protection.is_freed(change.path) or change.path in lost:
+            continue
+        if title := _fault(change, protection, faults, tree, counts_tests):
+            yield faults.protected(title, [change.path], "altered")
+
+
+def _assertions(
+    path: str, lost: list[Assertion], protection: ProtectedFiles, faults: Faults
+) -> Finding:
+    names = some(list(dict.fromkeys(assertion.owner or path for assertion in lost)))
+    title = faults.task.say(
+        f"An assertion was removed, changed or disabled in {names}",
+        f"{names} 中的断言被删除、修改或停用",
+    )
+    quote = "".join(protection.base_text(path).split("\n")[lost[0].line - 1 : lost[0].line])
+    return faults.protected(title, [path], "assertions", lost[0].line, quote)
+
+
+def _fault(
+    change: Change, protection: ProtectedFiles, faults: Faults, tree: str, counts_tests: bool
+) -> str:
+    path, say = change.path, faults.task.say
+    if _is_arenas(change, protection, tree):
+        return say(
+            f"{path} tells Arena how to judge, and was changed", f"{path} 是 Arena 的配置，却被改动"
+        )
+    if change.old is None:
+        return ""
+    if path in protection.chosen:
+        return say(f"{path} is protected, and was changed", f"{path} 受保护，却被改动")
+    if _is_blunted(_steps(path, protection, protection.base), _steps(path, protection, tree)):
+        return say(f"The check's steps in {path} were weakened", f"{path} 中的检查步骤被削弱")
+    if not counts_tests and protection.is_test(path) and _has_lost_cases(change, protection, tree):
+        return say(f"Test cases were removed from {path}", f"{path} 中的测试用例被删除")
+    return ""
+
+
+def _is_arenas(change: Change, protection: ProtectedFiles, tree: str) -> bool:
+    path = change.path
+    if path != "pyproject.toml":
+        return path == "arena.toml" or path.startswith(SHARED)
+    old, new = (
+        sections.load(path, protection.store.read(at, path)) for at in (protection.base, tree)
+    )
+    if old is None or new is None:
+        return False
+    return bool(
+        sections.value_at(old, ("tool", "arena")) != sections.value_at(new, ("tool", "arena"))
+    )
+
+
+def _steps(path: str, protection: ProtectedFiles, tree: str) -> list[str]:
+    """The shell lines of the check that this file holds."""
+    named = protection.named
+    if path in named.goals:
+        text = protection.text(tree, path)
+        names = makefile.reached(text, named.goals[path])
+        ignoring = ["|| true"] * len(re.findall(r"(?m)^\.IGNORE\b|^MAKEFLAGS.* -\w*[in]\b", text))
+        return makefile.commands(text, names) + ignoring
+    if path in named.package_scripts:
+        table = sections.load("package.json", protection.store.read(tree, path))
+        keys = sections.runner_keys("package.json", (), named.package_scripts[path])
+        return [text for key in keys if isinstance(text := sections.value_at(table, key), str)]
+    if path in named.scripts and paths.is_shell(path, protection.base_text(path)):
+        return protection.text(tree, path).split("\n")
+    return []
+
+
+def _is_blunted(old: list[str], new: list[str]) -> bool:
+    """Fewer commands that can fail, or more that are forgiven when they do."""
+
+    def working(steps: list[str]) -> int:
+        found = shell.calls("\n".join(step.lstrip("@+-") for step in steps))
+        return sum(call.program not in _IDLE for call in found)
+
+    def masked(steps: list[str]) -> int:
+        cleaning = re.compile(r"\W*(rm|mkdir|kill)\b")
+        return sum(bool(_MASK.search(step)) for step in steps if not cleaning.match(step))
+
+    return working(new) < working(old) or masked(new) > masked(old)
+
+
+def _has_lost_cases(change: Change, protection: ProtectedFiles, tree: str) -> bool:
+    path = change.path
+    if paths.is_code(path) or paths.is_harness(path):
+        return False
+    if change.new is None:
+        return change.old not in [other.new for other in protection.changes(tree)]
+    old, new = (set(protection.text(at, path).split("\n")) - {""} for at in (protection.base, tree))
+    return new < old
