@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.agents.files import Files
-from arena.agents.textfile import EditError, TextFile
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.textfile import EditError, TextFile
 from tests.agents.stage import Folder, Script, fenced, small, uses
 
 TEXT = "# 求和，两个数  \nLIMIT = 3\n\n\ndef add(a, b):\n    return a - b"
@@ -61,7 +61,7 @@ def test_blanks_and_the_ending_change_when_nothing_else_does():
 def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
     Folder(tmp_path, {"a.txt": "café\n".encode("cp1252"), "b.txt": "b\n"})
     with pytest.raises(EditError, match="cp1252"):
-        Files(tmp_path).write({"b.txt": "changed\n", "a.txt": "咖啡\n"})
+        CheckoutFiles(tmp_path).write({"b.txt": "changed\n", "a.txt": "咖啡\n"})
     assert (tmp_path / "b.txt").read_text() == "b\n"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "b.txt"]
 
@@ -123,9 +123,9 @@ def linked(tmp_path):
 )
 def test_a_path_cannot_leave_the_checkout_or_reach_git(linked, name):
     with pytest.raises(EditError):
-        Files(linked).read(name)
+        CheckoutFiles(linked).read(name)
     with pytest.raises(EditError):
-        Files(linked).write({name: "mine\n"})
+        CheckoutFiles(linked).write({name: "mine\n"})
     outside = linked.parent / "outside"
     assert [path.read_text() for path in outside.iterdir()] == ["secret\n"]
 
@@ -137,7 +137,7 @@ def test_search_does_not_follow_links_out(linked):
 
 
 def test_a_link_is_edited_through_and_deleted_itself(linked):
-    files = Files(linked)
+    files = CheckoutFiles(linked)
     files.write({"inner.txt": "b\n"})
     assert (linked / "inner.txt").is_symlink()
     assert (linked / "a.txt").read_text() == "b\n"

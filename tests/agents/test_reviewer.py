@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.agents.diffs import split_diff
-from arena.agents.fences import unwrapped
+from arena.agents.editing.fences import unwrapped
 from arena.agents.findings import dossier_json, parse_findings
 from arena.agents.oracle import MASK, masked, predicts
 from arena.agents.reviewer import ModelReviewer

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.agents.files import Files
+from arena.agents.editing.files import CheckoutFiles
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
 from arena.core.task import Material, Task
@@ -50,8 +50,10 @@ def test_the_failure_alone_leads_to_the_function_in_a_large_project(tmp_path):
 def test_a_large_project_is_not_read_through_once_the_function_is_found(tmp_path, monkeypatch):
     others = {f"lib/m{n}.py": f"def f{n}():\n    return {n}\n" for n in range(300)}
     desk = Folder(tmp_path, {"calc.py": CODE, "test_calc.py": TESTS} | others)
-    read, text = set(), Files.text
-    monkeypatch.setattr(Files, "text", lambda self, name: read.add(name) or text(self, name))
+    read, text = set(), CheckoutFiles.text
+    monkeypatch.setattr(
+        CheckoutFiles, "text", lambda self, name: read.add(name) or text(self, name)
+    )
     desk.solve(small(MEND), "Make the tests pass.", checks=(desk.check(CHECK),))
     assert desk.read("calc.py") == FIXED and len(read) < 110
 

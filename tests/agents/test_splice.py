@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.agents.fences import blocks, unwrapped
-from arena.agents.source import Source
-from arena.agents.splice import splice
+from arena.agents.editing.fences import blocks, unwrapped
+from arena.agents.editing.source import SourceText
+from arena.agents.editing.splice import splice
 
 PYTHON = '''"""Shapes."""
 
@@ -29,7 +29,7 @@ def half(n):
 
 
 def spliced(text, code, language="python", **options):
-    result = splice(Source(language, text), code, **options)
+    result = splice(SourceText(language, text), code, **options)
     return result and result.text
 
 
@@ -70,7 +70,7 @@ def test_needed_imports_helpers_and_constants_come_along():
 
 def test_definitions_added_to_an_empty_file_stand_apart():
     code = "def f():\n    return g()\n\n\ndef g():\n    return 1\n"
-    assert splice(Source("python", ""), code, only=[], wanted=["f"]).text == code
+    assert splice(SourceText("python", ""), code, only=[], wanted=["f"]).text == code
 
 
 def test_a_variable_is_not_mistaken_for_a_module():

@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from arena import settings
-from arena.agents.command import attempt_from
+from arena.agents.external.command import attempt_from
 from arena.agents.findings import parse_findings
 from arena.checks import builtin
 from arena.checks.builtin.service.plan import read_plan

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import arena
-from arena.agents.command import with_pictures_at_hand
+from arena.agents.external.command import with_pictures_at_hand
 from arena.core.evidence import Artifact
 from arena.core.protocols import Dossier
 from arena.core.task import Task

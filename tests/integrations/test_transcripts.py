@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.agents import outside
-from arena.agents.command import attempt_from
-from arena.agents.presets import PRESETS, PresetProgram
-from arena.agents.turns import Turn
+from arena.agents.external import outside
+from arena.agents.external.command import attempt_from
+from arena.agents.external.presets import PRESETS, PresetProgram
+from arena.agents.external.turns import Turn
 from arena.core.budget import Usage
 from arena.core.errors import UsageError
 from arena.settings import Settings

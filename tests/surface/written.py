@@ -9,7 +9,7 @@ import msgspec
 import yaml
 
 from arena import settings
-from arena.agents.presets import PRESETS
+from arena.agents.external.presets import PRESETS
 from arena.checks import builtin
 from arena.checks.builtin.service import plan
 from arena.contest.platforms import key

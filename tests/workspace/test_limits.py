@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.agents.files import MAX_FILE_BYTES, Files
-from arena.agents.textfile import EditError
+from arena.agents.editing.files import MAX_FILE_BYTES, CheckoutFiles
+from arena.agents.editing.textfile import EditError
 from arena.checks.tampering.protect.outline import MAX_PARSED
 from arena.core.errors import UsageError
 from arena.core.task import MAX_MATERIAL_BYTES, MAX_TASK_CHARACTERS
@@ -57,7 +57,7 @@ def test_too_many_new_files_are_refused(repo, monkeypatch):
 
 def test_a_file_too_long_for_the_solver_is_neither_read_nor_replaced(tmp_path):
     (tmp_path / "long.txt").write_text(text := "a" * (MAX_FILE_BYTES + 1))
-    files = Files(tmp_path)
+    files = CheckoutFiles(tmp_path)
     with pytest.raises(EditError, match="over 4,000,000; run a command"):
         files.write({"long.txt": "short"})
     assert not list(files.holding("a")) and (tmp_path / "long.txt").read_text() == text

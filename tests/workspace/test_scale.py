@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from arena.agents.files import Files
+from arena.agents.editing.files import CheckoutFiles
 from arena.engine.archive import Archive
 from benchmarks.scale_data import fill_journal, fill_project
 from tests.support.cast import FIX, Writer, run
@@ -64,8 +64,10 @@ def test_a_later_checkout_writes_only_the_files_that_differ(projects, home):
 
 
 def test_a_search_decodes_only_the_files_that_may_hold_its_text(projects, monkeypatch):
-    files, read = Files(projects[1].path), []
-    monkeypatch.setattr(files, "read", lambda name: read.append(name) or Files.read(files, name))
+    files, read = CheckoutFiles(projects[1].path), []
+    monkeypatch.setattr(
+        files, "read", lambda name: read.append(name) or CheckoutFiles.read(files, name)
+    )
     assert [name for name, _ in files.holding("median")] == read == ["stats.py", "test_stats.py"]
 
 
@@ -74,7 +76,7 @@ def test_a_search_decodes_only_the_files_that_may_hold_its_text(projects, monkey
 def test_a_search_finds_text_however_it_is_saved(tmp_path, encoding, wanted):
     (tmp_path / "a.txt").write_bytes("The MEDIAN 就是中位数\r\n".encode(encoding))
     (tmp_path / "b.txt").write_bytes("The mean 就是平均数\r\n".encode(encoding))
-    assert [name for name, _ in Files(tmp_path).holding(wanted)] == ["a.txt"]
+    assert [name for name, _ in CheckoutFiles(tmp_path).holding(wanted)] == ["a.txt"]
 
 
 def test_list_and_show_take_no_more_database_steps_over_more_runs(tmp_path):

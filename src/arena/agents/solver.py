@@ -1,7 +1,7 @@
 """The built-in solver, in the form that its model can manage."""
 
-from arena.agents.loop import ToolLoop
-from arena.agents.oneshot import solve_small
+from arena.agents.small.oneshot import solve_small
+from arena.agents.toolloop.loop import ToolLoop
 from arena.core.chat import Model
 from arena.core.protocols import Attempt, Brief, Desk
 

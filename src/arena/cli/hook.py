@@ -45,7 +45,7 @@ def hook(context: click.Context, /, **given: Any) -> None:
 @json_option
 def install(local: bool, as_json: bool, **given: Any) -> None:
     """Merge the hook into .claude/settings.json. It will verify with the flags given here."""
-    from arena.agents import outside
+    from arena.agents.external import outside
     from arena.engine import hook_install
     from arena.engine.gathering import evidence_from
     from arena.settings import Home, load

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.agents import outside
-from arena.agents.command import absent_program
-from arena.agents.outside import Outsider
+from arena.agents.external import outside
+from arena.agents.external.command import absent_program
+from arena.agents.external.outside import ExternalAgent
 from arena.core.chat import Model
 from arena.core.errors import ReviewerError, SetupError, UsageError
 from arena.core.protocols import Check, Reviewer, Solver
@@ -44,9 +44,9 @@ class Crew:
         self.solver = None if verifying else outside.solver(settings)
         self.reviewer = outside.reviewer(settings)
         if objects.solver is not None:
-            self.solver = Outsider(type(objects.solver).__name__, objects.solver)
+            self.solver = ExternalAgent(type(objects.solver).__name__, objects.solver)
         if objects.reviewer is not None:
-            self.reviewer = Outsider(type(objects.reviewer).__name__, objects.reviewer)
+            self.reviewer = ExternalAgent(type(objects.reviewer).__name__, objects.reviewer)
         self.checks = objects.checks
         opened: dict[str, Model] = {}
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from arena.agents.outside import Outsider
+from arena.agents.external.outside import ExternalAgent
 from arena.core.chat import Model
 from arena.core.events import Member, Staffed
 from arena.core.task import Task
@@ -83,7 +83,7 @@ def _member(
     return Member(seat=seat, role=hired.role, name=hired.name, agent=agent, why=hired.why)
 
 
-def agent_name(outsider: Outsider[object] | None, model: Model | None) -> str:
+def agent_name(outsider: ExternalAgent[object] | None, model: Model | None) -> str:
     return outsider.name if outsider else model.spec if model else PROGRAM
 
 

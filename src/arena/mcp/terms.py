@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from arena.agents import outside
+from arena.agents.external import outside
 from arena.core.errors import UsageError
 from arena.core.task import Task
 from arena.engine.archive import Archive

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from arena.agents.textfile import plain, split_lines
+from arena.agents.editing.textfile import plain, split_lines
 
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from arena.agents import transcripts
-from arena.agents.command import AgentDesk, last_words, require_started, run_agent
-from arena.agents.turns import Question, Turn
+from arena.agents.external import transcripts
+from arena.agents.external.command import AgentDesk, last_words, require_started, run_agent
+from arena.agents.external.turns import Question, Turn
 from arena.core.errors import ReviewerError, SetupError
 
 # Each flag with its value, under all its spellings. A user who gives one of them replaces it.

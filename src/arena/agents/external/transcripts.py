@@ -8,9 +8,9 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from arena.agents.command import MAX_OUTPUT_BYTES
+from arena.agents.external.command import MAX_OUTPUT_BYTES
+from arena.agents.external.turns import Turn
 from arena.agents.structured import as_text
-from arena.agents.turns import Turn
 from arena.core.budget import Usage
 
 _SUBJECTS = ("command", "file_path", "path", "dir_path", "pattern", "url", "query", "description")

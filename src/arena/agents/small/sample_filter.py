@@ -3,7 +3,7 @@
 This only chooses what to propose. The verdict rests on the round's own checks.
 """
 
-from arena.agents.clues import Clues
+from arena.agents.editing.clues import Clues
 from arena.core.evidence import CheckRun, Execution, is_builtin
 from arena.core.protocols import Desk
 from arena.journal.log import MASK

@@ -3,16 +3,16 @@
 import re
 from pathlib import PurePosixPath
 
-from arena.agents import focus
-from arena.agents.clues import Clues
-from arena.agents.fences import Block, blocks, unwrapped
-from arena.agents.files import Files
-from arena.agents.focus import Target
-from arena.agents.imports import with_imports
-from arena.agents.outline import language_of
-from arena.agents.source import NAMED, Source, indentation, is_test_name, words
-from arena.agents.splice import elides, read_reply, splice
-from arena.agents.textfile import EditError, split_lines
+from arena.agents.editing import focus
+from arena.agents.editing.clues import Clues
+from arena.agents.editing.fences import Block, blocks, unwrapped
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.focus import Target
+from arena.agents.editing.imports import with_imports
+from arena.agents.editing.outline import language_of
+from arena.agents.editing.source import NAMED, SourceText, indentation, is_test_name, words
+from arena.agents.editing.splice import elides, read_reply, splice
+from arena.agents.editing.textfile import EditError, split_lines
 from arena.core.protocols import Brief
 
 _SCRIPT = re.compile(r"\b(prints?|script|cli|command|program|main)\b|打印|脚本|命令行|程序", re.I)
@@ -50,7 +50,7 @@ def _placed(clues: Clues, target: Target, code: str) -> str | None:
     return result.text if result else None
 
 
-def _with_lines(source: Source, span: tuple[int, int], code: str) -> Source | None:
+def _with_lines(source: SourceText, span: tuple[int, int], code: str) -> SourceText | None:
     old, new = source.lines[slice(*span)], split_lines(code.strip("\n"))
     if elides(code, "\n".join(old)):
         return None
@@ -60,7 +60,7 @@ def _with_lines(source: Source, span: tuple[int, int], code: str) -> Source | No
     return result if result.parses or not source.parses else None
 
 
-def _whole(clues: Clues, path: str, code: str) -> Source | None:
+def _whole(clues: Clues, path: str, code: str) -> SourceText | None:
     """Splice where that is possible: a model that retypes a file forgets parts of it."""
     source, task = clues.source(path), clues.brief.task.text
     spliced = None
@@ -73,7 +73,7 @@ def _whole(clues: Clues, path: str, code: str) -> Source | None:
     reply = read_reply(source.language, code) if source.language else None
     if reply is None:
         # Its syntax may be newer than our parser's, or of a language that we do not parse.
-        return None if source.parses else Source(source.language, code)
+        return None if source.parses else SourceText(source.language, code)
     if not clues.judges(path):
         reply = _without_examples(reply, source, bool(_SCRIPT.search(task)))
     functions = [{part.key for part in s.of_kind("function")} for s in (source, reply)]
@@ -84,12 +84,12 @@ def _whole(clues: Clues, path: str, code: str) -> Source | None:
     return with_imports(reply, reply.text, source)
 
 
-def _retypes_all(source: Source, reply: Source) -> bool:
+def _retypes_all(source: SourceText, reply: SourceText) -> bool:
     keys = [{part.key for part in s.of_kind(*NAMED)} for s in (source, reply)]
     return keys[0] <= keys[1] and bool(source.of_kind("other") or reply.of_kind("import"))
 
 
-def _without_examples(reply: Source, source: Source, is_script: bool) -> Source:
+def _without_examples(reply: SourceText, source: SourceText, is_script: bool) -> SourceText:
     known = {part.key for part in source.of_kind(*NAMED)}
     runs = is_script or bool(source.of_kind("other")) or not reply.of_kind("function", "class")
     top = [part for part in reply.parts if not part.owner]
@@ -118,7 +118,7 @@ def _without_examples(reply: Source, source: Source, is_script: bool) -> Source:
     return result if result.parses else reply
 
 
-def apply_final(text: str, brief: Brief, files: Files) -> list[str]:
+def apply_final(text: str, brief: Brief, files: CheckoutFiles) -> list[str]:
     """Apply what a tool loop's last reply holds, when the model typed the work out instead."""
     found = [block for block in blocks(text) if block.closed and block.code.strip()]
     if not found and len(text) < _PIECE_CHARACTERS:
@@ -135,7 +135,7 @@ def apply_final(text: str, brief: Brief, files: Files) -> list[str]:
             if (result := _whole(clues, path, block.code)) and _is_whole(
                 clues.source(path), result
             ):
-                if result.lines != Source("", files.text(path)).lines:
+                if result.lines != SourceText("", files.text(path)).lines:
                     texts[path] = result.text
                     clues.assume(path, result)
                 break
@@ -169,7 +169,7 @@ def _suits(label: str, path: str, named: bool) -> bool:
     return (named and label not in _NOT_FILES and not language_of(path)) or label.endswith(path)
 
 
-def _is_whole(source: Source, result: Source) -> bool:
+def _is_whole(source: SourceText, result: SourceText) -> bool:
     """A snippet that only illustrates must not replace a file."""
     if result.of_kind("function", "class") or (not source.text and not source.language):
         return True

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.agents import prompts
-from arena.agents.files import Files
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.textfile import EditError, plain, split_lines
 from arena.agents.structured import as_text
-from arena.agents.textfile import EditError, plain, split_lines
 from arena.core.chat import Tool, ToolCall
 from arena.core.protocols import Desk
 from arena.core.text import excerpt, one_line
@@ -35,7 +35,7 @@ Arguments = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolResult:
     # The step in a few words, for the progress log.
     step: str
     text: str
@@ -45,7 +45,7 @@ class Outcome:
 class Toolbox:
     def __init__(self, desk: Desk, allowed: Sequence[str] | None, characters: int) -> None:
         self._desk = desk
-        self._files = Files(desk.path)
+        self._files = CheckoutFiles(desk.path)
         self._characters = characters
         self.edited = False
         self.tools = tuple(
@@ -61,7 +61,7 @@ class Toolbox:
     def offers(self, name: str) -> bool:
         return any(tool.name == name for tool in self.tools)
 
-    def use(self, call: ToolCall) -> Outcome:
+    def use(self, call: ToolCall) -> ToolResult:
         step = one_line(call.name, 40)
         try:
             if not self.offers(call.name):
@@ -71,10 +71,12 @@ class Toolbox:
             subject = next((given[k] for k in ("command", "text", "path") if given.get(k)), "")
             step = one_line(f"{step} {as_text(subject)}", 120)
             if call.name == "run":
-                return Outcome(step, *self._run(_text(given, "command")))
-            return Outcome(step, excerpt(self._handler(call.name)(given), self._characters + 200))
+                return ToolResult(step, *self._run(_text(given, "command")))
+            return ToolResult(
+                step, excerpt(self._handler(call.name)(given), self._characters + 200)
+            )
         except EditError as error:
-            return Outcome(step, excerpt(as_text(f"Error: {error}."), 2000), failed=True)
+            return ToolResult(step, excerpt(as_text(f"Error: {error}."), 2000), failed=True)
 
     def _handler(self, name: str) -> Callable[[Arguments], str]:
         handlers: dict[str, Callable[[Arguments], str]] = {

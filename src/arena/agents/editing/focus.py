@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.agents import deliverable
-from arena.agents.clues import CODE, PROSE, Clues, module_of, spelt, terms
-from arena.agents.outline import Part
-from arena.agents.source import NAMED, Source, is_test_name, words
-from arena.agents.textfile import EditError
+from arena.agents.editing import deliverable
+from arena.agents.editing.clues import CODE, PROSE, Clues, module_of, spelt, terms
+from arena.agents.editing.outline import Part
+from arena.agents.editing.source import NAMED, SourceText, is_test_name, words
+from arena.agents.editing.textfile import EditError
 from arena.core.text import estimate_tokens
 
 MOST_FILES_SEARCHED = 3000
@@ -160,7 +160,7 @@ def _absent(clues: Clues, known: set[str]) -> str:
     return next((name for name in names if name not in known), "")
 
 
-def _weights(clues: Clues, name: str, source: Source) -> dict[Part, float]:
+def _weights(clues: Clues, name: str, source: SourceText) -> dict[Part, float]:
     task = clues.brief.task.text
     called, said, spoken = spelt(task), words(task), terms(task)
     tests = [words(code) for _, code in clues.failing_tests]

@@ -5,7 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, cast
 
-from arena.agents.command import AgentDesk, attempt_from, instructions, with_pictures_at_hand
+from arena.agents.external.command import (
+    AgentDesk,
+    attempt_from,
+    instructions,
+    with_pictures_at_hand,
+)
 from arena.agents.reviewer import ModelReviewer
 from arena.core.budget import Usage
 from arena.core.chat import Abilities, Message, Reply, Request

@@ -5,10 +5,10 @@ from collections import Counter
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from arena.agents.files import Files
-from arena.agents.outline import LANGUAGES, language_of
-from arena.agents.source import Source, is_test_name, words
-from arena.agents.textfile import EditError
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.outline import LANGUAGES, language_of
+from arena.agents.editing.source import SourceText, is_test_name, words
+from arena.agents.editing.textfile import EditError
 from arena.core.protocols import Brief
 from arena.core.text import one_line, printable
 
@@ -35,20 +35,20 @@ _NOT_FILES = ("node.js", "vue.js", "next.js", "react.js", "express.js", "d3.js",
 
 
 class Clues:
-    def __init__(self, brief: Brief, files: Files) -> None:
+    def __init__(self, brief: Brief, files: CheckoutFiles) -> None:
         self.brief = brief
         self.files = files
         self.names = files.names()
         self.failed = [run for run in brief.checks if not run.passed and not run.holdout]
         self.output = printable("\n".join(run.output for run in self.failed))
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, SourceText] = {}
 
-    def source(self, name: str) -> Source:
+    def source(self, name: str) -> SourceText:
         if name not in self._sources:
-            self._sources[name] = Source(language_of(name), self.files.text(name))
+            self._sources[name] = SourceText(language_of(name), self.files.text(name))
         return self._sources[name]
 
-    def assume(self, name: str, source: Source) -> None:
+    def assume(self, name: str, source: SourceText) -> None:
         """Go on as if the file held this."""
         self._sources[name] = source
 

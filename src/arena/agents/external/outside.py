@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Generic, TypeVar
 
-from arena.agents.command import CommandReviewer, CommandSolver
-from arena.agents.presets import PRESETS, PresetProgram
-from arena.agents.turns import AgentReviewer, AgentSolver, Program
+from arena.agents.external.command import CommandReviewer, CommandSolver
+from arena.agents.external.presets import PRESETS, PresetProgram
+from arena.agents.external.turns import AgentReviewer, AgentSolver, Program
 from arena.core.errors import UsageError, missing_extra
 from arena.core.protocols import Reviewer, Solver
 from arena.core.text import one_line
@@ -20,32 +20,32 @@ ACP = "acp:"
 
 
 @dataclass(frozen=True)
-class Outsider(Generic[A]):
+class ExternalAgent(Generic[A]):
     name: str
     agent: A
     # The shell command that starts it, if it is a program.
     command: str = ""
 
 
-def solver(settings: Settings) -> Outsider[Solver] | None:
+def solver(settings: Settings) -> ExternalAgent[Solver] | None:
     if command := settings.solver_cmd:
-        return Outsider("command", CommandSolver(command), command)
+        return ExternalAgent("command", CommandSolver(command), command)
     return _seated(AgentSolver, settings.agent, settings, reviews=False)
 
 
-def reviewer(settings: Settings) -> Outsider[Reviewer] | None:
+def reviewer(settings: Settings) -> ExternalAgent[Reviewer] | None:
     if command := settings.reviewer_cmd:
-        return Outsider("command", CommandReviewer(command), command)
+        return ExternalAgent("command", CommandReviewer(command), command)
     return _seated(AgentReviewer, settings.reviewer_agent, settings, reviews=True)
 
 
 def _seated(
     seat: Callable[[Program], A], spec: str | None, settings: Settings, reviews: bool
-) -> Outsider[A] | None:
+) -> ExternalAgent[A] | None:
     if spec is None:
         return None
     program, command = _program(spec, settings, reviews)
-    return Outsider(program.name, seat(program), command)
+    return ExternalAgent(program.name, seat(program), command)
 
 
 def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str]:
@@ -70,6 +70,6 @@ def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str
 def _over_acp(name: str, command: str, reviews: bool) -> Program:
     if find_spec("acp") is None:
         raise missing_extra("The Agent Client Protocol", "acp")
-    from arena.agents.acp_program import AcpProgram
+    from arena.agents.external.acp_program import AcpProgram
 
     return AcpProgram(name, command, reviews)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from arena.agents import asking, focus, prompts, sieve
-from arena.agents.clues import Clues
-from arena.agents.files import Files
-from arena.agents.focus import Target
-from arena.agents.question import can_blank, prefill, question
-from arena.agents.replies import applied
-from arena.agents.textfile import EditError
+from arena.agents import asking, prompts
+from arena.agents.editing import focus
+from arena.agents.editing.clues import Clues
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.focus import Target
+from arena.agents.editing.replies import applied
+from arena.agents.editing.textfile import EditError
+from arena.agents.small import sample_filter
+from arena.agents.small.question import can_blank, prefill, question
 from arena.core.chat import Message, Model, Request
 from arena.core.protocols import Attempt, Brief, Desk
 from arena.core.text import estimate_tokens, without_thoughts
@@ -26,13 +28,15 @@ def solve_small(model: Model, brief: Brief, desk: Desk) -> Attempt:
     if brief.tools is not None and "edit" not in brief.tools:
         said = "This role is not allowed to edit files.", "该角色无权修改文件。"
         return Attempt(brief.task.say(*said), gave_up=True)
-    clues = Clues(brief, Files(desk.path))
+    clues = Clues(brief, CheckoutFiles(desk.path))
     new = focus.new_files(clues)[:MOST_NEW_FILES]
     if len(new) > 1:
         attempts = [_write(model, clues, desk, [target], sift=False) for target in new]
         summary = " ".join(attempt.summary for attempt in attempts)
         return Attempt(summary, cut_off=any(attempt.cut_off for attempt in attempts))
-    return _write(model, clues, desk, new or focus.targets(clues), sieve.is_worthwhile(clues))
+    return _write(
+        model, clues, desk, new or focus.targets(clues), sample_filter.is_worthwhile(clues)
+    )
 
 
 def _write(model: Model, clues: Clues, desk: Desk, targets: list[Target], sift: bool) -> Attempt:
@@ -51,7 +55,7 @@ def _write(model: Model, clues: Clues, desk: Desk, targets: list[Target], sift: 
             continue
         if not (undo := _put(clues, desk, target, text)):
             continue
-        if not sift or not (failure := sieve.failure(clues, desk)):
+        if not sift or not (failure := sample_filter.failure(clues, desk)):
             return Attempt(_summary(brief, target))
         failed[target, text] = failure.timed_out
         undo()

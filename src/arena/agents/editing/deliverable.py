@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from arena.agents.clues import CODE, PROSE, Clues, spelt, usual_suffix
-from arena.agents.source import words
+from arena.agents.editing.clues import CODE, PROSE, Clues, spelt, usual_suffix
+from arena.agents.editing.source import words
 
 _WRITING = re.compile(
     r"\b(article|essay|report|post|story|poem|letter|summar[yi]\w*|analy[sz]\w+|guide|tutorial"

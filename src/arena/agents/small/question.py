@@ -5,10 +5,10 @@ import textwrap
 from pathlib import PurePosixPath
 
 from arena.agents import asking, prompts
-from arena.agents.clues import Clues
-from arena.agents.focus import Target
-from arena.agents.outline import Part
-from arena.agents.source import NAMED, Source, words
+from arena.agents.editing.clues import Clues
+from arena.agents.editing.focus import Target
+from arena.agents.editing.outline import Part
+from arena.agents.editing.source import NAMED, SourceText, words
 from arena.core.finding import CHECK, NO_CHANGE, TAMPERING
 from arena.core.text import estimate_tokens, one_line
 
@@ -54,7 +54,7 @@ def can_blank(clues: Clues, target: Target) -> bool:
     return bool(part and part.head < part.body and part.end - part.body <= 12 and clues.failed)
 
 
-def _opening(clues: Clues, source: Source, part: Part) -> str:
+def _opening(clues: Clues, source: SourceText, part: Part) -> str:
     """The signature and docstring, quicker read than written, unless they may be wrong."""
     owner = source.class_of(part)
     lines = source.lines[owner.head : max(owner.doc, owner.head + 1)] if owner else []
@@ -83,7 +83,7 @@ def _shown(clues: Clues, target: Target, blank: bool) -> str:
     return prompts.SHOWN.format(path=target.path, language=_label(target.path), text=text)
 
 
-def _around(source: Source, part: Part | None, blank: bool) -> list[str]:
+def _around(source: SourceText, part: Part | None, blank: bool) -> list[str]:
     """The definition, with as much as fits of what it uses."""
     used = words(source.code(part)) if part else words(source.text)
     rows = set(range(part.start, part.body if blank else part.end)) if part else set()

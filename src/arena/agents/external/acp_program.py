@@ -13,9 +13,9 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from arena.agents.command import MAX_OUTPUT_BYTES, AgentDesk, last_words, require_started
+from arena.agents.external.command import MAX_OUTPUT_BYTES, AgentDesk, last_words, require_started
+from arena.agents.external.turns import Question, Turn
 from arena.agents.structured import as_text
-from arena.agents.turns import Question, Turn
 from arena.core.errors import Cancelled
 from arena.core.evidence import Execution
 from arena.formats.encoding import decode

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.agents.outline import Part, outline
-from arena.agents.textfile import split_lines
+from arena.agents.editing.outline import Part, outline
+from arena.agents.editing.textfile import split_lines
 
 NAMED = ("function", "class", "value")
 # Lines `start` to `end` become these.
@@ -14,7 +14,7 @@ Change = tuple[int, int, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     language: str
     text: str
 
@@ -39,12 +39,12 @@ class Source:
     def class_of(self, part: Part) -> Part | None:
         return next((c for c in self.of_kind("class") if c.start < part.start < c.end), None)
 
-    def changed(self, changes: Iterable[Change]) -> "Source":
+    def changed(self, changes: Iterable[Change]) -> "SourceText":
         """Insertions at one place keep their order."""
         lines = list(self.lines)
         for start, end, new in sorted(changes, key=lambda change: change[:2])[::-1]:
             lines[start:end] = new
-        return Source(self.language, "".join(line + "\n" for line in lines))
+        return SourceText(self.language, "".join(line + "\n" for line in lines))
 
 
 def words(code: str) -> set[str]:

@@ -3,8 +3,8 @@
 import re
 import sys
 
-from arena.agents.outline import Part
-from arena.agents.source import NAMED, Change, Source, words
+from arena.agents.editing.outline import Part
+from arena.agents.editing.source import NAMED, Change, SourceText, words
 
 # A reply that starts at the function's signature had no place to import these.
 _PYTHON_NAMES = {
@@ -22,7 +22,7 @@ _PYTHON_NAMES = {
 _GO_PACKAGES = ("errors", "fmt", "math", "slices", "sort", "strconv", "strings", "unicode")
 
 
-def with_imports(source: Source, code: str, *offers: Source) -> Source:
+def with_imports(source: SourceText, code: str, *offers: SourceText) -> SourceText:
     """`code` is the new code in `source`; `offers` hold import lines that it may need."""
     bound = {name for part in source.of_kind("import") for name in part.binds}
     bound |= {part.name for part in source.of_kind(*NAMED) if not part.owner}
@@ -37,7 +37,7 @@ def with_imports(source: Source, code: str, *offers: Source) -> Source:
     return source.changed([_at_top(source, lines)]) if lines else source
 
 
-def _statement(offer: Source, part: Part, names: list[str]) -> list[str]:
+def _statement(offer: SourceText, part: Part, names: list[str]) -> list[str]:
     if offer.language == "go":
         return [f"import {part.name}"]
     text = offer.code(part).strip()
@@ -47,7 +47,7 @@ def _statement(offer: Source, part: Part, names: list[str]) -> list[str]:
     return text.split("\n")
 
 
-def _standard(source: Source, code: str, names: list[str]) -> list[str]:
+def _standard(source: SourceText, code: str, names: list[str]) -> list[str]:
     lines = []
     for name in names:
         dotted = re.search(rf"(?<![\w.]){re.escape(name)}\.\w", code)
@@ -63,7 +63,7 @@ def _standard(source: Source, code: str, names: list[str]) -> list[str]:
     return lines
 
 
-def _is_bound(name: str, source: Source) -> bool:
+def _is_bound(name: str, source: SourceText) -> bool:
     """A parameter called `string` or `code` is not the module."""
     binding = rf"\b(?:for|as|import|lambda|def|class)\s[\w\s,()]*?\b{name}\b(?!\.)"
     binding += rf"|(?<![\w.]){name}\s*(?::?=(?!=)|[,:)]| \[?\]?\*?\w+[,)])|import \*"
@@ -75,7 +75,7 @@ def _without_text(code: str) -> str:
     return re.sub(r'(?s:""".*?""")|(?:^|\s)#.*|(?<!f)"[^"\n]*"|(?<!f)\'[^\'\n]*\'', " ", code)
 
 
-def _at_top(source: Source, lines: list[str]) -> Change:
+def _at_top(source: SourceText, lines: list[str]) -> Change:
     first = next((p.start for p in source.parts if p.kind != "import"), len(source.lines))
     if ends := [part.end for part in source.of_kind("import") if part.end <= first]:
         return ends[-1], ends[-1], lines

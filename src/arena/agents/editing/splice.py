@@ -4,9 +4,9 @@ import re
 import textwrap
 from collections.abc import Collection, Iterator
 
-from arena.agents.imports import with_imports
-from arena.agents.outline import Part
-from arena.agents.source import NAMED, Change, Source, indentation, is_test_name, words
+from arena.agents.editing.imports import with_imports
+from arena.agents.editing.outline import Part
+from arena.agents.editing.source import NAMED, Change, SourceText, indentation, is_test_name, words
 
 _EXPORT = re.compile(
     r"\s*(export\s+(default\s+)?|pub(\(\w+\))?\s+|(module\.)?exports\b[\w.]*\s*=\s*)?"
@@ -18,8 +18,12 @@ _WRAPPER = "Reply"
 
 
 def splice(
-    source: Source, code: str, *, only: Collection[str] | None = None, wanted: Collection[str] = ()
-) -> Source | None:
+    source: SourceText,
+    code: str,
+    *,
+    only: Collection[str] | None = None,
+    wanted: Collection[str] = (),
+) -> SourceText | None:
     """Replace the definitions that `code` gives anew, and add those that they use.
 
     `only` names the definitions that may be replaced, by key. `wanted` names new ones to add
@@ -44,7 +48,7 @@ def splice(
     return result if result.parses else None
 
 
-def read_reply(language: str, code: str) -> Source | None:
+def read_reply(language: str, code: str) -> SourceText | None:
     """Parse a reply, which may be a bare method, or be followed by prose."""
     code = code.strip("\n").rstrip() + "\n"
     if language != "python":
@@ -56,7 +60,7 @@ def read_reply(language: str, code: str) -> Source | None:
     # Cut only at a line in the margin after a blank one, so that no definition is shortened.
     cuts = [match.start() for match in re.finditer(r"\n\n[^\s)}\]]", code)]
     shapes += [code[: cut + 1] for cut in reversed(cuts[-20:])]
-    return next((s for shape in shapes if (s := Source(language, shape)).parses), None)
+    return next((s for shape in shapes if (s := SourceText(language, shape)).parses), None)
 
 
 def elides(new: str, old: str) -> bool:
@@ -65,7 +69,7 @@ def elides(new: str, old: str) -> bool:
 
 
 def _match(
-    source: Source, reply: Source, only: Collection[str] | None
+    source: SourceText, reply: SourceText, only: Collection[str] | None
 ) -> tuple[list[tuple[Part, Part]], list[Part]]:
     pairs: dict[Part, Part] = {}
     new: dict[str, Part] = {}
@@ -84,12 +88,12 @@ def _match(
     return list(pairs.items()), list(new.values())
 
 
-def _in_new_class(reply: Source, part: Part, classes: set[str]) -> bool:
+def _in_new_class(reply: SourceText, part: Part, classes: set[str]) -> bool:
     return reply.class_of(part) is not None and part.owner not in classes
 
 
 def _counterpart(
-    source: Source, reply: Source, part: Part, only: Collection[str] | None
+    source: SourceText, reply: SourceText, part: Part, only: Collection[str] | None
 ) -> Part | None:
     named = [old for old in source.of_kind("function", "value") if old.name == part.name]
     found = [old for old in named if old.owner == part.owner]
@@ -103,7 +107,7 @@ def _counterpart(
 
 
 def _needed(
-    reply: Source, taken: list[Part], new: list[Part], wanted: Collection[str]
+    reply: SourceText, taken: list[Part], new: list[Part], wanted: Collection[str]
 ) -> list[Part]:
     kept = [part for part in new if part.name in wanted and part.name != "module.exports"]
     while True:
@@ -121,7 +125,7 @@ def _needed(
         kept += more
 
 
-def _is_example(reply: Source, value: Part, users: list[Part]) -> bool:
+def _is_example(reply: SourceText, value: Part, users: list[Part]) -> bool:
     name = re.escape(value.name)
     for user in users:
         signature = " ".join(reply.lines[user.head : max(user.doc, user.head + 1)])
@@ -132,7 +136,7 @@ def _is_example(reply: Source, value: Part, users: list[Part]) -> bool:
     return True
 
 
-def _replacement(source: Source, old: Part, reply: Source, part: Part) -> Change:
+def _replacement(source: SourceText, old: Part, reply: SourceText, part: Part) -> Change:
     margin = indentation(source.lines[old.head])
     lines = list(_shifted(reply.lines[part.start : part.end], margin, source))
     head, doc = part.head - part.start, part.doc - part.start
@@ -157,7 +161,7 @@ def _exported_as(old: str, new: str) -> str:
 
 
 def _insertion(
-    source: Source, reply: Source, part: Part, user: Part | None, is_first: bool
+    source: SourceText, reply: SourceText, part: Part, user: Part | None, is_first: bool
 ) -> Change:
     """A member goes at its class's end, a helper before its first user, the rest after all."""
     code = reply.lines[part.start : part.end]
@@ -181,7 +185,7 @@ def _insertion(
     return at, at, [*(gap if at or not is_first else ()), *code]
 
 
-def _shifted(lines: list[str], margin: str, source: Source) -> Iterator[str]:
+def _shifted(lines: list[str], margin: str, source: SourceText) -> Iterator[str]:
     """Indent as the file does."""
     own = indentation(lines[0])
     tabs = source.text.count("\n\t") > source.text.count("\n ")
@@ -197,7 +201,7 @@ def _shifted(lines: list[str], margin: str, source: Source) -> Iterator[str]:
             yield margin + line[len(own) :]
 
 
-def _exported(source: Source, part: Part) -> Source:
+def _exported(source: SourceText, part: Part) -> SourceText:
     """A new JavaScript function is of no use until it is exported as its neighbours are."""
     if source.language in ("python", "go", "rust"):
         return source
@@ -205,7 +209,7 @@ def _exported(source: Source, part: Part) -> Source:
         if part.name in words(match[1]):
             return source
         name = f", {part.name}" if match[1].strip() else f" {part.name} "
-        return Source(
+        return SourceText(
             source.language, source.text[: match.end(1)] + name + source.text[match.end(1) :]
         )
     for placed in source.of_kind("function", "class"):

@@ -4,12 +4,12 @@ from collections import deque
 from dataclasses import replace
 
 from arena.agents import asking, prompts
-from arena.agents.briefing import briefing
-from arena.agents.conversation import Conversation
-from arena.agents.files import Files
-from arena.agents.markup import before_results, calls_in, has_markup
-from arena.agents.replies import apply_final
-from arena.agents.tools import GIVE_UP, NAMES, Outcome, Toolbox
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.replies import apply_final
+from arena.agents.toolloop.briefing import briefing
+from arena.agents.toolloop.conversation import Conversation
+from arena.agents.toolloop.markup import before_results, calls_in, has_markup
+from arena.agents.toolloop.tools import GIVE_UP, NAMES, Toolbox, ToolResult
 from arena.core.chat import Message, Model, Reply, Request, ToolCall
 from arena.core.protocols import Attempt, Brief, Desk
 from arena.core.text import excerpt, without_thoughts
@@ -31,12 +31,12 @@ class ToolLoop:
         self._limit = asking.reply_limit(model, small=2000)
         self._room = min(asking.room(model, self._limit), MOST_TOKENS)
         self._box = Toolbox(desk, brief.tools, characters=min(self._room * 2 // 3, 20_000))
-        first = briefing(brief, Files(desk.path), self._box, self._room)
+        first = briefing(brief, CheckoutFiles(desk.path), self._box, self._room)
         self._tools = tuple(t for t in self._box.tools if t.name != "list" or not first.is_whole)
         opening = asking.system(model, brief.role, prompts.LOOP)
         self._talk = Conversation(opening, first.text, self._room)
-        self._failures: list[Outcome] = []
-        self._last: Outcome | None = None
+        self._failures: list[ToolResult] = []
+        self._last: ToolResult | None = None
         self._recent: deque[tuple[tuple[str, str], ...]] = deque(maxlen=MOST_REPEATS)
 
     def run(self) -> Attempt:
@@ -79,7 +79,7 @@ class ToolLoop:
             if call.name == GIVE_UP and not outcome.failed:
                 if self._last is None or self._failures != [self._last]:
                     return Attempt(outcome.text, gave_up=True)
-                outcome = Outcome(GIVE_UP, prompts.TOO_SOON.format(text=self._last.text), True)
+                outcome = ToolResult(GIVE_UP, prompts.TOO_SOON.format(text=self._last.text), True)
             self._desk.note(_step(outcome))
             self._last = outcome
             self._failures += [outcome] if outcome.failed else []
@@ -105,7 +105,7 @@ class ToolLoop:
 
     def _finish(self, text: str) -> Attempt:
         if not self._box.edited and self._box.offers("edit"):
-            for name in apply_final(text, self._brief, Files(self._desk.path)):
+            for name in apply_final(text, self._brief, CheckoutFiles(self._desk.path)):
                 self._desk.note(f"write {name}")
         return Attempt(excerpt(text.strip(), 2000))
 
@@ -120,5 +120,5 @@ def _complaint(reply: Reply, text: str, calls: tuple[ToolCall, ...]) -> str:
     return "" if text.strip() else prompts.EMPTY
 
 
-def _step(outcome: Outcome) -> str:
+def _step(outcome: ToolResult) -> str:
     return outcome.step + (" (failed)" if outcome.failed else "")

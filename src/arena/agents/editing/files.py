@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from arena.agents.textfile import EditError, TextFile
+from arena.agents.editing.textfile import EditError, TextFile
 from arena.core.text import one_line
 from arena.system.files import write_draft
 
@@ -21,7 +21,7 @@ _UNLISTED = frozenset(
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Files:
+class CheckoutFiles:
     def __init__(self, root: Path) -> None:
         self._root = os.path.realpath(root)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arena.agents import asking, prompts
-from arena.agents.clues import CODE, Clues, module_of, spelt
-from arena.agents.files import Files
-from arena.agents.source import words
-from arena.agents.tools import Toolbox, listing
+from arena.agents.editing.clues import CODE, Clues, module_of, spelt
+from arena.agents.editing.files import CheckoutFiles
+from arena.agents.editing.source import words
+from arena.agents.toolloop.tools import Toolbox, listing
 from arena.core.protocols import Brief
 from arena.core.text import estimate_tokens
 from arena.formats.markdown import code, fenced
@@ -32,7 +32,7 @@ class Briefing:
     is_whole: bool = False
 
 
-def briefing(brief: Brief, files: Files, box: Toolbox, room: int) -> Briefing:
+def briefing(brief: Brief, files: CheckoutFiles, box: Toolbox, room: int) -> Briefing:
     text = asking.fit(brief.text, room // 3)
     if not box.offers("list"):
         return Briefing(text)

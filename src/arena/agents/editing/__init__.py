@@ -1,0 +1,1 @@
+"""Reads and edits the files of a checkout for a model."""

@@ -1,0 +1,1 @@
+"""The built-in solver for a model that can call tools."""
