@@ -45,7 +45,7 @@ def _timed(postgres: Postgres, temporal: Temporal, model: Scripted, count: int, 
         report = site.arena("batch", "tasks.jsonl", "--fleet", "--json").json
         seconds = time.monotonic() - began
         assert report["counts"] == {"approved": runs}
-        ((events, size),) = site.archive.journal.database.query(
+        ((events, size),) = site.run_store.journal.database.query(
             "SELECT COUNT(*), SUM(length(data)) FROM events WHERE run = ?",
             report["tasks"][0]["run"],
         )
@@ -61,7 +61,7 @@ def dispatch(runs: int) -> None:
         Site(Path(folder), postgres, temporal) as site,
     ):
         site.repo.write({"tasks.jsonl": notes.batch_file(range(runs))})
-        query = site.archive.journal.database.query
+        query = site.run_store.journal.database.query
         asked = "SELECT COUNT(*), MAX(time) - MIN(time) FROM events WHERE kind = 'dispatched'"
         site.start("batch", "tasks.jsonl", "--fleet")
         until(lambda: query(asked)[0][0] == runs, "the orders")

@@ -8,8 +8,8 @@ from itertools import combinations
 from pathlib import Path
 
 from arena.core.task import MAX_TASK_CHARACTERS
-from arena.engine.classifier import classify
-from arena.engine.classifier.model import TIERS, WEIGHTS
+from arena.engine.routing.classifier import classify
+from arena.engine.routing.classifier.model import TIERS, WEIGHTS
 from benchmarks.shares import share
 from training.routing.corpus import TRAPS, Example, read_jsonl, training_set
 

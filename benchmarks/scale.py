@@ -23,10 +23,10 @@ from typing import Any, NamedTuple
 from arena.core.events import Began
 from arena.core.record import Event
 from arena.core.task import Task
-from arena.engine.archive import Archive
+from arena.engine.context import Watch
 from arena.engine.execution import execute
 from arena.engine.intake import Intake
-from arena.engine.run import Watch
+from arena.engine.storage.run_store import RunStore
 from arena.journal.views.run_state import RunState
 from arena.settings import Home
 from benchmarks.scale_data import fill_journal, fill_project, kept
@@ -108,9 +108,9 @@ def one_run(repo: Repo, flags: dict[str, Any]) -> dict[str, Cost]:
         if event.kind == Began.EVENT and event.read(Began).step == "solve":
             marks.append(Cost.now())
 
-    with Archive.open(repo.path, create=True) as archive:
-        run = Intake(archive, {"checks": (QUICK,), **flags}).run(Task.of(TASK))
-        result = execute(archive, run, watch=Watch(on_event=mark))
+    with RunStore.open(repo.path, create=True) as run_store:
+        run = Intake(run_store, {"checks": (QUICK,), **flags}).run(Task.of(TASK))
+        result = execute(run_store, run, watch=Watch(on_event=mark))
     if (result.status, result.proof, result.rounds) != ("approved", "fixed", 1):
         raise SystemExit(f"The run did not go as scripted: {result.message}")
     began, solving = marks

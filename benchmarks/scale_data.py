@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal.chain import Head, Link
 from arena.journal.database import Execute
 from arena.journal.log import read_links
@@ -67,8 +67,8 @@ def fill_journal(repo: Repo, count: int) -> None:
     """One real run and its copies, each with a signed chain, a summary and a folder of its own."""
     with Scripted(company()) as server:
         assert project(repo).arena("run", TASK, "--check", QUICK, *server.flags).status == 0
-    with Archive.open(repo.path) as archive:
-        journal = archive.journal
+    with RunStore.open(repo.path) as run_store:
+        journal = run_store.journal
         [row] = journal.summaries()
         links = read_links(journal.database.query, row.run)
 
@@ -81,7 +81,7 @@ def fill_journal(repo: Repo, count: int) -> None:
                 kind = ("code", "writing", "design")[number % 3]
                 copy = replace(row, run=run, started=row.started - number, kind=kind)
                 summary.store(execute, copy)
-                archive.project.run_folder(run).mkdir()
+                run_store.project.run_folder(run).mkdir()
 
         journal.database.query("PRAGMA cache_size = -500000")
         journal.database.transaction(fill)

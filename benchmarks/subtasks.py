@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import arena
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from tests.conftest import clear_providers
 from tests.support.cast import company, via
 from tests.support.scripted import Answer, Scripted, text
@@ -42,7 +42,7 @@ def measure(folder: Path, chained: bool) -> tuple[float, float]:
         result = arena.run("Write four parts.", path=folder, tier="complex", **via(server))
         whole = time.monotonic() - began
     assert result.status == "approved", result.message
-    with Archive.open(folder) as archive:
+    with RunStore.open(folder) as archive:
         times = {event.kind: event.time for event in archive.log("last").events}
     return times["merged"] - times["planned"], whole
 

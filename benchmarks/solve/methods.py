@@ -10,7 +10,7 @@ import arena
 from arena.core.budget import Usage
 from arena.core.chat import Message
 from arena.core.errors import ArenaError, ProviderError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal.views.run_state import RunState
 from benchmarks import environments
 from benchmarks.solve.model import Bench
@@ -107,7 +107,7 @@ def in_arena(bench: Bench, task: Task, folder: Path) -> Answer:
     )
     if result.status == "error" and result.reason != "reviewer":
         raise ProviderError(result.message, "Run the benchmark again to go on")
-    with Archive.open(folder) as archive:
+    with RunStore.open(folder) as archive:
         story = RunState(archive.log(result.run).events)
         trees = [turn.proposed.tree for turn in story.rounds if turn.proposed]
         trees += [story.concluded.tree] if story.concluded else []

@@ -8,11 +8,11 @@ from typing import Any
 from arena.core.protocols import Check, Reviewer, Solver
 from arena.core.result import Result
 from arena.core.task import Task
-from arena.engine.archive import Archive
-from arena.engine.crew import Objects
+from arena.engine.agents import Objects
 from arena.engine.execution import execute
 from arena.engine.intake import Intake
 from arena.engine.materials import attach
+from arena.engine.storage.run_store import RunStore
 from arena.settings import refuse_connections
 
 StrPath = str | os.PathLike[str]
@@ -36,10 +36,10 @@ def run(
     """
     flags, objects = _sorted_out(settings, checks, solver, reviewer)
     asked = _task(task, files)
-    with Archive.open(Path(path), create=True) as archive:
-        result = execute(archive, Intake(archive, flags, objects).run(asked), objects=objects)
+    with RunStore.open(Path(path), create=True) as run_store:
+        result = execute(run_store, Intake(run_store, flags, objects).run(asked), objects=objects)
         if apply and result.status == "approved":
-            archive.apply(result.run)
+            run_store.apply(result.run)
         return result
 
 
@@ -56,9 +56,9 @@ def verify(
     """Judge the working tree at `path` against the revision `base`, by default HEAD."""
     flags, objects = _sorted_out(settings, checks, None, reviewer)
     asked = _task(task, files)
-    with Archive.open(Path(path), create=True) as archive:
-        recorded = Intake(archive, flags, objects).verify(asked, base)
-        return execute(archive, recorded, objects=objects)
+    with RunStore.open(Path(path), create=True) as run_store:
+        recorded = Intake(run_store, flags, objects).verify(asked, base)
+        return execute(run_store, recorded, objects=objects)
 
 
 def _task(text: str, files: Iterable[StrPath]) -> Task:

@@ -14,7 +14,7 @@ from arena.cli.batch import batch_command
 from arena.core.errors import Cancelled, UsageError
 from arena.core.events import Retried
 from arena.core.record import records
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from tests.fleet import notes
 from tests.support.scripted import Scripted, error, text
 
@@ -54,13 +54,13 @@ def test_each_row_gets_its_own_verdict_and_the_files_stay(batch, repo, tmp_path)
     assert repo.git("status", "--porcelain") == "?? tasks.jsonl"
     first, second = csv.DictReader((tmp_path / "out.csv").open(encoding="utf-8-sig"))
     assert (first["proof"], second["id"], second["reason"]) == ("fixed", "'007", "checks_failed")
-    with Archive.open() as archive:
+    with RunStore.open() as run_store:
         run = first["run"].lstrip("'")
-        assert archive.log(run).events[0].data["settings"]["checks"] == [
+        assert run_store.log(run).events[0].data["settings"]["checks"] == [
             "test -f README.md",
             notes.check(1),
         ]
-        archive.apply(run)
+        run_store.apply(run)
     assert repo.read("notes/1.txt") == "Hello, 1.\n"
 
 
@@ -69,8 +69,8 @@ def test_a_rows_reviewer_joins_those_of_the_settings(batch, repo):
     row = {"task": notes.task(1), "reviewer": "style-reviewer", "max_rounds": 1}
     commands = ("--solver-cmd", "true", "--reviewer-cmd", "true", "--tier", "medium")
     _, report = batch(json.dumps(row), *commands)
-    with Archive.open() as archive:
-        settings = archive.log(report["tasks"][0]["run"]).events[0].data["settings"]
+    with RunStore.open() as run_store:
+        settings = run_store.log(report["tasks"][0]["run"]).events[0].data["settings"]
     assert settings["reviewers"] == ["security-reviewer", "style-reviewer"]
 
 
@@ -120,8 +120,8 @@ def test_runs_share_an_endpoints_limit_and_its_back_off(batch):
         status, report = batch(rows, *flags)
     assert (status, server.peak, len(server.requests)) == (0, 2, 7)
     assert {line["answer"] for line in report["tasks"]} == {"Paris."}
-    with Archive.open() as archive:
-        chains = (archive.log(line["run"]).events for line in report["tasks"])
+    with RunStore.open() as run_store:
+        chains = (run_store.log(line["run"]).events for line in report["tasks"])
         assert sum(len(records(events, Retried)) for events in chains) == 1
 
 
@@ -155,8 +155,8 @@ def test_a_row_that_cannot_work_is_named_before_anything_starts(batch, cell):
     rows = notes.batch_file([1]) + json.dumps({"task": "Mend it", **cell})
     with Scripted(notes.answer) as server, pytest.raises(UsageError, match=r"jsonl, line 2: "):
         batch(rows, *server.flags)
-    with Archive.open() as archive:
-        assert (server.requests, archive.journal.chains()) == ([], [])
+    with RunStore.open() as run_store:
+        assert (server.requests, run_store.journal.chains()) == ([], [])
 
 
 def test_an_export_that_cannot_be_written_is_known_first(batch):

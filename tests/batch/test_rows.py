@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena.batch.results import RowResult, as_csv
+from arena.batch.rows import read_rows
 from arena.core.errors import UsageError
-from arena.engine.batch.results import Line, as_csv
-from arena.engine.batch.rows import read_rows
 
 CSV = 'id,task,check,max_rounds\na,"Fix it, then ""test"" it",make test,3\nb,修复分页错误,,\n'
 JSONL = (
@@ -141,7 +141,7 @@ def test_any_bytes_give_tasks_or_a_message(data, name):
 def test_an_export_keeps_text_as_text():
     changed = ["=1+1", "+1", "-x", "@SUM(A1)", " =x", "007", "123e45", "1/2", "MAR-1", "TRUE"]
     kept = ["a1", "修复", 'Say "a,b"\nnow', "3 bugs"]
-    data = as_csv([Line(id=text, line=1, task=text, answer=text) for text in changed + kept])
+    data = as_csv([RowResult(id=text, line=1, task=text, answer=text) for text in changed + kept])
     assert data.startswith(b"\xef\xbb\xbfid,")
     rows = list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
     for column in ("id", "task", "answer"):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from arena.core.task import Material, Task
 from arena.core.text import language_of
-from arena.engine.answer_gate import problem
+from arena.engine.tiers.answer_gate import problem
 
 FRANCE = "What is the capital of France?"
 CAPITAL = "法国的首都是哪里？"

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.task import KINDS
-from arena.engine.classifier import classify
-from arena.engine.classifier.decide import decide
-from arena.engine.classifier.model import TIERS, Chances
-from arena.engine.classifier.reading import read
+from arena.engine.routing.classifier import classify
+from arena.engine.routing.classifier.decide import decide
+from arena.engine.routing.classifier.model import TIERS, Chances
+from arena.engine.routing.classifier.reading import read
 from benchmarks.routing import TEST_SETS
 from tests.support.project import arena
 from training.routing.corpus import read_jsonl, training_set

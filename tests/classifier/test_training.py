@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from arena.core.task import KINDS
-from arena.engine.classifier.features import features
-from arena.engine.classifier.model import TIERS, Model, shipped
+from arena.engine.routing.classifier.features import features
+from arena.engine.routing.classifier.model import TIERS, LinearModel, shipped
 from training.routing.corpus import Example, parse, training_set
 from training.routing.train import sharpness, train, vectorise
 
@@ -11,7 +11,7 @@ from training.routing.train import sharpness, train, vectorise
 def test_training_learns_its_labels_and_the_product_reads_the_result():
     examples = training_set()[::40]
     examples += [Example(f"sample {kind}", "medium", kind, edits=True) for kind in KINDS]
-    model = Model.parse(train(examples))
+    model = LinearModel.parse(train(examples))
     chosen = [TIERS[np.argmax(model.chances(features(e.text)).tiers)] for e in examples]
     assert np.mean([tier == e.tier for tier, e in zip(chosen, examples, strict=True)]) > 0.95
 

@@ -16,6 +16,7 @@ import yaml
 from arena import settings
 from arena.agents.external.command import attempt_from
 from arena.agents.findings import parse_findings
+from arena.batch.rows import read_rows
 from arena.checks import builtin
 from arena.checks.builtin.service.plan import read_plan
 from arena.cli.main import arena
@@ -24,8 +25,7 @@ from arena.contest.platforms import command as adapter
 from arena.contest.platforms import key
 from arena.core.codec import dump, load
 from arena.core.evidence import is_builtin
-from arena.engine.batch.rows import read_rows
-from arena.engine.teachings import Teachings
+from arena.engine.guidance import Guidance
 from arena.roles import lessons
 from tests.docs.manual import INLINE, ROOT, SHELLS, block, calls, examples
 from tests.surface.calling import say
@@ -101,7 +101,7 @@ def test_toml_loads(example, home):
     elif "kinds" in table:
         role = block("roles.md", "role_id:").encode()
         files = {".arena/roles/matrix.toml": data, ".arena/roles/example.md": role}
-        assert Teachings(settings.Home.find(), files).library.matrix.kinds.keys() >= {
+        assert Guidance(settings.Home.find(), files).library.matrix.kinds.keys() >= {
             *table["kinds"]
         }
     else:
@@ -124,7 +124,7 @@ def test_python_runs(example, repo):
 def test_roles_and_lessons_load(example):
     if named := re.search(r"role_id: (\S+)", example.text):
         files = {".arena/roles/example.md": example.text.encode()}
-        assert "{{" not in Teachings(settings.Home.find(), files).library.prompt(named[1])
+        assert "{{" not in Guidance(settings.Home.find(), files).library.prompt(named[1])
     else:
         lesson = lessons.parse(example.text.encode(), ".arena/lessons/example.md")
         assert lesson.text == example.text.rpartition("---")[2].strip()

@@ -69,7 +69,7 @@ def drill(site, runs, jobs):
         assert len(saboteur.struck) == 3, batch.err
         time.sleep(2)
         site.postgres.start()
-        journal = site.archive.journal
+        journal = site.run_store.journal
         sleeper, run = _wake_once_replaced(saboteur, journal)
         batch.wait(patience)
         until(lambda: f"{run} " in sleeper.err.rpartition(f"{run} claimed")[2], "the sleeper")

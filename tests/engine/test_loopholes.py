@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.engine.neutral import neutral_tree
+from arena.engine.round.reviewer_tree import reviewer_tree
 from tests.engine.test_tiers import by_goal, part
 from tests.support.bench import open_workspace
 from tests.support.cast import (
@@ -124,7 +124,7 @@ def test_a_reviewers_scripts_and_helpers_are_the_users(red, command, restored):
     store = workspace.store
     tree = store.compose(base, dict.fromkeys([*files, "json.py", "CLAUDE.md"], b"changed"))
     undone = {
-        change.path for change in store.changes(tree, neutral_tree(store, base, tree, command))
+        change.path for change in store.changes(tree, reviewer_tree(store, base, tree, command))
     }
     assert undone == {*restored, "json.py", "CLAUDE.md"}
 

@@ -9,7 +9,7 @@ import pytest
 import arena
 from arena.core.events import Escalated
 from arena.core.record import records
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from tests.support.cast import FIX, QUICK, company, seat, seats, via, wrong
 from tests.support.project import FIXED, TASK
 from tests.support.scripted import Scripted, call, error, keep_alive, text
@@ -20,8 +20,8 @@ def run(repo, server, **settings):
 
 
 def ladder(repo):
-    with Archive.open(repo.path) as archive:
-        return [(step.step, step.to) for step in records(archive.log("last").events, Escalated)]
+    with RunStore.open(repo.path) as run_store:
+        return [(step.step, step.to) for step in records(run_store.log("last").events, Escalated)]
 
 
 def test_a_run_is_counted_and_priced_and_keeps_no_key(red, monkeypatch):

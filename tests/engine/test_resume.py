@@ -8,7 +8,7 @@ import threading
 from collections import Counter
 from pathlib import Path
 
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from tests.engine.test_tiers import by_goal, part
 from tests.support.cast import FIX, QUICK, Critic, Writer, company, run, seat, wrong
 from tests.support.project import FIXED, TASK
@@ -66,8 +66,8 @@ def test_a_run_killed_at_every_call_pays_for_none_twice(red):
         assert red.arena("resume", "last", "--json").json == result
     assert (kills, result["status"], result["usage"]["calls"]) == (5, "approved", 5)
     assert set(killer.answered.values()) == {1} and red.arena("audit").status == 0
-    with Archive.open(red.path) as archive:
-        kinds = Counter(event.kind for event in archive.log("last").events)
+    with RunStore.open(red.path) as run_store:
+        kinds = Counter(event.kind for event in run_store.log("last").events)
     assert [kinds[kind] for kind in ("baseline", "examined", "verdict")] == [1, 2, 1]
 
 
@@ -84,8 +84,8 @@ def test_a_run_has_one_owner_and_can_be_cancelled_from_outside(red):
 
     def solver(_):
         seen.append(red.arena("resume", "last"))
-        with Archive.open(red.path) as archive:
-            seen.append(archive.cancel("last"))
+        with RunStore.open(red.path) as run_store:
+            seen.append(run_store.cancel("last"))
         return text("too late", delay=600)
 
     with Scripted(company(solver=solver)) as server:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.engine.classifier import classify
+from arena.engine.routing.classifier import classify
 from tests.support.cast import FIX, QUICK, company, seat, seats, via, wrong
 from tests.support.project import TASK
 from tests.support.scripted import Scripted, text

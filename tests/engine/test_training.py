@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.engine import training
-from arena.engine.archive import Archive
-from arena.engine.teachings import Teachings
+from arena.engine.guidance import Guidance
+from arena.engine.storage.run_store import RunStore
+from arena.feedback import training
 from arena.roles.blame import answerable
 from arena.settings import Home
 from tests.support.cast import (
@@ -36,8 +36,8 @@ PAGE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Tea<
 
 
 def reject(repo, reason=REASON, check=None, **options):
-    with Archive.open(repo.path) as archive:
-        return training.reject(archive, "last", reason, check, **options)
+    with RunStore.open(repo.path) as run_store:
+        return training.reject(run_store, "last", reason, check, **options)
 
 
 def test_a_page_rejected_for_its_look_and_then_for_mobile_is_rejected_with_no_human(repo):
@@ -156,7 +156,7 @@ def test_the_runs_model_names_the_reviewer_and_its_check_needs_confirming(red):
     ],
 )
 def test_with_no_model_the_stated_duties_name_the_reviewer(reason, reviewer):
-    assert answerable(Teachings(Home.find(), {}).reviewers, reason, ()) == reviewer
+    assert answerable(Guidance(Home.find(), {}).reviewers, reason, ()) == reviewer
 
 
 def test_stats_say_what_to_change_and_escalations_teach_the_router(red):
@@ -193,6 +193,6 @@ def test_a_reason_given_twice_does_not_spread_a_check_that_is_tied_to_its_files(
     run(red, Writer(FIX))
     for check in checks:
         reject(red, "The file needs a note", check)
-    with Archive.open(red.path) as archive:
-        scopes = {lesson.check: lesson.files for lesson in training.lessons(archive)}
+    with RunStore.open(red.path) as run_store:
+        scopes = {lesson.check: lesson.files for lesson in training.lessons(run_store)}
     assert scopes == {"grep -q Note stats.py": ("/stats.py",), None: ("*.py",)}

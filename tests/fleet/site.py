@@ -9,7 +9,7 @@ import subprocess
 import sys
 from functools import cached_property
 
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal.keys import Keys
 from arena.settings import Home, load
 from arena.workspace.project import Project
@@ -111,9 +111,9 @@ class Site:
         return self.start("worker", "--name", name, *flags, name=name, cwd=self.home(name), **env)
 
     @cached_property
-    def archive(self):
+    def run_store(self):
         root = self.home("submitter")
         home = Home(root, root, root / "cache")
         local = load({"journal_url": self.postgres.url}, home=home)
-        archive = Archive(Project.find(self.repo.path), home, local, create=True)
-        return self._stack.enter_context(archive)
+        run_store = RunStore(Project.find(self.repo.path), home, local, create=True)
+        return self._stack.enter_context(run_store)

@@ -37,13 +37,13 @@ def is_alive(words):
 
 def stored_text(site):
     both = "SELECT data FROM events UNION ALL SELECT encode(data, 'escape') FROM blobs"
-    return "\n".join(data for (data,) in site.archive.journal.database.query(both))
+    return "\n".join(data for (data,) in site.run_store.journal.database.query(both))
 
 
 def temporal_history(site, run):
-    archive = site.archive
-    seq = RunState(archive.journal.events(run)).dispatched.seq
-    name = Order(journal_name(archive.project.root, archive.local), run, seq).id
+    run_store = site.run_store
+    seq = RunState(run_store.journal.events(run)).dispatched.seq
+    name = Order(journal_name(run_store.project.root, run_store.local), run, seq).id
     return name, site.temporal.command("workflow", "show", "-w", name, "--detailed").stdout
 
 
@@ -54,11 +54,11 @@ def test_a_workers_patch_logs_and_pictures_reach_the_submitter_and_its_key_does_
     done = site.arena(*by_command(command, "@page index.html --widths mobile"), "--fleet")
     assert (done.status, done.json["proof"]) == (0, "fixed"), done.err
     assert "Worker: ash" in done.err
-    run, archive = done.json["run"], site.archive
-    story, folder = RunState(archive.log(run).events), archive.project.run_folder(run)
+    run, run_store = done.json["run"], site.run_store
+    story, folder = RunState(run_store.log(run).events), run_store.project.run_folder(run)
     (picture,) = (a for a in story.rounds[0].examination.checks[0].artifacts if "png" in a.path)
     (folder / picture.path).unlink()
-    assert board.read_file(archive, story, picture.path).startswith(board.PNG)
+    assert board.read_file(run_store, story, picture.path).startswith(board.PNG)
     assert any("key [secret] url []" in log.read_text() for log in folder.glob("logs/*.log"))
     history = temporal_history(site, run)[1]
     assert run in history and "Add a file" not in history
@@ -97,27 +97,27 @@ def test_cancelling_reaches_the_sandbox_and_the_run_goes_on_later(site, tmp_path
     site.worker("ash", "--allow-commands")
     nap, flag = f"sleep {10**6 + secrets.randbelow(10**6)}", tmp_path / "flag"
     first = by_command(f"test -e {flag} || {nap}; echo a > a.txt")
-    archive = site.archive
+    run_store = site.run_store
 
     def from_temporal(_):
-        name = temporal_history(site, archive.journal.find("last"))[0]
+        name = temporal_history(site, run_store.journal.find("last"))[0]
         site.temporal.command("workflow", "cancel", "-w", name)
 
     for words, cancel, status in (
         ((*first, "--fleet"), from_temporal, 3),
         (("resume", "last"), lambda started: started.signal(signal.SIGINT), 130),
-        (("resume", "last"), lambda _: archive.cancel("last"), 3),
+        (("resume", "last"), lambda _: run_store.cancel("last"), 3),
     ):
         submitter = site.start(*words)
         until(lambda: is_alive(nap), "the solver")
-        assert archive.is_running(archive.journal.find("last"))
+        assert run_store.is_running(run_store.journal.find("last"))
         cancel(submitter)
         assert submitter.wait() == status, submitter.err
         until(lambda: not is_alive(nap), "the solver's end")
-    assert not archive.cancel("last")
+    assert not run_store.cancel("last")
     flag.touch()
     assert site.arena("resume", "last", "--json").json["status"] == "approved"
-    assert len(records(archive.log("last").events, ev.Claimed)) == 4
+    assert len(records(run_store.log("last").events, ev.Claimed)) == 4
 
 
 def test_a_worker_drains_or_passes_on_and_a_batch_outlives_its_submitter(site):
@@ -147,7 +147,7 @@ def test_a_worker_drains_or_passes_on_and_a_batch_outlives_its_submitter(site):
         # The rest is done from the journal and the bundles alone.
         site.worker("birch", *model.flags)
         assert submitter.wait() == 0, submitter.err
-    chains = (site.archive.log(line["run"]).events for line in submitter.json["tasks"])
+    chains = (site.run_store.log(line["run"]).events for line in submitter.json["tasks"])
     claims = [[claim.worker for claim in records(events, ev.Claimed)] for events in chains]
     assert (claims, sorted(held), len(model.requests)) == (
         [["ash"], ["ash", "birch"]],
@@ -183,7 +183,9 @@ def test_a_worker_refuses_strangers_and_their_commands(site):
     done = site.arena(*by_command("echo a > a.txt"), "--fleet", name="stranger")
     assert done.status == 3
     assert "On worker ash" in done.err and "is neither this user nor listed" in done.err
-    assert "claimed" not in [event.kind for event in site.archive.journal.events(done.json["run"])]
+    assert "claimed" not in [
+        event.kind for event in site.run_store.journal.events(done.json["run"])
+    ]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_a_scan_on_workers_without_the_repository_outlives_one_of_them(site):
         assert scan.wait() == 0, scan.err
         aside.rename(source)
     assert (scan.json["coverage"]["unsifted"], scan.json["coverage"]["traced"]) == (0, 3)
-    leases = records(site.archive.journal.log("contest").events, Lease)
+    leases = records(site.run_store.journal.log("contest").events, Lease)
     sifted = [commit for lease in leases if lease.job == "sift" for commit in lease.commits]
     assert len(sifted) == len(set(sifted)) == 10
     shown = site.arena("contest", "show", facts["alpha", "copy"]["fix"]).out

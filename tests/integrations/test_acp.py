@@ -7,10 +7,10 @@ import arena
 from arena.core.errors import Cancelled
 from arena.core.events import Noted
 from arena.core.task import Task
-from arena.engine.archive import Archive
+from arena.engine.context import Watch
 from arena.engine.execution import execute
 from arena.engine.intake import Intake
-from arena.engine.run import Watch
+from arena.engine.storage.run_store import RunStore
 from tests.integrations.sign import CHECK, CONTENT, MENDED, TASK
 
 
@@ -56,7 +56,7 @@ def test_a_refusal_is_no_review(sign):
 def test_a_turn_without_end_is_cancelled_and_its_cost_is_unknown(sign):
     flags = {"checks": (CHECK,), "agent": agent("endless"), "reviewer_cmd": CONTENT}
     watch = Watch(on_event=lambda event, _: event.kind == Noted.EVENT and watch.cancel.set())
-    with Archive.open(sign.path, create=True) as archive:
+    with RunStore.open(sign.path, create=True) as archive:
         run = Intake(archive, flags).run(Task.of(TASK))
         with pytest.raises(Cancelled):
             execute(archive, run, watch=watch)

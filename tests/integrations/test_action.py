@@ -21,7 +21,7 @@ from arena.core.finding import Finding
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import printable
-from arena.engine.pull_request import merge_base
+from arena.integrations.pull_request import merge_base
 from arena.workspace.project import Project
 from tests.integrations.sign import CHEATED, CHECK, MENDED
 from tests.support.project import Repo

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
-from arena.engine.hook import Call, answer, read_call
+from arena.integrations.hook import HookCall, answer, read_call
 from tests.integrations.sign import CHEATED, CHECK, MENDED, TASK
 
 
@@ -19,7 +19,7 @@ class Session:
         self.folder, self.id, self.flags = folder, id, {"checks": (check,)}
 
     def call(self, event, prompt=""):
-        return answer(Call(event, self.id, str(self.folder), prompt), self.flags)
+        return answer(HookCall(event, self.id, str(self.folder), prompt), self.flags)
 
     def prompt(self, text=TASK):
         assert self.call("UserPromptSubmit", text) == {}

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
-from arena.engine.hook_install import install, merge, uninstall
+from arena.integrations.hook_install import install, merge, uninstall
 
 THEIRS = {"type": "command", "command": "arena hook && say done"}
 SETTINGS = {

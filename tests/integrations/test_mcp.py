@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from arena.core.errors import UsageError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.mcp.server import Server
 from arena.mcp.terms import Terms
 from tests.integrations.sign import CHEATED, CHECK, CONTENT, MENDED, TASK
@@ -87,7 +87,7 @@ def test_a_run_goes_on_from_the_agents_edits_and_can_be_applied(sign):
     server = serve(sign, checks=(CHECK,), **SEATS)
     sign.write({"hours.txt": "9 to 5\n"})
     assert call(server, "run", task=TASK)["status"] == "approved"
-    with Archive.open(sign.path) as archive:
+    with RunStore.open(sign.path) as archive:
         archive.apply("last")
     assert (sign.read("sign.txt"), sign.read("hours.txt")) == ("open\n", "9 to 5\n")
 

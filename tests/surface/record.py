@@ -13,7 +13,7 @@ import subprocess
 import sys
 
 import arena
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal.keys import Keys
 from arena.settings import Home, load
 from tests.conftest import clear_providers
@@ -132,7 +132,7 @@ def _unfinished(repo):
     solver = stage.writes({"double.sh": WRONG}, {"double.sh": RIGHT})
     solver = f'[ "$HOLD" != "$ARENA_ROUND" ] || sleep 600; {solver}'
     words = ("run", TASK, "--check", CHECK, "--solver-cmd", solver, "--reviewer-cmd", NO_FINDINGS)
-    with Archive.open() as archive, _started(*words, HOLD="2") as process:
+    with RunStore.open() as archive, _started(*words, HOLD="2") as process:
 
         def is_held():
             last = archive.log("last").events[-1]

@@ -9,8 +9,8 @@ import arena
 from arena.contest.platforms import practice
 from arena.core.events import Reviewed
 from arena.core.evidence import CheckRun
-from arena.engine.hook_marks import Mark
 from arena.fleet import workflow
+from arena.integrations.hook_marks import Mark
 from arena.journal import chain, receipt
 from arena.journal.database import Sqlite
 from arena.journal.journal import Journal

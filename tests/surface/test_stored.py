@@ -12,7 +12,7 @@ import pytest
 
 from arena.core.codec import dump
 from arena.core.errors import ArenaError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal import chain, receipt
 from arena.roles import lessons
 from arena.settings import Home, load
@@ -44,7 +44,7 @@ def within(now, then):
 
 
 def events(run=None):
-    with Archive.open() as archive:
+    with RunStore.open() as archive:
         journal = archive.journal
         return [e for one in ([run] if run else journal.chains()) for e in journal.log(one).events]
 
@@ -78,7 +78,7 @@ def test_each_run_can_be_shown_as_text_and_as_a_page(old):
 
 
 def test_an_edit_still_fails_the_audit(old):
-    with Archive.open() as archive:
+    with RunStore.open() as archive:
         archive.journal.database.query("UPDATE events SET data = replace(data, 'twice', 'thrice')")
     assert "was edited" in say("audit", old.runs["mended"], status=1)
 

@@ -13,13 +13,14 @@ from click.testing import CliRunner
 from mcp import Client
 
 import arena
+from arena import doctor
 from arena.cli.main import arena as command
 from arena.contest import candidate, leases, play, refusals
 from arena.contest.desk import Desk
 from arena.contest.records import Found, Traced
 from arena.contest.team import progress
 from arena.core.evidence import Artifact
-from arena.engine import health, receipts
+from arena.engine.storage import receipts
 from arena.mcp.server import Server
 from arena.mcp.terms import Terms
 from arena.trace.records import Location
@@ -284,7 +285,7 @@ def _words():
     """Those that the Python API and the stored records do not pin already."""
     words = {
         "a receipt's state": receipts.State,
-        "a state in doctor": typing.get_type_hints(health.Item)["state"],
+        "a state in doctor": typing.get_type_hints(doctor.Item)["state"],
         "a location's kind": typing.get_type_hints(Location)["kind"],
         "a level's state": candidate.Stage,
         "a refusal's code": typing.get_type_hints(refusals.Refusal)["code"],

@@ -10,11 +10,11 @@ import yaml
 
 from arena import settings
 from arena.agents.external.presets import PRESETS
+from arena.batch import columns
 from arena.checks import builtin
 from arena.checks.builtin.service import plan
 from arena.contest.platforms import key
 from arena.core.task import KINDS
-from arena.engine.batch import columns
 from arena.models.hosted.endpoint import PROVIDERS
 from arena.roles import lessons, matrix, role, template
 from tests.surface import shapes

@@ -11,7 +11,7 @@ import httpx
 import uvicorn
 
 import arena
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.web import server
 from arena.web.app import create
 from tests.drills import contest_story
@@ -131,10 +131,10 @@ class Board:
     """The real server, in a thread: a process for each test would cost a second."""
 
     def __init__(self, repo):
-        self.archive = Archive.open(repo.path, create=True)
+        self.run_store = RunStore.open(repo.path, create=True)
         self._listener = server.listen(0)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        app = create(self.archive, TOKEN, lambda: self._server.should_exit)
+        app = create(self.run_store, TOKEN, lambda: self._server.should_exit)
         self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
         self._thread = threading.Thread(target=self._server.run, args=([self._listener],))
         self.stranger = self._client({})
@@ -158,4 +158,4 @@ class Board:
         self._server.should_exit = True
         self._thread.join()
         self._listener.close()
-        self.archive.journal.close()
+        self.run_store.journal.close()

@@ -38,7 +38,7 @@ def test_accept_and_reject_are_recorded_and_announced(board, repo, run):
     taught = board.client.post(f"/api/runs/{run}/reject", json={"reason": reason}).json()
     assert reason in repo.read(f".arena/lessons/{taught['lesson']}.md")
     assert board.client.get("/api/runs").json()[0]["accepted"] is False
-    assert board.archive.journal.audit(run) is None
+    assert board.run_store.journal.audit(run) is None
 
 
 def test_bad_requests_get_one_sentence_and_record_nothing(board, run):
@@ -58,7 +58,7 @@ def test_bad_requests_get_one_sentence_and_record_nothing(board, run):
 
 def test_an_altered_run_shows_its_audit_and_no_verdict(board, run):
     edit = "UPDATE events SET data = replace(data, 'median', 'mode') WHERE run = ? AND seq = 1"
-    board.archive.journal.database.query(edit, run)
+    board.run_store.journal.database.query(edit, run)
     assert board.client.get("/api/runs").json()[0]["status"] == "altered"
     assert "Approved" not in board.client.get("/").text
     page = board.client.get(f"/runs/{run}")
@@ -67,7 +67,7 @@ def test_an_altered_run_shows_its_audit_and_no_verdict(board, run):
 
 
 def test_an_edited_summary_does_not_change_the_list(board):
-    board.archive.journal.database.query(
+    board.run_store.journal.database.query(
         "UPDATE runs SET summary = replace(summary, 'approved', 'rejected')"
     )
     assert board.client.get("/api/runs").json()[0]["status"] == "approved"
@@ -88,7 +88,7 @@ def test_only_recorded_files_are_served_and_never_as_active_content(board, repo,
 
 
 def test_a_run_whose_trees_are_gone_still_has_its_page(board, repo, run):
-    tree = RunState(board.archive.journal.events(run)).concluded.tree
+    tree = RunState(board.run_store.journal.events(run)).concluded.tree
     [stored] = repo.path.glob(f"**/objects/{tree[:2]}/{tree[2:]}")
     stored.unlink()
     page = board.client.get(f"/runs/{run}").text

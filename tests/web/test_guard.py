@@ -106,7 +106,7 @@ def test_a_large_or_unmeasured_request_is_refused(board, run):
 
 @pytest.mark.parametrize("host", ["localhost", "team.example.invalid"])
 def test_a_members_token_opens_the_teams_routes_and_nothing_else(empty_board, host):
-    token = TeamBoard(empty_board.archive.journal).admit("first")
+    token = TeamBoard(empty_board.run_store.journal).admit("first")
     member = {"Authorization": f"Bearer {token}", "Host": host}
     assert empty_board.stranger.get("/team/progress", headers=member).json()["members"] == ["first"]
     assert empty_board.stranger.get("/api/runs", headers=member).status_code in (401, 403)

@@ -55,7 +55,7 @@ def test_runs_statistics_and_lessons(board, repo, run, home, tmp_path, tab):
     read, total, show = (node.bounding_box() for node in tab.locator(".subtask").all())
     assert read["x"] == total["x"] < show["x"] and read["y"] < show["y"] < total["y"]
     expect(tab.locator(".graph path")).to_have_count(2)
-    tokens = board.archive.result(planned).usage.tokens
+    tokens = board.run_store.result(planned).usage.tokens
     expect(tab.locator("#spend")).to_contain_text(f"{tokens:,}")
     tab.goto(f"{board.url}/runs/{answered}")
     expect(tab.locator("#answer")).to_contain_text(f"Paris. {stage.MARKUP}")
@@ -79,7 +79,7 @@ def test_screenshots_stand_side_by_side_and_travel_in_the_exported_page(empty_bo
     tab.set_viewport_size({"width": 375, "height": 740})
     tab.goto(empty_board.link(f"/runs/{run}"))
     assert_two_pictures()
-    (file := repo.path / "run.html").write_text(as_page(empty_board.archive, run))
+    (file := repo.path / "run.html").write_text(as_page(empty_board.run_store, run))
     tab.goto(file.as_uri())
     assert_two_pictures()
     expect(tab.locator("#screenshots h2")).to_have_text("截图")
@@ -88,7 +88,7 @@ def test_screenshots_stand_side_by_side_and_travel_in_the_exported_page(empty_bo
 def test_a_contest_played_through_the_boards_team_server(empty_board, repo, home, tmp_path, tab):
     tab.goto(empty_board.link("/contest"))
     expect(tab.get_by_text("No contest here")).to_be_visible()
-    token = TeamBoard(empty_board.archive.journal).admit("first")
+    token = TeamBoard(empty_board.run_store.journal).admit("first")
     team = ("--team", empty_board.url)
     facts = stage.play_contest(repo, tmp_path, *team, env={"ARENA_TEAM_TOKEN": token})
     expect(tab.locator(".figure").first).to_contain_text("2 / 2")

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from arena.agents.editing.files import CheckoutFiles
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from benchmarks.scale_data import fill_journal, fill_project
 from tests.support.cast import FIX, Writer, run
 from tests.support.project import Repo
@@ -83,7 +83,7 @@ def test_list_and_show_take_no_more_database_steps_over_more_runs(tmp_path):
     def steps(count):
         repo, taken = Repo(tmp_path / str(count)), []
         fill_journal(repo, count)
-        with Archive.open(repo.path) as archive:
+        with RunStore.open(repo.path) as archive:
             journal = archive.journal
             assert len(chains := journal.chains()) == count and journal.audit(chains[0]) is None
             journal.database._connection.set_progress_handler(lambda: taken.append(1), 1)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.task import KINDS
-from arena.engine.classifier.model import TIERS
+from arena.engine.routing.classifier.model import TIERS
 
 DATA = Path(__file__).with_name("data")
 TRAPS = ("short", "long", "keyword", "paste")

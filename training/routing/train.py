@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.task import KINDS
-from arena.engine.classifier.features import features
-from arena.engine.classifier.model import TIERS, UNIT, WEIGHTS
+from arena.engine.routing.classifier.features import features
+from arena.engine.routing.classifier.model import TIERS, UNIT, WEIGHTS
 from training.routing.corpus import Example, training_set
 
 Floats = NDArray[np.float64]

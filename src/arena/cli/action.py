@@ -61,18 +61,18 @@ def _verify_flags(base: str, checks: str, task: str, args: str) -> dict[str, Any
 def _verify(
     base: str, task: str, files: tuple[Path, ...], as_json: bool, **given: Any
 ) -> tuple[Result, Task, str]:
-    from arena.engine.archive import Archive
     from arena.engine.intake import Intake
     from arena.engine.materials import attach
-    from arena.engine.pull_request import merge_base
+    from arena.engine.storage.run_store import RunStore
+    from arena.integrations.pull_request import merge_base
 
     event_file = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(event_file).read_bytes()) if event_file else {}
     asked = Task.of(task.encode(errors="replace").decode(), attach(files))
-    with Archive.open(create=True) as archive:
-        against = merge_base(archive.project, event, base)
-        run = Intake(archive, given, warn=tell).verify(asked, against)
-        return work_on(archive, run), asked, against
+    with RunStore.open(create=True) as run_store:
+        against = merge_base(run_store.project, event, base)
+        run = Intake(run_store, given, warn=tell).verify(asked, against)
+        return work_on(run_store, run), asked, against
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 import click
 
 from arena.cli.output import json_option, say, say_json
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 
 
 @click.command("audit")
@@ -11,8 +11,8 @@ from arena.engine.archive import Archive
 @json_option
 def audit_command(run: str | None, as_json: bool) -> int:
     """Check the chain of RUN, or of every run. Exits 1 if one was altered."""
-    with Archive.open() as archive:
-        journal = archive.journal
+    with RunStore.open() as run_store:
+        journal = run_store.journal
         chains = [journal.find(run)] if run else journal.chains()
         flaws = {chain: flaw for chain in chains if (flaw := journal.audit(chain))}
     if as_json:

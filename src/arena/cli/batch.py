@@ -13,19 +13,19 @@ from typing import Any
 
 import click
 
+from arena.batch import formats
+from arena.batch.executor import Executor, Threads
+from arena.batch.results import FINISHED, RowResult, as_csv, exit_status
+from arena.batch.rows import Row, read_rows
+from arena.batch.work import Batch, BatchLimits
 from arena.cli import flags
 from arena.cli.output import json_option, say, say_json, say_table, tell
 from arena.core.budget import Usage
 from arena.core.codec import dump
 from arena.core.errors import Cancelled, UsageError
 from arena.core.text import one_line, printable
-from arena.engine.archive import Archive
-from arena.engine.batch import formats
-from arena.engine.batch.hands import Hands, Threads
-from arena.engine.batch.results import FINISHED, Line, as_csv, exit_status
-from arena.engine.batch.rows import Row, read_rows
-from arena.engine.batch.work import Batch, Limits
 from arena.engine.intake import Intake
+from arena.engine.storage.run_store import RunStore
 from arena.fleet import open_fleet
 from arena.system.files import write_whole
 
@@ -72,18 +72,18 @@ def batch_command(
     _check_export(export, file)
     source, data = _read(file)
     rows = read_rows(data, source, Path(file).parent, given.pop("form"), warn)
-    limits = Limits(jobs=jobs or (len(rows) if fleet else _LOCAL_JOBS), **totals)
-    with Archive.open(create=not dry_run) as archive, contextlib.ExitStack() as stack:
-        batch = Batch(Intake(archive, given, warn=warn, remote=fleet), source, rows)
+    limits = BatchLimits(jobs=jobs or (len(rows) if fleet else _LOCAL_JOBS), **totals)
+    with RunStore.open(create=not dry_run) as run_store, contextlib.ExitStack() as stack:
+        batch = Batch(Intake(run_store, given, warn=warn, remote=fleet), source, rows)
         if dry_run:
             return _list(rows, as_json)
-        hands: Hands = Threads(archive, limits.jobs, warn)
+        executor: Executor = Threads(run_store, limits.jobs, warn)
         if fleet:
-            hands = stack.enter_context(open_fleet(archive, given, warn))
-        stack.enter_context(batch.opened(_identity(archive, file, data), fresh=fresh))
+            executor = stack.enter_context(open_fleet(run_store, given, warn))
+        stack.enter_context(batch.opened(_identity(run_store, file, data), fresh=fresh))
         try:
             with _progress(batch.lines) as on_end:
-                batch.work(hands, limits, on_end)
+                batch.work(executor, limits, on_end)
         except KeyboardInterrupt:
             raise Cancelled(remedy="Run the same command to go on") from None
         finally:
@@ -96,11 +96,11 @@ def _read(file: str) -> tuple[str, bytes]:
         return "stdin" if file == "-" else file, stream.read(formats.MOST_BYTES + 1)
 
 
-def _identity(archive: Archive, file: str, data: bytes) -> str:
+def _identity(run_store: RunStore, file: str, data: bytes) -> str:
     """A file is known by its path, so that it can be edited between tries. A pipe has none."""
     if file == "-" or not Path(file).is_file():
         return hashlib.sha256(data).hexdigest()
-    return os.path.relpath(Path(file).resolve(), archive.project.root)
+    return os.path.relpath(Path(file).resolve(), run_store.project.root)
 
 
 def _check_export(export: str | None, file: str) -> None:
@@ -120,7 +120,7 @@ def _list(rows: Sequence[Row], as_json: bool) -> int:
 
 
 @contextlib.contextmanager
-def _progress(lines: Sequence[Line]) -> Iterator[Callable[[Line], None]]:
+def _progress(lines: Sequence[RowResult]) -> Iterator[Callable[[RowResult], None]]:
     """A line for each task that ends and, on a terminal, a bar under them."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -134,7 +134,7 @@ def _progress(lines: Sequence[Line]) -> Iterator[Callable[[Line], None]]:
     with Progress(*parts, console=console, transient=True, disable=not is_seen) as progress:
         bar = progress.add_task("", total=len(lines), completed=done)
 
-        def on_end(line: Line) -> None:
+        def on_end(line: RowResult) -> None:
             progress.advance(bar)
             count = f"[{progress.tasks[0].completed:.0f}/{len(lines)}]"
             said = line.message if line.status == "error" else line.reason
@@ -163,6 +163,6 @@ def _report(batch: Batch, export: str | None, as_json: bool) -> None:
         write_whole(Path(export).resolve(), as_csv(lines))
 
 
-def _cells(line: Line) -> tuple[object, ...]:
+def _cells(line: RowResult) -> tuple[object, ...]:
     start = (line.id, line.run or "", line.status, line.reason, line.proof)
     return (*start, line.usage.tokens, one_line(line.task, 50))

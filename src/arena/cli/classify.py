@@ -6,7 +6,7 @@ from arena.cli.output import json_option, read_task, say, say_json
 from arena.core.errors import UsageError
 from arena.core.task import Task
 from arena.core.text import printable
-from arena.engine.classifier import classify
+from arena.engine.routing.classifier import classify
 
 
 @click.command("classify")

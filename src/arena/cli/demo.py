@@ -11,8 +11,8 @@ from arena.cli import flags
 from arena.cli.output import json_option, tell
 from arena.cli.run import finish, work_on
 from arena.core.task import Task
-from arena.engine.archive import Archive
 from arena.engine.intake import Intake
+from arena.engine.storage.run_store import RunStore
 
 _CHECK = "python3 -m unittest"
 
@@ -32,6 +32,6 @@ def demo_command(as_json: bool, **given: Any) -> int:
     # The user's own settings may name a paid model, and a demo should cost nothing.
     given |= {"model": given["model"] or "local", "checks": (_CHECK,)}
     given["reviewer_model"] = given["reviewer_model"] or given["model"]
-    with Archive.open(Path(folder), create=True) as archive:
-        run = Intake(archive, given, warn=tell).run(task)
-        return finish(archive, work_on(archive, run), as_json, to_apply=True)
+    with RunStore.open(Path(folder), create=True) as run_store:
+        run = Intake(run_store, given, warn=tell).run(task)
+        return finish(run_store, work_on(run_store, run), as_json, to_apply=True)

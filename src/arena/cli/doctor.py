@@ -8,7 +8,7 @@ import click
 from arena.cli import flags
 from arena.cli.output import json_option, say, say_json
 from arena.core.codec import dump
-from arena.engine.health import Patient, examine
+from arena.doctor import DoctorContext, examine
 from arena.fleet import health as fleet_health
 
 
@@ -18,7 +18,7 @@ from arena.fleet import health as fleet_health
 @json_option
 def doctor_command(as_json: bool, **given: Any) -> int:
     """Check this machine, the settings and the connections. It calls no model."""
-    items = examine(Patient(Path.cwd(), given), fleet_health.tests())
+    items = examine(DoctorContext(Path.cwd(), given), fleet_health.tests())
     is_well = all(item.state != "failed" for item in items)
     if as_json:
         say_json({"ok": is_well, "checks": dump(items)})

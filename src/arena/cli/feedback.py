@@ -9,9 +9,9 @@ import click
 from arena.cli.output import json_option, say, say_json, tell
 from arena.cli.run import finish, work_on
 from arena.core.codec import dump
-from arena.engine import training
-from arena.engine.archive import Archive
-from arena.engine.redo import redo
+from arena.engine.storage.run_store import RunStore
+from arena.feedback import training
+from arena.feedback.redo import redo
 
 
 @click.command("accept")
@@ -19,8 +19,8 @@ from arena.engine.redo import redo
 @json_option
 def accept_command(run: str, as_json: bool) -> None:
     """Record that the work of RUN was good. Later lessons are tried against it."""
-    with Archive.open() as archive:
-        found = training.accept(archive, run)
+    with RunStore.open() as run_store:
+        found = training.accept(run_store, run)
     say_json({"run": found, "accepted": True}) if as_json else say(f"Accepted {found}.")
 
 
@@ -32,12 +32,12 @@ def accept_command(run: str, as_json: bool) -> None:
 @json_option
 def reject_command(run: str, reason: str, check: str | None, to_redo: bool, as_json: bool) -> int:
     """Reject the work of RUN. REASON becomes a lesson for the reviewer who missed it."""
-    with Archive.open() as archive:
-        taught = training.reject(archive, run, reason, check, confirm=_confirm, notify=tell)
+    with RunStore.open() as run_store:
+        taught = training.reject(run_store, run, reason, check, confirm=_confirm, notify=tell)
         for line in _account(taught):
             tell(line) if as_json or to_redo else say(line)
         if to_redo:
-            return finish(archive, work_on(archive, redo(archive, taught.run, tell)), as_json)
+            return finish(run_store, work_on(run_store, redo(run_store, taught.run, tell)), as_json)
     if as_json:
         say_json(dump(taught))
     return 0

@@ -33,7 +33,7 @@ def hook(context: click.Context, /, **given: Any) -> None:
         return
     if sys.stdin.isatty():
         raise UsageError("This is for Claude Code to call", "Set it up with `arena hook install`")
-    from arena.engine.hook import answer, read_call
+    from arena.integrations.hook import answer, read_call
 
     if reply := answer(read_call(sys.stdin.buffer.read()), given):
         click.echo(json.dumps(reply))
@@ -46,8 +46,8 @@ def hook(context: click.Context, /, **given: Any) -> None:
 def install(local: bool, as_json: bool, **given: Any) -> None:
     """Merge the hook into .claude/settings.json. It will verify with the flags given here."""
     from arena.agents.external import outside
-    from arena.engine import hook_install
-    from arena.engine.gathering import evidence_from
+    from arena.engine.reviewer_evidence import evidence_from
+    from arena.integrations import hook_install
     from arena.settings import Home, load
     from arena.workspace.project import Project
 
@@ -78,7 +78,7 @@ def install(local: bool, as_json: bool, **given: Any) -> None:
 @json_option
 def uninstall(local: bool, as_json: bool) -> None:
     """Take the hook out of .claude/settings.json."""
-    from arena.engine import hook_install
+    from arena.integrations import hook_install
 
     changed = hook_install.uninstall(file := _file(local))
     if as_json:

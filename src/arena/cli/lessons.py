@@ -5,8 +5,8 @@ import click
 from arena.cli.output import json_option, say, say_json, say_table
 from arena.core.codec import dump
 from arena.core.text import one_line
-from arena.engine import training
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
+from arena.feedback import training
 
 
 @click.group("lessons", invoke_without_command=True)
@@ -24,8 +24,8 @@ def lessons_command(context: click.Context, as_json: bool) -> None:
 @json_option
 def list_command(as_json: bool) -> None:
     """List the project's lessons."""
-    with Archive.open() as archive:
-        lessons = training.lessons(archive)
+    with RunStore.open() as run_store:
+        lessons = training.lessons(run_store)
     if as_json:
         say_json(dump(lessons))
     elif not lessons:
@@ -43,6 +43,6 @@ def list_command(as_json: bool) -> None:
 @json_option
 def retire_command(lesson: str, as_json: bool) -> None:
     """Take LESSON out of force. Its file stays, marked as retired."""
-    with Archive.open() as archive:
-        retired = training.retire(archive, lesson)
+    with RunStore.open() as run_store:
+        retired = training.retire(run_store, lesson)
     say_json(dump(retired)) if as_json else say(f"Retired {retired.id}.")

@@ -10,7 +10,7 @@ from arena.core import wording
 from arena.core.evidence import Baseline
 from arena.core.record import Event
 from arena.core.text import one_line, printable
-from arena.engine.run import Watch
+from arena.engine.context import Watch
 from arena.journal.views.run_state import RunState
 
 _STEPS = {

@@ -6,7 +6,7 @@ import click
 
 from arena.cli.output import json_option, say, say_json
 from arena.core.codec import dump
-from arena.engine.receipts import examine
+from arena.engine.storage.receipts import examine
 from arena.journal.keys import Keys
 from arena.settings import Home
 

@@ -10,7 +10,7 @@ from arena.core.finding import Finding, upheld
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import one_line, printable
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal.views.run_state import RunState
 
 _COLOURS = {"approved": "green", "answered": "green", "rejected": "red", "error": "yellow"}
@@ -19,14 +19,14 @@ _DIFF_LINES = 120
 _MOST_FINDINGS = 20
 
 
-def report(archive: Archive, result: Result, as_json: bool) -> int:
+def report(run_store: RunStore, result: Result, as_json: bool) -> int:
     """Show the result, and give its exit status."""
     if result.status == "error":
         tell(f"arena: {result.message}")
     if as_json:
         say_json(result.to_json())
         return result.exit_status
-    state = RunState(archive.journal.events(result.run))
+    state = RunState(run_store.journal.events(result.run))
     if result.answer is not None:
         # Only the answer goes to stdout, so that it works in a pipe.
         say(result.answer)
@@ -34,11 +34,11 @@ def report(archive: Archive, result: Result, as_json: bool) -> int:
     elif result.status == "error":
         say(f"{_status(result, state.task)}. {_next(result, state)}")
     else:
-        _verdict(archive, result, state)
+        _verdict(run_store, result, state)
     return result.exit_status
 
 
-def _verdict(archive: Archive, result: Result, state: RunState) -> None:
+def _verdict(run_store: RunStore, result: Result, state: RunState) -> None:
     task = state.task
     label = result.proof if result.status == "approved" else result.reason
     heading = click.style(f"{_status(result, task)} ({label})", _COLOURS[result.status], bold=True)
@@ -51,7 +51,7 @@ def _verdict(archive: Archive, result: Result, state: RunState) -> None:
     ):
         say(f"  {line}")
     if state.started.command == "run" and result.patch:
-        _diff(archive.diff(state), result.patch)
+        _diff(run_store.diff(state), result.patch)
     say(f"\n{_totals(result, state)}")
     if not state.applied:
         say(_next(result, state))

@@ -15,8 +15,8 @@ from arena.fleet import open_fleet
 
 if TYPE_CHECKING:
     from arena.core.result import Result
-    from arena.engine.archive import Archive
     from arena.engine.intake import Preview
+    from arena.engine.storage.run_store import RunStore
     from arena.fleet.client import Fleet
 
 _files = click.option(
@@ -44,18 +44,18 @@ def run_command(
     task: str, files: tuple[Path, ...], to_apply: bool, dry_run: bool, as_json: bool, **given: Any
 ) -> int:
     """Turn TASK into a patch that evidence has approved, or an answer. `-` reads it from stdin."""
-    from arena.engine.archive import Archive
     from arena.engine.intake import Intake
     from arena.engine.materials import attach
+    from arena.engine.storage.run_store import RunStore
 
     asked = Task.of(read_task(task), attach(files))
-    with Archive.open(create=not dry_run) as archive:
-        intake = Intake(archive, given, warn=tell, remote=given.pop("fleet"))
+    with RunStore.open(create=not dry_run) as run_store:
+        intake = Intake(run_store, given, warn=tell, remote=given.pop("fleet"))
         if dry_run:
             return _show_preview(intake.preview(asked), as_json)
-        with _fleet_for(archive, given, intake.remote) as fleet:
-            result = work_on(archive, intake.run(asked), fleet=fleet)
-        return finish(archive, result, as_json, to_apply)
+        with _fleet_for(run_store, given, intake.remote) as fleet:
+            result = work_on(run_store, intake.run(asked), fleet=fleet)
+        return finish(run_store, result, as_json, to_apply)
 
 
 @click.command("verify")
@@ -68,14 +68,14 @@ def verify_command(
     base: str | None, task: str, files: tuple[Path, ...], as_json: bool, **given: Any
 ) -> int:
     """Judge the working tree, untracked files too. A reviewer joins only if one is named."""
-    from arena.engine.archive import Archive
     from arena.engine.intake import Intake
     from arena.engine.materials import attach
+    from arena.engine.storage.run_store import RunStore
 
     asked = Task.of(read_task(task), attach(files))
-    with Archive.open(create=True) as archive:
-        run = Intake(archive, given, warn=tell).verify(asked, base)
-        return finish(archive, work_on(archive, run), as_json)
+    with RunStore.open(create=True) as run_store:
+        run = Intake(run_store, given, warn=tell).verify(asked, base)
+        return finish(run_store, work_on(run_store, run), as_json)
 
 
 @click.command("resume")
@@ -90,25 +90,25 @@ def resume_command(
     run: str, to_apply: bool, fleet: bool | None, as_json: bool, **given: Any
 ) -> int:
     """Go on with RUN, repeating no finished step. Flags replace the run's own settings."""
-    from arena.engine.archive import Archive
+    from arena.engine.storage.run_store import RunStore
     from arena.journal.views.run_state import RunState
 
-    with Archive.open() as archive:
-        state = RunState(archive.log(run).events)
+    with RunStore.open() as run_store:
+        state = RunState(run_store.log(run).events)
         is_remote = not state.concluded and bool(state.dispatched if fleet is None else fleet)
-        with _fleet_for(archive, given, is_remote) as opened:
-            result = work_on(archive, state.run, given, opened)
-        return finish(archive, result, as_json, to_apply)
+        with _fleet_for(run_store, given, is_remote) as opened:
+            result = work_on(run_store, state.run, given, opened)
+        return finish(run_store, result, as_json, to_apply)
 
 
 def _fleet_for(
-    archive: "Archive", given: Mapping[str, Any], is_wanted: bool
+    run_store: "Archive", given: Mapping[str, Any], is_wanted: bool
 ) -> "AbstractContextManager[Fleet | None]":
-    return open_fleet(archive, given, tell) if is_wanted else nullcontext()
+    return open_fleet(run_store, given, tell) if is_wanted else nullcontext()
 
 
 def work_on(
-    archive: "Archive",
+    run_store: "Archive",
     run: str,
     given: Mapping[str, Any] | None = None,
     fleet: "Fleet | None" = None,
@@ -121,24 +121,24 @@ def work_on(
         with following() as watch:
             if fleet:
                 return fleet.execute(run, given or {}, watch)
-            return execute(archive, run, flags=given, watch=watch)
+            return execute(run_store, run, flags=given, watch=watch)
     except (KeyboardInterrupt, Cancelled):
         raise Cancelled(remedy=f"Go on with `arena resume {run}`") from None
 
 
-def finish(archive: "Archive", result: "Result", as_json: bool, to_apply: bool = False) -> int:
+def finish(run_store: "Archive", result: "Result", as_json: bool, to_apply: bool = False) -> int:
     from arena.cli.report import report
     from arena.cli.runs import landed
     from arena.core.errors import ArenaError
 
     if not (to_apply and result.status == "approved"):
-        return report(archive, result, as_json)
+        return report(run_store, result, as_json)
     try:
-        landing = archive.apply(result.run)
+        landing = run_store.apply(result.run)
     except ArenaError:
-        report(archive, result, as_json)
+        report(run_store, result, as_json)
         raise
-    status = report(archive, result, as_json)
+    status = report(run_store, result, as_json)
     tell(landed(landing))
     return status
 

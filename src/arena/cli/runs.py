@@ -10,7 +10,7 @@ from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.result import Listing
 from arena.core.text import one_line
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.workspace.apply import Landing
 
 
@@ -19,8 +19,8 @@ from arena.workspace.apply import Landing
 @json_option
 def list_command(limit: int, as_json: bool) -> None:
     """List this project's runs, newest first."""
-    with Archive.open() as archive:
-        runs = archive.journal.summaries(limit)
+    with RunStore.open() as run_store:
+        runs = run_store.journal.summaries(limit)
     if as_json:
         say_json([dump(Listing.of(run)) for run in runs])
     elif not runs:
@@ -50,14 +50,14 @@ def show_command(run: str, html: bool, as_json: bool) -> int:
     """Show the verdict of RUN (an id, a unique prefix, or `last`), and exit as the run did."""
     if html and as_json:
         raise UsageError("--html and --json are two formats", "Give only one of them")
-    with Archive.open() as archive:
-        result = archive.result(run)
+    with RunStore.open() as run_store:
+        result = run_store.result(run)
         if not html:
-            return report(archive, result, as_json)
+            return report(run_store, result, as_json)
         from arena.web.export import as_page
 
         # As bytes, since the page says that it is UTF-8 whatever the terminal is.
-        click.echo(as_page(archive, result.run).encode(errors="replace"))
+        click.echo(as_page(run_store, result.run).encode(errors="replace"))
         return result.exit_status
 
 
@@ -67,9 +67,9 @@ def show_command(run: str, html: bool, as_json: bool) -> int:
 @json_option
 def apply_command(run: str, force: bool, as_json: bool) -> None:
     """Put the patch of RUN into the working tree: all of it, or on a conflict none."""
-    with Archive.open() as archive:
-        found = archive.journal.find(run)
-        landing = archive.apply(found, force=force)
+    with RunStore.open() as run_store:
+        found = run_store.journal.find(run)
+        landing = run_store.apply(found, force=force)
     if as_json:
         say_json({"run": found, **dump(landing)})
     else:

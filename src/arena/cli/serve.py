@@ -8,7 +8,7 @@ import click
 
 from arena.cli.output import say, tell
 from arena.core.errors import missing_extra
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 
 
 @click.command("serve")
@@ -25,9 +25,9 @@ def serve_command(port: int | None) -> None:
     token = secrets.token_urlsafe(32)
     with (
         server.listen(port) as listener,
-        Archive.open(create=True) as archive,
+        RunStore.open(create=True) as run_store,
         contextlib.suppress(KeyboardInterrupt),
     ):
         say(f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}")
         tell("Open that link to see the board. Ctrl-C stops it.")
-        server.serve(archive, listener, token)
+        server.serve(run_store, listener, token)

@@ -8,7 +8,7 @@ import click
 from arena.cli.output import json_option, say, say_json, say_table
 from arena.core.codec import dump
 from arena.core.errors import UsageError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.formats.tables import to_csv
 from arena.journal.views.stats import Stats, compute
 
@@ -23,8 +23,8 @@ def stats_command(as_csv: bool, as_json: bool) -> None:
     """Summarise the journal, and say what to change."""
     if as_csv and as_json:
         raise UsageError("--csv and --json are two formats", "Give only one of them")
-    with Archive.open() as archive:
-        stats = compute(archive.journal)
+    with RunStore.open() as run_store:
+        stats = compute(run_store.journal)
     if as_json:
         say_json(dump(stats))
     elif as_csv:

@@ -20,14 +20,14 @@ from arena.core.errors import (
 from arena.core.events import Resumed
 from arena.core.record import Event
 from arena.core.result import Result
-from arena.engine import conclusion, pipeline
-from arena.engine.archive import Archive
-from arena.engine.cargo import fetch_files
-from arena.engine.crew import LOCAL, Crew, Objects
+from arena.engine import pipeline, result
+from arena.engine.agents import LOCAL, Agents, Objects
+from arena.engine.context import Run, Watch
+from arena.engine.guidance import taught_files
 from arena.engine.intake import precedents
 from arena.engine.limits import Limits
-from arena.engine.run import Run, Watch
-from arena.engine.teachings import taught_files
+from arena.engine.storage.bundles import fetch_files
+from arena.engine.storage.run_store import RunStore
 from arena.journal.log import MASK, Altered, Log, Superseded
 from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
@@ -38,7 +38,7 @@ _UNSEEN = ("requested", "replied", "retried", "ran", "spent")
 
 
 def execute(
-    archive: Archive,
+    run_store: RunStore,
     run: str,
     *,
     flags: Mapping[str, Any] | None = None,
@@ -47,44 +47,48 @@ def execute(
 ) -> Result:
     """A run that cannot be judged gives status "error". An interruption is recorded and raised."""
     objects, watch = objects or Objects(), watch or Watch()
-    with archive.owning(run):
-        log = archive.journal.log(run)
+    with run_store.owning(run):
+        log = run_store.journal.log(run)
         state = RunState(log.events)
         if state.concluded:
             if any(value not in (None, ()) for value in (flags or {}).values()):
                 watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
-            return archive.publish(log)
+            return run_store.publish(log)
         if lacking := set(state.started.objects) - set(objects.seats):
             raise UsageError(
                 f"Run {run} was started with Python objects as its {', '.join(sorted(lacking))}",
                 "The journal cannot bring them back; run the task again",
             )
-        settings = restore(archive.unmasked.pop(run, state.settings), flags or {}, archive.local)
+        settings = restore(
+            run_store.unmasked.pop(run, state.settings), flags or {}, run_store.local
+        )
         if len(log.events) > 1 or flags:
             log.append(Resumed(settings.for_journal()))
-        work(archive, log, settings, objects, watch)
-        return archive.publish(log)
+        work(run_store, log, settings, objects, watch)
+        return run_store.publish(log)
 
 
-def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
+def work(run_store: RunStore, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
     """For whoever owns the run, and has written in its chain that it does."""
     run, state = None, RunState(log.events)
-    log.listeners.append(partial(_follow, archive, state, watch))
+    log.listeners.append(partial(_follow, run_store, state, watch))
     try:
         _require_whole_commands(settings)
         if state.was_dispatched:
-            archive.store(state)
-            fetch_files(archive.journal.database, log.events, archive.project.run_folder(log.run))
-        run = open_run(archive, log, state, settings, objects, watch)
-        with run.limits.watching(archive.cancel_file(log.run), watch.cancel):
+            run_store.store(state)
+            fetch_files(
+                run_store.journal.database, log.events, run_store.project.run_folder(log.run)
+            )
+        run = open_run(run_store, log, state, settings, objects, watch)
+        with run.limits.watching(run_store.cancel_file(log.run), watch.cancel):
             outcome = pipeline.perform(run)
-        log.append(conclusion.concluded(state, settings, outcome, run.isolation), "verdict")
+        log.append(result.concluded(state, settings, outcome, run.isolation), "verdict")
     except (Superseded, Altered):
         raise
     except BaseException as error:
         failure = explained(error)
         with contextlib.suppress(SetupError, OSError):
-            log.append(conclusion.stopped(state, failure, run.isolation if run else "none"))
+            log.append(result.stopped(state, failure, run.isolation if run else "none"))
         if not isinstance(failure, CannotJudge):
             raise
         if state.result is None:
@@ -92,24 +96,29 @@ def work(archive: Archive, log: Log, settings: Settings, objects: Objects, watch
 
 
 def open_run(
-    archive: Archive, log: Log, state: RunState, settings: Settings, objects: Objects, watch: Watch
+    run_store: RunStore,
+    log: Log,
+    state: RunState,
+    settings: Settings,
+    objects: Objects,
+    watch: Watch,
 ) -> Run:
     verifying = state.started.command == "verify"
-    crew = Crew(settings, archive.home, objects, watch.notify, verifying=verifying)
-    if crew.thinker and not crew.thinker.spec.startswith(LOCAL):
+    agents = Agents(settings, run_store.home, objects, watch.notify, verifying=verifying)
+    if agents.thinker and not agents.thinker.spec.startswith(LOCAL):
         # The HTTP client and the table of prices load while the baseline runs.
-        threading.Thread(target=_warm, args=(crew.thinker,), daemon=True).start()
+        threading.Thread(target=_warm, args=(agents.thinker,), daemon=True).start()
     return Run(
         log=log,
         state=state,
-        project=replace(archive.project, folder=state.started.folder),
+        project=replace(run_store.project, folder=state.started.folder),
         settings=settings,
-        home=archive.home,
-        crew=crew,
+        home=run_store.home,
+        agents=agents,
         limits=Limits(settings.budget, state, watch.afford),
         notify=watch.notify,
-        precedents=partial(precedents, archive),
-        taught=taught_files(archive.journal) if verifying else {},
+        precedents=partial(precedents, run_store),
+        taught=taught_files(run_store.journal) if verifying else {},
     )
 
 
@@ -128,10 +137,10 @@ def _warm(model: Model) -> None:
         prepare(model)
 
 
-def _follow(archive: Archive, state: RunState, watch: Watch, event: Event) -> None:
+def _follow(run_store: RunStore, state: RunState, watch: Watch, event: Event) -> None:
     state.add(event)
     if event.kind not in _UNSEEN:
-        archive.write_whiteboard(state)
+        run_store.write_whiteboard(state)
     watch.on_event(event, state)
 
 

@@ -13,14 +13,14 @@ from arena.core.errors import CannotJudge, UsageError
 from arena.core.events import Member, Routed, Started
 from arena.core.task import Task, Tier
 from arena.core.text import printable
-from arena.engine import routing
 from arena.engine import team as teams
-from arena.engine.archive import Archive
-from arena.engine.crew import Crew, Objects
-from arena.engine.gathering import evidence_from
+from arena.engine.agents import Agents, Objects
+from arena.engine.guidance import Guidance, shared_files, taught_files
 from arena.engine.job import Job
-from arena.engine.teachings import Teachings, shared_files, taught_files
-from arena.engine.whole import found_checks, whole_job
+from arena.engine.reviewer_evidence import evidence_from
+from arena.engine.root_job import found_checks, root_job
+from arena.engine.routing import router
+from arena.engine.storage.run_store import RunStore
 from arena.journal.journal import new_run_id
 from arena.settings import Settings, load
 from arena.workspace.snapshot import snapshot, tree_at
@@ -41,7 +41,7 @@ class Preview:
 
 @dataclass(frozen=True)
 class Intake:
-    archive: Archive
+    run_store: RunStore
     # Settings by their field names. None and () stand for "not given".
     flags: Mapping[str, Any]
     objects: Objects = field(default_factory=Objects)
@@ -63,10 +63,10 @@ class Intake:
         """Record a new run and give its id. `start` is earlier work, on `base`, to go on from."""
         settings, started = self._prepare(task)
         started = replace(started, tree=start, parent=parent or None, refusal=refusal)
-        crew = self._crew(settings)
+        agents = self._crew(settings)
         may_need_no_files = base is None and not self.remote
-        if may_need_no_files and crew and self._route(started, settings, crew).tier == "simple":
-            Teachings.on_disk(self.archive.project, self.archive.home)
+        if may_need_no_files and agents and self._route(started, settings, agents).tier == "simple":
+            Guidance.on_disk(self.run_store.project, self.run_store.home)
             return self._record(started, settings)
         started = replace(started, base=base or self.snapshot())
         self._check_team(settings, started)
@@ -74,18 +74,18 @@ class Intake:
 
     def verify(self, task: Task, revision: str | None = None, refusal: str = "") -> str:
         """Record the judging of the working tree against a revision or a tree."""
-        archive, store = self.archive, Store(self.archive.project)
-        tree, taught = snapshot(store), taught_files(archive.journal)
+        run_store, store = self.run_store, Store(self.run_store.project)
+        tree, taught = snapshot(store), taught_files(run_store.journal)
         base = tree_at(store, revision, tree)
         base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
         settings = self._settings(partial(store.read, base))
         if self.flags.get("model") and not settings.reviewer_model:
             settings = replace(settings, reviewer_model=settings.model)
-        crew = self._crew(settings, verifying=True)
+        agents = self._crew(settings, verifying=True)
         started = replace(self._started(task, settings), command="verify", base=base, tree=tree)
         started = replace(started, refusal=refusal)
         self._check_team(settings, started)
-        is_unjudged = crew and not (crew.reviewer or crew.reviewer_model or crew.checks)
+        is_unjudged = agents and not (agents.reviewer or agents.reviewer_model or agents.checks)
         if is_unjudged and not (settings.checks or settings.holdouts):
             is_code = touches_code(change.path for change in store.changes(base, tree))
             if is_code and not found_checks(store, settings, started):
@@ -97,17 +97,17 @@ class Intake:
 
     def preview(self, task: Task) -> Preview:
         settings, started = self._prepare(task)
-        archive = self.archive
-        crew = Crew(settings, archive.home, self.objects, self.warn)
-        routed = self._route(started, settings, crew)
-        teachings = Teachings.on_disk(archive.project, archive.home)
+        run_store = self.run_store
+        agents = Agents(settings, run_store.home, self.objects, self.warn)
+        routed = self._route(started, settings, agents)
+        guidance = Guidance.on_disk(run_store.project, run_store.home)
         if routed.tier == "simple":
-            return Preview(routed, (teams.answerer(teachings, crew, task),), (), settings)
-        job = self._job(teachings, settings, replace(started, base=self.snapshot()), routed.kind)
-        staffed = teams.staffed(teams.hire(teachings, settings, job), crew, teachings, job)
+            return Preview(routed, (teams.answerer(guidance, agents, task),), (), settings)
+        job = self._job(guidance, settings, replace(started, base=self.snapshot()), routed.kind)
+        staffed = teams.staffed(teams.hire(guidance, settings, job), agents, guidance, job)
         members = staffed.members
-        if routed.tier == "complex" and crew.thinker:
-            members = (teams.planner(teachings, crew, task), *members)
+        if routed.tier == "complex" and agents.thinker:
+            members = (teams.planner(guidance, agents, task), *members)
         return Preview(routed, members, staffed.checks, settings)
 
     def check(self, task: Task, base: str) -> None:
@@ -117,11 +117,11 @@ class Intake:
         self._check_team(settings, replace(started, base=base))
 
     def settings(self) -> Settings:
-        return self._settings(self.archive.project.read)
+        return self._settings(self.run_store.project.read)
 
     def snapshot(self) -> str:
         """The user's files as a run would start from them."""
-        store = Store(self.archive.project)
+        store = Store(self.run_store.project)
         return shared_files(store, snapshot(store), False, {})
 
     def _prepare(self, task: Task) -> tuple[Settings, Started]:
@@ -131,7 +131,7 @@ class Intake:
         return settings, self._started(task, settings)
 
     def _settings(self, read: Callable[[str], bytes | None]) -> Settings:
-        home, root = self.archive.home, self.archive.project.root
+        home, root = self.run_store.home, self.run_store.project.root
         return self.settled or load(self.flags, home=home, root=root, read=read, warn=self.warn)
 
     def _started(self, task: Task, settings: Settings) -> Started:
@@ -139,41 +139,43 @@ class Intake:
             command="run",
             task=task,
             base="",
-            folder=self.archive.project.folder,
+            folder=self.run_store.project.folder,
             settings=settings.for_journal(),
             given=tuple(name for name, value in self.flags.items() if value not in (None, ())),
             objects=self.objects.seats,
         )
 
-    def _crew(self, settings: Settings, verifying: bool = False) -> Crew | None:
+    def _crew(self, settings: Settings, verifying: bool = False) -> Agents | None:
         """None if this machine lacks something. The run then says so, and can be resumed."""
         if self.remote:
             # With an endpoint named, a model's spec is checked and no key is asked for.
             settings = replace(settings, base_url="http://worker.invalid")
         with contextlib.suppress(CannotJudge):
-            return Crew(settings, self.archive.home, self.objects, self.warn, verifying=verifying)
+            return Agents(
+                settings, self.run_store.home, self.objects, self.warn, verifying=verifying
+            )
         return None
 
-    def _route(self, started: Started, settings: Settings, crew: Crew) -> Routed:
-        return routing.route(started, settings, crew, precedents(self.archive))
+    def _route(self, started: Started, settings: Settings, agents: Agents) -> Routed:
+        return router.route(started, settings, agents, precedents(self.run_store))
 
-    def _job(self, teachings: Teachings, settings: Settings, started: Started, kind: str) -> Job:
-        store = Store(self.archive.project)
-        return whole_job(store, teachings.library, settings, started, kind, threading.Event())
+    def _job(self, guidance: Guidance, settings: Settings, started: Started, kind: str) -> Job:
+        store = Store(self.run_store.project)
+        return root_job(store, guidance.library, settings, started, kind, threading.Event())
 
     def _check_team(self, settings: Settings, started: Started) -> None:
         evidence_from(settings.checks + settings.holdouts)
-        store = Store(self.archive.project)
-        teachings = Teachings.in_tree(store, started.base, self.archive.home, {})
+        store = Store(self.run_store.project)
+        guidance = Guidance.in_tree(store, started.base, self.run_store.home, {})
         if settings.solver or settings.reviewers:
-            teams.hire(teachings, settings, self._job(teachings, settings, started, "code"))
+            teams.hire(guidance, settings, self._job(guidance, settings, started, "code"))
 
     def _record(self, started: Started, settings: Settings) -> str:
         run = new_run_id()
-        self.archive.journal.log(run).append(started)
-        self.archive.unmasked[run] = dump(settings)
+        self.run_store.journal.log(run).append(started)
+        self.run_store.unmasked[run] = dump(settings)
         return run
 
 
-def precedents(archive: Archive) -> list[tuple[str, Tier]]:
-    return routing.precedents(archive.journal.summaries(_PRECEDENTS))
+def precedents(run_store: RunStore) -> list[tuple[str, Tier]]:
+    return router.precedents(run_store.journal.summaries(_PRECEDENTS))

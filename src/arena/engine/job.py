@@ -22,7 +22,7 @@ class Job:
     # The first round judges `start` as it is, and calls no solver.
     judge_first: bool = False
     # Its verdict can be the run's, so holdouts, lessons and the user's Python checks apply.
-    whole: bool = True
+    is_root: bool = True
 
     checks: tuple[str, ...] = ()
     # The project's own, which apply where the change touches code.

@@ -9,22 +9,23 @@ from arena.agents.asking import is_small
 from arena.core.errors import OverBudget
 from arena.core.events import Routed
 from arena.core.task import Tier
-from arena.engine import routing, simple
 from arena.engine import team as teams
-from arena.engine.attempts import race
-from arena.engine.classifier import classify
-from arena.engine.complex import build
-from arena.engine.examiner import Examiner
+from arena.engine.context import Run
 from arena.engine.job import Job, Outcome
-from arena.engine.planning import planned
-from arena.engine.rounds import carry_out
-from arena.engine.run import Run
-from arena.engine.whole import whole_job
+from arena.engine.root_job import root_job
+from arena.engine.round.examiner import Examiner
+from arena.engine.round.loop import carry_out
+from arena.engine.routing import router
+from arena.engine.routing.classifier import classify
+from arena.engine.tiers import simple
+from arena.engine.tiers.attempts import race
+from arena.engine.tiers.complex import build
+from arena.engine.tiers.planning import planned
 from arena.formats.encoding import decode
 
 
 def perform(run: Run) -> Outcome:
-    run.crew.require_programs(run.project.root / run.project.folder)
+    run.agents.require_programs(run.project.root / run.project.folder)
     try:
         with run.limits.timed():
             return _verify(run) if run.state.started.command == "verify" else _solve(run)
@@ -33,14 +34,14 @@ def perform(run: Run) -> Outcome:
 
 
 def _job(run: Run, kind: str) -> Job:
-    started, library = replace(run.state.started, base=run.base), run.teachings.library
-    return whole_job(run.store, library, run.settings, started, kind, run.limits.cancel)
+    started, library = replace(run.state.started, base=run.base), run.guidance.library
+    return root_job(run.store, library, run.settings, started, kind, run.limits.cancel)
 
 
 def _verify(run: Run) -> Outcome:
     kind = "code"
     # The kind chooses reviewers and lessons, and is not worth loading the classifier without them.
-    if run.task.text and (run.crew.reviewer_model or run.teachings.lessons):
+    if run.task.text and (run.agents.reviewer_model or run.guidance.lessons):
         kind = classify(run.task.text).kind
     why = run.task.say("a given change is judged", "评判已有的改动")
     run.log.append(Routed(tier="medium", kind=kind, confidence=1.0, why=why), "route")
@@ -66,7 +67,7 @@ def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
     _ = Examiner(run, job).baseline
     if routed.tier == "complex":
         plan = planned(run, job)
-        if plan.subtasks or settings.phases or run.crew.thinker is None:
+        if plan.subtasks or settings.phases or run.agents.thinker is None:
             return build(run, job, plan)
         _reroute(run, routed, "medium", say("no usable plan: ", "没有可用的计划：") + plan.problem)
         return carry_out(run, job)
@@ -87,18 +88,18 @@ def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
 
 
 def _route(run: Run) -> Routed:
-    model = run.crew.thinker
+    model = run.agents.thinker
 
     def ask(kinds: Sequence[str]) -> tuple[Tier, str] | None:
         assert model
-        role = teams.prompt(run.teachings, routing.CLASSIFIER, run.task, model)
-        recorded = run.recorded(model, "route", routing.CLASSIFIER)
+        role = teams.prompt(run.guidance, router.CLASSIFIER, run.task, model)
+        recorded = run.recorded(model, "route", router.CLASSIFIER)
         return classifier.classify(recorded, role, run.task, kinds)
 
     # The default embedded model is not fetched and loaded for an opinion.
     is_at_hand = model is not None and (bool(run.settings.model) or not is_small(model))
     started, precedents = run.state.started, run.precedents()
-    return routing.route(started, run.settings, run.crew, precedents, ask if is_at_hand else None)
+    return router.route(started, run.settings, run.agents, precedents, ask if is_at_hand else None)
 
 
 def _reroute(run: Run, routed: Routed, tier: Tier, why: str) -> Routed:

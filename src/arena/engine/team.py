@@ -7,10 +7,10 @@ from arena.agents.external.outside import ExternalAgent
 from arena.core.chat import Model
 from arena.core.events import Member, Staffed
 from arena.core.task import Task
-from arena.engine.crew import Crew
-from arena.engine.gathering import evidence_from
+from arena.engine.agents import Agents
+from arena.engine.guidance import Guidance
 from arena.engine.job import Job
-from arena.engine.teachings import Teachings
+from arena.engine.reviewer_evidence import evidence_from
 from arena.roles import lessons
 from arena.roles.staffing import Hire, Team, staff
 from arena.settings import Settings
@@ -20,42 +20,44 @@ ANSWERER, PLANNER = "simple-answerer", "task-analyser"
 _ROLE_TOKENS = 4000
 
 
-def hire(teachings: Teachings, settings: Settings, job: Job) -> Team:
+def hire(guidance: Guidance, settings: Settings, job: Job) -> Team:
     taught = [
         lesson.check
-        for lesson in teachings.lessons
-        if job.whole and lesson.check and lessons.applies(lesson, job.task, job.kind, ())
+        for lesson in guidance.lessons
+        if job.is_root and lesson.check and lessons.applies(lesson, job.task, job.kind, ())
     ]
     available = evidence_from([*job.checks, *job.found, *job.extra, *taught])
     if "tests" in available and (settings.reviewers or job.phase == "polish"):
         available |= {"timings"}
     return staff(
-        teachings.library,
+        guidance.library,
         job.task,
         kind=job.kind,
         phase=job.phase,
         available=available,
         solver=job.role or (None if job.phase == "architecture" else settings.solver),
-        reviewers=settings.reviewers if job.whole else (),
+        reviewers=settings.reviewers if job.is_root else (),
     )
 
 
-def panel(team: Team, crew: Crew) -> Sequence[Hire]:
+def panel(team: Team, agents: Agents) -> Sequence[Hire]:
     """An outside reviewer is asked once, with every role's checklist."""
-    return team.reviewers if crew.reviewer_model else team.reviewers[:1]
+    return team.reviewers if agents.reviewer_model else team.reviewers[:1]
 
 
-def staffed(team: Team, crew: Crew, teachings: Teachings, job: Job) -> Staffed:
+def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed:
     members = []
-    if crew.solver or crew.solver_model:
-        members.append(_member("solver", team.solver, agent_name(crew.solver, crew.solver_model)))
-    agent = agent_name(crew.reviewer, crew.reviewer_model)
+    if agents.solver or agents.solver_model:
+        members.append(
+            _member("solver", team.solver, agent_name(agents.solver, agents.solver_model))
+        )
+    agent = agent_name(agents.reviewer, agents.reviewer_model)
     if agent == PROGRAM:
         why = job.task.say("no reviewer was named", "未指定评审")
         members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
     else:
-        members += [_member("reviewer", hired, agent) for hired in panel(team, crew)]
-    taught = lessons.relevant(teachings.lessons, job.task, job.kind, ())
+        members += [_member("reviewer", hired, agent) for hired in panel(team, agents)]
+    taught = lessons.relevant(guidance.lessons, job.task, job.kind, ())
     return Staffed(
         scope=job.scope,
         members=tuple(members),
@@ -65,16 +67,16 @@ def staffed(team: Team, crew: Crew, teachings: Teachings, job: Job) -> Staffed:
     )
 
 
-def answerer(teachings: Teachings, crew: Crew, task: Task) -> Member:
+def answerer(guidance: Guidance, agents: Agents, task: Task) -> Member:
     why = task.say("one reply settles the task", "一次回答即可完成任务")
-    hired = Hire(ANSWERER, teachings.library.get(ANSWERER).name_in(task.language), why)
-    return _member("answerer", hired, agent_name(None, crew.solver_model))
+    hired = Hire(ANSWERER, guidance.library.get(ANSWERER).name_in(task.language), why)
+    return _member("answerer", hired, agent_name(None, agents.solver_model))
 
 
-def planner(teachings: Teachings, crew: Crew, task: Task) -> Member:
+def planner(guidance: Guidance, agents: Agents, task: Task) -> Member:
     why = task.say("the task has several parts", "任务包含多个部分")
-    hired = Hire(PLANNER, teachings.library.get(PLANNER).name_in(task.language), why)
-    return _member("planner", hired, agent_name(None, crew.thinker))
+    hired = Hire(PLANNER, guidance.library.get(PLANNER).name_in(task.language), why)
+    return _member("planner", hired, agent_name(None, agents.thinker))
 
 
 def _member(
@@ -87,6 +89,6 @@ def agent_name(outsider: ExternalAgent[object] | None, model: Model | None) -> s
     return outsider.name if outsider else model.spec if model else PROGRAM
 
 
-def prompt(teachings: Teachings, role: str, task: Task, model: Model | None) -> str:
+def prompt(guidance: Guidance, role: str, task: Task, model: Model | None) -> str:
     room = min(_ROLE_TOKENS, model.abilities.context_tokens // 8) if model else _ROLE_TOKENS
-    return teachings.library.prompt(role, language=task.language, max_tokens=room)
+    return guidance.library.prompt(role, language=task.language, max_tokens=room)

@@ -9,7 +9,7 @@ from arena.core.errors import UsageError, missing_extra
 
 if TYPE_CHECKING:
     from arena.contest.crew import Crew
-    from arena.engine.archive import Archive
+    from arena.engine.storage.run_store import RunStore
     from arena.fleet.client import Fleet
     from arena.journal.journal import Journal
     from arena.settings import Settings
@@ -32,13 +32,13 @@ def require_fleet(settings: "Settings", flags: Mapping[str, Any] | None = None) 
 
 
 def open_fleet(
-    archive: "Archive", flags: Mapping[str, Any], notify: Callable[[str], None]
+    run_store: "Archive", flags: Mapping[str, Any], notify: Callable[[str], None]
 ) -> "Fleet":
     """Connect, so that what is wrong is known before a run is recorded."""
-    require_fleet(archive.local, flags)
+    require_fleet(run_store.local, flags)
     from arena.fleet.client import Fleet
 
-    return Fleet(archive, notify)
+    return Fleet(run_store, notify)
 
 
 def fleet_crew(

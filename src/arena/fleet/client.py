@@ -10,9 +10,9 @@ from arena.core.errors import ArenaError, SetupError, UsageError
 from arena.core.events import Dispatched, Resumed, Snapshot
 from arena.core.record import Event
 from arena.core.result import Result
-from arena.engine.archive import Archive
-from arena.engine.cargo import Cargo, Files, trees_named
-from arena.engine.run import Watch
+from arena.engine.context import Watch
+from arena.engine.storage.bundles import FileTransfer, TreeTransfer, trees_named
+from arena.engine.storage.run_store import RunStore
 from arena.fleet.dispatcher import Dispatcher
 from arena.fleet.workflow import Order
 from arena.journal.log import Altered, Log, Superseded
@@ -31,12 +31,12 @@ _SPARE_SECONDS = 3600.0
 class Fleet:
     """It can stand as a batch's hands."""
 
-    def __init__(self, archive: Archive, notify: Callable[[str], None]) -> None:
-        self._archive, self._database = archive, archive.journal.database
-        self._dispatcher = Dispatcher(archive.local)
-        self._dispatcher.warn(archive.journal.keys, notify)
-        self._store = Store(archive.project)
-        self._cargo = Cargo(self._database, self._store)
+    def __init__(self, run_store: RunStore, notify: Callable[[str], None]) -> None:
+        self._run_store, self._database = run_store, run_store.journal.database
+        self._dispatcher = Dispatcher(run_store.local)
+        self._dispatcher.warn(run_store.journal.keys, notify)
+        self._store = Store(run_store.project)
+        self._transfer = TreeTransfer(self._database, self._store)
         self._out: dict[str, Order] = {}
         self._poll_at, self._ask_at = 0.0, time.monotonic() + _ASK_EVERY
 
@@ -48,7 +48,7 @@ class Fleet:
 
     def execute(self, run: str, flags: Mapping[str, Any], watch: Watch) -> Result:
         """As the engine's `execute`, on a worker. An interruption takes the run back."""
-        log = self._archive.journal.log(run)
+        log = self._run_store.journal.log(run)
         state = RunState(log.events)
 
         def follow(event: Event) -> None:
@@ -66,15 +66,15 @@ class Fleet:
         if ended[run]:
             raise SetupError(ended[run])
         log.refresh()
-        return self._archive.publish(log)
+        return self._run_store.publish(log)
 
     def start(self, run: str, flags: Mapping[str, Any], allowance: Allowance | None) -> None:
         """A run that the fleet has already, on the same terms, is only followed."""
-        with self._archive.owning(run):
+        with self._run_store.owning(run):
             while run not in self._out:
                 # A worker that is to be replaced may be quicker to the chain's next place.
                 with contextlib.suppress(Superseded):
-                    self._dispatch(self._archive.journal.log(run), flags, allowance)
+                    self._dispatch(self._run_store.journal.log(run), flags, allowance)
 
     def ended(self, seconds: float) -> dict[str, str]:
         time.sleep(seconds)
@@ -94,10 +94,10 @@ class Fleet:
     def stop(self) -> None:
         while self._out:
             with contextlib.suppress(Altered):
-                self._archive.recall(self._out.popitem()[0], "Interrupted.")
+                self._run_store.recall(self._out.popitem()[0], "Interrupted.")
 
     def _dispatch(self, log: Log, flags: Mapping[str, Any], allowance: Allowance | None) -> None:
-        state, local = RunState(log.events), self._archive.local
+        state, local = RunState(log.events), self._run_store.local
         if state.started.objects:
             raise UsageError(f"Run {log.run} holds Python objects", "A worker cannot have them")
         settings = restore(state.settings, flags, local)
@@ -115,22 +115,22 @@ class Fleet:
         try:
             self._dispatcher.place(order)
         except SetupError as error:
-            self._archive.recall(log.run, str(error))
+            self._run_store.recall(log.run, str(error))
             raise
 
     def _send(self, log: Log, state: RunState) -> None:
         """All that a worker needs, also of work that was begun on this machine."""
         base = state.base or log.append(Snapshot(snapshot(self._store)), "snapshot").data["tree"]
-        self._cargo.send_base(base)
+        self._transfer.send_base(base)
         for tree in trees_named(log.events):
-            self._cargo.send(tree, base)
-        folder = self._archive.project.run_folder(log.run)
-        if stored := Files(self._database, folder, log.events).store():
+            self._transfer.send(tree, base)
+        folder = self._run_store.project.run_folder(log.run)
+        if stored := FileTransfer(self._database, folder, log.events).store():
             log.append(stored)
 
     def _order(self, log: Log, dispatched: Event | None, settings: Settings) -> Order:
         return Order(
-            journal=journal_name(self._archive.project.root, self._archive.local),
+            journal=journal_name(self._run_store.project.root, self._run_store.local),
             chain=log.run,
             seq=dispatched.seq if dispatched else 0,
             heartbeat_timeout=settings.heartbeat_timeout,
@@ -150,14 +150,14 @@ class Fleet:
                 # The orders are safe with Temporal, so its absence is waited out.
                 break
             # An order that was carried out may have been replaced from another machine.
-            if why is not None and (why or not self._archive.is_running(run)):
+            if why is not None and (why or not self._run_store.is_running(run)):
                 ended[run] = self._recall(run, why)
         self._ask_at = time.monotonic() + _ASK_EVERY
         return ended
 
     def _recall(self, run: str, why: str) -> str:
         try:
-            self._archive.recall(run, why)
+            self._run_store.recall(run, why)
         except ArenaError as error:
             return str(error)
         return ""

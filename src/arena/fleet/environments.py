@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from arena.core.errors import SetupError
 from arena.core.text import one_line
-from arena.engine.cargo import Cargo
+from arena.engine.storage.bundles import TreeTransfer
 from arena.fleet.duty import Duty, Post
 from arena.journal.database import Database
 from arena.settings import Home, Settings
@@ -48,7 +48,7 @@ def environment(
     folder = post.folder / duty.order.journal
     with post.alone(str(folder), duty):
         shared = store_of(folder / "objects", base)
-        Cargo(database, shared).fetch(base)
+        TreeTransfer(database, shared).fetch(base)
     root = folder / cache_key(shared.files(base), settings)
     project = Project(root, "", None, shared.path, shared.project.object_format)
     ready = root.with_suffix(".ready")

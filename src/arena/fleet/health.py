@@ -3,7 +3,7 @@
 import contextlib
 
 from arena.core.errors import SetupError
-from arena.engine.health import Absent, Patient, Test
+from arena.doctor import Absent, DoctorContext, Test
 from arena.fleet import require_fleet
 from arena.journal.keys import Keys
 from arena.journal.opening import connect, journal_name
@@ -13,10 +13,10 @@ def tests() -> dict[str, Test]:
     return {"postgres": _postgres, "temporal": _temporal}
 
 
-def _postgres(patient: Patient) -> str:
-    if not (url := patient.settings.journal_url):
+def _postgres(context: DoctorContext) -> str:
+    if not (url := context.settings.journal_url):
         raise Absent("No `journal_url`: the journal is in the project")
-    name = journal_name(patient.project.root, patient.settings)
+    name = journal_name(context.project.root, context.settings)
     with contextlib.closing(connect(url, name)) as database:
         ((version, is_secure, may_write),) = database.query(
             "SELECT current_setting('server_version'), ssl,"
@@ -29,15 +29,15 @@ def _postgres(patient: Patient) -> str:
     return f"{database}, version {version.split()[0]}, {way}; `journal_name` is {name}"
 
 
-def _temporal(patient: Patient) -> str:
-    if not (settings := patient.settings).temporal_address:
+def _temporal(context: DoctorContext) -> str:
+    if not (settings := context.settings).temporal_address:
         raise Absent("No `temporal_address`: there is no fleet")
     require_fleet(settings)
     from arena.fleet.connection import endpoint
     from arena.fleet.dispatcher import Dispatcher
 
     with contextlib.closing(Dispatcher(settings)) as dispatcher:
-        if problem := dispatcher.strangers(Keys(patient.home.keys)):
+        if problem := dispatcher.strangers(Keys(context.home.keys)):
             raise problem
     address, is_secure = endpoint(settings)
     way = "over TLS" if is_secure else "without TLS"

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from arena.batch.budget import SharedBudget
 from arena.core.errors import Cancelled, SetupError
 from arena.core.events import Claimed, Dispatched
 from arena.core.record import Event, records
-from arena.engine import conclusion
-from arena.engine.archive import Archive
-from arena.engine.batch.purse import Purse
-from arena.engine.cargo import Cargo, Files
-from arena.engine.crew import Objects
+from arena.engine import result
+from arena.engine.agents import Objects
+from arena.engine.context import Watch
 from arena.engine.execution import explained, work
-from arena.engine.run import Watch
+from arena.engine.storage.bundles import FileTransfer, TreeTransfer
+from arena.engine.storage.run_store import RunStore
 from arena.fleet.duty import Duty, Post
 from arena.fleet.environments import environment
 from arena.fleet.policy import on_worker
@@ -41,7 +41,7 @@ def perform(post: Post, duty: Duty, journal: Journal) -> str:
         raise
     except Exception as error:
         if (state := RunState(log.events)).result is None:
-            log.append(conclusion.stopped(state, explained(error), "none"))
+            log.append(result.stopped(state, explained(error), "none"))
     if (result := RunState(log.events).result) is None:
         raise Cancelled
     return result.message if result.status == "error" else f"{result.status} ({result.reason})"
@@ -62,16 +62,19 @@ def _work(post: Post, duty: Duty, journal: Journal, log: Shipping) -> None:
     settings = on_worker(state.settings, post.settings, post.allow_commands)
     watch = Watch(notify=post.notify)
     if allowance := log.events[duty.order.seq - 1].read(Dispatched).allowance:
-        purse = Purse(database, allowance)
-        purse.note(state)
-        purse.afford()
-        watch = purse.watch(post.notify)
+        budget = SharedBudget(database, allowance)
+        budget.note(state)
+        budget.afford()
+        watch = budget.watch(post.notify)
     with environment(post, duty, database, state.base, settings) as project:
-        archive = Archive(project, post.home, post.settings, create=True, journal=journal)
-        folder, cargo = project.run_folder(log.run), Cargo(database, archive.store(state))
-        log.ship_with(cargo, Files(database, folder, log.events), state.base)
+        run_store = RunStore(project, post.home, post.settings, create=True, journal=journal)
+        folder, transfer = (
+            project.run_folder(log.run),
+            TreeTransfer(database, run_store.store(state)),
+        )
+        log.ship_with(transfer, FileTransfer(database, folder, log.events), state.base)
         try:
-            work(archive, log, settings, Objects(), replace(watch, cancel=duty.cancel))
+            work(run_store, log, settings, Objects(), replace(watch, cancel=duty.cancel))
         finally:
             remove(folder)
 

@@ -6,7 +6,7 @@ from arena.core import events as ev
 from arena.core.errors import Cancelled
 from arena.core.evidence import Baseline
 from arena.core.record import Event, Record
-from arena.engine.cargo import Cargo, Files
+from arena.engine.storage.bundles import FileTransfer, TreeTransfer
 from arena.fleet.duty import Duty
 from arena.journal.journal import Journal
 from arena.journal.log import Log
@@ -21,10 +21,10 @@ class Shipping(Log):
     def __init__(self, journal: Journal, duty: Duty, worker: str) -> None:
         super().__init__(journal.database, journal.keys, duty.order.chain)
         self._duty, self._worker = duty, worker
-        self._freight: tuple[Cargo, Files, str] | None = None
+        self._freight: tuple[TreeTransfer, FileTransfer, str] | None = None
 
-    def ship_with(self, cargo: Cargo, files: Files, base: str) -> None:
-        self._freight = cargo, files, base
+    def ship_with(self, transfer: TreeTransfer, files: FileTransfer, base: str) -> None:
+        self._freight = transfer, files, base
 
     def append(self, record: Record, key: str | None = None) -> Event:
         if isinstance(record, ev.Stopped):
@@ -34,9 +34,9 @@ class Shipping(Log):
             record = replace(record, result=replace(record.result, message=said))
         with self._lock:
             if self._freight and key not in self._steps:
-                cargo, files, base = self._freight
+                transfer, files, base = self._freight
                 if tree := getattr(record, "tree", None):
-                    cargo.send(tree, base)
+                    transfer.send(tree, base)
                 if isinstance(record, _LEAVING_FILES) and (stored := files.store()):
                     super().append(stored)
             return super().append(record, key)

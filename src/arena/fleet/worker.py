@@ -15,7 +15,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
 from arena.core.errors import Cancelled, UsageError
-from arena.engine.crew import Crew, Objects
+from arena.engine.agents import Agents, Objects
 from arena.engine.execution import explained
 from arena.fleet import connection, runs, scans
 from arena.fleet.duty import Duty, Post, Unknown
@@ -42,7 +42,7 @@ class Shift:
 
 def serve(shift: Shift, settings: Settings, home: Home, notify: Callable[[str], None]) -> None:
     # A mistake in the worker's own models would otherwise stop every run that it takes.
-    Crew(settings, home, Objects(), notify)
+    Agents(settings, home, Objects(), notify)
     connect(settings.journal_url or "", "none").close()
     # Among the checkouts, which no check or agent can see. A restarted worker finds it again.
     (owner := Project(home.cache / "fleet")).prepare_state()

@@ -13,10 +13,10 @@ from typing import Any, Self
 from arena.agents.external import outside
 from arena.core.errors import UsageError
 from arena.core.task import Task
-from arena.engine.archive import Archive
-from arena.engine.gathering import evidence_from
+from arena.engine.guidance import shared_files, taught_files
 from arena.engine.intake import Intake
-from arena.engine.teachings import shared_files, taught_files
+from arena.engine.reviewer_evidence import evidence_from
+from arena.engine.storage.run_store import RunStore
 from arena.settings import Home, Settings, load
 from arena.workspace.project import Project
 from arena.workspace.snapshot import snapshot, tree_at
@@ -50,22 +50,22 @@ class Terms:
         evidence_from(settings.checks + settings.holdouts)
         return cls(project, home, load({}, home=home, root=project.root), flags, settings, base)
 
-    def open(self, *, create: bool = False) -> Archive:
-        return Archive(self.project, self.home, self.local, create=create)
+    def open(self, *, create: bool = False) -> RunStore:
+        return RunStore(self.project, self.home, self.local, create=create)
 
-    def verify(self, archive: Archive, task: Task) -> str:
-        return self._intake(archive).verify(task, self.base or Store(self.project).empty)
+    def verify(self, run_store: RunStore, task: Task) -> str:
+        return self._intake(run_store).verify(task, self.base or Store(self.project).empty)
 
-    def run(self, archive: Archive, task: Task) -> str:
+    def run(self, run_store: RunStore, task: Task) -> str:
         """The agent's edits so far are where the solver starts, and are judged with its work."""
-        store, taught = Store(self.project), taught_files(archive.journal)
+        store, taught = Store(self.project), taught_files(run_store.journal)
         tree = snapshot(store)
         base = tree_at(store, self.base or store.empty, tree)
         base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
-        return self._intake(archive).run(task, base=base, start=None if tree == base else tree)
+        return self._intake(run_store).run(task, base=base, start=None if tree == base else tree)
 
-    def _intake(self, archive: Archive) -> Intake:
-        return Intake(archive, self.flags, settled=self.settings)
+    def _intake(self, run_store: RunStore) -> Intake:
+        return Intake(run_store, self.flags, settled=self.settings)
 
 
 def _committed(project: Project, tree: str | None, path: str) -> bytes | None:

@@ -17,10 +17,10 @@ from arena.core.events import Began
 from arena.core.record import Event
 from arena.core.task import Task
 from arena.core.text import excerpt
-from arena.engine import training
-from arena.engine.archive import Archive
+from arena.engine.context import Watch
 from arena.engine.execution import execute
-from arena.engine.run import Watch
+from arena.engine.storage.run_store import RunStore
+from arena.feedback import training
 from arena.journal.views.run_state import RunState
 from arena.mcp.terms import Terms
 from arena.trace.repository import Repository
@@ -55,11 +55,11 @@ class Tools:
 
     def show(self, run: str = "last", diff: bool = False) -> Json:
         """Give a run's result. `run` is an id, a unique prefix or "last". `diff` adds its diff."""
-        with self._terms.open() as archive:
-            result = archive.result(run)
+        with self._terms.open() as run_store:
+            result = run_store.result(run)
             if not diff:
                 return result.to_json()
-            change = archive.diff(RunState(archive.log(result.run).events))
+            change = run_store.diff(RunState(run_store.log(result.run).events))
             return {**result.to_json(), "diff": excerpt(change, _DIFF_CHARACTERS)}
 
     def reject(self, run: str, reason: str) -> Json:
@@ -68,8 +68,8 @@ class Tools:
         The reason becomes a lesson for later reviews, so use this only for a fault that the user
         has named or that you have shown.
         """
-        with self._terms.open() as archive:
-            taught: Json = dump(training.reject(archive, run, reason))
+        with self._terms.open() as run_store:
+            taught: Json = dump(training.reject(run_store, run, reason))
             return taught
 
     def trace(self, fix: str, baseline: str = "", blind: bool = False, repo: str = ".") -> Json:
@@ -91,12 +91,14 @@ class Tools:
         baseline, `origin` as the commit that brought the fault in, `cwe` as "CWE-125".
         """
         answers = {"location": location, "origin": origin, "cwe": cwe}
-        with self._terms.open() as archive:
-            found: Json = dump(service.propose(archive.journal, fix, by="mcp", why=why, **answers))
+        with self._terms.open() as run_store:
+            found: Json = dump(
+                service.propose(run_store.journal, fix, by="mcp", why=why, **answers)
+            )
             return found
 
     async def _judge(
-        self, record: Callable[[Archive, Task], str], task: str, context: Context[Any, Any]
+        self, record: Callable[[RunStore, Task], str], task: str, context: Context[Any, Any]
     ) -> Json:
         loop, steps = asyncio.get_running_loop(), itertools.count(1)
 
@@ -108,8 +110,8 @@ class Tools:
                 asyncio.run_coroutine_threadsafe(report, loop)
 
         def work() -> Json:
-            with self._terms.open(create=True) as archive:
-                return execute(archive, record(archive, Task.of(task)), watch=watch).to_json()
+            with self._terms.open(create=True) as run_store:
+                return execute(run_store, record(run_store, Task.of(task)), watch=watch).to_json()
 
         watch = Watch(on_event=on_event)
         try:
@@ -123,8 +125,8 @@ class Tools:
         path = (root / repo).resolve()
         if path.is_relative_to(root):
             return path
-        with self._terms.open() as archive:
-            state = service.Contest(archive.journal).read()
+        with self._terms.open() as run_store:
+            state = service.Contest(run_store.journal).read()
         if state.begun and path == Path(state.rules.repo).resolve():
             return path
         raise UsageError(f"{path} is outside the project", "The user can run `arena trace --repo`")

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
 
 from arena.core.result import Listing, Result
-from arena.engine import training
+from arena.feedback import training
 from arena.web import changes, runs
 from arena.web.context import Opened, RunId, find_run
 
@@ -21,42 +21,42 @@ class Rejection:
 
 @router.get("/runs")
 def list_runs(
-    archive: Opened,
+    run_store: Opened,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     before: Annotated[float | None, Query(gt=0, description="A run's `started`.")] = None,
 ) -> list[Listing]:
     """As `arena list`, newest first. A status may also be `running` or `altered`."""
-    return [Listing.of(row) for row in runs.listed(archive, limit, before)]
+    return [Listing.of(row) for row in runs.listed(run_store, limit, before)]
 
 
 @router.get("/runs/{run}")
-def show_run(archive: Opened, found: RunId) -> Result:
+def show_run(run_store: Opened, found: RunId) -> Result:
     """As `arena show`."""
-    return archive.result(found)
+    return run_store.result(found)
 
 
 @router.post("/runs/{run}/accept", status_code=204)
-def accept_run(archive: Opened, found: RunId) -> None:
+def accept_run(run_store: Opened, found: RunId) -> None:
     """As `arena accept`. It changes no file: `arena apply` does."""
-    training.accept(archive, found)
+    training.accept(run_store, found)
 
 
 @router.post("/runs/{run}/reject")
-def reject_run(archive: Opened, found: RunId, rejection: Rejection) -> training.Teaching:
+def reject_run(run_store: Opened, found: RunId, rejection: Rejection) -> training.Teaching:
     """As `arena reject`. The reason becomes a lesson for the reviewer who missed it."""
-    return training.reject(archive, found, rejection.reason)
+    return training.reject(run_store, found, rejection.reason)
 
 
 @router.post("/runs/{run}/cancel", status_code=204)
-def cancel_run(archive: Opened, found: RunId) -> None:
+def cancel_run(run_store: Opened, found: RunId) -> None:
     """Ask the run to stop. `arena resume` takes it up again."""
-    if not archive.cancel(found):
+    if not run_store.cancel(found):
         raise HTTPException(409, f"Run {found} is not running, so there is nothing to cancel.")
 
 
 @router.get("/events", response_class=StreamingResponse)
-def follow(request: Request, archive: Opened, run: str | None = None) -> StreamingResponse:
+def follow(request: Request, run_store: Opened, run: str | None = None) -> StreamingResponse:
     """Server-sent events: one at once, and one whenever `run`, or else the list, has changed."""
-    found = find_run(archive, run) if run else None
-    events = changes.stream(archive, found, request.app.state.stopping)
+    found = find_run(run_store, run) if run else None
+    events = changes.stream(run_store, found, request.app.state.stopping)
     return StreamingResponse(events, media_type="text/event-stream")

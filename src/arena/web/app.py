@@ -10,13 +10,13 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
 from arena.core.errors import ArenaError, CannotJudge, UsageError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.web import api, pages, team
 from arena.web.guard import Guard
 from arena.web.viewer import problem
 
 
-def create(archive: Archive, token: str, stopping: Callable[[], bool]) -> FastAPI:
+def create(run_store: RunStore, token: str, stopping: Callable[[], bool]) -> FastAPI:
     """Event streams end once `stopping` is true, as the server would wait for them for ever."""
     app = FastAPI(
         title="Arena",
@@ -26,11 +26,11 @@ def create(archive: Archive, token: str, stopping: Callable[[], bool]) -> FastAP
         docs_url=None,
         redoc_url=None,
     )
-    app.state.archive, app.state.stopping = archive, stopping
+    app.state.run_store, app.state.stopping = run_store, stopping
     # This only puts the scheme into the OpenAPI document. The guard enforces it.
     app.include_router(api.router, dependencies=[Depends(HTTPBearer(auto_error=False))])
     app.include_router(pages.router)
-    app.include_router(team.router(archive.journal))
+    app.include_router(team.router(run_store.journal))
     app.exception_handler(ArenaError)(_failed)
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_malformed)

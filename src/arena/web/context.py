@@ -5,22 +5,22 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Request
 
 from arena.core.errors import UsageError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 
 
-def _archive(request: Request) -> Archive:
-    archive: Archive = request.app.state.archive
-    return archive
+def _run_store(request: Request) -> RunStore:
+    run_store: RunStore = request.app.state.run_store
+    return run_store
 
 
-Opened = Annotated[Archive, Depends(_archive)]
+Opened = Annotated[RunStore, Depends(_run_store)]
 
 
 def find_run(
-    archive: Opened, run: Annotated[str, Path(description="An id, a unique prefix, or `last`.")]
+    run_store: Opened, run: Annotated[str, Path(description="An id, a unique prefix, or `last`.")]
 ) -> str:
     try:
-        return archive.journal.find(run)
+        return run_store.journal.find(run)
     except UsageError as error:
         raise HTTPException(404, str(error)) from None
 

@@ -2,18 +2,18 @@
 
 import base64
 
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.web import runs
 from arena.web.rendering import render
 from arena.web.sheet import Sheet
 
 
-def as_page(archive: Archive, run: str) -> str:
+def as_page(run_store: RunStore, run: str) -> str:
     """In the task's language, with its pictures inside it."""
-    sheet = Sheet(archive, run)
+    sheet = Sheet(run_store, run)
 
     def address(path: str) -> str:
-        data = runs.read_file(archive, sheet.state, path) or b""
+        data = runs.read_file(run_store, sheet.state, path) or b""
         is_picture = data.startswith(runs.PNG)
         return f"data:image/png;base64,{base64.b64encode(data).decode()}" if is_picture else ""
 

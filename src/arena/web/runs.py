@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena.core.evidence import CheckRun
-from arena.engine.archive import PATCH, RECEIPT, Archive
+from arena.engine.storage.run_store import PATCH, RECEIPT, RunStore
 from arena.journal.log import Altered
 from arena.journal.views.run_state import RunState
 from arena.journal.views.summary import Summary, summarise
@@ -12,16 +12,16 @@ from arena.journal.views.summary import Summary, summarise
 PNG = b"\x89PNG\r\n\x1a\n"
 
 
-def listed(archive: Archive, limit: int, before: float | None = None) -> list[Summary]:
+def listed(run_store: RunStore, limit: int, before: float | None = None) -> list[Summary]:
     """Each row comes from its audited chain: the summary table alone could say anything."""
-    return [_audited(archive, row) for row in archive.journal.summaries(limit, before)]
+    return [_audited(run_store, row) for row in run_store.journal.summaries(limit, before)]
 
 
-def _audited(archive: Archive, row: Summary) -> Summary:
+def _audited(run_store: RunStore, row: Summary) -> Summary:
     # Asked first, or a run that ends meanwhile would seem to have been cut short.
-    is_running = archive.is_running(row.run)
+    is_running = run_store.is_running(row.run)
     try:
-        events = archive.journal.log(row.run).events
+        events = run_store.journal.log(row.run).events
     except Altered:
         events = []
     if not events:
@@ -30,22 +30,22 @@ def _audited(archive: Archive, row: Summary) -> Summary:
     return replace(sound, status="running") if is_running and not sound.reason else sound
 
 
-def story_of(archive: Archive, run: str) -> tuple[RunState, float]:
+def story_of(run_store: RunStore, run: str) -> tuple[RunState, float]:
     """The audited story, and when it began. Raises `Altered`."""
-    events = archive.journal.log(run).events
+    events = run_store.journal.log(run).events
     if not events:
-        raise Altered(archive.journal.audit(run) or "", "Do not rely on it")
+        raise Altered(run_store.journal.audit(run) or "", "Do not rely on it")
     return RunState(events), events[0].time
 
 
-def read_file(archive: Archive, state: RunState, path: str) -> bytes | None:
+def read_file(run_store: RunStore, state: RunState, path: str) -> bytes | None:
     """Only a file that the run's record names, and only from inside the run's folder."""
     if path not in _named(state):
         return None
-    folder = archive.project.run_folder(state.run).resolve()
+    folder = run_store.project.run_folder(state.run).resolve()
     if not (folder / path).exists():
         # This writes the patch and the receipt again, and fetches what a worker made.
-        archive.result(state.run)
+        run_store.result(state.run)
     file = (folder / path).resolve()
     return file.read_bytes() if file.is_relative_to(folder) and file.is_file() else None
 

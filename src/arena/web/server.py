@@ -7,7 +7,7 @@ import socket
 import uvicorn
 
 from arena.core.errors import UsageError
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.web.app import create
 
 HOST = "127.0.0.1"
@@ -27,9 +27,9 @@ def listen(port: int | None) -> socket.socket:
         ) from None
 
 
-def serve(archive: Archive, listener: socket.socket, token: str) -> None:
+def serve(run_store: RunStore, listener: socket.socket, token: str) -> None:
     config = uvicorn.Config(
-        create(archive, token, lambda: server.should_exit),
+        create(run_store, token, lambda: server.should_exit),
         # An access log would hold the token.
         access_log=False,
         log_level="error",

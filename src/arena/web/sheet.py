@@ -9,7 +9,7 @@ from arena.core.events import Member
 from arena.core.evidence import Artifact, CheckRun, Tests
 from arena.core.finding import Finding, upheld
 from arena.core.score import THRESHOLD
-from arena.engine.archive import Archive
+from arena.engine.storage.run_store import RunStore
 from arena.journal.views import whiteboard
 from arena.journal.views.run_state import Round
 from arena.web import diff, graph, runs
@@ -32,10 +32,10 @@ class Sheet:
 
     threshold = THRESHOLD
 
-    def __init__(self, archive: Archive, run: str, position: int | None = None) -> None:
-        self._archive = archive
-        is_running = archive.is_running(run)
-        self.state, self.began = runs.story_of(archive, run)
+    def __init__(self, run_store: RunStore, run: str, position: int | None = None) -> None:
+        self._run_store = run_store
+        is_running = run_store.is_running(run)
+        self.state, self.began = runs.story_of(run_store, run)
         state = self.state
         self.is_running = is_running and not state.result
         self.rounds = [turn for turn in state.rounds if turn.number]
@@ -118,11 +118,11 @@ class Sheet:
 
     def _diff(self) -> str:
         if not (self.position and self.turn):
-            return self._archive.diff(self.state)
+            return self._run_store.diff(self.state)
         if not self.turn.proposed:
             return ""
         base = self.examination.base if self.examination else self.state.base
-        return reading.diff(self._archive.store(self.state), base, self.turn.proposed.tree)
+        return reading.diff(self._run_store.store(self.state), base, self.turn.proposed.tree)
 
 
 def _pictures(checks: Iterable[CheckRun]) -> dict[str, Artifact]:

@@ -1,0 +1,85 @@
+"""A batch's results: a line for each row, read from the journal."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from arena.batch.rows import Row
+from arena.core.budget import Usage
+from arena.core.errors import ArenaError
+from arena.engine.storage.run_store import RunStore
+from arena.formats.tables import to_csv
+from arena.journal.views.run_state import RunState
+
+FINISHED = ("approved", "answered", "rejected")
+# What a spreadsheet would turn into a number, a date or a truth value: "007", "12e34", "MAR-1".
+_NOT_KEPT = re.compile(
+    r"(?i)(?=.*\d)[\d\s.,:/%$€£¥()e+-]+|true|false"
+    r"|[\d\s/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[\d\s,/-]*"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowResult:
+    id: str
+    line: int
+    # A result's status, or "waiting" for a row that has no run yet.
+    status: str = "waiting"
+    reason: str = ""
+    proof: str = "none"
+    run: str | None = None
+    rounds: int = 0
+    seconds: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+    task: str
+    message: str = ""
+    answer: str | None = None
+    patch: str | None = None
+
+
+def line_of(run_store: RunStore, row: Row, run: str | None, trouble: str = "") -> RowResult:
+    """Only an audited chain gives a verdict."""
+    line = RowResult(id=row.id, line=row.line, run=run, task=row.task.text)
+    if run is None:
+        return line
+    try:
+        log = run_store.journal.log(run)
+        result = run_store.publish(log)
+    except ArenaError as error:
+        return dataclasses.replace(line, status="error", reason="environment", message=str(error))
+    return dataclasses.replace(
+        line,
+        status=result.status,
+        reason=result.reason,
+        proof=result.proof,
+        rounds=result.rounds,
+        seconds=round(RunState(log.events).seconds, 1),
+        usage=result.usage,
+        message=trouble or result.message,
+        answer=result.answer,
+        patch=result.patch,
+    )
+
+
+def exit_status(lines: Sequence[RowResult]) -> int:
+    statuses = {line.status for line in lines}
+    return 3 if statuses - set(FINISHED) else int("rejected" in statuses)
+
+
+def as_csv(lines: Sequence[RowResult]) -> bytes:
+    """With a byte-order mark, without which Excel misreads all that is not ASCII."""
+    rows = [_flat(line) for line in lines]
+    cells = ([_kept(value) for value in row.values()] for row in rows)
+    return to_csv([list(rows[0]), *cells]).encode("utf-8-sig")
+
+
+def _flat(line: RowResult) -> dict[str, object]:
+    values = dataclasses.asdict(line)
+    usage = values.pop("usage")
+    texts = {name: values.pop(name) for name in ("task", "message", "answer", "patch")}
+    return {**values, **usage, **texts}
+
+
+def _kept(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _NOT_KEPT.fullmatch(value.strip()) else value

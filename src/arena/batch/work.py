@@ -1,0 +1,144 @@
+"""Working through a batch's rows. Doing it again does only what is unfinished."""
+
+import contextlib
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from arena.batch import columns
+from arena.batch.budget import Exhausted, SharedBudget
+from arena.batch.executor import Executor
+from arena.batch.manifest import Manifest, chain_of
+from arena.batch.results import FINISHED, RowResult, line_of
+from arena.batch.rows import Row, within
+from arena.core.budget import Allowance
+from arena.engine.intake import Intake
+from arena.journal.log import Altered
+from arena.journal.views.run_state import RunState
+from arena.settings import Settings
+
+# The flags that may change while a run is under way: who works, and for how long.
+_RESUMABLE = (
+    *("solver_cmd", "agent", "strong_model", "model", "base_url", "provider_concurrency"),
+    *("reviewer_model", "reviewer_cmd", "reviewer_agent", "sandbox", "check_timeout"),
+    *("max_rounds", "max_tokens", "max_cost", "max_time"),
+)
+_POLL = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchLimits:
+    """For the whole batch. Tokens and money count earlier tries too; the clock starts anew."""
+
+    jobs: int
+    tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+
+
+class Batch:
+    def __init__(self, intake: Intake, source: str, rows: Sequence[Row]) -> None:
+        """Refuses a row whose settings cannot work."""
+        self._intake, self._run_store, self._rows = intake, intake.run_store, rows
+        self._lines = {row.key: line_of(self._run_store, row, None) for row in rows}
+        self._going: dict[str, Row] = {}
+        # Why the work ended early, if it did.
+        self.halted = ""
+        distinct = {repr(row.flags): row for row in reversed(rows)}
+        # A bad flag is no row's fault.
+        intake.check(rows[0].task, self._base)
+        for row in sorted(distinct.values(), key=lambda row: row.line):
+            with within(source, row.line):
+                self._intake_of(row).check(row.task, self._base)
+
+    @property
+    def lines(self) -> list[RowResult]:
+        return list(self._lines.values())
+
+    @contextlib.contextmanager
+    def opened(self, identity: str, *, fresh: bool = False) -> Iterator[None]:
+        """Take in what earlier tries at the file that `identity` names have done."""
+        chain, flags = chain_of(identity), self._intake.flags
+        terms = {k: v for k, v in flags.items() if k not in _RESUMABLE and v not in (None, ())}
+        with self._run_store.owning(chain):
+            self._manifest = Manifest(self._run_store.journal, chain, terms, fresh)
+            for row in self._rows:
+                self._read(row)
+            yield
+
+    def work(
+        self, executor: Executor, limits: BatchLimits, on_end: Callable[[RowResult], None]
+    ) -> None:
+        budget = self._purse(limits)
+        waiting = deque(row for row in self._rows if self._lines[row.key].status not in FINISHED)
+        deadline = time.monotonic() + (limits.seconds or math.inf)
+        try:
+            while (waiting and not self.halted) or self._going:
+                if time.monotonic() >= deadline:
+                    self.halted = f"The batch's limit of {limits.seconds:g} s is reached."
+                    return
+                if has_room := bool(waiting) and not self.halted and len(self._going) < limits.jobs:
+                    self._start(waiting.popleft(), executor, budget)
+                for run, trouble in executor.ended(0 if has_room else _POLL).items():
+                    on_end(self._read(self._going.pop(run), trouble))
+            if any(line.status not in FINISHED for line in self.lines):
+                self._can_afford(budget)
+        finally:
+            executor.stop()
+            for row in self._going.values():
+                self._read(row)
+
+    @cached_property
+    def _base(self) -> str:
+        """Every row starts from the same files, whatever the user edits meanwhile."""
+        return self._intake.snapshot()
+
+    def _flags_of(self, row: Row) -> dict[str, Any]:
+        """A row's lists add to the settings, so that no row can drop a check or a reviewer."""
+        named = (name for name in row.flags if name in columns.LISTS)
+        lists = {name: (*getattr(self._settings, name), *row.flags[name]) for name in named}
+        return {**self._intake.flags, **row.flags, **lists}
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return self._intake.settings()
+
+    def _intake_of(self, row: Row) -> Intake:
+        return replace(self._intake, flags=self._flags_of(row))
+
+    def _read(self, row: Row, trouble: str = "") -> RowResult:
+        self._lines[row.key] = line_of(
+            self._run_store, row, self._manifest.runs.get(row.key), trouble
+        )
+        return self._lines[row.key]
+
+    def _purse(self, limits: BatchLimits) -> SharedBudget:
+        journal = self._run_store.journal
+        budget = SharedBudget(
+            journal.database, Allowance(self._manifest.name, limits.tokens, limits.cost)
+        )
+        for run in self._manifest.runs.values():
+            with contextlib.suppress(Altered):
+                budget.note(RunState(journal.log(run).events))
+        return budget
+
+    def _can_afford(self, budget: SharedBudget) -> bool:
+        try:
+            budget.afford()
+        except Exhausted as error:
+            self.halted = str(error)
+        return not self.halted
+
+    def _start(self, row: Row, executor: Executor, budget: SharedBudget) -> None:
+        if not self._can_afford(budget):
+            return
+        flags = {k: v for k, v in self._flags_of(row).items() if k in _RESUMABLE}
+        if (run := self._manifest.runs.get(row.key)) is None:
+            run, flags = self._intake_of(row).run(row.task, base=self._base), {}
+            self._manifest.enrol(row.key, run)
+        self._going[run] = row
+        executor.start(run, flags, budget.allowance)

@@ -1,5 +1,0 @@
-"""Stage one of routing: how much process a task needs, judged from its text alone."""
-
-from arena.engine.classifier.decide import Classification, classify
-
-__all__ = ["Classification", "classify"]

@@ -1,0 +1,108 @@
+"""One run while a process works on it: its record, its limits, and what it works with."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from arena.core.chat import Model
+from arena.core.errors import SetupError
+from arena.core.events import Snapshot
+from arena.core.record import Event
+from arena.core.task import Task, Tier
+from arena.engine.agents import Agents
+from arena.engine.guidance import Guidance
+from arena.engine.limits import Limits
+from arena.engine.recording import Recorded
+from arena.journal.log import Log
+from arena.journal.views.run_state import RunState
+from arena.models.registry import prepare
+from arena.settings import Home, Settings
+from arena.system.waiting import holding, wait_for
+from arena.workspace.project import Project
+from arena.workspace.snapshot import snapshot
+from arena.workspace.store import Store
+from arena.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How the caller follows a run and holds it back."""
+
+    on_event: Callable[[Event, RunState], None] = lambda _event, _state: None
+    # Lines that belong to no step, such as a download's progress.
+    notify: Callable[[str], None] = lambda _: None
+    cancel: threading.Event = field(default_factory=threading.Event)
+    # Called before each paid step; raises `OverBudget` for a budget that runs share.
+    afford: Callable[[], None] = lambda: None
+
+
+@dataclass
+class Run:
+    log: Log
+    state: RunState
+    project: Project
+    settings: Settings
+    home: Home
+    agents: Agents
+    limits: Limits
+    notify: Callable[[str], None]
+    # Past tasks of this project, each with the tier that it turned out to need.
+    precedents: Callable[[], list[tuple[str, Tier]]]
+    # The lesson files that this journal recorded.
+    taught: dict[str, bytes]
+    _ready: set[str] = field(default_factory=set)
+    _preparing: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self.folder = self.project.run_folder(self.log.run)
+
+    @property
+    def task(self) -> Task:
+        return self.state.task
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.project)
+
+    @property
+    def base(self) -> str:
+        """A task that was expected to need no files takes its snapshot when it first does."""
+        if not self.state.base:
+            self.log.append(Snapshot(snapshot(self.store)), "snapshot")
+        return self.state.base
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(self.store, self.base, self.settings, self.home, self.limits.cancel)
+
+    @property
+    def isolation(self) -> str:
+        """A resumed run may have judged all its work before this process needed a sandbox."""
+        is_used = "workspace" in vars(self) or any(turn.examination for turn in self.state.rounds)
+        with contextlib.suppress(SetupError):
+            return self.workspace.isolation if is_used else "none"
+        return "none"
+
+    @cached_property
+    def guidance(self) -> Guidance:
+        if not self.state.base:
+            return Guidance.on_disk(self.project, self.home)
+        taught = self.taught if self.state.started.command == "verify" else {}
+        return Guidance.in_tree(self.store, self.base, self.home, taught)
+
+    def recorded(
+        self, model: Model, step: str, role: str, cancel: threading.Event | None = None
+    ) -> Model:
+        """The model, with each of a step's calls budgeted, journalled and never paid for twice."""
+        cancel = cancel or self.limits.cancel
+        ready = partial(self._make_ready, model, cancel)
+        return Recorded(model, self.log, self.limits, cancel, ready, step, role)
+
+    def _make_ready(self, model: Model, cancel: threading.Event) -> None:
+        with holding(self._preparing, cancel.is_set):
+            if model.spec not in self._ready:
+                with self.limits.paused():
+                    wait_for(lambda: prepare(model), cancelled=cancel.is_set)
+                self._ready.add(model.spec)

@@ -1,0 +1,1 @@
+"""Plays the rounds of one job: solve, gather evidence, decide."""

@@ -1,0 +1,85 @@
+"""An agent's private checkout. What it runs and says there goes on the record."""
+
+import contextlib
+import itertools
+import re
+from functools import cached_property
+from pathlib import Path
+
+from arena.core.budget import Usage
+from arena.core.errors import ArenaError
+from arena.core.events import Noted, Ran, Spent
+from arena.core.evidence import Execution
+from arena.core.text import excerpt, one_line
+from arena.engine.context import Run
+from arena.engine.job import Job
+from arena.workspace.checkout import Checkout
+
+FETCH = "@fetch "
+_MOST_NOTES = 2000
+
+
+class AgentWorkspace(contextlib.ExitStack):
+    """The files are laid out only if the agent asks for them; a model reviewer never does."""
+
+    def __init__(
+        self, run: Run, job: Job, tree: str, *, round: int = 0, seat: str, agent: str, step: str
+    ) -> None:
+        """An empty `step` keeps no result for a resumed run to use."""
+        super().__init__()
+        self._run, self._scope, self._tree = run, job.scope, tree
+        self._round, self._seat, self._agent, self._step = round, seat, agent, step
+        self._workspace = run.workspace.for_part(job.cancel)
+        self._commands, self._notes, self._logs = (itertools.count(1) for _ in range(3))
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return self.enter_context(self._workspace.checkout(self._tree, for_agent=True))
+
+    @property
+    def path(self) -> Path:
+        return self.checkout.path
+
+    @property
+    def seconds_left(self) -> float:
+        return self._run.limits.seconds_left
+
+    def capture(self) -> str:
+        return self.checkout.capture() if "checkout" in vars(self) else self._tree
+
+    def new_log(self) -> Path:
+        name = re.sub(r"[^\w.-]+", "-", f"{self._step}-{next(self._logs)}")
+        return self._run.folder / "logs" / f"{name}.log"
+
+    def run(self, command: str, *, timeout: float | None = None) -> Execution:
+        if not self._step:
+            return self._execute(command, timeout)
+        key = f"{self._step}/{self._agent}/command{next(self._commands)}"
+        return self._run.log.step(
+            key, Ran, lambda: Ran(command=command, execution=self._execute(command, timeout))
+        ).execution
+
+    def note(self, text: str) -> None:
+        if (number := next(self._notes)) <= _MOST_NOTES:
+            noted = Noted(
+                scope=self._scope, round=self._round, seat=self._seat, text=one_line(text)
+            )
+            self._run.log.append(noted, f"{self._step}/note{number}" if self._step else None)
+
+    def spend(self, usage: Usage) -> None:
+        self._run.log.append(Spent(role=self._seat, model=self._agent, usage=usage))
+
+    def _execute(self, command: str, timeout: float | None) -> Execution:
+        if command.startswith(FETCH):
+            return self._fetch(command.removeprefix(FETCH).strip())
+        most = self._run.settings.check_timeout
+        with self._workspace.checkout(self.capture()) as copy:
+            return copy.run(command.replace("\0", ""), timeout=min(timeout or most, most))
+
+    def _fetch(self, url: str) -> Execution:
+        from arena.checks.builtin.fetch import fetch_text
+
+        try:
+            return Execution(0, excerpt(fetch_text(url, self._run.settings), 16_000))
+        except ArenaError as error:
+            return Execution(1, str(error))

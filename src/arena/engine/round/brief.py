@@ -1,0 +1,101 @@
+"""What a solver is told: the whiteboard's task and next instruction, and the evidence for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from arena.core import wording
+from arena.core.evidence import CheckRun
+from arena.core.finding import Finding
+from arena.core.text import excerpt, one_line
+from arena.engine.context import Run
+from arena.engine.job import Job
+from arena.formats.markdown import code, fenced
+from arena.roles import lessons
+
+_MOST_FINDINGS = 12
+_OUTPUT = 3000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feedback:
+    # The visible checks on the files that the solver starts from.
+    checks: tuple[CheckRun, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    # Whether those files already hold earlier work.
+    continues: bool = False
+    # The last attempt's diff, if it was worse than these files, and what was wrong with it.
+    set_aside: str = ""
+    faults: tuple[Finding, ...] = ()
+    remark: str = ""
+
+
+def write(run: Run, job: Job, feedback: Feedback) -> str:
+    say = job.task.say
+    sections = {
+        say("Task", "任务"): job.task.text,
+        **{say("Material: ", "材料：") + m.name: fenced(m.text) for m in job.task.materials},
+        say("Background", "背景"): job.background,
+        say("Constraints", "约束"): _items(_constraints(run, job, feedback)),
+        say("Failing now", "当前失败的检查"): _failures(feedback.checks),
+        say("Mend these", "需要修复"): _items(map(_finding, feedback.findings[:_MOST_FINDINGS])),
+        say("Your last attempt was undone", "上一次尝试已被撤销"): _set_aside(feedback),
+        say("Note", "注意"): feedback.remark,
+    }
+    return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
+
+
+def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
+    say, settings = job.task.say, run.settings
+    for check in (*job.checks, *job.found, *job.extra):
+        yield say(f"{code(check)} must pass.", f"{code(check)} 必须通过。")
+    if folder := run.project.folder:
+        yield say(f"Commands run in {code(folder)}.", f"命令在 {code(folder)} 中运行。")
+    if job.files:
+        yield say("Work in: ", "只改动：") + ", ".join(map(code, job.files))
+    if settings.protect:
+        yield say("Leave as they are: ", "不得改动：") + ", ".join(map(code, settings.protect))
+    if settings.unprotect:
+        yield say("You may change: ", "允许改动：") + ", ".join(map(code, settings.unprotect))
+    if settings.allow_failing:
+        yield say("May go on failing: ", "允许继续失败：") + ", ".join(settings.allow_failing)
+    if settings.allow_fetch and run.agents.solver_model:
+        yield say("Run `@fetch URL` to read a web page.", "运行 `@fetch URL` 可读取网页。")
+    if feedback.continues:
+        yield say(
+            "The files hold the work so far; go on from it.", "文件中已有之前的成果，请继续。"
+        )
+    for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.files):
+        yield lesson.line
+
+
+def _failures(checks: Sequence[CheckRun]) -> str:
+    failed = [run for run in checks if not run.passed]
+    room = _OUTPUT // max(1, min(len(failed), 3))
+    shown = (f"{code(r.command)}\n{fenced(excerpt(_unpadded(r.output), room))}" for r in failed)
+    return "\n".join(shown)
+
+
+def _unpadded(output: str) -> str:
+    """Without the padding that pytest puts around a heading and before its progress."""
+    output = re.sub(r"(?m)^([=_-])\1{7,} (\S.{0,200}) \1{8,}$", r"\1\1 \2 \1\1", output)
+    return re.sub(r"(?m)(?<=\S) +(\[ *\d+%\])$", r" \1", output)
+
+
+def _set_aside(feedback: Feedback) -> str:
+    if not feedback.set_aside:
+        return ""
+    faults = _items(map(_finding, feedback.faults[:_MOST_FINDINGS]))
+    return f"{faults}\n{fenced(excerpt(feedback.set_aside, 2 * _OUTPUT), 'diff')}"
+
+
+def _finding(finding: Finding) -> str:
+    parts = [f"[{finding.id}] {finding.severity}", wording.place(finding), finding.title]
+    for name in ("quote", "expected", "probe"):
+        if value := getattr(finding, name):
+            parts.append(f"\n  {name}: {one_line(value, 600)}")
+    return " ".join(filter(None, parts))
+
+
+def _items(lines: Iterator[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)

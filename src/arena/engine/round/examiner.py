@@ -1,0 +1,201 @@
+"""All the checks that bear on one job, brought together into one examination of a tree."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+
+from arena.checks.discover import discover, touches_code
+from arena.checks.gate.gate import Gate
+from arena.checks.tampering.protect.paths import is_code, name_of
+from arena.core.codec import dump
+from arena.core.errors import SetupError
+from arena.core.events import Began
+from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
+from arena.core.finding import CHECK, finding_id, raised
+from arena.core.protocols import Check
+from arena.core.text import excerpt, one_line
+from arena.engine.context import Run
+from arena.engine.job import Job
+from arena.engine.round.agent_workspace import AgentWorkspace
+from arena.roles import lessons
+
+# For these, the project's own tests run only if the change turns out to touch code.
+_PROSE_KINDS = ("writing", "research", "lookup")
+_MOST_NAMES = 200
+MARKERS = rb"(?m)^(?:<<<<<<< ours|>>>>>>> theirs)\r?$"
+
+
+class Examiner:
+    def __init__(self, run: Run, job: Job) -> None:
+        self._run, self._job = run, job
+        # Every verdict asks again, and these search the tree and match every lesson.
+        self._proving = cache(self._find_proving)
+        self._additional = cache(self._find_additional)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        job = self._job
+        checks = job.checks + (() if job.kind in _PROSE_KINDS else job.found)
+        if not checks and not self._custom:
+            return Baseline(job.base)
+
+        def measure() -> Baseline:
+            self._run.log.append(Began(scope=job.scope, step="baseline", who=", ".join(checks)))
+            gate = self._main if checks == job.checks + job.found else self._gate(checks, job.base)
+            baseline = gate.baseline() if job.is_root else _tolerant(gate, checks, job.base)
+            for hint in gate.hints(baseline):
+                self._run.notify(hint)
+            return baseline
+
+        return self._run.log.step(f"baseline/{job.base}/{finding_id(*checks)}", Baseline, measure)
+
+    def changed(self, tree: str) -> tuple[str, ...]:
+        return tuple(change.path for change in self._run.store.changes(self._job.base, tree))
+
+    def required(self, tree: str) -> tuple[str, ...]:
+        """The commands that must pass on this tree."""
+        custom = (check.name for check in self._custom)
+        return (*self._proving(tree), *self._additional(tree), *custom)
+
+    def examine(self, tree: str, label: str) -> Examination:
+        job = self._job
+        if job.conflicts:
+            return self._markers(tree)
+        whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
+        started = self._run.state.started
+        if started.refusal and tree == started.tree != job.base:
+            title = job.task.say("The user rejected this work: ", "用户驳回了这份成果：")
+            refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")
+            return replace(whole, findings=(refused, *whole.findings), proof="none")
+        if tree == job.base or not whole.passed:
+            return whole
+        if additional := self._additional(tree):
+            more = self._examine_by(additional, job.base, tree, f"{label}-more")
+            whole = self._with_lessons(_joined(whole, more, whole.checks + more.checks))
+        if job.floor and job.floor != tree and whole.passed:
+            checks = (*self._proving(job.floor), *self._additional(job.floor))
+            kept = self._examine_by(checks, job.floor, tree, f"{label}-earlier")
+            whole = _joined(whole, replace(kept, guards=kept.checks + kept.guards), whole.checks)
+        return whole
+
+    def _find_proving(self, tree: str) -> tuple[str, ...]:
+        job = self._job
+        applies = job.found and (tree == job.base or self._bears_on_code(tree))
+        return job.checks + (job.found if applies else ())
+
+    def _bears_on_code(self, tree: str) -> bool:
+        """A document or picture that code names is data to it. Packaging names the README."""
+        if touches_code(changed := self.changed(tree)):
+            return True
+        names = [name_of(path) for path in changed[:_MOST_NAMES]]
+        readers = self._run.store.mentioning(tree, *names)
+        return any(is_code(path) and name_of(path) != "setup.py" for path in readers)
+
+    def _find_additional(self, tree: str) -> tuple[str, ...]:
+        """Checks that can refuse a candidate, but that the user did not choose as its proof."""
+        job, changed = self._job, self.changed(tree)
+        commands = [*job.extra, *(lesson.check for lesson in self._lessons(changed))]
+        if job.is_root and not job.checks and not job.found and touches_code(changed):
+            commands += discover(self._run.store, tree)
+        return tuple(c for c in dict.fromkeys(commands) if c and c not in self._proving(tree))
+
+    def _lessons(self, changed: Sequence[str]) -> list[lessons.Lesson]:
+        job = self._job
+        return [
+            lesson
+            for lesson in (self._run.guidance.lessons if job.is_root else ())
+            if lesson.check and lessons.applies(lesson, job.task, job.kind, changed)
+        ]
+
+    def _with_lessons(self, examination: Examination) -> Examination:
+        """A lesson whose check failed is named, for the solver and for the statistics."""
+        failed = {run.command for run in examination.checks if not run.passed}
+        broken = (x for x in self._lessons(self.changed(examination.tree)) if x.check in failed)
+        cited = (
+            replace(raised(CHECK, x.line, identity=x.id, expected=x.check), basis=x.id)
+            for x in broken
+        )
+        return replace(examination, findings=(*cited, *examination.findings))
+
+    def _examine_by(self, checks: Sequence[str], base: str, tree: str, label: str) -> Examination:
+        gate = self._gate(checks, base, whole=False)
+        return gate.examine(tree, _tolerant(gate, checks, base), label=label)
+
+    @cached_property
+    def _main(self) -> Gate:
+        return self._gate(self._job.checks + self._job.found, self._job.base)
+
+    def _gate(self, checks: Sequence[str], base: str, whole: bool = True) -> Gate:
+        run, job = self._run, self._job
+        custom: list[Callable[[str], CheckRun]] = [partial(self._observe, c) for c in self._custom]
+        return Gate(
+            run.workspace.for_part(job.cancel, holdouts=whole and job.is_root),
+            task=job.task,
+            base=base,
+            checks=checks,
+            folder=run.folder,
+            custom=custom if whole else (),
+            deadline=lambda: run.limits.seconds_left,
+        )
+
+    @property
+    def _custom(self) -> tuple[Check, ...]:
+        return self._run.agents.checks if self._job.whole else ()
+
+    def _observe(self, check: Check, tree: str) -> CheckRun:
+        with AgentWorkspace(
+            self._run, self._job, tree, seat="check", agent=check.name, step=""
+        ) as desk:
+            seen = check.observe(desk)
+        return CheckRun(
+            command=check.name,
+            tree=tree,
+            passed=seen.passed is True and "failed" not in seen.tests.values(),
+            runner="python" if seen.tests else "",
+            tests=dict(seen.tests),
+            output=excerpt(seen.output, 16_000),
+        )
+
+    def _markers(self, tree: str) -> Examination:
+        job = self._job
+        texts = self._run.store.read_many(tree, job.conflicts)
+        title = job.task.say("A merge conflict is unresolved", "合并冲突尚未解决")
+        findings = tuple(
+            raised(CHECK, title, identity="conflict", file=path, line=_line(data, found.start()))
+            for path, data in texts.items()
+            if (found := re.search(MARKERS, data))
+        )
+        proof: Proof = "none" if findings else "fixed"
+        return Examination(base=job.base, tree=tree, findings=findings, proof=proof)
+
+
+def _tolerant(gate: Gate, checks: Sequence[str], base: str) -> Baseline:
+    """A check of work still to be done may name a program that the work is to create."""
+    try:
+        return gate.baseline()
+    except SetupError as error:
+        runs = (CheckRun(command=c, tree=base, passed=False, output=str(error)) for c in checks)
+        return Baseline(base, tuple(runs))
+
+
+def _joined(first: Examination, more: Examination, checks: tuple[CheckRun, ...]) -> Examination:
+    """`more` can refuse the candidate, and adds nothing to the proof."""
+    findings = first.findings + more.findings
+    added = dump(replace(more.tests, fixed=()))
+    tests = {
+        name: tuple(dict.fromkeys(ids + added[name])) for name, ids in dump(first.tests).items()
+    }
+    return replace(
+        first,
+        checks=checks,
+        guards=first.guards + more.guards,
+        tests=Tests(**tests),
+        findings=findings,
+        proof="none" if findings else first.proof,
+        notes=tuple(dict.fromkeys(first.notes + more.notes)),
+    )
+
+
+def _line(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1

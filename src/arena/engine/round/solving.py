@@ -1,0 +1,65 @@
+"""One turn of the solver, from a tree to a tree."""
+
+from dataclasses import dataclass
+
+from arena.agents.solver import ModelSolver
+from arena.core.chat import Model
+from arena.core.events import Began, Proposed
+from arena.core.protocols import Attempt, Brief, Solver
+from arena.engine import team as teams
+from arena.engine.context import Run
+from arena.engine.job import Job
+from arena.engine.round import brief as briefs
+from arena.engine.round.agent_workspace import AgentWorkspace
+
+_MOST_CHANGED = 200
+
+
+@dataclass
+class Seat:
+    """Who solves next. The monitor changes it."""
+
+    role: str
+    model: Model | None
+    fresh: int
+
+
+def solve(
+    run: Run, job: Job, seat: Seat, round: int, start: str, feedback: briefs.Feedback
+) -> Proposed:
+    step = f"{job.scope}/{round}/solve"
+    agent = teams.agent_name(run.agents.solver, seat.model)
+    run.limits.check()
+    run.log.append(Began(scope=job.scope, round=round, step="solve", who=seat.role))
+    brief = Brief(
+        task=job.task,
+        text=briefs.write(run, job, feedback),
+        round=round,
+        role=teams.prompt(run.guidance, seat.role, job.task, seat.model),
+        checks=feedback.checks,
+        findings=feedback.findings,
+        files=job.files,
+        fresh=seat.fresh,
+        tools=run.guidance.library.get(seat.role).tools,
+    )
+    with AgentWorkspace(
+        run, job, start, round=round, seat=seat.role, agent=agent, step=step
+    ) as desk:
+        attempt = _solver(run, job, seat, step).solve(brief, desk)
+        tree = desk.capture()
+    changed = [change.path for change in run.store.changes(start, tree)]
+    return Proposed(
+        scope=job.scope,
+        round=round,
+        tree=tree,
+        author=f"solver {seat.role} ({agent})",
+        attempt=attempt or Attempt(),
+        changed=tuple(changed[:_MOST_CHANGED]),
+    )
+
+
+def _solver(run: Run, job: Job, seat: Seat, step: str) -> Solver:
+    if run.agents.solver:
+        return run.agents.solver.agent
+    assert seat.model
+    return ModelSolver(run.recorded(seat.model, step, seat.role, job.cancel))

@@ -1,0 +1,1 @@
+"""Chooses the tier that a task starts at."""

@@ -1,0 +1,87 @@
+"""Choosing the tier that a task starts at."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from arena.core.events import Routed, Started
+from arena.core.task import KINDS, Tier
+from arena.engine.agents import Agents
+from arena.engine.routing.classifier import Classification, classify
+from arena.journal.views.summary import Summary
+from arena.settings import Settings
+
+FIRM, SOFT = 0.8, 0.6
+_RUNNERS = r"\b(pytest|unittest|jest|vitest|(cargo|go|npm) test)\b"
+_DOCUMENTS = r"\.(md|rst|txt)\b|readme|\bdocs?\b|document|article|report|guide|文档|文章|报告"
+CLASSIFIER = "task-classifier"
+# Asks the classifier role, given the kinds to choose from.
+Ask = Callable[[Sequence[str]], tuple[Tier, str] | None]
+
+
+def route(
+    started: Started,
+    settings: Settings,
+    agents: Agents,
+    precedents: Sequence[tuple[str, Tier]],
+    ask: Ask | None = None,
+) -> Routed:
+    say = started.task.say
+    found = classify(started.task.text, precedents)
+    tier, kind, soft = found.tier, found.kind, found.confidence < FIRM
+    bar = _bar_to_simple(started, settings, agents, found)
+    why = say("the classifier, at {:.0%}", "分类器判定，置信度 {:.0%}").format(found.confidence)
+    if settings.tier or settings.phases or settings.attempts > 1:
+        tier = "complex" if settings.phases else settings.tier or "medium"
+        why, soft = say("chosen by the user", "由用户指定"), False
+    elif agents.thinker is None:
+        tier, why = "medium", say("outside agents fill both seats", "执行者和评审都是外部程序")
+    elif settings.checks and soft:
+        # Medium can still climb, and a check says when it need not.
+        tier, why = "medium", say("a check was given", "任务带有检查")
+    elif found.confidence < SOFT:
+        # With simple ruled out, only a leaning towards complex leaves anything to ask.
+        said = ask(KINDS) if ask and (not bar or tier == "complex") else None
+        tier, kind = said or ("medium", kind)
+        why = say("the classifier was unsure", "分类器没有把握")
+        why += say(", so its role was asked", "，已询问分类角色") if said else ""
+    if tier == "simple" and bar:
+        tier, why = "medium", bar
+    if kind in ("writing", "research", "lookup") and _is_about_code(started, settings):
+        kind = "code"
+    # A check that the user gave says where the work ends, so doubt alone calls no planner.
+    soft = soft and not settings.checks
+    return Routed(tier=tier, kind=kind, confidence=found.confidence, why=why, soft=soft)
+
+
+def precedents(summaries: Sequence[Summary]) -> list[tuple[str, Tier]]:
+    """Tasks that needed more than they were given: they escalated, or their answer was rejected."""
+    lessons: list[tuple[str, Tier]] = []
+    for run in reversed(summaries):
+        if run.tier == "simple" and run.accepted is False:
+            lessons.append((run.task, "medium"))
+        elif run.first_tier == "simple" and run.tier != "simple":
+            lessons.append((run.task, "complex" if run.tier == "complex" else "medium"))
+        elif run.first_tier == "medium" and run.tier == "complex" and run.status == "approved":
+            lessons.append((run.task, "complex"))
+    return lessons
+
+
+def _is_about_code(started: Started, settings: Settings) -> bool:
+    """A test runner given for this very task says more than the task's wording does."""
+    is_tested = "checks" in started.given and re.search(_RUNNERS, " ".join(settings.checks))
+    return bool(is_tested) and not re.search(_DOCUMENTS, started.task.text, re.IGNORECASE)
+
+
+def _bar_to_simple(
+    started: Started, settings: Settings, agents: Agents, found: Classification
+) -> str:
+    say = started.task.say
+    # `--tier simple` outranks the checks of a settings file, which stand for every task.
+    is_insisted = "tier" in started.given and not {"checks", "holdouts"} & set(started.given)
+    if agents.checks or ((settings.checks or settings.holdouts) and not is_insisted):
+        return say("a task with a check is never simple", "带检查的任务不走简单流程")
+    if agents.solver or agents.reviewer or started.tree:
+        return say("the solver and reviewer work on files", "执行者和评审基于文件工作")
+    if found.edits and settings.tier != "simple":
+        return say("the task must change files", "任务需要改动文件")
+    return ""

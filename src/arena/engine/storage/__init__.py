@@ -1,0 +1,1 @@
+"""Reads, publishes and transfers past runs."""

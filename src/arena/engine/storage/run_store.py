@@ -1,0 +1,207 @@
+"""A project's past runs: reading them, publishing their files, applying and cancelling them."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from arena.core.errors import ArenaError, UsageError
+from arena.core.events import Applied, Concluded, Stopped
+from arena.core.record import Event
+from arena.core.result import Result
+from arena.engine.storage.bundles import TreeTransfer, fetch_files, trees_named
+from arena.journal import receipt
+from arena.journal.journal import Journal
+from arena.journal.log import Log
+from arena.journal.opening import open_journal
+from arena.journal.views import whiteboard
+from arena.journal.views.run_state import RunState
+from arena.settings import Home, Settings, load
+from arena.system.files import write_whole
+from arena.workspace import reading
+from arena.workspace.apply import Landing, apply
+from arena.workspace.project import Project
+from arena.workspace.store import Store
+
+WHITEBOARD, PATCH, RECEIPT = "WHITEBOARD.md", "change.patch", "receipt.json"
+
+
+class NotApproved(ArenaError):
+    exit_status = 1
+
+
+class RunStore:
+    """It loads no model and no check, so that the commands which only read start quickly."""
+
+    def __init__(
+        self,
+        project: Project,
+        home: Home,
+        local: Settings,
+        *,
+        create: bool,
+        journal: Journal | None = None,
+    ) -> None:
+        self.project, self.home = project, home
+        # This machine's own settings, with none of the project's.
+        self.local = local
+        # The settings of runs recorded here and not yet begun, before the journal masked them.
+        self.unmasked: dict[str, dict[str, Any]] = {}
+        self.journal: Journal = journal or open_journal(project, local, home, create=create)
+
+    @classmethod
+    def open(cls, path: Path | None = None, *, create: bool = False) -> Self:
+        project, home = Project.find(path or Path.cwd()), Home.find()
+        return cls(project, home, load({}, home=home, root=project.root), create=create)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.journal.close()
+
+    def log(self, name: str) -> Log:
+        """The audited chain of the run that an id, a prefix or `last` names."""
+        return self.journal.log(self.journal.find(name))
+
+    def result(self, name: str) -> Result:
+        return self.publish(self.log(name))
+
+    def publish(self, log: Log) -> Result:
+        """Write the run's files from its record, and give its result with their paths."""
+        state, folder = RunState(log.events), self.project.run_folder(log.run)
+        self._write_patch(state)
+        self.write_whiteboard(state)
+        if state.dispatched:
+            fetch_files(self.journal.database, log.events, folder)
+        result = replace(
+            state.result or self._unfinished(state), whiteboard=str(folder / WHITEBOARD)
+        )
+        if not state.concluded:
+            return result
+        if not (folder / RECEIPT).exists():
+            event = next(event for event in log.events if event.kind == Concluded.EVENT)
+            write_whole(folder / RECEIPT, receipt.issue(event, self.journal.keys))
+        patch = str(folder / PATCH) if (folder / PATCH).exists() else None
+        return replace(result, patch=patch, receipt=str(folder / RECEIPT))
+
+    def write_whiteboard(self, state: RunState) -> None:
+        folder = self.project.run_folder(state.run)
+        text = whiteboard.render(state, has_patch=(folder / PATCH).exists())
+        write_whole(folder / WHITEBOARD, text.encode(errors="replace"))
+
+    def _write_patch(self, state: RunState) -> None:
+        verdict, file = state.concluded, self.project.run_folder(state.run) / PATCH
+        if verdict and verdict.tree != verdict.base and not file.exists():
+            store = self.store(state)
+            if not store.is_too_large(verdict.base, verdict.tree):
+                write_whole(file, store.patch(verdict.base, verdict.tree))
+
+    def store(self, state: RunState) -> Store:
+        """The store that holds the run's trees. Those that a worker made are fetched first."""
+        store = Store(self.project)
+        if self.local.journal_url and state.was_dispatched:
+            transfer = TreeTransfer(self.journal.database, store)
+            for tree in trees_named(self.journal.events(state.run)):
+                transfer.fetch(tree)
+        return store
+
+    def diff(self, state: RunState) -> str:
+        """The delivered change or, while the run goes on, the latest candidate's."""
+        trees = [turn.proposed.tree for turn in state.rounds if turn.proposed]
+        tree = state.concluded.tree if state.concluded else (trees or [state.base])[-1]
+        return reading.diff(self.store(state), state.base, tree) if tree != state.base else ""
+
+    def apply(self, name: str, *, force: bool = False) -> Landing:
+        """The tree comes from the signed record, so an edited patch file changes nothing."""
+        log = self.log(name)
+        state = RunState(log.events)
+        verdict = state.concluded
+        if verdict is None:
+            raise NotApproved(f"Run {log.run} has no verdict", f"Run `arena resume {log.run}`")
+        if verdict.tree == verdict.base:
+            raise NotApproved(f"Run {log.run} changed no file", "There is nothing to apply")
+        if verdict.result.status != "approved" and not force:
+            raise NotApproved(
+                f"Run {log.run} was rejected ({verdict.result.reason})",
+                "Pass --force to take its best candidate all the same",
+            )
+        landing = apply(self.store(state), verdict.base, verdict.tree)
+        log.append_after(lambda _: Applied(landing.files))
+        return landing
+
+    def cancel(self, name: str) -> bool:
+        """Ask whichever process works on the run to stop. False if none does."""
+        run = self.journal.find(name)
+        if self._is_locked(run):
+            write_whole(self.cancel_file(run), b"")
+            return True
+        return self.recall(run, "Interrupted.")
+
+    def recall(self, run: str, why: str) -> bool:
+        """Take a run from the fleet. Its worker can write no more, sees that, and stops."""
+
+        def choose(events: Sequence[Event]) -> Stopped | None:
+            state = RunState(events)
+            is_out = state.dispatched and not state.result
+            return Stopped(result=replace(self._unfinished(state), message=why)) if is_out else None
+
+        return self._is_out(run) and self.journal.log(run).append_after(choose) is not None
+
+    def cancel_file(self, run: str) -> Path:
+        return self.project.run_folder(run) / "cancel"
+
+    def is_running(self, run: str) -> bool:
+        """On this machine, or given to the fleet and not yet back."""
+        return self._is_locked(run) or self._is_out(run)
+
+    def _is_out(self, run: str) -> bool:
+        last = self.journal.database.query(
+            "SELECT kind FROM events WHERE run = ? AND kind IN"
+            " ('dispatched', 'resumed', 'stopped', 'verdict') ORDER BY seq DESC LIMIT 1",
+            run,
+        )
+        return last == [("dispatched",)]
+
+    def _is_locked(self, run: str) -> bool:
+        try:
+            with (self.project.run_folder(run) / "lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    @contextlib.contextmanager
+    def owning(self, run: str) -> Iterator[None]:
+        """One process at a time works on a run. The kernel frees the lock after a crash."""
+        folder = self.project.run_folder(run)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if self._is_locked(run):
+                    raise UsageError(
+                        f"Run {run} is still going", "Wait for it, or stop it"
+                    ) from None
+                # Someone was only looking.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            self.cancel_file(run).unlink(missing_ok=True)
+            yield
+
+    def _unfinished(self, state: RunState) -> Result:
+        said = ("It was cut short.", "运行被中断。")
+        if self.is_running(state.run):
+            said = ("It is still going.", "仍在运行。")
+        return Result(
+            run=state.run,
+            status="error",
+            reason="environment",
+            message=state.task.say(*said),
+            tier=state.tier,
+            usage=state.usage,
+        )

@@ -1,0 +1,1 @@
+"""Carries out a task at its tier: one answer, parallel attempts, or a plan."""

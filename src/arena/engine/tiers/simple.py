@@ -1,0 +1,64 @@
+"""The simple tier: one call, and a quality gate in code. It changes no file."""
+
+from functools import partial
+
+from arena.agents.answerer import answer
+from arena.core.chat import Model
+from arena.core.events import Answered, Began, Escalated, Routed, Staffed
+from arena.engine import team as teams
+from arena.engine.context import Run
+from arena.engine.job import Outcome
+from arena.engine.tiers import answer_gate
+
+ROLE = teams.ANSWERER
+SCOPE = "answer"
+
+
+def reply(run: Run, routed: Routed) -> Outcome | None:
+    """The answer, or None once the task has been passed up to the medium tier."""
+    model = run.agents.solver_model
+    assert model
+    member = teams.answerer(run.guidance, run.agents, run.task)
+    run.log.append(Staffed(scope=SCOPE, members=(member,)), f"{SCOPE}/staff")
+    tries = 1 if routed.soft else 2
+    problem = ""
+    for number in range(1, tries + 1):
+        perform = partial(_try, run, model, number, problem)
+        answered = run.log.step(f"{SCOPE}/{number}", Answered, perform)
+        if not (problem := answered.problem):
+            return Outcome(tree="", reason="converged", answer=answered.text, rounds=number)
+        is_last = number == tries
+        escalated = Escalated(
+            scope=SCOPE,
+            round=number,
+            step="tier" if is_last else "fresh",
+            signal=answered.signal,
+            why=problem,
+            to="medium" if is_last else "",
+        )
+        run.log.append(escalated, f"{SCOPE}/{number}/escalate")
+    return None
+
+
+def background(run: Run) -> str:
+    """What carries over to the medium tier from answers that failed the gate."""
+    last, say = run.state.answers[-1], run.task.say
+    where = say(
+        "Write the answer to ANSWER.md, unless the task names other files.",
+        "除非任务另有指定，请把回答写入 ANSWER.md。",
+    )
+    refused = say("An earlier answer was refused: ", "之前的回答未通过：") + last.problem
+    return "\n\n".join(filter(None, (where, refused, last.text[:4000])))
+
+
+def _try(run: Run, model: Model, number: int, problem: str) -> Answered:
+    run.log.append(Began(scope=SCOPE, round=number, step="answer", who=ROLE))
+    role = teams.prompt(run.guidance, ROLE, run.task, model)
+    recorded = run.recorded(model, f"{SCOPE}/{number}", ROLE)
+    said = answer(recorded, role, run.task, attempt=number, problem=problem)
+    fault = answer_gate.problem(run.task, said.text, said.cut_off)
+    if said.prompt_cut:
+        words = "The server cut the question short.", "服务器截断了问题。"
+        fault = "cut_off", run.task.say(*words)
+    signal, sentence = fault or ("", "")
+    return Answered(round=number, text=said.text.strip(), problem=sentence, signal=signal)

@@ -1,0 +1,107 @@
+"""Carrying out a plan: independent subtasks at once, their trees merged wave by wave."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from arena.core.events import Merged, Subtask
+from arena.core.plan import waves
+from arena.core.task import Material
+from arena.engine.context import Run
+from arena.engine.job import Job, Outcome
+from arena.engine.parallel import side_by_side
+from arena.engine.round.examiner import MARKERS
+from arena.engine.round.loop import carry_out
+from arena.workspace.merge import merge
+
+
+@dataclass
+class Assembly:
+    """The merged work. Nothing here is approved: the whole is judged afterwards."""
+
+    tree: str
+    # What the solver of the whole must see to, a line each.
+    unfinished: list[str]
+    # Set if the run cannot go on.
+    failure: Outcome | None = None
+
+
+def assemble(run: Run, whole: Job, subtasks: Sequence[Subtask]) -> Assembly:
+    assembly = Assembly(whole.start, [])
+    for wave in waves(subtasks):
+        start = assembly.tree
+        jobs = [_job(whole, subtask, start) for subtask in wave]
+        outcomes = side_by_side([partial(carry_out, run, job) for job in jobs], run.limits.stop)
+        for subtask, outcome in zip(wave, outcomes, strict=True):
+            if not outcome.approved:
+                note = whole.task.say("This part is unfinished: ", "这部分尚未完成：")
+                assembly.unfinished.append(note + subtask.goal)
+            if not (
+                assembly.failure or (outcome.verdict and outcome.verdict.reason == "tampering")
+            ):
+                _take_in(run, whole, assembly, subtask, start, outcome.tree)
+        spent = next((outcome for outcome in outcomes if outcome.reason == "budget"), None)
+        if failure := assembly.failure or spent:
+            assembly.failure = failure.as_part_of(assembly.tree)
+            break
+    return assembly
+
+
+def _job(whole: Job, subtask: Subtask, start: str) -> Job:
+    return replace(
+        _part(whole, f"part-{subtask.id}", subtask.goal, start),
+        checks=(subtask.check,) if subtask.check else (),
+        role=subtask.role or None,
+        files=subtask.files,
+        background=whole.background,
+    )
+
+
+def _part(whole: Job, scope: str, goal: str, start: str) -> Job:
+    """A planner's goal may drop the user's limits, so the user's own words go with it."""
+    name = whole.task.say(
+        "The whole task. Its limits apply; its other parts are done elsewhere",
+        "完整任务。其中的限制同样适用；其他部分由别处完成",
+    )
+    materials = (Material(name, whole.task.text), *whole.task.materials)
+    task = replace(whole.task, text=goal, materials=materials)
+    return Job(
+        scope=scope,
+        task=task,
+        kind=whole.kind,
+        cancel=whole.cancel,
+        base=start,
+        start=start,
+        is_root=False,
+    )
+
+
+def _take_in(
+    run: Run, whole: Job, assembly: Assembly, subtask: Subtask, start: str, tree: str
+) -> None:
+    def perform() -> Merged:
+        merged = merge(run.store, start, assembly.tree, tree)
+        return Merged(scope=f"part-{subtask.id}", tree=merged.tree, conflicts=merged.conflicts)
+
+    say = whole.task.say
+    merged = run.log.step(f"part-{subtask.id}/merge", Merged, perform)
+    texts = run.store.read_many(merged.tree, merged.conflicts) if merged.conflicts else {}
+    marked = tuple(path for path, data in texts.items() if re.search(MARKERS, data))
+    if lost := ", ".join(path for path in merged.conflicts if path not in marked):
+        note = say(f"Its change to {lost} could not be merged: ", f"对 {lost} 的改动未能合并：")
+        assembly.unfinished.append(note + subtask.goal)
+    if not marked:
+        assembly.tree = merged.tree
+        return
+    names = ", ".join(marked)
+    goal = say(
+        f"Resolve the merge conflicts in {names}. Keep what both sides added; remove the markers.",
+        f"解决 {names} 中的合并冲突：保留双方新增的内容，删除冲突标记。",
+    )
+    job = _part(whole, f"merge-{subtask.id}", goal, merged.tree)
+    outcome = carry_out(run, replace(job, conflicts=marked, files=marked))
+    if outcome.approved:
+        assembly.tree = outcome.tree
+    else:
+        assembly.failure = outcome

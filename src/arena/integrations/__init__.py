@@ -1,0 +1,1 @@
+"""Connects Arena to agents' hooks and to pull requests."""
