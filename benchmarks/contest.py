@@ -17,13 +17,13 @@ from pathlib import Path
 from posixpath import dirname
 
 from arena.contest.candidate import LEVELS, file_of
-from arena.contest.crew import Crew
-from arena.contest.desk import Changes, Desk, begin
 from arena.contest.fit import fit
 from arena.contest.platform import Submission
 from arena.contest.platforms.key import read_key, spans_of_fix
 from arena.contest.platforms.practice import Penalties, Practice
-from arena.contest.play import Limits, play
+from arena.contest.play import PlayLimits, play
+from arena.contest.scanning.worker_pool import WorkerPool
+from arena.contest.session import Changes, Session, begin
 from arena.contest.strategy import Strategy
 from arena.trace.repository import Repository
 
@@ -85,16 +85,16 @@ def contest(arguments, folder):
     repo, key = Repository(arguments.repository), folder / "key.jsonl"
     penalties = Penalties(cap=arguments.cap)
     changes = Changes(repo=str(repo.path), until=arguments.until)
-    desk = Desk.open()
-    if not desk.contest.read().begun:
+    session = Session.open()
+    if not session.contest.read().begun:
         key.write_text("".join(json.dumps(row) + "\n" for row in key_rows(arguments, repo)))
-        desk = begin(arguments.baseline, changes, key, penalties)
-    crew = Crew(contest=desk.contest, project=folder, settings=desk.settings, workers=2)
-    gate = desk.gate()
+        session = begin(arguments.baseline, changes, key, penalties)
+    pool = WorkerPool(contest=session.contest, project=folder, settings=session.settings, workers=2)
+    gate = session.gate()
     gate.sync()
     # Every way of submitting gets the same candidates.
-    crew.scan(max(arguments.limit - desk.contest.read().traces, 0), useful_only=True)
-    state = desk.contest.read()
+    pool.scan(max(arguments.limit - session.contest.read().traces, 0), useful_only=True)
+    state = session.contest.read()
     strategy, place = Strategy(state), {commit: at for at, commit in enumerate(state.commits)}
     found = [c for c in state.candidates.values() if c.level(1).options]
     print(f"{len(place)} commits, {len(state.traced)} traced, {len(found)} candidates")
@@ -105,8 +105,8 @@ def contest(arguments, folder):
         platform = Practice(folder / "other.json")
         platform.create(read_key(key, repo, state.rules.baseline), penalties)
         report(name, *in_order(platform, sorted(found, key=order), strategy))
-    play(crew, gate, Limits(traces=0, least=arguments.least))
-    outcomes = Counter(attempt.outcome for attempt in desk.contest.read().ledger.values())
+    play(pool, gate, PlayLimits(traces=0, least=arguments.least))
+    outcomes = Counter(attempt.outcome for attempt in session.contest.read().ledger.values())
     report("arena contest play", state.snapshots[-1], outcomes)
 
 
@@ -120,7 +120,7 @@ def main():
     parser.add_argument("--hint", choices=("file", "folder"), default="file")
     parser.add_argument("--cap", type=int, default=10)
     parser.add_argument("--limit", type=int, default=200, help="trace at most this many commits")
-    parser.add_argument("--least", type=float, default=Limits.least)
+    parser.add_argument("--least", type=float, default=PlayLimits.least)
     parser.add_argument("--keep", type=Path, help="play in this folder, or go on there")
     arguments = parser.parse_args()
     for name in [name for name in os.environ if re.search(r"_(API_KEY|BASE_URL)$|^ARENA_", name)]:

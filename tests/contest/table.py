@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from arena.contest import records, review
-from arena.contest.gate import Gate
 from arena.contest.platforms.key import read_key
 from arena.contest.platforms.practice import Penalties, Practice
 from arena.contest.records import Rules
-from arena.contest.scan import list_commits, scan_batch
+from arena.contest.scanning.scan import list_commits, scan_batch
 from arena.contest.store import Contest
+from arena.contest.submission.gate import SubmissionGate
 from arena.contest.view import overview
 from arena.journal.journal import Journal
 from arena.journal.keys import Keys
@@ -88,7 +88,9 @@ class Table:
     def restart(self, **options):
         """A new process would know only what the journal holds."""
         self.contest = Contest(Journal.open(self.file, self.world.keys))
-        self.gate = Gate(self.contest, self.platform, self.file.with_name("lock"), **options)
+        self.gate = SubmissionGate(
+            self.contest, self.platform, self.file.with_name("lock"), **options
+        )
         return self
 
     def submit(self, module, kind, level=None, **options):

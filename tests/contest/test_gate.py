@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from arena.contest import review
-from arena.contest.crew import Crew
-from arena.contest.gate import Gate
 from arena.contest.platform import Response, Submission
 from arena.contest.platforms.practice import Penalties
-from arena.contest.play import Limits, play
+from arena.contest.play import PlayLimits, play
+from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.store import Contest
+from arena.contest.submission.gate import SubmissionGate
 from arena.core.errors import SetupError, UsageError
 from arena.journal.journal import Journal
 from arena.settings import Settings
@@ -179,7 +179,7 @@ def test_a_track_that_was_opened_by_hand_can_be_taken_over(table, world):
 def test_gates_that_share_no_lock_still_send_once(table, world, tmp_path):
     def race(number):
         contest = Contest(Journal.open(table.file, world.keys))
-        gate = Gate(contest, table.platform, tmp_path / f"lock-{number}")
+        gate = SubmissionGate(contest, table.platform, tmp_path / f"lock-{number}")
         return gate.submit(world.id("alpha", "decoy"), 1).attempt
 
     with ThreadPoolExecutor(6) as pool:
@@ -201,6 +201,8 @@ def test_play_sends_no_answer_whose_chance_rounds_to_nothing(table):
     faint = replace(found.level(2).options[0], confidence=0.0)
     state.candidates.clear()
     state.candidates[found.id] = found.with_level(2, replace(found.level(2), options=(faint,)))
-    crew = Crew(contest=table.contest, project=table.file.parent, settings=Settings(), workers=1)
-    assert play(crew, table.gate, Limits(traces=0)).why == "done"
+    pool = WorkerPool(
+        contest=table.contest, project=table.file.parent, settings=Settings(), workers=1
+    )
+    assert play(pool, table.gate, PlayLimits(traces=0)).why == "done"
     assert len(table.platform.received) == 1

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from arena.contest import crew, leases, review, scan, service
-from arena.contest.findings import faults_of
+from arena.contest import review, service
 from arena.contest.records import Rules, Sifted, Traced
+from arena.contest.scanning import leases, scan, worker_pool
+from arena.contest.scanning.findings import faults_of
 from arena.contest.service import Advisor, Contest, Terms, list_commits, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ProviderError, UsageError
@@ -215,14 +216,16 @@ def test_workers_get_no_credential_and_load_no_way_out(monkeypatch):
         monkeypatch.setenv(name, "secret")
 
     def secrets(with_model):
-        return {name for name, value in crew.environment(with_model).items() if value == "secret"}
+        return {
+            name for name, value in worker_pool.environment(with_model).items() if value == "secret"
+        }
 
     assert secrets(False) == {"ARENA_TEAM_TOKEN"}
     assert secrets(True) == {"ARENA_TEAM_TOKEN", "OPENAI_API_KEY"}
-    probe = "import sys, arena.contest.worker, arena.contest.service; print(*sys.modules)"
+    probe = "import sys, arena.contest.scanning.worker, arena.contest.service; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
-    assert "arena.contest.scan" in loaded
-    assert not {"arena.contest.gate", "arena.contest.platforms"} & set(loaded)
+    assert "arena.contest.scanning.scan" in loaded
+    assert not {"arena.contest.submission.gate", "arena.contest.platforms"} & set(loaded)
 
 
 def test_a_models_choice_does_not_prove_the_last_resort_class(world):

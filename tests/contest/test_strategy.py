@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from arena.contest import leases
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge
 from arena.contest.records import Proposal, Sift
+from arena.contest.scanning import leases
 from arena.contest.strategy import Strategy
 from tests.contest.table import Table
 

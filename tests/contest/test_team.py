@@ -7,9 +7,9 @@ import pytest
 import uvicorn
 from fastapi import FastAPI
 
-from arena.contest.leases import Terms
 from arena.contest.platforms.practice import Penalties
-from arena.contest.scan import scan_batch
+from arena.contest.scanning.leases import LeaseTerms
+from arena.contest.scanning.scan import scan_batch
 from arena.contest.team import client
 from arena.contest.team.board import Board
 from arena.contest.team.progress import Ask, Try
@@ -150,7 +150,7 @@ def test_a_claim_keeps_a_teammate_off_until_it_is_released(room):
 def test_members_sift_apart_and_cover_everything(room, world, outage):
     contests = {m: world.blank(room.folder / f"{m}.db", team=room.url) for m in MEMBERS}
     teams = {member: client.open_team(contest) for member, contest in contests.items()}
-    terms = Terms(jobs=("sift",), size=4)
+    terms = LeaseTerms(jobs=("sift",), size=4)
     for member in MEMBERS:
         room.be(member)
         assert teams[member].sync()

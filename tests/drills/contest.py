@@ -20,10 +20,10 @@ from collections import Counter
 from pathlib import Path
 
 from arena.contest import service
-from arena.contest.leases import live_leases
 from arena.contest.platforms.key import read_key
 from arena.contest.platforms.practice import Penalties, Practice
 from arena.contest.records import Sifted, Traced
+from arena.contest.scanning.leases import live_leases
 from arena.contest.store import Contest
 from arena.contest.team.board import Board
 from arena.core.record import records

@@ -9,7 +9,7 @@ from arena.core import events as ev
 from arena.core.errors import SetupError
 from arena.core.task import Task
 from arena.fleet import environments
-from arena.fleet.duty import Duty
+from arena.fleet.activity import Assignment
 from arena.fleet.policy import on_worker
 from arena.fleet.runs import _claim
 from arena.fleet.workflow import Order
@@ -57,7 +57,7 @@ def test_only_the_latest_attempt_at_the_latest_dispatch_may_claim(home):
     first = log.append(ev.Dispatched(queue="arena")).seq
 
     def claims(seq, attempt):
-        duty = Duty(Order("journal", "run", seq), attempt)
+        duty = Assignment(Order("journal", "run", seq), attempt)
         return bool(log.append_after(lambda events: _claim("ash", duty, events)))
 
     assert [claims(first, attempt) for attempt in (2, 1, 3)] == [True, False, True]

@@ -15,9 +15,11 @@ from mcp import Client
 import arena
 from arena import doctor
 from arena.cli.main import arena as command
-from arena.contest import candidate, leases, play, refusals
-from arena.contest.desk import Desk
+from arena.contest import candidate, play
 from arena.contest.records import Found, Traced
+from arena.contest.scanning import leases
+from arena.contest.session import Session
+from arena.contest.submission import refusals
 from arena.contest.team import progress
 from arena.core.evidence import Artifact
 from arena.engine.storage import receipts
@@ -172,8 +174,8 @@ def _contest(tour, board, patch):
 @contextlib.contextmanager
 def _failing_worker():
     """It holds a lease for the length of the block, and then leaves its work for review."""
-    desk = Desk.open()
-    lease = leases.take(desk.contest, None, "elm", leases.Terms())
+    desk = Session.open()
+    lease = leases.take(desk.contest, None, "elm", leases.LeaseTerms())
     yield
     faults = (Found(problem="The model failed."),)
     traced = Traced(lease=lease.id, fix=lease.commits[0], faults=faults, proposals=1)

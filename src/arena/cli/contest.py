@@ -11,10 +11,10 @@ from arena.cli.contest_text import LEVEL, say_attempt, say_coverage, say_decisio
 from arena.cli.output import json_option, say, say_json, tell
 from arena.contest import play as playing
 from arena.contest import review
-from arena.contest.crew import Crew
-from arena.contest.desk import Changes, Desk, begin
-from arena.contest.gate import Decision
 from arena.contest.platforms.practice import Penalties
+from arena.contest.scanning.worker_pool import WorkerPool
+from arena.contest.session import Changes, Session, begin
+from arena.contest.submission.gate import Decision
 from arena.contest.view import overview
 from arena.core.codec import dump
 from arena.core.errors import UsageError
@@ -72,8 +72,8 @@ def init(baseline: str, key: Path | None, as_json: bool, **given: Any) -> None:
     """Start a contest in this folder."""
     own = {name: given.pop(name) for name in Penalties.__dataclass_fields__}
     own = {name: value for name, value in own.items() if value is not None}
-    desk = begin(baseline, Changes(**given), key, Penalties(**own) if own else None)
-    _sync(desk, as_json)
+    session = begin(baseline, Changes(**given), key, Penalties(**own) if own else None)
+    _sync(session, as_json)
 
 
 @contest.command("set")
@@ -81,7 +81,7 @@ def init(baseline: str, key: Path | None, as_json: bool, **given: Any) -> None:
 @json_option
 def set_rules(as_json: bool, **given: Any) -> None:
     """Change how the contest is played."""
-    rules = Desk.open().change(Changes(**given))
+    rules = Session.open().change(Changes(**given))
     if as_json:
         say_json(dump(rules))
         return
@@ -95,16 +95,16 @@ def set_rules(as_json: bool, **given: Any) -> None:
 @json_option
 def sync(without_team: bool, as_json: bool) -> None:
     """Read the platform and the team, and settle attempts whose outcome is unknown."""
-    _sync(Desk.open(), as_json, without_team)
+    _sync(Session.open(), as_json, without_team)
 
 
-def _sync(desk: Desk, as_json: bool, without_team: bool = False) -> None:
-    gate = desk.gate(without_team=without_team)
+def _sync(session: Session, as_json: bool, without_team: bool = False) -> None:
+    gate = session.gate(without_team=without_team)
     for attempt in gate.sync():
         say_attempt(attempt, tell)
     if gate.team_problem:
         tell(f"Note: {gate.team_problem}.")
-    view = overview(desk.contest.read())
+    view = overview(session.contest.read())
     say_json(dump(view)) if as_json else say_status(view)
 
 
@@ -114,9 +114,9 @@ def _sync(desk: Desk, as_json: bool, without_team: bool = False) -> None:
 @json_option
 def scan(limit: int, as_json: bool, **given: Any) -> None:
     """Sift the commits after the baseline, and trace the likeliest. This sends nothing."""
-    desk, crew = _crew(**given)
-    crew.scan(limit)
-    view = overview(desk.contest.read())
+    session, pool = _crew(**given)
+    pool.scan(limit)
+    view = overview(session.contest.read())
     if view.team and view.coverage.unsifted:
         tell("Note: teammates hold the commits that are left. --without-team scans them too.")
     if as_json:
@@ -140,9 +140,9 @@ def submit(
 
     Exit status: 0 accepted, 1 refused or not accepted, 3 outcome unknown.
     """
-    desk = Desk.open()
-    gate = desk.gate(without_team=without_team)
-    name = review.find(desk.contest.read(), candidate).id
+    session = Session.open()
+    gate = session.gate(without_team=without_team)
+    name = review.find(session.contest.read(), candidate).id
     decision = gate.submit(name, level, send=not dry_run)
     say_json(dump(decision)) if as_json else say_decision(decision, say)
     if decision.attempt is None:
@@ -164,10 +164,10 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
         if decision.attempt:
             say_decision(decision, tell)
 
-    desk, crew = _crew(**given)
+    session, pool = _crew(**given)
     limits = playing.Limits(least=least, traces=limit, seconds=max_time)
-    ending = playing.play(crew, desk.gate(without_team=crew.without_team), limits, report, tell)
-    view = overview(desk.contest.read())
+    ending = playing.play(pool, session.gate(without_team=pool.without_team), limits, report, tell)
+    view = overview(session.contest.read())
     say_json({**dump(view), "ending": dump(ending)}) if as_json else say_status(view)
     if ending.why == "time":
         tell(f"The time ran out{': ' * bool(ending.waiting)}{ending.waiting}. Run it again.")
@@ -176,22 +176,22 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
 
 def _crew(
     workers: int, batch: int, without_team: bool, fleet: bool = False, **given: Any
-) -> tuple[Desk, Crew]:
+) -> tuple[Session, WorkerPool]:
     if given["base_url"] and given["model"] is None:
         raise UsageError("--base-url has no use without a model", "Give --model too")
-    desk = Desk.open(given)
+    session = Session.open(given)
     due = time.monotonic() + 3
 
     def watch() -> None:
         nonlocal due
         if time.monotonic() > due:
-            due, state = time.monotonic() + 10, desk.contest.read()
+            due, state = time.monotonic() + 10, session.contest.read()
             tell(f"Sifted {len(state.sifted)} of {len(state.commits)}, traced {len(state.traced)}")
 
-    crew = Crew(
-        contest=desk.contest,
-        project=desk.project.root,
-        settings=desk.settings,
+    pool = WorkerPool(
+        contest=session.contest,
+        project=session.project.root,
+        settings=session.settings,
         workers=workers,
         model=given["model"],
         without_team=without_team,
@@ -199,6 +199,6 @@ def _crew(
         watch=watch,
     )
     if fleet:
-        crew = fleet_crew(crew, desk.journal, given, tell)
-    crew.prepare(tell)
-    return desk, crew
+        pool = fleet_crew(pool, session.journal, given, tell)
+    pool.prepare(tell)
+    return session, pool

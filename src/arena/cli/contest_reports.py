@@ -11,17 +11,17 @@ from arena.cli.output import json_option, say, say_json
 from arena.contest import export as exporting
 from arena.contest import review
 from arena.contest.candidate import Stage
-from arena.contest.desk import Desk
 from arena.contest.planning import plan
-from arena.contest.refusals import refusals
+from arena.contest.session import Session
 from arena.contest.strategy import Strategy
+from arena.contest.submission.refusals import refusals
 from arena.contest.view import Overview, overview
 from arena.core.codec import dump
 from arena.core.text import one_line
 
 
 def _view() -> Overview:
-    return overview(Desk.open().contest.read())
+    return overview(Session.open().contest.read())
 
 
 @click.command("status")
@@ -52,7 +52,7 @@ def candidates(state: str | None, as_json: bool) -> None:
 @json_option
 def show(candidate: str, as_json: bool) -> None:
     """Show a candidate's answers, their evidence, and what the gate would say."""
-    state = Desk.open().contest.read()
+    state = Session.open().contest.read()
     strategy, found = Strategy(state), review.find(state, candidate)
     move = plan(state, strategy, found)
     against = refusals(state, move, time.time())
@@ -101,7 +101,7 @@ def strategy(as_json: bool) -> None:
 @json_option
 def export(folder: Path, as_json: bool) -> None:
     """Write logs, candidates, ledger, rejected, snapshots and strategy as Markdown."""
-    files = [str(path) for path in exporting.export(Desk.open().contest, folder)]
+    files = [str(path) for path in exporting.export(Session.open().contest, folder)]
     say_json(files) if as_json else say("\n".join(files))
 
 

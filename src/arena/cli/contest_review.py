@@ -8,7 +8,7 @@ from arena.cli.contest_text import LEVEL, say_attempt, say_levels
 from arena.cli.output import json_option, say, say_json
 from arena.contest import review
 from arena.contest.candidate import Candidate, Grounds
-from arena.contest.desk import Desk
+from arena.contest.session import Session
 from arena.contest.team.client import open_team
 from arena.contest.team.progress import Outcome
 from arena.core.codec import dump
@@ -37,7 +37,7 @@ def _report(candidate: Candidate, as_json: bool) -> None:
 def propose(fix: str, location: str, origin: str, cwe: str, why: str, as_json: bool) -> None:
     """Have the next scan trace commit FIX, and check any suggested answer against git."""
     hints = (location, origin, cwe)
-    _report(review.propose(Desk.open().contest, fix, "the user", why, hints), as_json)
+    _report(review.propose(Session.open().contest, fix, "the user", why, hints), as_json)
 
 
 @click.command("approve")
@@ -48,7 +48,7 @@ def propose(fix: str, location: str, origin: str, cwe: str, why: str, as_json: b
 @json_option
 def approve(candidate: str, level: int, answer: str | None, why: str, as_json: bool) -> None:
     """Make a level ready on your own evidence, with its best answer or with ANSWER."""
-    _report(review.approve(Desk.open().contest, candidate, level, answer, why), as_json)
+    _report(review.approve(Session.open().contest, candidate, level, answer, why), as_json)
 
 
 @click.command("reject")
@@ -59,7 +59,7 @@ def approve(candidate: str, level: int, answer: str | None, why: str, as_json: b
 @json_option
 def reject(candidate: str, level: int, reason: Grounds, why: str, as_json: bool) -> None:
     """Reject a level for good."""
-    _report(review.reject(Desk.open().contest, candidate, level, reason, why), as_json)
+    _report(review.reject(Session.open().contest, candidate, level, reason, why), as_json)
 
 
 @click.command("reopen")
@@ -68,7 +68,7 @@ def reject(candidate: str, level: int, reason: Grounds, why: str, as_json: bool)
 @json_option
 def reopen(candidate: str, level: int, as_json: bool) -> None:
     """Give a level that needs review back to the workers."""
-    _report(review.reopen(Desk.open().contest, candidate, level), as_json)
+    _report(review.reopen(Session.open().contest, candidate, level), as_json)
 
 
 @click.command("assign")
@@ -78,7 +78,7 @@ def reopen(candidate: str, level: int, as_json: bool) -> None:
 @json_option
 def assign(candidate: str, challenge: str, track: str | None, as_json: bool) -> None:
     """Say which challenge a candidate belongs to."""
-    found = review.assign(Desk.open().contest, candidate, challenge, track)
+    found = review.assign(Session.open().contest, candidate, challenge, track)
     say_json(dump(found)) if as_json else say(f"{found.id} belongs to {found.challenge}")
 
 
@@ -89,7 +89,7 @@ def assign(candidate: str, challenge: str, track: str | None, as_json: bool) -> 
 @json_option
 def resolve(attempt: str, outcome: str, track: str | None, as_json: bool) -> None:
     """State the outcome of an attempt that `sync` cannot settle. Only not-sent frees its answer."""
-    contest = Desk.open().contest
+    contest = Session.open().contest
     settled = review.resolve(contest, attempt, _OUTCOMES[outcome], track)
     if team := open_team(contest):
         team.sync()

@@ -4,7 +4,7 @@ import click
 
 from arena.cli.contest_text import say_team
 from arena.cli.output import json_option, say, say_json, tell
-from arena.contest.desk import Desk
+from arena.contest.session import Session
 from arena.contest.team import client
 from arena.contest.team.board import Board
 from arena.core.codec import dump
@@ -16,7 +16,7 @@ from arena.core.codec import dump
 @json_option
 def team(claim: tuple[str, ...], release: tuple[str, ...], as_json: bool) -> int:
     """Show the team's progress. Exits with 1 if a teammate holds what you claim."""
-    view, denied = client.consult(Desk.open().contest, claim, release)
+    view, denied = client.consult(Session.open().contest, claim, release)
     say_json(dump(view)) if as_json else say_team(view)
     return int(bool(denied))
 
@@ -31,7 +31,7 @@ def member() -> None:
 @json_option
 def add(name: str, as_json: bool) -> None:
     """Print a new token for NAME. It replaces an earlier one, and is shown only now."""
-    token = Board(Desk.open(create=True).journal).admit(name)
+    token = Board(Session.open(create=True).journal).admit(name)
     say_json({"name": name, "token": token}) if as_json else say(token)
     tell(f"{name} puts this in {client.TOKEN}.")
 
@@ -41,7 +41,7 @@ def add(name: str, as_json: bool) -> None:
 @json_option
 def remove(name: str, as_json: bool) -> None:
     """End NAME's token. The answers that they tried stay on record."""
-    Board(Desk.open().journal).dismiss(name)
+    Board(Session.open().journal).dismiss(name)
     say_json({"removed": name}) if as_json else say(f"Removed {name}.")
 
 
@@ -49,7 +49,7 @@ def remove(name: str, as_json: bool) -> None:
 @json_option
 def names(as_json: bool) -> None:
     """List the members."""
-    members = Board(Desk.open().journal).members()
+    members = Board(Session.open().journal).members()
     say_json(members) if as_json else say("\n".join(members) or "There is no member.")
 
 

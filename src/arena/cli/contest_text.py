@@ -8,8 +8,8 @@ import click
 from arena.cli.output import say, say_table
 from arena.contest.candidate import LEVELS, Candidate
 from arena.contest.export import challenge_row, moment
-from arena.contest.gate import Decision
-from arena.contest.state import Attempt
+from arena.contest.state import SentAnswer
+from arena.contest.submission.gate import Decision
 from arena.contest.team.progress import TeamView
 from arena.contest.view import Overview, Ranked
 from arena.core.text import one_line
@@ -88,7 +88,7 @@ def say_levels(candidate: Candidate) -> None:
             say(f"        {one_line(option.evidence, 400)}")
 
 
-def say_ledger(attempts: Sequence[Attempt]) -> None:
+def say_ledger(attempts: Sequence[SentAnswer]) -> None:
     rows = (
         (a.id, a.candidate, a.challenge, a.track or "", f"L{a.level}", short(a.value), a.outcome)
         for a in attempts
@@ -106,7 +106,7 @@ def say_team(team: TeamView) -> None:
         say(one_line(f"{member} holds {count} commit(s)"))
 
 
-def say_attempt(attempt: Attempt, write: Callable[[str], None]) -> None:
+def say_attempt(attempt: SentAnswer, write: Callable[[str], None]) -> None:
     sent = f"{attempt.challenge} L{attempt.level} {attempt.answer}"
     write(one_line(f"{attempt.outcome}: {sent} ({attempt.message or attempt.id})", 500))
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.contest import leases
-from arena.contest.crew import Crew
-from arena.contest.gate import Decision, Gate
 from arena.contest.planning import Move, moves
-from arena.contest.refusals import refusals
+from arena.contest.scanning import leases
+from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.state import State
 from arena.contest.strategy import Strategy
+from arena.contest.submission.gate import Decision, SubmissionGate
+from arena.contest.submission.refusals import refusals
 from arena.core.errors import SetupError
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 15.0
@@ -19,7 +19,7 @@ _DONE = "done"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class PlayLimits:
     # No answer with a lower chance is sent.
     least: float = 0.05
     traces: int = 500
@@ -34,14 +34,14 @@ class Ending:
 
 
 def play(
-    crew: Crew,
-    gate: Gate,
-    limits: Limits,
+    pool: WorkerPool,
+    gate: SubmissionGate,
+    limits: PlayLimits,
     report: Callable[[Decision], None] = lambda _: None,
     notify: Callable[[str], None] = lambda _: None,
 ) -> Ending:
     deadline = time.monotonic() + limits.seconds
-    player = _Player(crew, gate, limits, report)
+    player = _Player(pool, gate, limits, report)
     gate.sync()
     pause, waiting = _SHORTEST_WAIT, ""
     while time.monotonic() < deadline:
@@ -61,10 +61,14 @@ def play(
 
 class _Player:
     def __init__(
-        self, crew: Crew, gate: Gate, limits: Limits, report: Callable[[Decision], None]
+        self,
+        pool: WorkerPool,
+        gate: SubmissionGate,
+        limits: PlayLimits,
+        report: Callable[[Decision], None],
     ) -> None:
-        self._crew, self._gate, self._limits, self._report = crew, gate, limits, report
-        self._most_traces = crew.contest.read().traces + limits.traces
+        self._crew, self._gate, self._limits, self._report = pool, gate, limits, report
+        self._most_traces = pool.contest.read().traces + limits.traces
         self._sifted_with: bool | None = None
         self._traces_held = False
         self._blind = ""

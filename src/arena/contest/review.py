@@ -6,8 +6,8 @@ from dataclasses import replace
 from arena.contest import answers
 from arena.contest.candidate import LEVELS, Candidate, Grounds, IllegalMove, Option, candidate_id
 from arena.contest.records import Assigned, Proposal, Review, Settled
-from arena.contest.scan import sift
-from arena.contest.state import APPROVED, Attempt, State
+from arena.contest.scanning.scan import sift
+from arena.contest.state import APPROVED, SentAnswer, State
 from arena.contest.store import Contest
 from arena.contest.team.progress import Outcome
 from arena.core.errors import UsageError
@@ -108,7 +108,7 @@ def assign(contest: Contest, name: str, challenge: str, track: str | None) -> Ca
     return state.candidates[candidate.id]
 
 
-def resolve(contest: Contest, name: str, outcome: Outcome, track: str | None) -> Attempt:
+def resolve(contest: Contest, name: str, outcome: Outcome, track: str | None) -> SentAnswer:
     """A person's word on an attempt whose fate the platform's counts do not show."""
 
     def choose(state: State) -> Settled:

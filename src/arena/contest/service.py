@@ -11,8 +11,8 @@ while scan_batch(contest, repo, worker=name, team=open_team(contest)):
 
 from arena.contest import review
 from arena.contest.candidate import Candidate
-from arena.contest.leases import Terms
-from arena.contest.scan import Advisor, Batch, list_commits, scan_batch
+from arena.contest.scanning.leases import LeaseTerms
+from arena.contest.scanning.scan import Advisor, CommitBatch, list_commits, scan_batch
 from arena.contest.store import Contest
 from arena.contest.team.client import open_team
 from arena.contest.view import Overview, overview
@@ -20,11 +20,11 @@ from arena.journal.journal import Journal
 
 __all__ = [
     "Advisor",
-    "Batch",
+    "CommitBatch",
     "Candidate",
     "Contest",
     "Overview",
-    "Terms",
+    "LeaseTerms",
     "list_commits",
     "open_team",
     "propose",

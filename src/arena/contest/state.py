@@ -18,7 +18,7 @@ APPROVED = "a person approved it"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attempt(Try):
+class SentAnswer(Try):
     """A line of the ledger. `before` and `after` are places in the list of snapshots."""
 
     candidate: str
@@ -47,7 +47,7 @@ class State:
         self.requested: set[str] = set()
         self.usage = Usage()
         self.traces = 0
-        self.ledger: dict[str, Attempt] = {}
+        self.ledger: dict[str, SentAnswer] = {}
         # For each attempt, how much of the team's feed had been read when it left.
         self.cursors: dict[str, int] = {}
         self.snapshots: list[Snapshot] = []
@@ -231,7 +231,7 @@ class State:
     def _sending(self, sending: records.Sending) -> None:
         self.mark += 1
         sent = sending.submission
-        self.ledger[sent.id] = Attempt(
+        self.ledger[sent.id] = SentAnswer(
             **vars(sent),
             candidate=sending.candidate,
             time=self._now,
@@ -264,7 +264,7 @@ class State:
         else:
             self._put(self._judge(candidate, attempt.level))
 
-    def _conclude(self, attempt: Attempt) -> None:
+    def _conclude(self, attempt: SentAnswer) -> None:
         """Store an outcome, and tie an accepted answer's candidate to the track that it opened."""
         if attempt.outcome == "accepted":
             if attempt.track is None and attempt.after is not None:
@@ -275,7 +275,7 @@ class State:
             self._put(replace(candidate, challenge=attempt.challenge, track=track))
         self.ledger[attempt.id] = attempt
 
-    def advanced(self, attempt: Attempt, later: Snapshot) -> list[str]:
+    def advanced(self, attempt: SentAnswer, later: Snapshot) -> list[str]:
         """The tracks that have passed the attempt's level since, and not by a teammate's answer."""
         before = self.snapshots[attempt.before].challenge(attempt.challenge)
         after = later.challenge(attempt.challenge)

@@ -3,14 +3,14 @@
 import time
 from dataclasses import dataclass
 
-from arena.contest import leases
 from arena.contest.candidate import LEVELS, Candidate
 from arena.contest.planning import Move, all_tries, assign, moves
 from arena.contest.platform import Challenge
 from arena.contest.records import Job, Rules
-from arena.contest.refusals import Refusal, refusals
-from arena.contest.state import Attempt, State
+from arena.contest.scanning import leases
+from arena.contest.state import SentAnswer, State
 from arena.contest.strategy import Assignment, Strategy, Weight
+from arena.contest.submission.refusals import Refusal, refusals
 from arena.contest.team.progress import TeamView
 from arena.core.budget import Usage
 
@@ -73,7 +73,7 @@ class Overview:
     observed: float | None
     candidates: tuple[Ranked, ...]
     queue: tuple[Queued, ...]
-    ledger: tuple[Attempt, ...]
+    ledger: tuple[SentAnswer, ...]
     strategy: tuple[Weight, ...]
     team: TeamView | None
     next_steps: tuple[str, ...]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from arena.core.errors import UsageError, missing_extra
 
 if TYPE_CHECKING:
-    from arena.contest.crew import Crew
+    from arena.contest.scanning.worker_pool import WorkerPool
     from arena.engine.storage.run_store import RunStore
     from arena.fleet.client import Fleet
     from arena.journal.journal import Journal
@@ -42,8 +42,8 @@ def open_fleet(
 
 
 def fleet_crew(
-    crew: "Crew", journal: "Journal", flags: Mapping[str, Any], notify: Callable[[str], None]
-) -> "Crew":
+    crew: "WorkerPool", journal: "Journal", flags: Mapping[str, Any], notify: Callable[[str], None]
+) -> "WorkerPool":
     """The same scan, with the fleet's workers in place of this machine's processes."""
     require_fleet(crew.settings, flags)
     from arena.fleet.scans import FleetCrew

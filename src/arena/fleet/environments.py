@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from arena.core.errors import SetupError
 from arena.core.text import one_line
 from arena.engine.storage.bundles import TreeTransfer
-from arena.fleet.duty import Duty, Post
+from arena.fleet.activity import Assignment, WorkerContext
 from arena.journal.database import Database
 from arena.settings import Home, Settings
 from arena.workspace import mounts, sandbox
@@ -42,11 +42,15 @@ def store_of(folder: Path, some_id: str, borrowed: Path | None = None) -> Store:
 
 @contextlib.contextmanager
 def environment(
-    post: Post, duty: Duty, database: Database, base: str, settings: Settings
+    context: WorkerContext,
+    assignment: Assignment,
+    database: Database,
+    base: str,
+    settings: Settings,
 ) -> Iterator[Project]:
     """Built once for each set of lock files. All of a project's environments share its objects."""
-    folder = post.folder / duty.order.journal
-    with post.alone(str(folder), duty):
+    folder = context.folder / assignment.order.journal
+    with context.alone(str(folder), assignment):
         shared = store_of(folder / "objects", base)
         TreeTransfer(database, shared).fetch(base)
     root = folder / cache_key(shared.files(base), settings)
@@ -54,10 +58,10 @@ def environment(
     ready = root.with_suffix(".ready")
     with root.with_suffix(".lock").open("w") as in_use:
         fcntl.flock(in_use, fcntl.LOCK_SH)
-        with post.alone(str(root), duty):
+        with context.alone(str(root), assignment):
             if not ready.exists():
                 _prune(folder)
-                _build(post, duty, shared, project, base, settings)
+                _build(context, assignment, shared, project, base, settings)
             ready.touch()
         yield project
 
@@ -78,7 +82,12 @@ def cache_key(files: Mapping[str, Entry], settings: Settings) -> str:
 
 
 def _build(
-    post: Post, duty: Duty, shared: Store, project: Project, base: str, settings: Settings
+    context: WorkerContext,
+    assignment: Assignment,
+    shared: Store,
+    project: Project,
+    base: str,
+    settings: Settings,
 ) -> None:
     root = project.root
     remove(root)
@@ -86,9 +95,9 @@ def _build(
     with shared.scratch() as scratch:
         shared.git("read-tree", "--reset", "-u", base, work=root, index=scratch / "index")
     if settings.setup:
-        post.notify(f"{duty.order.chain} setup: {one_line(settings.setup)}")
-        launch = _launch(settings.setup, project, settings, post.home, shared.path / "info")
-        done = execute(launch, timeout=settings.check_timeout, cancel=duty.cancel)
+        context.notify(f"{assignment.order.chain} setup: {one_line(settings.setup)}")
+        launch = _launch(settings.setup, project, settings, context.home, shared.path / "info")
+        done = execute(launch, timeout=settings.check_timeout, cancel=assignment.cancel)
         if not done.ok:
             how = "ran out of time" if done.timed_out else f"exited with {done.exit_code}"
             raise SetupError(

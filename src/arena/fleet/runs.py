@@ -16,7 +16,7 @@ from arena.engine.context import Watch
 from arena.engine.execution import explained, work
 from arena.engine.storage.bundles import FileTransfer, TreeTransfer
 from arena.engine.storage.run_store import RunStore
-from arena.fleet.duty import Duty, Post
+from arena.fleet.activity import Assignment, WorkerContext
 from arena.fleet.environments import environment
 from arena.fleet.policy import on_worker
 from arena.fleet.shipping import Shipping
@@ -27,16 +27,16 @@ from arena.journal.views.run_state import RunState
 from arena.workspace.pool import remove
 
 
-def perform(post: Post, duty: Duty, journal: Journal) -> str:
+def perform(context: WorkerContext, assignment: Assignment, journal: Journal) -> str:
     """What became of the run, in a few words. Whatever it raises leaves the run open."""
-    log = Shipping(journal, duty, post.name)
-    if log.append_after(partial(_claim, post.name, duty)) is None:
+    log = Shipping(journal, assignment, context.name)
+    if log.append_after(partial(_claim, context.name, assignment)) is None:
         return "is no longer this order's"
-    post.notify(f"{log.run} claimed, attempt {duty.attempt}")
+    context.notify(f"{log.run} claimed, attempt {assignment.attempt}")
     try:
         # An earlier attempt in this very process must have let go of the run's folder.
-        with _fenced(log, duty), post.alone(log.run, duty):
-            _work(post, duty, journal, log)
+        with _fenced(log, assignment), context.alone(log.run, assignment):
+            _work(context, assignment, journal, log)
     except (Superseded, Unreachable):
         raise
     except Exception as error:
@@ -47,48 +47,48 @@ def perform(post: Post, duty: Duty, journal: Journal) -> str:
     return result.message if result.status == "error" else f"{result.status} ({result.reason})"
 
 
-def _claim(worker: str, duty: Duty, events: Sequence[Event]) -> Claimed | None:
+def _claim(worker: str, assignment: Assignment, events: Sequence[Event]) -> Claimed | None:
     """Not for a run that has ended or moved on, nor for a worker that slept through its turn."""
-    state, seq = RunState(events), duty.order.seq
+    state, seq = RunState(events), assignment.order.seq
     if state.result or state.dispatched is None or state.dispatched.seq != seq:
         return None
-    if any(claim.attempt > duty.attempt for claim in records(events[seq:], Claimed)):
+    if any(claim.attempt > assignment.attempt for claim in records(events[seq:], Claimed)):
         return None
-    return Claimed(worker=worker, attempt=duty.attempt)
+    return Claimed(worker=worker, attempt=assignment.attempt)
 
 
-def _work(post: Post, duty: Duty, journal: Journal, log: Shipping) -> None:
+def _work(context: WorkerContext, assignment: Assignment, journal: Journal, log: Shipping) -> None:
     state, database = RunState(log.events), journal.database
-    settings = on_worker(state.settings, post.settings, post.allow_commands)
-    watch = Watch(notify=post.notify)
-    if allowance := log.events[duty.order.seq - 1].read(Dispatched).allowance:
+    settings = on_worker(state.settings, context.settings, context.allow_commands)
+    watch = Watch(notify=context.notify)
+    if allowance := log.events[assignment.order.seq - 1].read(Dispatched).allowance:
         budget = SharedBudget(database, allowance)
         budget.note(state)
         budget.afford()
-        watch = budget.watch(post.notify)
-    with environment(post, duty, database, state.base, settings) as project:
-        run_store = RunStore(project, post.home, post.settings, create=True, journal=journal)
+        watch = budget.watch(context.notify)
+    with environment(context, assignment, database, state.base, settings) as project:
+        run_store = RunStore(project, context.home, context.settings, create=True, journal=journal)
         folder, transfer = (
             project.run_folder(log.run),
             TreeTransfer(database, run_store.store(state)),
         )
         log.ship_with(transfer, FileTransfer(database, folder, log.events), state.base)
         try:
-            work(run_store, log, settings, Objects(), replace(watch, cancel=duty.cancel))
+            work(run_store, log, settings, Objects(), replace(watch, cancel=assignment.cancel))
         finally:
             remove(folder)
 
 
 @contextlib.contextmanager
-def _fenced(log: Log, duty: Duty) -> Iterator[None]:
+def _fenced(log: Log, assignment: Assignment) -> Iterator[None]:
     """A worker that was replaced or recalled learns of it here, in the middle of a long step."""
     done = threading.Event()
 
     def look() -> None:
-        while not done.wait(duty.order.heartbeat_timeout / 10):
+        while not done.wait(assignment.order.heartbeat_timeout / 10):
             with contextlib.suppress(SetupError):
                 if log.is_superseded():
-                    duty.pass_on()
+                    assignment.pass_on()
 
     threading.Thread(target=look, name="arena-fence", daemon=True).start()
     try:

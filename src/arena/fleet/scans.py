@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from arena.contest import leases
-from arena.contest.crew import Crew
+from arena.contest.scanning import leases
+from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.service import Advisor, Contest, Terms, open_team, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ArenaError, Cancelled, SetupError
 from arena.core.record import latest
 from arena.fleet import histories
+from arena.fleet.activity import Assignment, WorkerContext
 from arena.fleet.dispatcher import Dispatcher
-from arena.fleet.duty import Duty, Post
 from arena.fleet.histories import History
 from arena.fleet.workflow import Order
 from arena.journal.database import Unreachable
@@ -45,7 +45,7 @@ class Scan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FleetCrew(Crew):
+class FleetCrew(WorkerPool):
     journal: Journal
     notify: Callable[[str], None]
 
@@ -96,37 +96,41 @@ class FleetCrew(Crew):
         )
 
 
-def perform(post: Post, duty: Duty, journal: Journal) -> str:
+def perform(context: WorkerContext, assignment: Assignment, journal: Journal) -> str:
     try:
-        return f"done, {_scan(post, duty, journal)} batch(es)"
+        return f"done, {_scan(context, assignment, journal)} batch(es)"
     except (Cancelled, Unreachable):
         raise
     except ArenaError as error:
         raise Failed(error.cause, error.remedy) from None
 
 
-def _scan(post: Post, duty: Duty, journal: Journal) -> int:
-    order = duty.order
+def _scan(context: WorkerContext, assignment: Assignment, journal: Journal) -> int:
+    order = assignment.order
     scan = journal.log(CHAIN).events[order.seq - 1].read(Scan)
-    folder = post.folder / order.journal / "history"
-    with post.alone(str(folder), duty):
-        repo = Repository(histories.fetch(journal.database, scan.history, folder), post.home)
+    folder = context.folder / order.journal / "history"
+    with context.alone(str(folder), assignment):
+        repo = Repository(histories.fetch(journal.database, scan.history, folder), context.home)
     contest = Contest(journal)
     team = None if scan.without_team else open_team(contest)
-    model = open_model(scan.model, post.settings, post.home, post.notify) if scan.model else None
+    model = (
+        open_model(scan.model, context.settings, context.home, context.notify)
+        if scan.model
+        else None
+    )
     advisor = Advisor(model, scan.budget) if model else None
     # The same name at every attempt, so that a successor takes over the lease at once.
     name, done = f"fleet-{order.seq}-{order.slot}", 0
     for terms in (replace(scan.terms, jobs=(job,)) for job in scan.terms.jobs):
-        while not duty.cancel.is_set():
+        while not assignment.cancel.is_set():
             if scan_batch(contest, repo, worker=name, team=team, terms=terms, advisor=advisor):
                 done += 1
             # All is sifted before anything is traced, so that a limited scan traces the best.
             elif "sift" in terms.jobs and _others_sift(contest, name):
-                duty.cancel.wait(_POLL)
+                assignment.cancel.wait(_POLL)
             else:
                 break
-    if duty.cancel.is_set():
+    if assignment.cancel.is_set():
         raise Cancelled
     if team and not team.resting:
         team.sync()

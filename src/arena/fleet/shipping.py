@@ -7,7 +7,7 @@ from arena.core.errors import Cancelled
 from arena.core.evidence import Baseline
 from arena.core.record import Event, Record
 from arena.engine.storage.bundles import FileTransfer, TreeTransfer
-from arena.fleet.duty import Duty
+from arena.fleet.activity import Assignment
 from arena.journal.journal import Journal
 from arena.journal.log import Log
 
@@ -18,9 +18,9 @@ _LEAVING_FILES = (Baseline, ev.Proposed, ev.Examined, ev.Reviewed, ev.Stopped, e
 class Shipping(Log):
     """So another worker can go on from any event, and the submitter can apply any verdict."""
 
-    def __init__(self, journal: Journal, duty: Duty, worker: str) -> None:
-        super().__init__(journal.database, journal.keys, duty.order.chain)
-        self._duty, self._worker = duty, worker
+    def __init__(self, journal: Journal, assignment: Assignment, worker: str) -> None:
+        super().__init__(journal.database, journal.keys, assignment.order.chain)
+        self._assignment, self._worker = assignment, worker
         self._freight: tuple[TreeTransfer, FileTransfer, str] | None = None
 
     def ship_with(self, transfer: TreeTransfer, files: FileTransfer, base: str) -> None:
@@ -28,7 +28,7 @@ class Shipping(Log):
 
     def append(self, record: Record, key: str | None = None) -> Event:
         if isinstance(record, ev.Stopped):
-            if self._duty.is_passed_on:
+            if self._assignment.is_passed_on:
                 raise Cancelled
             said = f"On worker {self._worker}: {record.result.message}"
             record = replace(record, result=replace(record.result, message=said))

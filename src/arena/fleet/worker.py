@@ -18,7 +18,7 @@ from arena.core.errors import Cancelled, UsageError
 from arena.engine.agents import Agents, Objects
 from arena.engine.execution import explained
 from arena.fleet import connection, runs, scans
-from arena.fleet.duty import Duty, Post, Unknown
+from arena.fleet.activity import Assignment, UnknownOrder, WorkerContext
 from arena.fleet.workflow import ACTIVITY, Dispatch, Order
 from arena.journal.keys import Keys
 from arena.journal.log import Altered, without_secrets
@@ -50,7 +50,7 @@ def serve(shift: Shift, settings: Settings, home: Home, notify: Callable[[str], 
         sandbox.choose(owner.state)
     logging.getLogger("temporalio").setLevel(logging.CRITICAL)
     with Pool(home, owner.root).slot("worker") as folder:
-        post = Post(
+        context = WorkerContext(
             name=shift.name,
             settings=settings,
             home=home,
@@ -59,18 +59,18 @@ def serve(shift: Shift, settings: Settings, home: Home, notify: Callable[[str], 
             notify=notify,
         )
         with ThreadPoolExecutor(shift.jobs, "arena-duty") as pool:
-            asyncio.run(_Server(shift, post, pool).serve())
+            asyncio.run(_Server(shift, context, pool).serve())
 
 
 class _Server:
-    def __init__(self, shift: Shift, post: Post, pool: ThreadPoolExecutor) -> None:
-        self._shift, self._post, self._pool = shift, post, pool
-        self._duties: list[Duty] = []
+    def __init__(self, shift: Shift, context: WorkerContext, pool: ThreadPoolExecutor) -> None:
+        self._shift, self._context, self._pool = shift, context, pool
+        self._duties: list[Assignment] = []
         self._leaving = asyncio.Event()
 
     async def serve(self) -> None:
-        shift, post, settings = self._shift, self._post, self._post.settings
-        key = Keys(post.home.keys).public
+        shift, context, settings = self._shift, self._context, self._context.settings
+        key = Keys(context.home.keys).public
         client = await connection.connect(settings, f"{shift.name} {key}")
         await connection.workers(client, settings)
         # An outside agent inherits the environment, and has no business with either server.
@@ -92,23 +92,23 @@ class _Server:
         )
         with connection.explained(settings):
             async with worker:
-                post.notify(f"Worker {shift.name} serves `{settings.task_queue}`. Key: {key}")
+                context.notify(f"Worker {shift.name} serves `{settings.task_queue}`. Key: {key}")
                 await self._leaving.wait()
-        post.notify("Drained.")
+        context.notify("Drained.")
 
     def _on_signal(self) -> None:
         if self._leaving.is_set():
-            for duty in self._duties:
-                duty.pass_on()
+            for assignment in self._duties:
+                assignment.pass_on()
         else:
-            self._post.notify(f"Draining {len(self._duties)} order(s). Signal again to pass on.")
+            self._context.notify(f"Draining {len(self._duties)} order(s). Signal again to pass on.")
         self._leaving.set()
 
     @activity.defn(name=ACTIVITY)
     async def _attend(self, order: Order) -> None:
         """The beat comes from here, so that no slow step can hold it up."""
-        self._duties.append(duty := Duty(order, activity.info().attempt))
-        working = asyncio.wrap_future(self._pool.submit(self._perform, duty))
+        self._duties.append(assignment := Assignment(order, activity.info().attempt))
+        working = asyncio.wrap_future(self._pool.submit(self._perform, assignment))
         beat = min(order.heartbeat_timeout / 5, _LONGEST_BEAT)
         try:
             while not working.done():
@@ -117,24 +117,24 @@ class _Server:
                     await asyncio.wait([working], timeout=beat)
                 except asyncio.CancelledError:
                     why = activity.cancellation_details()
-                    duty.cancel.set() if why and why.cancel_requested else duty.pass_on()
+                    assignment.cancel.set() if why and why.cancel_requested else assignment.pass_on()
             working.result()
         finally:
-            self._duties.remove(duty)
+            self._duties.remove(assignment)
 
-    def _perform(self, duty: Duty) -> None:
-        post, order = self._post, duty.order
+    def _perform(self, assignment: Assignment) -> None:
+        context, order = self._context, assignment.order
         perform = scans.perform if order.chain == scans.CHAIN else runs.perform
         try:
-            with post.journal(order) as journal:
-                said = perform(post, duty, journal)
+            with context.journal(order) as journal:
+                said = perform(context, assignment, journal)
         except Exception as error:
             said = without_secrets(str(explained(error)))
             said = "passed on" if isinstance(error, Cancelled) else said
-            is_final = isinstance(error, Altered | Unknown | UsageError | scans.Failed)
+            is_final = isinstance(error, Altered | UnknownOrder | UsageError | scans.Failed)
             raise ApplicationError(
-                f"On worker {post.name}: {said}", non_retryable=is_final
+                f"On worker {context.name}: {said}", non_retryable=is_final
             ) from None
         finally:
             with contextlib.suppress(OSError):
-                post.notify(f"{order.chain} {said}")
+                context.notify(f"{order.chain} {said}")

@@ -8,7 +8,7 @@ import msgspec
 
 from arena.contest.http import Remote, Unreachable, token_from
 from arena.contest.records import Heard
-from arena.contest.state import Attempt, State
+from arena.contest.state import SentAnswer, State
 from arena.contest.store import Contest
 from arena.contest.team.progress import Ask, Feed, TeamView, Try, challenge_key, commit_key
 from arena.core.codec import dump, load
@@ -20,7 +20,7 @@ _SECONDS = 10.0
 _REST = 15.0
 
 
-class Team:
+class TeamClient:
     """No method raises for a server that is down. `problem` says why the last call failed."""
 
     def __init__(self, contest: Contest, url: str) -> None:
@@ -48,7 +48,7 @@ class Team:
             feed = self._exchange(Ask())
         return feed is not None
 
-    def announce(self, attempt: Attempt, seen: int) -> str:
+    def announce(self, attempt: SentAnswer, seen: int) -> str:
         """Reserve the challenge for an answer about to leave. Returns why not, or nothing."""
         feed = self._exchange(Ask(announce=_shared(attempt), seen=seen))
         return feed.refusal if feed else self.problem
@@ -92,9 +92,9 @@ def token() -> str:
     return token_from(TOKEN, "your token for the team, or give --without-team")
 
 
-def open_team(contest: Contest) -> Team | None:
+def open_team(contest: Contest) -> TeamClient | None:
     url = contest.read().rules.team
-    return Team(contest, url) if url else None
+    return TeamClient(contest, url) if url else None
 
 
 def consult(
@@ -113,7 +113,7 @@ def consult(
     return state.team.view(state.members, team.now), denied
 
 
-def _shared(attempt: Attempt, member: str = "") -> Try:
+def _shared(attempt: SentAnswer, member: str = "") -> Try:
     """Only what a `Try` holds leaves this machine."""
     return replace(load(dump(attempt), Try), member=member)
 

@@ -1,4 +1,4 @@
-"""A worker process: `python -m arena.contest.worker`, with its orders as JSON on stdin."""
+"""A worker process: `python -m arena.contest.scanning.worker`, with its orders as JSON on stdin."""
 
 import json
 import os
@@ -7,9 +7,9 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.contest import leases
-from arena.contest.leases import Terms
-from arena.contest.scan import Advisor, scan_batch
+from arena.contest.scanning import leases
+from arena.contest.scanning.leases import LeaseTerms
+from arena.contest.scanning.scan import Advisor, scan_batch
 from arena.contest.store import Contest
 from arena.contest.team.client import open_team
 from arena.core.codec import load
@@ -24,7 +24,7 @@ from arena.workspace.project import Project
 class Orders:
     project: str
     settings: Settings
-    terms: Terms
+    terms: LeaseTerms
     # The worker stops between batches once this process is gone.
     parent: int
     model: str | None = None

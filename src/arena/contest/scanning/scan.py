@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from arena.contest import leases
-from arena.contest.findings import faults_of
-from arena.contest.leases import Terms
 from arena.contest.records import Found, Job, Lease, Listed, Sift, Sifted, Traced
+from arena.contest.scanning import leases
+from arena.contest.scanning.findings import faults_of
+from arena.contest.scanning.leases import LeaseTerms
 from arena.contest.state import State
 from arena.contest.store import Contest
-from arena.contest.team.client import Team
+from arena.contest.team.client import TeamClient
 from arena.core.budget import Budget, Usage
 from arena.core.chat import Model
 from arena.core.errors import ArenaError, ProviderError
@@ -38,7 +38,7 @@ class Advisor:
 
 
 @dataclass(frozen=True)
-class Batch:
+class CommitBatch:
     job: Job
     commits: tuple[str, ...]
     # False if the lease had passed to another worker, and so the result was dropped.
@@ -63,13 +63,13 @@ def scan_batch(
     repo: Repository,
     *,
     worker: str = "",
-    team: Team | None = None,
-    terms: Terms | None = None,
+    team: TeamClient | None = None,
+    terms: LeaseTerms | None = None,
     advisor: Advisor | None = None,
-) -> Batch | None:
+) -> CommitBatch | None:
     """None if nothing is free. A retry under the same `worker` takes over its earlier lease."""
     name = worker or f"{socket.gethostname()}-{os.getpid()}"
-    lease = leases.take(contest, team, name, terms or Terms())
+    lease = leases.take(contest, team, name, terms or LeaseTerms())
     if lease is None:
         return None
     result: Sifted | Traced
@@ -81,7 +81,7 @@ def scan_batch(
     recorded = contest.record(lambda state: result if lease.id in state.leases else None)
     if failure:
         raise failure
-    return Batch(lease.job, lease.commits, recorded is not None)
+    return CommitBatch(lease.job, lease.commits, recorded is not None)
 
 
 def sift(commit: Commit) -> Sift:

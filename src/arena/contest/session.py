@@ -10,15 +10,15 @@ from typing import Any, Self
 from arena import settings
 from arena.contest.answers import checked_format
 from arena.contest.candidate import LEVELS
-from arena.contest.gate import Gate
 from arena.contest.http import checked_url
 from arena.contest.platforms import open_platform
 from arena.contest.platforms.key import read_key
 from arena.contest.platforms.practice import Penalties, Practice
 from arena.contest.records import Rules
-from arena.contest.scan import list_commits
+from arena.contest.scanning.scan import list_commits
 from arena.contest.state import State
 from arena.contest.store import Contest
+from arena.contest.submission.gate import SubmissionGate
 from arena.core.errors import UsageError
 from arena.journal.journal import Journal
 from arena.journal.log import without_secrets
@@ -46,7 +46,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Desk:
+class Session:
     project: Project
     settings: settings.Settings
     journal: Journal
@@ -60,11 +60,11 @@ class Desk:
         journal = open_journal(project, chosen, home, create=create)
         return cls(project, chosen, journal, Contest(journal))
 
-    def gate(self, *, without_team: bool = False) -> Gate:
+    def gate(self, *, without_team: bool = False) -> SubmissionGate:
         platform = open_platform(self.contest.read().rules, self.project.root)
         self.project.prepare_state()
         lock = self.project.state / "contest.lock"
-        return Gate(self.contest, platform, lock, without_team=without_team)
+        return SubmissionGate(self.contest, platform, lock, without_team=without_team)
 
     def change(self, changes: Changes) -> Rules:
         rules = _changed(self.contest.read().rules, changes, self.project)
@@ -76,32 +76,34 @@ class Desk:
         return rules
 
 
-def begin(baseline: str, changes: Changes, key: Path | None, penalties: Penalties | None) -> Desk:
+def begin(
+    baseline: str, changes: Changes, key: Path | None, penalties: Penalties | None
+) -> Session:
     """Everything is checked, and the platform read, before anything is written."""
     if [key, changes.ctfd, changes.command].count(None) != 2:
         raise UsageError("A contest has one platform", "Give --practice, --ctfd or --command")
     if penalties and key is None:
         raise UsageError("Caps, cooldowns and locks are a real platform's own", "Leave them out")
-    desk = Desk.open()
-    _require_none(desk.contest.read())
+    session = Session.open()
+    _require_none(session.contest.read())
     repo = Repository(changes.repo or ".")
     base = repo.resolve(baseline)
     blank = Rules(repo=str(repo.path), baseline=base, platform="practice", address=_PRACTICE)
-    rules = _changed(blank, changes, desk.project)
+    rules = _changed(blank, changes, session.project)
     if not repo.commits(base, rules.until):
         raise UsageError(
             f"No commit comes after the baseline on the way to {rules.until}",
             "Give --until a branch that holds the later fixes",
         )
     if key is None:
-        open_platform(rules, desk.project.root).snapshot()
+        open_platform(rules, session.project.root).snapshot()
     solutions = read_key(key, repo, base) if key else ()
-    desk = Desk.open(create=True)
+    session = Session.open(create=True)
     if solutions:
-        Practice(desk.project.root / _PRACTICE).create(solutions, penalties or Penalties())
-    desk.contest.record(lambda state: _first_rules(state, rules))
-    list_commits(desk.contest, repo)
-    return desk
+        Practice(session.project.root / _PRACTICE).create(solutions, penalties or Penalties())
+    session.contest.record(lambda state: _first_rules(state, rules))
+    list_commits(session.contest, repo)
+    return session
 
 
 def _first_rules(state: State, rules: Rules) -> Rules:

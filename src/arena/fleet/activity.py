@@ -16,12 +16,12 @@ from arena.settings import Home, Settings
 from arena.system.waiting import holding
 
 
-class Unknown(ArenaError):
+class UnknownOrder(ArenaError):
     """The order points at nothing that this worker can read."""
 
 
 @dataclass
-class Duty:
+class Assignment:
     order: Order
     attempt: int
     cancel: threading.Event = field(default_factory=threading.Event)
@@ -34,7 +34,7 @@ class Duty:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Post:
+class WorkerContext:
     name: str
     settings: Settings
     home: Home
@@ -52,16 +52,16 @@ class Post:
         database = on_postgres(self.settings.journal_url or "", order.journal, create=False)
         with contextlib.closing(Journal(database, Keys(self.home.keys))) as journal:
             if not 0 < order.seq <= journal.length(order.chain):
-                raise Unknown(
+                raise UnknownOrder(
                     "The order is not in this worker's journal",
                     "Give every machine the same database in `journal_url`",
                 )
             yield journal
 
     @contextlib.contextmanager
-    def alone(self, name: str, duty: Duty) -> Iterator[None]:
+    def alone(self, name: str, assignment: Assignment) -> Iterator[None]:
         """One thread at a time for each name."""
         with self._guard:
             lock = self._locks.setdefault(name, threading.Semaphore())
-        with holding(lock, duty.cancel.is_set):
+        with holding(lock, assignment.cancel.is_set):
             yield

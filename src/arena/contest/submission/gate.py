@@ -12,12 +12,12 @@ from pathlib import Path
 from arena.contest.answers import formatted
 from arena.contest.planning import Move, plan
 from arena.contest.platform import Platform, Response, Submission
-from arena.contest.reconcile import reconcile
 from arena.contest.records import Observed, Refused, Sending, Settled
-from arena.contest.refusals import Refusal, refusals, staleness
-from arena.contest.state import Attempt, State
+from arena.contest.state import SentAnswer, State
 from arena.contest.store import Contest
 from arena.contest.strategy import Strategy
+from arena.contest.submission.reconcile import reconcile
+from arena.contest.submission.refusals import Refusal, refusals, staleness
 from arena.contest.team.client import open_team
 from arena.core.errors import ArenaError, Cancelled
 from arena.core.text import one_line
@@ -32,12 +32,12 @@ class Decision:
 
     move: Move
     refusals: tuple[Refusal, ...] = ()
-    attempt: Attempt | None = None
+    attempt: SentAnswer | None = None
     # Why the attempt's outcome is unknown, if it is.
     problem: str = ""
 
 
-class Gate:
+class SubmissionGate:
     """`lock` makes gates on one machine take turns. Safety rests on the journal, not on it."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Gate:
         """Why submission has to wait for the team server, if it does."""
         return self._team.problem if self._team and not self._without_team else ""
 
-    def sync(self) -> list[Attempt]:
+    def sync(self) -> list[SentAnswer]:
         """Read the team and the platform. Returns the attempts whose outcome this has settled."""
         with self._turn():
             return self._look()
@@ -138,7 +138,7 @@ class Gate:
         objection = self._team.announce(state.ledger[name], state.cursors[name])
         return "" if self._without_team and self._team.problem else objection
 
-    def _look(self) -> list[Attempt]:
+    def _look(self) -> list[SentAnswer]:
         self._tell_team()
         state = self._contest.read()
         began, mark, cursor = time.time(), state.mark, state.team.cursor
@@ -157,7 +157,7 @@ class Gate:
             self._tell_team()
         return settled
 
-    def _reconcile(self) -> list[Attempt]:
+    def _reconcile(self) -> list[SentAnswer]:
         ledger = self._contest.read().ledger
         unsure = [name for name, a in ledger.items() if a.outcome in ("unknown", "unseen")]
         if unsure:

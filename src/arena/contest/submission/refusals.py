@@ -7,8 +7,8 @@ from typing import Literal
 
 from arena.contest.planning import Move, all_tries, attempts_left, is_repeat
 from arena.contest.platform import Challenge
-from arena.contest.reconcile import PATIENCE
 from arena.contest.state import State
+from arena.contest.submission.reconcile import PATIENCE
 from arena.contest.team.progress import challenge_key
 
 Code = Literal[

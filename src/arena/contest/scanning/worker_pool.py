@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from arena.contest import leases
-from arena.contest.leases import Terms
-from arena.contest.scan import list_commits
+from arena.contest.scanning import leases
+from arena.contest.scanning.leases import LeaseTerms
+from arena.contest.scanning.scan import list_commits
+from arena.contest.scanning.worker import Orders
 from arena.contest.store import Contest
 from arena.contest.strategy import Strategy
 from arena.contest.team import client
-from arena.contest.worker import Orders
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.text import one_line
@@ -38,14 +38,14 @@ _MOST_ROUNDS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Crew:
+class WorkerPool:
     contest: Contest
     project: Path
     settings: Settings
     workers: int
     model: str | None = None
     without_team: bool = False
-    size: int = Terms.size
+    size: int = LeaseTerms.size
     # Called now and then while the workers run.
     watch: Callable[[], None] = lambda: None
 
@@ -65,7 +65,9 @@ class Crew:
         state = self.contest.read()
         repo = Repository(state.rules.repo)
         list_commits(self.contest, repo)
-        terms = Terms(size=self.size, most_traces=state.traces + traces, useful_only=useful_only)
+        terms = LeaseTerms(
+            size=self.size, most_traces=state.traces + traces, useful_only=useful_only
+        )
         # The batch of a worker that was killed is free again, for those of the next round.
         for _ in range(_MOST_ROUNDS):
             sifting = state.commits.keys() - state.sifted
@@ -82,7 +84,7 @@ class Crew:
             state = self.contest.read()
         raise SetupError("Workers keep being killed", "Check the memory, or give fewer --workers")
 
-    def _round(self, count: int, terms: Terms) -> bool:
+    def _round(self, count: int, terms: LeaseTerms) -> bool:
         """Whether a worker was killed."""
         orders = Orders(
             project=str(self.project),
@@ -92,7 +94,7 @@ class Crew:
             model=self.model,
             without_team=self.without_team,
         )
-        argv = [sys.executable, "-P", "-m", "arena.contest.worker"]
+        argv = [sys.executable, "-P", "-m", "arena.contest.scanning.worker"]
         launch = Launch(argv, environment(self.model is not None), self.project)
         with contextlib.ExitStack() as stack:
             running = []

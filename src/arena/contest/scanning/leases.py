@@ -13,7 +13,7 @@ from arena.contest.records import Job, Lease
 from arena.contest.state import State
 from arena.contest.store import Contest
 from arena.contest.strategy import Strategy
-from arena.contest.team.client import Team
+from arena.contest.team.client import TeamClient
 from arena.contest.team.progress import commit_key
 
 # A claim with less than this left is renewed before it is used.
@@ -21,7 +21,7 @@ _MARGIN = 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class LeaseTerms:
     jobs: tuple[Job, ...] = ("sift", "trace")
     # Commits to a sifting lease. A tracing lease holds one.
     size: int = 100
@@ -32,7 +32,7 @@ class Terms:
     useful_only: bool = False
 
 
-def take(contest: Contest, team: Team | None, worker: str, terms: Terms) -> Lease | None:
+def take(contest: Contest, team: TeamClient | None, worker: str, terms: LeaseTerms) -> Lease | None:
     """The next batch, or None if nothing is free. A worker's own earlier lease is free to it."""
     online = team is not None and not team.resting and team.sync()
 
@@ -88,7 +88,7 @@ def to_trace(state: State, strategy: Strategy, useful_only: bool) -> dict[str, f
     return found
 
 
-def _next_trace(state: State, worker: str, terms: Terms) -> str | None:
+def _next_trace(state: State, worker: str, terms: LeaseTerms) -> str | None:
     held = _held(state, "trace", worker)
     if terms.most_traces is not None and state.traces + len(held) >= terms.most_traces:
         return None
@@ -96,7 +96,7 @@ def _next_trace(state: State, worker: str, terms: Terms) -> str | None:
     return next((fix for fix in waiting if fix not in held), None)
 
 
-def _siftable(state: State, team: Team | None, online: bool, worker: str) -> list[str]:
+def _siftable(state: State, team: TeamClient | None, online: bool, worker: str) -> list[str]:
     held = _held(state, "sift", worker)
     if team is None:
         return [c for c in state.commits if c not in state.sifted and c not in held]
@@ -137,7 +137,7 @@ def _held(state: State, job: Job, worker: str) -> Collection[str]:
     return {commit for lease in live_leases(state, job, worker) for commit in lease.commits}
 
 
-def _lease(worker: str, job: Job, commits: list[str], terms: Terms) -> Lease:
+def _lease(worker: str, job: Job, commits: list[str], terms: LeaseTerms) -> Lease:
     return Lease(
         id=secrets.token_hex(6),
         worker=worker,

@@ -1,0 +1,1 @@
+"""Traces a contest's commits in worker processes that hold no credential."""
