@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from arena.cli.contest import contest
+from arena.cli.contest.command import contest
 from arena.core.errors import SetupError, UsageError
 from tests.support.project import arena
 from tests.support.scripted import Scripted, error

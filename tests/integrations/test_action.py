@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from arena.cli import action_text
+from arena.cli.action import annotations
 from arena.core.errors import ArenaError
 from arena.core.finding import Finding
 from arena.core.result import Result
@@ -145,14 +145,14 @@ def test_a_finding_stays_text_in_annotations_and_in_the_summary(title, file):
     fields = {"message": title, "findings": (finding,), "notes": (title,)}
     result = Result(run="r", status="rejected", reason="findings", **fields)
 
-    _, line = action_text.annotations(result)
+    _, line = annotations.annotations(result)
     head, message = re.fullmatch(r"::warning ([^:\r\n]*)::([^\r\n]*)", line).groups()
     properties = dict(part.split("=", 1) for part in head.split(","))
     assert (unquote(properties["file"]), properties["line"]) == (printable(f"a{file}"), "3")
     assert unquote(message).startswith(printable(title))
 
     page = (
-        MarkdownIt("commonmark").enable("table").render(action_text.summary(result, Task(""), "b"))
+        MarkdownIt("commonmark").enable("table").render(annotations.summary(result, Task(""), "b"))
     )
     assert set(re.findall(r"<(\w+)", page)) <= {"h2", "h3", "p", "code", "pre", "ul", "li"}
     assert (page.count("<h2"), page.count("<h3")) == (1, 1)

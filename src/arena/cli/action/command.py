@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from arena.cli import action_text
+from arena.cli.action import annotations
 from arena.cli.output import say, tell
 from arena.cli.run import verify_command, work_on
 from arena.core.errors import ArenaError, UsageError
@@ -35,13 +35,13 @@ def action(base: str, checks: str, task: str, args: str) -> int:
             given = _verify_flags(base, checks, task, args)
             result, asked, against = _verify(**given)
     except ArenaError as error:
-        say(action_text.command("error", str(error), title="Arena"))
+        say(annotations.command("error", str(error), title="Arena"))
         _append("GITHUB_STEP_SUMMARY", f"## Arena: could not judge\n\n{plain(str(error))}\n")
         _append("GITHUB_OUTPUT", "status=error\n")
         return error.exit_status
-    for line in action_text.annotations(result):
+    for line in annotations.annotations(result):
         say(line)
-    _append("GITHUB_STEP_SUMMARY", action_text.summary(result, asked, against))
+    _append("GITHUB_STEP_SUMMARY", annotations.summary(result, asked, against))
     outputs = {name: getattr(result, name) for name in ("status", "reason", "proof", "receipt")}
     _append("GITHUB_OUTPUT", "".join(f"{name}={value or ''}\n" for name, value in outputs.items()))
     return result.exit_status

@@ -2,7 +2,7 @@
 
 import click
 
-from arena.cli.contest_text import say_team
+from arena.cli.contest.text import say_team
 from arena.cli.output import json_option, say, say_json, tell
 from arena.contest.session import Session
 from arena.contest.team import client

@@ -4,7 +4,7 @@ from typing import get_args
 
 import click
 
-from arena.cli.contest_text import LEVEL, say_attempt, say_levels
+from arena.cli.contest.text import LEVEL, say_attempt, say_levels
 from arena.cli.output import json_option, say, say_json
 from arena.contest import review
 from arena.contest.candidate import Candidate, Grounds

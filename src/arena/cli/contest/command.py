@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from arena.cli import contest_reports, contest_review, contest_team, flags
-from arena.cli.contest_text import LEVEL, say_attempt, say_coverage, say_decision, say_status
+from arena.cli import flags
+from arena.cli.contest import reports, review, team
+from arena.cli.contest.text import LEVEL, say_attempt, say_coverage, say_decision, say_status
 from arena.cli.output import json_option, say, say_json, tell
 from arena.contest import play as playing
 from arena.contest import review
@@ -48,7 +49,7 @@ _CREW = (
 
 @click.group(
     "contest",
-    commands=[*contest_reports.COMMANDS, *contest_review.COMMANDS, *contest_team.COMMANDS],
+    commands=[*reports.COMMANDS, *review.COMMANDS, *team.COMMANDS],
 )
 def contest() -> None:
     """Work on a code-audit contest that counts attempts.

@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from arena.cli.contest_text import say_candidates, say_ledger, say_levels, say_status
+from arena.cli.contest.text import say_candidates, say_ledger, say_levels, say_status
 from arena.cli.output import json_option, say, say_json
 from arena.contest import export as exporting
 from arena.contest import review

@@ -1,0 +1,1 @@
+"""`arena action`, which the GitHub Action calls."""

@@ -1,0 +1,1 @@
+"""`arena contest` and its subcommands."""
