@@ -4,7 +4,6 @@ import pytest
 
 from arena.core.errors import SetupError, UsageError
 from arena.core.record import Event
-from arena.engine.storage import bundles
 from arena.engine.storage.bundles import FileTransfer, TreeTransfer, fetch_files
 from arena.fleet import histories
 from arena.fleet.environments import store_of
@@ -54,7 +53,7 @@ def test_a_tree_travels_whole_once_and_then_only_what_is_lacking(database, tmp_p
 
 
 def test_a_long_line_of_bundles_starts_anew(database, repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(transfer, "_DEEPEST", 2)
+    monkeypatch.setattr("arena.engine.storage.bundles._DEEPEST", 2)
     store = Store(Project.find(repo.path))
     for number in range(5):
         TreeTransfer(database, store).send_base(

@@ -35,7 +35,7 @@ def events():
 
 
 def formats():
-    numbered = {"journal": chain, "receipt": receipt, "lesson": lessons, "library": shelf}
+    numbered = {"journal": chain, "receipt": receipt, "lesson": lessons, "library": installed}
     return {name: module.FORMAT for name, module in numbered.items()}
 
 

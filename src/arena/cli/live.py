@@ -108,6 +108,6 @@ def _staff(staffed: ev.Staffed, state: RunState) -> Iterator[str]:
 def _baseline(baseline: Baseline, state: RunState) -> Iterator[str]:
     say = state.task.say
     for run in baseline.checks:
-        state = say("passes", "通过") if run.passed else say("fails", "失败")
+        outcome = say("passes", "通过") if run.passed else say("fails", "失败")
         failing = ", ".join(run.failing[:8]) + (" …" if len(run.failing) > 8 else "")
-        yield f"{say('Baseline', '基线')}: `{run.command}` {state}" + (failing and f": {failing}")
+        yield f"{say('Baseline', '基线')}: `{run.command}` {outcome}" + (failing and f": {failing}")

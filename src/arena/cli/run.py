@@ -102,13 +102,13 @@ def resume_command(
 
 
 def _fleet_for(
-    run_store: "Archive", given: Mapping[str, Any], is_wanted: bool
+    run_store: "RunStore", given: Mapping[str, Any], is_wanted: bool
 ) -> "AbstractContextManager[Fleet | None]":
     return open_fleet(run_store, given, tell) if is_wanted else nullcontext()
 
 
 def work_on(
-    run_store: "Archive",
+    run_store: "RunStore",
     run: str,
     given: Mapping[str, Any] | None = None,
     fleet: "Fleet | None" = None,
@@ -126,7 +126,7 @@ def work_on(
         raise Cancelled(remedy=f"Go on with `arena resume {run}`") from None
 
 
-def finish(run_store: "Archive", result: "Result", as_json: bool, to_apply: bool = False) -> int:
+def finish(run_store: "RunStore", result: "Result", as_json: bool, to_apply: bool = False) -> int:
     from arena.cli.report import report
     from arena.cli.runs import landed
     from arena.core.errors import ArenaError

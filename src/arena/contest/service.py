@@ -20,11 +20,11 @@ from arena.journal.journal import Journal
 
 __all__ = [
     "Advisor",
-    "CommitBatch",
     "Candidate",
+    "CommitBatch",
     "Contest",
-    "Overview",
     "LeaseTerms",
+    "Overview",
     "list_commits",
     "open_team",
     "propose",

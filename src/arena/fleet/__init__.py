@@ -32,7 +32,7 @@ def require_fleet(settings: "Settings", flags: Mapping[str, Any] | None = None) 
 
 
 def open_fleet(
-    run_store: "Archive", flags: Mapping[str, Any], notify: Callable[[str], None]
+    run_store: "RunStore", flags: Mapping[str, Any], notify: Callable[[str], None]
 ) -> "Fleet":
     """Connect, so that what is wrong is known before a run is recorded."""
     require_fleet(run_store.local, flags)

@@ -10,10 +10,10 @@ from arena.batch.budget import SharedBudget
 from arena.core.errors import Cancelled, SetupError
 from arena.core.events import Claimed, Dispatched
 from arena.core.record import Event, records
-from arena.engine import result
 from arena.engine.agents import Objects
 from arena.engine.context import Watch
 from arena.engine.execution import explained, work
+from arena.engine.result import stopped
 from arena.engine.storage.bundles import FileTransfer, TreeTransfer
 from arena.engine.storage.run_store import RunStore
 from arena.fleet.activity import Assignment, WorkerContext
@@ -41,7 +41,7 @@ def perform(context: WorkerContext, assignment: Assignment, journal: Journal) ->
         raise
     except Exception as error:
         if (state := RunState(log.events)).result is None:
-            log.append(result.stopped(state, explained(error), "none"))
+            log.append(stopped(state, explained(error), "none"))
     if (result := RunState(log.events).result) is None:
         raise Cancelled
     return result.message if result.status == "error" else f"{result.status} ({result.reason})"

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from arena.contest.scanning import leases
 from arena.contest.scanning.worker_pool import WorkerPool
-from arena.contest.service import Advisor, Contest, Terms, open_team, scan_batch
+from arena.contest.service import Advisor, Contest, LeaseTerms, open_team, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ArenaError, Cancelled, SetupError
 from arena.core.record import latest
@@ -38,7 +38,7 @@ class Scan:
     EVENT: ClassVar[str] = "scan"
 
     history: History
-    terms: Terms
+    terms: LeaseTerms
     model: str | None
     budget: Budget
     without_team: bool
@@ -52,7 +52,7 @@ class FleetCrew(WorkerPool):
     def prepare(self, notify: Callable[[str], None]) -> None:
         """The model and the team's token are the workers' own."""
 
-    def _round(self, count: int, terms: Terms) -> bool:
+    def _round(self, count: int, terms: LeaseTerms) -> bool:
         """Temporal replaces a worker that is killed, so one round is enough."""
         if count < 1:
             return False
@@ -75,7 +75,7 @@ class FleetCrew(WorkerPool):
                 dispatcher.cancel(going)
         return False
 
-    def _order(self, terms: Terms) -> Order:
+    def _order(self, terms: LeaseTerms) -> Order:
         log, rules = self.journal.log(CHAIN), self.contest.read().rules
         repo, earlier = Repository(rules.repo), latest(log.events, Scan)
         tips = [repo.resolve(rules.until), rules.baseline]

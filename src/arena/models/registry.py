@@ -17,11 +17,12 @@ def open_model(spec: str, settings: Settings, home: Home, notify: Callable[[str]
     """Check the spec and return at once: nothing is imported, fetched or loaded until needed."""
     provider, name = _split(spec)
     if provider == "local":
-        from arena.models.local import model, source
+        from arena.models.local import source
+        from arena.models.local.model import ABILITIES, Local
 
         found = source.find(name, home.models)
-        abilities = replace(_overridden(model.ABILITIES, settings), vision=False)
-        return model.Local(spec.strip(), found, abilities, settings.request_timeout, notify)
+        abilities = replace(_overridden(ABILITIES, settings), vision=False)
+        return Local(spec.strip(), found, abilities, settings.request_timeout, notify)
     from arena.models.hosted.model import Hosted
 
     place = endpoint.find(provider, name, settings)

@@ -68,7 +68,7 @@ class Library:
         # Arena's own rules come first, and imported text gets the rest of the room.
         share = max(max_tokens // 2, min(max_tokens, estimate_tokens(sections.join(openings)) + 1))
         contract = sections.fit(openings, parts, share)
-        body = self.shelves[imported.library].text(imported)
+        body = self.libraries[imported.library].text(imported)
         room = max_tokens - sections.cost(contract)
         return sections.join([contract, expertise(imported.name, imported.description, body, room)])
 
@@ -82,12 +82,14 @@ class Library:
         return read_matrix(self._matrices, self.get)
 
     @cached_property
-    def shelves(self) -> dict[str, InstalledLibrary]:
+    def libraries(self) -> dict[str, InstalledLibrary]:
         return {path.name: read_installed(path) for path in installed_paths(self.home.libraries)}
 
     @cached_property
     def imported(self) -> dict[str, Imported]:
-        return {role.id: role for shelf in self.shelves.values() for role in shelf.index.roles}
+        return {
+            role.id: role for installed in self.libraries.values() for role in installed.index.roles
+        }
 
     @cached_property
     def _lessons(self) -> tuple[lessons.Lesson, ...]:

@@ -109,7 +109,7 @@ class _Office:
 
     def expert(self, host: Role) -> Hire | None:
         """The solver with the expertise of an imported role that clearly fits, if one does."""
-        if not self.library.shelves or "/" in host.id:
+        if not self.library.libraries or "/" in host.id:
             return None
         from arena.roles.search.hiring import rank
 

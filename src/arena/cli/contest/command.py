@@ -11,8 +11,8 @@ from arena.cli.contest import reports, review, team
 from arena.cli.contest.text import LEVEL, say_attempt, say_coverage, say_decision, say_status
 from arena.cli.output import json_option, say, say_json, tell
 from arena.contest import play as playing
-from arena.contest import review
 from arena.contest.platforms.practice import Penalties
+from arena.contest.review import find
 from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.session import Changes, Session, begin
 from arena.contest.submission.gate import Decision
@@ -143,7 +143,7 @@ def submit(
     """
     session = Session.open()
     gate = session.gate(without_team=without_team)
-    name = review.find(session.contest.read(), candidate).id
+    name = find(session.contest.read(), candidate).id
     decision = gate.submit(name, level, send=not dry_run)
     say_json(dump(decision)) if as_json else say_decision(decision, say)
     if decision.attempt is None:
@@ -166,7 +166,7 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
             say_decision(decision, tell)
 
     session, pool = _crew(**given)
-    limits = playing.Limits(least=least, traces=limit, seconds=max_time)
+    limits = playing.PlayLimits(least=least, traces=limit, seconds=max_time)
     ending = playing.play(pool, session.gate(without_team=pool.without_team), limits, report, tell)
     view = overview(session.contest.read())
     say_json({**dump(view), "ending": dump(ending)}) if as_json else say_status(view)

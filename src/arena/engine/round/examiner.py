@@ -141,7 +141,7 @@ class Examiner:
 
     @property
     def _custom(self) -> tuple[Check, ...]:
-        return self._run.agents.checks if self._job.whole else ()
+        return self._run.agents.checks if self._job.is_root else ()
 
     def _observe(self, check: Check, tree: str) -> CheckRun:
         with AgentWorkspace(

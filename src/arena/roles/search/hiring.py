@@ -90,17 +90,19 @@ def shortlist(library: Library, task: Task, limit: int = 5) -> Ranking:
 
 def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
     """The imported roles that fit, best first. Copies of one role count once."""
-    searched = [(shelf, *_read(shelf)) for shelf in library.shelves.values()]
+    searched = [(installed, *_read(installed)) for installed in library.libraries.values()]
     encoder = stored_encoder(library.home) if any(v for _, _, v in searched) else None
     query = _Query(_ends(task.text), encoder)
     copies: dict[str, list[tuple[float, Imported]]] = {}
-    for shelf, index, vectors in searched:
-        across = np.array([role.language != task.language for role in shelf.index.roles])
+    for installed, index, vectors in searched:
+        across = np.array([role.language != task.language for role in installed.index.roles])
         fits = _fit(query, index, vectors, across) if encoder and vectors else _plain(query, index)
-        for fit, role in zip(fits.tolist(), shelf.index.roles, strict=True):
+        for fit, role in zip(fits.tolist(), installed.index.roles, strict=True):
             copies.setdefault(role.stem, []).append((fit, role))
     matches = sorted((_best_copy(own, task) for own in copies.values()), key=lambda m: -m.fit)
-    plain = tuple(shelf.path.name for shelf, _, vectors in searched if not (encoder and vectors))
+    plain = tuple(
+        installed.path.name for installed, _, vectors in searched if not (encoder and vectors)
+    )
     listed = _listed(matches, limit)
     clear = (m for m in listed if _is_clear(m, library.imported[m.id], task, plain))
     return Ranking(listed, plain, tuple(clear))
@@ -136,11 +138,11 @@ def _ends(text: str) -> str:
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _read(shelf: InstalledLibrary) -> tuple[Words, Vectors | None]:
+def _read(installed: InstalledLibrary) -> tuple[Words, Vectors | None]:
     try:
-        return Words.read(shelf.path), Vectors.read(shelf.path)
+        return Words.read(installed.path), Vectors.read(installed.path)
     except (FileNotFoundError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        raise damaged(shelf.path) from None
+        raise damaged(installed.path) from None
 
 
 def _shared(query: _Query, index: Words) -> Floats:
