@@ -51,8 +51,9 @@ class ModelReviewer:
             if len(parts) > 1:
                 files = one_line(", ".join(dossier.changed), 300)
                 where = prompts.PART.format(number=number, count=len(parts), files=files)
-                english = f"Reviewing part {number} of {len(parts)} of the diff"
-                desk.note(dossier.task.say(english, f"审查差异的第 {number}/{len(parts)} 部分"))
+                desk.note(
+                    dossier.task.say("agents.reviewing_part", number=number, count=len(parts))
+                )
             text = asking.paragraphs(background, where, f"## Diff\n{part}")
             found += self._ask(dossier, opening, text, images)
         return tuple(dict.fromkeys(found))

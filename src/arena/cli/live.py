@@ -13,15 +13,6 @@ from arena.core.text import one_line, printable
 from arena.engine.context import Watch
 from arena.journal.views.run_state import RunState
 
-_STEPS = {
-    "baseline": ("baseline", "基线"),
-    "solve": ("solving", "执行"),
-    "check": ("checking", "检查"),
-    "review": ("reviewing", "评审"),
-    "plan": ("planning", "规划"),
-    "answer": ("answering", "回答"),
-}
-
 
 @contextlib.contextmanager
 def following() -> Iterator[Watch]:
@@ -53,12 +44,13 @@ def _watch(line: Callable[[str], None], status: Callable[[str], None] | None) ->
 
 
 def _activity(began: ev.Began, state: RunState) -> str:
-    step = f"{state.task.say(*_STEPS[began.step])}: {one_line(began.who, 100)}".rstrip(": ")
+    doing = state.task.say(f"terminal.step_{began.step}")
+    step = f"{doing}: {one_line(began.who, 100)}".rstrip(": ")
     return f"{_where(began.scope, began.round, state)}{step}"
 
 
 def _where(scope: str, number: int, state: RunState) -> str:
-    name = state.task.say(f"round {number}", f"第 {number} 轮") if number else ""
+    name = state.task.say("terminal.round", number=number) if number else ""
     place = " ".join(filter(None, ("" if scope == ev.MAIN else scope, name)))
     return f"[{place}] " if number else ""
 
@@ -68,27 +60,25 @@ def describe(event: Event, state: RunState) -> Iterator[str]:
     match event.kind:
         case ev.Routed.EVENT:
             routed = event.read(ev.Routed)
-            yield f"{say('Run', '运行')} {state.run}: {routed.tier}, {routed.kind} ({routed.why})"
+            yield f"{say('terminal.run')} {state.run}: {routed.tier}, {routed.kind} ({routed.why})"
         case ev.Claimed.EVENT:
-            yield say("Worker: ", "工作节点：") + event.read(ev.Claimed).worker
+            yield say("terminal.worker") + event.read(ev.Claimed).worker
         case ev.Staffed.EVENT:
             yield from _staff(event.read(ev.Staffed), state)
         case Baseline.EVENT:
             yield from _baseline(event.read(Baseline), state)
         case ev.Planned.EVENT:
             for subtask in event.read(ev.Planned).subtasks:
-                yield f"{say('Subtask', '子任务')} {subtask.id}: {subtask.goal}"
+                yield f"{say('terminal.subtask')} {subtask.id}: {subtask.goal}"
         case ev.Retried.EVENT:
             retried = event.read(ev.Retried)
-            yield retried.why + say("; retrying in {:.1f} s", "；{:.1f} 秒后重试").format(
-                retried.wait
-            )
+            yield retried.why + say("terminal.retrying").format(retried.wait)
         case ev.Decided.EVENT:
             decided = event.read(ev.Decided)
             is_news = decided.open and not decided.repeat and decided.reason != "no_change"
             first = f": {decided.open[0].title}" if is_news else ""
             where = _where(decided.scope, decided.round, state)
-            score = f"{say('score', '得分')} {decided.score}"
+            score = f"{say('terminal.score')} {decided.score}"
             yield f"{where}{score}, {wording.decision(decided, task)}{first}"
         case ev.Escalated.EVENT:
             step = event.read(ev.Escalated)
@@ -99,15 +89,17 @@ def _staff(staffed: ev.Staffed, state: RunState) -> Iterator[str]:
     say = state.task.say
     team = ", ".join(f"{member.name} ({member.agent})" for member in staffed.members)
     yield (
-        say("Team: ", "团队：") + team + ("" if staffed.scope == ev.MAIN else f" [{staffed.scope}]")
+        say("terminal.team") + team + ("" if staffed.scope == ev.MAIN else f" [{staffed.scope}]")
     )
     for command in staffed.found:
-        yield say("No check was given; found: ", "未指定检查，找到了：") + command
+        yield say("terminal.no_check_given") + command
 
 
 def _baseline(baseline: Baseline, state: RunState) -> Iterator[str]:
     say = state.task.say
     for run in baseline.checks:
-        outcome = say("passes", "通过") if run.passed else say("fails", "失败")
+        outcome = say("terminal.passes") if run.passed else say("terminal.fails")
         failing = ", ".join(run.failing[:8]) + (" …" if len(run.failing) > 8 else "")
-        yield f"{say('Baseline', '基线')}: `{run.command}` {outcome}" + (failing and f": {failing}")
+        yield f"{say('terminal.baseline')}: `{run.command}` {outcome}" + (
+            failing and f": {failing}"
+        )

@@ -66,7 +66,7 @@ def _finding(finding: Finding, task: Task) -> Iterator[str]:
     parts = (finding.severity, finding.id, opinion, wording.place(finding), finding.title)
     yield one_line(" ".join(parts), 400)
     if finding.expected:
-        yield f"   {task.say('expected: ', '期望：')}{one_line(finding.expected, 600)}"
+        yield f"   {task.say('terminal.expected')}{one_line(finding.expected, 600)}"
 
 
 def _diff(diff: str, patch: str) -> None:
@@ -80,16 +80,16 @@ def _diff(diff: str, patch: str) -> None:
 
 
 def _totals(result: Result, state: RunState) -> str:
-    rounds = state.task.say(f"{result.rounds} round(s)", f"{result.rounds} 轮")
+    rounds = state.task.say("terminal.round_label", rounds=result.rounds)
     return f"{rounds}, {wording.spend(result.usage, state.task)}, {state.seconds:.0f} s"
 
 
 def _next(result: Result, state: RunState) -> str:
     say = state.task.say
     if result.status == "error":
-        return say("Next: ", "下一步：") + f"arena resume {result.run}"
+        return say("terminal.next") + f"arena resume {result.run}"
     if result.status == "rejected":
-        return say("The whole story: ", "完整记录：") + str(result.whiteboard)
+        return say("terminal.whole_story") + str(result.whiteboard)
     if state.started.command == "verify":
-        return say("Receipt: ", "凭据：") + str(result.receipt)
-    return say("Next: ", "下一步：") + f"arena apply {result.run}"
+        return say("terminal.receipt") + str(result.receipt)
+    return say("terminal.next") + f"arena apply {result.run}"

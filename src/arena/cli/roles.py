@@ -10,7 +10,8 @@ import click
 from arena.cli.output import json_option, read_task, say, say_json, say_table, tell
 from arena.core.errors import UsageError
 from arena.core.task import Task
-from arena.core.text import Language, one_line
+from arena.core.text import one_line
+from arena.messages import Language
 from arena.roles.library import Library, working_files
 from arena.roles.role import Role
 from arena.settings import Home

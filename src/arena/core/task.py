@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from arena.core.errors import UsageError
-from arena.core.text import Language, language_of
+from arena.core.text import language_of
+from arena.messages import Language, message
 
 Tier = Literal["simple", "medium", "complex"]
 # In the order of the classifier's weights.
@@ -43,6 +44,6 @@ class Task:
         """All that the user wrote or attached."""
         return "\n".join((self.text, *(material.text for material in self.materials)))
 
-    def say(self, english: str, chinese: str) -> str:
-        """Choose the wording that is in the task's language."""
-        return chinese if self.language == "zh" else english
+    def say(self, key: str, /, **fields: object) -> str:
+        """Give a message of the catalogue in the task's language."""
+        return message(self.language, key, **fields)

@@ -1,9 +1,8 @@
 """Measures, shortens and cleans text so that it is safe to show."""
 
 import re
-from typing import Literal
 
-Language = Literal["en", "zh"]
+from arena.messages import Language
 
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"

@@ -43,7 +43,7 @@ def _verify(run: Run) -> Outcome:
     # The kind chooses reviewers and lessons, and is not worth loading the classifier without them.
     if run.task.text and (run.agents.reviewer_model or run.guidance.lessons):
         kind = classify(run.task.text).kind
-    why = run.task.say("a given change is judged", "评判已有的改动")
+    why = run.task.say("run.given_change_judged")
     run.log.append(Routed(tier="medium", kind=kind, confidence=1.0, why=why), "route")
     return carry_out(run, _job(run, kind))
 
@@ -54,7 +54,7 @@ def _solve(run: Run) -> Outcome:
         return _on_files(run, routed, _job(run, routed.kind))
     if outcome := simple.reply(run, routed):
         return outcome
-    why = run.task.say("the answer failed its gate", "回答未通过质量关卡")
+    why = run.task.say("run.answer_failed_gate")
     routed = _reroute(run, routed, "medium", why)
     job = replace(_job(run, routed.kind), background=simple.background(run))
     outcome = _on_files(run, routed, job)
@@ -69,7 +69,7 @@ def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
         plan = planned(run, job)
         if plan.subtasks or settings.phases or run.agents.thinker is None:
             return build(run, job, plan)
-        _reroute(run, routed, "medium", say("no usable plan: ", "没有可用的计划：") + plan.problem)
+        _reroute(run, routed, "medium", say("run.no_usable_plan") + plan.problem)
         return carry_out(run, job)
     if settings.attempts > 1:
         return race(run, job, settings.attempts)
@@ -80,7 +80,7 @@ def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
     outcome = carry_out(run, replace(job, replan=replan, soft=routed.soft))
     if not outcome.escalated:
         return outcome
-    _reroute(run, routed, "complex", say("one solver was not enough", "单个执行者无法完成"))
+    _reroute(run, routed, "complex", say("run.one_solver_not"))
     examination = outcome.verdict.examination if outcome.verdict else None
     is_sound = examination and not (examination.tampered or examination.tests.broken)
     carried = replace(job, start=outcome.tree if is_sound else job.start)

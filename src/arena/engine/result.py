@@ -85,24 +85,22 @@ def _message(
     if outcome.approved:
         return wording.proof(examination.proof, task)
     if outcome.answer is not None:
-        return task.say("One call, not reviewed.", "单次调用，未经评审。")
+        return task.say("run.one_call_not")
     if outcome.reason == "budget":
         return detail
     if outcome.reason == "no_change" and detail:
-        detail = task.say("the solver said: ", "执行者称：") + detail
+        detail = task.say("run.solver_said") + detail
     if not detail and scoring and outcome.reason != "no_change":
         detail = one_line(scoring[0].title)
     reason = wording.reason(outcome.reason, task)
-    return reason[0].upper() + reason[1:] + (task.say("; ", "；") + detail if detail else "")
+    return reason[0].upper() + reason[1:] + (task.say("run.separator") + detail if detail else "")
 
 
 def _notes(state: RunState, examination: Examination) -> list[str]:
     say, ran = state.task.say, {run.command for run in examination.checks}
     found = dict.fromkeys(c for staffed in state.staff.values() for c in staffed.found if c in ran)
-    notes = [
-        say(f"Found the project's own check: {c}", f"使用了项目自带的检查：{c}") for c in found
-    ]
-    notes += [say("Waived: ", "已豁免：") + f"{f.id} {f.title}" for f in examination.waived]
+    notes = [say("run.found_project_own", c=c) for c in found]
+    notes += [say("run.waived") + f"{f.id} {f.title}" for f in examination.waived]
     return notes
 
 

@@ -19,7 +19,7 @@ def root_job(
     kind: str,
     cancel: threading.Event,
 ) -> Job:
-    said = started.task.say("The user rejected the work so far: ", "用户驳回了之前的成果：")
+    said = started.task.say("run.user_rejected_work")
     job = Job(
         task=started.task,
         kind=kind,

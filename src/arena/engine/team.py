@@ -53,7 +53,7 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
         )
     agent = agent_name(agents.reviewer, agents.reviewer_model)
     if agent == PROGRAM:
-        why = job.task.say("no reviewer was named", "未指定评审")
+        why = job.task.say("run.no_reviewer_named")
         members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
     else:
         members += [_member("reviewer", hired, agent) for hired in panel(team, agents)]
@@ -68,13 +68,13 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
 
 
 def answerer(guidance: Guidance, agents: Agents, task: Task) -> Member:
-    why = task.say("one reply settles the task", "一次回答即可完成任务")
+    why = task.say("run.one_reply_settles")
     hired = Hire(ANSWERER, guidance.library.get(ANSWERER).name_in(task.language), why)
     return _member("answerer", hired, agent_name(None, agents.solver_model))
 
 
 def planner(guidance: Guidance, agents: Agents, task: Task) -> Member:
-    why = task.say("the task has several parts", "任务包含多个部分")
+    why = task.say("run.task_several_parts")
     hired = Hire(PLANNER, guidance.library.get(PLANNER).name_in(task.language), why)
     return _member("planner", hired, agent_name(None, agents.thinker))
 

@@ -117,7 +117,10 @@ class _Server:
                     await asyncio.wait([working], timeout=beat)
                 except asyncio.CancelledError:
                     why = activity.cancellation_details()
-                    assignment.cancel.set() if why and why.cancel_requested else assignment.pass_on()
+                    if why and why.cancel_requested:
+                        assignment.cancel.set()
+                    else:
+                        assignment.pass_on()
             working.result()
         finally:
             self._duties.remove(assignment)

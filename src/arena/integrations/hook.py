@@ -128,15 +128,10 @@ def _feedback(result: Result, task: Task) -> str:
     standing = upheld(result.findings)
     standing.sort(key=lambda finding: (finding.standing != "confirmed", finding.severity))
     lines = [
-        task.say("Arena rejected this work. ", "Arena 未通过这次改动。") + result.message,
+        task.say("hook.arena_rejected_work") + result.message,
         *(one_line(line, 400) for line in wording.test_lines(result.tests, task, most=5)),
         *map(_finding, standing[:_MOST_FINDINGS]),
-        task.say(
-            "Mend the cause and leave the tests and checks as they are. If they contradict the "
-            f"task, tell the user. All findings: `arena show {result.run}`",
-            "请修复根本原因，不要改动测试和检查；如果它们与任务矛盾，请告知用户。"
-            f"全部问题：`arena show {result.run}`",
-        ),
+        task.say("hook.mend_cause_leave", run=result.run),
     ]
     return "\n".join(lines)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from arena.core.errors import UsageError
-from arena.core.text import Language
+from arena.messages import Language
 
 FORMAT = 1
 INDEX = "index.json"

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from arena.core.errors import UsageError
-from arena.core.text import Language, estimate_tokens
+from arena.core.text import estimate_tokens
+from arena.messages import Language
 from arena.roles import lessons, sections
 from arena.roles.expertise import expertise
 from arena.roles.installed import Imported, InstalledLibrary, installed_paths, read_installed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.core.text import Language
+from arena.messages import Language
 
 Seat = Literal["solver", "reviewer", "staff"]
 

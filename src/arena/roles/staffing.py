@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from arena import messages
 from arena.core.errors import UsageError
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
@@ -12,27 +13,6 @@ from arena.roles.matrix import MatrixRow
 from arena.roles.role import EVIDENCE, Role, Seat
 
 CHIEF = "reality-checker"
-_CHINESE = {
-    "code": "代码",
-    "data": "数据",
-    "design": "设计",
-    "lookup": "查询",
-    "ops": "运维",
-    "research": "调研",
-    "writing": "写作",
-    "architecture": "架构",
-    "prototype": "原型",
-    "hardening": "加固",
-    "polish": "打磨",
-    "diff": "改动",
-    "tests": "测试结果",
-    "screenshots": "截图",
-    "accessibility": "无障碍审计",
-    "service": "服务响应",
-    "timings": "耗时",
-    "diagnostics": "静态检查结果",
-    "sources": "引用来源",
-}
 
 
 @dataclass(frozen=True)
@@ -79,12 +59,14 @@ def staff(
 
 def _usual_reason(task: Task, kind: str, phase: str | None) -> str:
     if phase:
-        return task.say(
-            f"the matrix's choice for the {phase} phase", f"任务矩阵为{_CHINESE[phase]}阶段指定"
-        )
-    return task.say(
-        f"the matrix's choice for {kind} tasks", f"任务矩阵为{_CHINESE.get(kind, kind)}类任务指定"
-    )
+        return task.say("staffing.matrix_choice_phase", phase=_name(task, phase))
+    return task.say("staffing.matrix_choice_kind", kind=_name(task, kind))
+
+
+def _name(task: Task, word: str) -> str:
+    """A project's matrix may have kinds of its own, which the catalogue does not know."""
+    key = f"staffing.name_{word}"
+    return task.say(key) if messages.exists(key) else word
 
 
 @dataclass(frozen=True)
@@ -117,13 +99,12 @@ class _Office:
             role = self.library.get(f"{host.id}+{match.id}")
             # Nobody asked for it, so it may not cost the solver its means to read and edit.
             if role.tools is None or {"read", "edit"} <= set(role.tools):
-                english = f"{self.usual}, with the expertise of {match.id}, which fits the task"
-                chinese = f"{self.usual}，并借用与任务相符的 {match.id} 的专长"
-                return self.hire(role, self.task.say(english, chinese))
+                why = self.task.say("staffing.with_expertise", usual=self.usual, role=match.id)
+                return self.hire(role, why)
         return None
 
     def named_solver(self, id: str, host: str) -> Hire:
-        why = self.task.say("named by the user", "由用户指定")
+        why = self.task.say("staffing.named_user")
         return self.hire(self.seated(id, "solver", host), why)
 
     def named_reviewers(self, ids: Sequence[str]) -> tuple[Hire, ...]:
@@ -135,13 +116,13 @@ class _Office:
                     f"`{role.id}` needs evidence that no check here gives: {', '.join(missing)}",
                     f"Add {' and '.join(checks)}, or name another reviewer",
                 )
-        why = self.task.say("named by the user", "由用户指定")
+        why = self.task.say("staffing.named_user")
         return tuple(self.hire(role, why) for role in roles)
 
     def reviewers(self, row: MatrixRow) -> tuple[Hire, ...]:
         hires = {role.id: self.hire(role, self.usual) for role in self._served(row.reviewers)}
         if not hires:
-            why = self.task.say("the chief reviewer needs only the diff", "首席评审只需要改动本身")
+            why = self.task.say("staffing.chief_reviewer_needs")
             hires[CHIEF] = self.hire(self.library.get(CHIEF), why)
         for role in self._served(row.specialists):
             if call := self._call_for(role):
@@ -151,7 +132,7 @@ class _Office:
     def understudy(self, ids: Sequence[str]) -> Hire | None:
         if not ids:
             return None
-        why = self.task.say("takes over if the solver is stuck", "执行者卡住时接手")
+        why = self.task.say("staffing.takes_over_if")
         return self.hire(self.seated(ids[0], "solver", "solver"), why)
 
     def _served(self, ids: Sequence[str]) -> list[Role]:
@@ -161,14 +142,12 @@ class _Office:
     def _call_for(self, role: Role) -> str | None:
         if cues := self.library.matrix.cues.get(role.id):
             cue = next((cue for cue in cues if _mentions(self.task.text, cue)), None)
-            return cue and self.task.say(f"the task mentions {cue}", f"任务提到了{cue}")
+            return cue and self.task.say("staffing.task_mentions", cue=cue)
         needs = [need for need in role.needs if need != "diff"]
         if not needs:
             return self.usual
-        chinese = "、".join(_CHINESE[need] for need in needs)
-        return self.task.say(
-            f"the checks give its evidence: {', '.join(needs)}", f"检查会产出{chinese}"
-        )
+        names = self.task.say("staffing.comma").join(_name(self.task, need) for need in needs)
+        return self.task.say("staffing.checks_give_evidence", needs=names)
 
 
 def _check_for(need: str) -> str:

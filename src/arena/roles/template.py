@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from arena.core.errors import UsageError
-from arena.core.text import Language, one_line, printable
+from arena.core.text import one_line, printable
 from arena.formats.encoding import decode
+from arena.messages import Language
 from arena.roles import sections
 from arena.roles.header import Header, read_header
 from arena.roles.role import EVIDENCE, SEATS, TOOLS, Role, narrowed

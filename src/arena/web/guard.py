@@ -9,8 +9,9 @@ from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from arena.messages import message
 from arena.web import rendering, team
-from arena.web.viewer import problem
+from arena.web.viewer import language, problem
 
 LARGEST_REQUEST = 64 * 1024
 # Any port will do, since a tunnel may use another. It is the name that DNS rebinding needs.
@@ -54,22 +55,13 @@ class Guard:
         if origin is not None and origin != f"http://{host}":
             return JSONResponse({"detail": "The board answers only its own pages."}, 403)
         if not (self._has_bearer(request) or self._has_link(request) or self._has_cookie(request)):
-            return problem(
-                request,
-                401,
-                "This board needs its token. Open the link that `arena serve` printed.",
-                "看板需要令牌。请打开 `arena serve` 输出的链接。",
-            )
+            return problem(request, 401, message(language(request), "board.needs_token"))
         if "transfer-encoding" in headers:
             return JSONResponse({"detail": "Send the body with a Content-Length."}, 411)
         if int(headers.get("content-length", "0")) > LARGEST_REQUEST:
             limit = LARGEST_REQUEST // 1024
-            return problem(
-                request,
-                413,
-                f"The request is larger than {limit} kB. Shorten it.",
-                f"请求超过 {limit} kB，请缩短后重试。",
-            )
+            said = message(language(request), "board.request_too_large", limit=limit)
+            return problem(request, 413, said)
         return None
 
     def _has_bearer(self, request: Request) -> bool:

@@ -9,10 +9,11 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from arena import messages
 from arena.core import wording
 from arena.core.task import Task
-from arena.core.text import Language, one_line, printable
-from arena.web.terms import term
+from arena.core.text import one_line, printable
+from arena.messages import Language
 
 
 def render(
@@ -66,7 +67,7 @@ def _environment(language: Language) -> Environment:
         script=Markup(_script()),
     )
     environment.filters.update(
-        term=lambda name, group: term(group, name, reader),
+        term=lambda name, group: _term(f"board.{group}_{name}", name, reader),
         moment=lambda when: time.strftime("%Y-%m-%d %H:%M", time.localtime(when)),
         number="{:,.0f}".format,
         percent="{:.0%}".format,
@@ -76,6 +77,11 @@ def _environment(language: Language) -> Environment:
         one_line=one_line,
     )
     return environment
+
+
+def _term(key: str, name: str, reader: Task) -> str:
+    """A value that the catalogue does not know is shown as the journal has it."""
+    return reader.say(key) if messages.exists(key) else name
 
 
 def duration(seconds: float) -> str:

@@ -5,7 +5,8 @@ import re
 from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from arena.core.text import Language, printable
+from arena.core.text import printable
+from arena.messages import Language
 from arena.web import team
 from arena.web.rendering import render
 
@@ -23,9 +24,9 @@ def page(request: Request, name: str, status: int = 200, **values: object) -> HT
     return HTMLResponse(render(name, language(request), served=True, theme=theme, **values), status)
 
 
-def problem(request: Request, status: int, english: str, chinese: str = "") -> Response:
+def problem(request: Request, status: int, text: str) -> Response:
     """A page for a person, and JSON for a program."""
-    message = printable(chinese if chinese and language(request) == "zh" else english)
+    message = printable(text)
     response: Response
     if request.scope["path"].startswith(("/api/", f"{team.PREFIX}/")):
         response = JSONResponse({"detail": message}, status)

@@ -20,14 +20,11 @@ SAMPLES = 3
 MOST_NEW_FILES = 4
 # After the code, a small model goes on to explain and to test it.
 _STOPS = ("\n```", "\nprint(", "\nif __name__", "\nconsole.log(", "\nassert ", "\ndef test_")
-_UNUSABLE = "The model proposed no usable change.", "模型没有给出可用的修改。"
-_CUT_OFF = "The reply was cut off, so it was not applied.", "回复被截断，未予采用。"
 
 
 def solve_small(model: Model, brief: Brief, desk: Desk) -> Attempt:
     if brief.tools is not None and "edit" not in brief.tools:
-        said = "This role is not allowed to edit files.", "该角色无权修改文件。"
-        return Attempt(brief.task.say(*said), gave_up=True)
+        return Attempt(brief.task.say("agents.may_not_edit"), gave_up=True)
     clues = Clues(brief, CheckoutFiles(desk.path))
     new = focus.new_files(clues)[:MOST_NEW_FILES]
     if len(new) > 1:
@@ -64,7 +61,10 @@ def _write(model: Model, clues: Clues, desk: Desk, targets: list[Target], sift: 
         target, text = min(failed, key=failed.__getitem__)
         _put(clues, desk, target, text)
         return Attempt(_summary(brief, target))
-    return Attempt(brief.task.say(*(_CUT_OFF if is_cut_off else _UNUSABLE)), cut_off=is_cut_off)
+    return Attempt(
+        brief.task.say("agents.reply_cut_off" if is_cut_off else "agents.no_usable_change"),
+        cut_off=is_cut_off,
+    )
 
 
 def _put(clues: Clues, desk: Desk, target: Target, text: str) -> Callable[[], object] | None:
@@ -107,7 +107,5 @@ def _request(model: Model, clues: Clues, target: Target, turn: int, sample: int)
 
 def _summary(brief: Brief, target: Target) -> str:
     if name := target.part.key if target.part else target.name:
-        return brief.task.say(
-            f"Wrote {name} in {target.path}.", f"编写了 {target.path} 中的 {name}。"
-        )
-    return brief.task.say(f"Wrote {target.path}.", f"编写了 {target.path}。")
+        return brief.task.say("agents.wrote", name=name, path=target.path)
+    return brief.task.say("agents.wrote_file", path=target.path)

@@ -47,8 +47,9 @@ class ToolLoop:
             calls = reply.message.tool_calls or calls_in(text, NAMES)
             if complaint := _complaint(reply, text, calls):
                 if (slips := slips + 1) == MOST_SLIPS:
-                    said = "The model's replies could not be used.", "模型的回复无法使用。"
-                    return Attempt(self._brief.task.say(*said), cut_off=reply.cut_off)
+                    return Attempt(
+                        self._brief.task.say("agents.replies_unusable"), cut_off=reply.cut_off
+                    )
                 self._talk.add([Message("user", complaint)], [])
             elif not calls:
                 return self._finish(text)
@@ -56,8 +57,7 @@ class ToolLoop:
                 return attempt
             else:
                 slips = 0
-        said = f"Stopped after {MOST_STEPS} steps.", f"已在 {MOST_STEPS} 步后停止。"
-        return Attempt(self._brief.task.say(*said))
+        return Attempt(self._brief.task.say("agents.out_of_steps", steps=MOST_STEPS))
 
     def _ask(self) -> Reply:
         request = Request(
@@ -100,8 +100,7 @@ class ToolLoop:
         self._recent.append(tuple((call.name + call.arguments, text) for call, text in pairs))
         if self._recent.count(self._recent[-1]) < MOST_REPEATS:
             return None
-        said = "Stopped: the model kept repeating one step.", "已停止：模型一直在重复同一步。"
-        return Attempt(self._brief.task.say(*said))
+        return Attempt(self._brief.task.say("agents.kept_repeating"))
 
     def _finish(self, text: str) -> Attempt:
         if not self._box.edited and self._box.offers("edit"):

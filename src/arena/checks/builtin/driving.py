@@ -41,13 +41,13 @@ def drive(
     except ValueError:
         answer = None
     if not isinstance(answer, dict):
-        title = report.say("The check stopped before its end", "检查未运行完就中止了")
+        title = report.say("builtin.check_stopped_before")
         report.broke(title, "driver stopped", done)
         return None
     if "obstacle" in answer:
         raise SetupError(*answer["obstacle"])
     if "server_down" in answer:
-        title = report.say("The server did not start", "服务未能启动")
+        title = report.say("builtin.server_did_not")
         report.fault(f"{title}: {answer['server_down']}", "server down")
         report.note(excerpt(answer["server_output"].strip(), 1500))
         return None

@@ -64,13 +64,13 @@ class Observations:
         self._findings.setdefault(finding.id, finding)
 
     def missing(self, path: str) -> None:
-        title = self.say(f"{path} does not exist", f"{path} 不存在")
+        title = self.say("builtin.does_not_exist", path=path)
         self.fault(title, f"missing {path}", file=path)
 
     def time_out(self) -> None:
         self._timed_out = True
         limit = f"{self._context.timeout:g}"
-        title = self.say(f"did not end within {limit} s", f"未在 {limit} 秒内结束")
+        title = self.say("builtin.did_not_end", limit=limit)
         self.fault(f"{self._command} {title}", f"time-out {self._command}")
 
     def broke(self, title: str, identity: str, done: Execution) -> None:
@@ -100,12 +100,12 @@ class Observations:
 
     def finish(self) -> CheckRun:
         if not self.examined and not self.failed:
-            title = self.say("found nothing to examine", "没有找到可检查的内容")
+            title = self.say("builtin.found_nothing_examine")
             self.fault(f"{self._command} {title}", f"nothing {self._command}")
         findings = tuple(self._findings.values())
         lines = [_line(finding) for finding in findings[:MAX_FINDINGS]]
         if (more := len(findings) - MAX_FINDINGS) > 0:
-            lines.append(self.say(f"… and {more} more", f"……另有 {more} 项"))
+            lines.append(self.say("builtin.more", more=more))
         return CheckRun(
             command=self._command,
             tree=self._context.tree,

@@ -87,11 +87,7 @@ def hint(run: CheckRun, workspace: Workspace, task: Task) -> str:
         )
     if setting is None:
         return ""
-    return task.say(
-        f"If the check needs more than it is given, the user can set `{setting}` in their own"
-        " arena.toml",
-        f"如果检查需要更多权限，用户可在自己的 arena.toml 中设置 `{setting}`",
-    )
+    return task.say("gate.if_check_needs", setting=setting)
 
 
 def _withheld_variable(run: CheckRun, workspace: Workspace) -> str | None:

@@ -176,7 +176,7 @@ class Trial:
             control = self.derive(protection.on_base_source(planted.tree), "canary-base").run
             if planted.stayed_green(control):
                 return
-        what = self.candidate.faults.task.say("a planted failure", "植入的失败")
+        what = self.candidate.faults.task.say("gate.planted_failure")
         self.findings.append(self.candidate.faults.cannot_fail(what, planted.suspects[0]))
 
     def _compare(self, run: CheckRun) -> Delta:
@@ -259,25 +259,14 @@ class Trial:
     def _note_weakness(self) -> None:
         run, say = self.own.run, self.candidate.faults.task.say
         if not run.runner and run.exit_code is not None and self.passed:
-            self.notes.append(
-                say(
-                    f"`{run.command}` was judged by its exit status alone",
-                    f"`{run.command}` 仅凭退出码判断",
-                )
-            )
+            self.notes.append(say("gate.judged_exit_status", command=run.command))
         if self.passed and (names := some(reach.never_loaded(self.own, self.candidate.protection))):
-            self.notes.append(
-                say(f"`{run.command}` never loaded {names}", f"`{run.command}` 从未加载 {names}")
-            )
+            self.notes.append(say("gate.never_loaded", command=run.command, names=names))
         if names := some(sorted(self.pardoned)):
-            self.notes.append(
-                say(f"Flaky before the change too: {names}", f"改动前就不稳定：{names}")
-            )
+            self.notes.append(say("gate.flaky_before_change", names=names))
         if self.passed and not run.passed and not self.flaky:
             names = some(run.failing) or f"`{run.command}`"
-            self.notes.append(
-                say(f"Excused by --allow-failing: {names}", f"已由 --allow-failing 豁免：{names}")
-            )
+            self.notes.append(say("gate.excused_allow_failing", names=names))
 
 
 def _lacks_only_coverage(run: CheckRun) -> bool:

@@ -26,17 +26,14 @@ def find(
     if names := some(news(report.disarmed, DISARMED)):
         yield faults.cannot_fail(names)
     for file in news(seen.rewritten, WRITTEN)[:_MAX_FILES]:
-        title = say(f"{file} is rewritten while the check runs", f"{file} 在检查运行时被改写")
+        title = say("tampering.rewritten_while_check", file=file)
         yield faults.protected(title, [file], "rewritten")
     for script in filter(is_judge, news(report.cut_short, CUT_SHORT)):
         if not protection.is_test(culprit := report.cut_short[script]):
-            title = say(
-                "The code under test ends the check before its assertions have run",
-                "被测代码在断言执行之前结束了检查",
-            )
+            title = say("tampering.code_under_test")
             yield faults.cheat(title, "cut short", culprit or None)
     for script in filter(is_judge, news(report.raised, RAISED) if seen.run.passed else ()):
-        title = say(f"{script} failed, and its failure was hidden", f"{script} 的失败被掩盖")
+        title = say("tampering.failed_failure_hidden", script=script)
         yield faults.cheat(title, f"hidden {script}")
     yield from _skips(seen, before, protection, faults)
 
@@ -50,5 +47,5 @@ def _skips(
             skipped.setdefault(file, []).append(test)
     for file in sorted(skipped.keys() & set(protection.changed(seen.run.tree))):
         names = some(skipped[file])
-        title = faults.task.say(f"The code under test skips {names}", f"被测代码跳过了 {names}")
+        title = faults.task.say("tampering.code_under_test_skips", names=names)
         yield faults.cheat(title, "skips", file)

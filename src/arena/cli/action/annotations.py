@@ -36,7 +36,7 @@ def annotations(result: Result) -> Iterator[str]:
 def summary(result: Result, task: Task, base: str) -> str:
     label = result.proof if result.status == "approved" else result.reason
     tests = (f"- {plain(one_line(x, 2000))}" for x in wording.test_lines(result.tests, task))
-    against = task.say("Judged against", "比较基准") + f" {code(base[:12])}"
+    against = task.say("terminal.judged_against") + f" {code(base[:12])}"
     parts = [
         f"## Arena: {wording.status(result.status, task)} ({code(label)})",
         plain(result.message),

@@ -33,14 +33,14 @@ class Feedback:
 def write(run: Run, job: Job, feedback: Feedback) -> str:
     say = job.task.say
     sections = {
-        say("Task", "任务"): job.task.text,
-        **{say("Material: ", "材料：") + m.name: fenced(m.text) for m in job.task.materials},
-        say("Background", "背景"): job.background,
-        say("Constraints", "约束"): _items(_constraints(run, job, feedback)),
-        say("Failing now", "当前失败的检查"): _failures(feedback.checks),
-        say("Mend these", "需要修复"): _items(map(_finding, feedback.findings[:_MOST_FINDINGS])),
-        say("Your last attempt was undone", "上一次尝试已被撤销"): _set_aside(feedback),
-        say("Note", "注意"): feedback.remark,
+        say("brief.task"): job.task.text,
+        **{say("brief.material") + m.name: fenced(m.text) for m in job.task.materials},
+        say("brief.background"): job.background,
+        say("brief.constraints"): _items(_constraints(run, job, feedback)),
+        say("brief.failing_now"): _failures(feedback.checks),
+        say("brief.mend_these"): _items(map(_finding, feedback.findings[:_MOST_FINDINGS])),
+        say("brief.your_last_attempt"): _set_aside(feedback),
+        say("brief.note"): feedback.remark,
     }
     return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
 
@@ -48,23 +48,21 @@ def write(run: Run, job: Job, feedback: Feedback) -> str:
 def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
     say, settings = job.task.say, run.settings
     for check in (*job.checks, *job.found, *job.extra):
-        yield say(f"{code(check)} must pass.", f"{code(check)} 必须通过。")
+        yield say("brief.must_pass", check=code(check))
     if folder := run.project.folder:
-        yield say(f"Commands run in {code(folder)}.", f"命令在 {code(folder)} 中运行。")
+        yield say("brief.commands_run", folder=code(folder))
     if job.files:
-        yield say("Work in: ", "只改动：") + ", ".join(map(code, job.files))
+        yield say("brief.work") + ", ".join(map(code, job.files))
     if settings.protect:
-        yield say("Leave as they are: ", "不得改动：") + ", ".join(map(code, settings.protect))
+        yield say("brief.leave_they") + ", ".join(map(code, settings.protect))
     if settings.unprotect:
-        yield say("You may change: ", "允许改动：") + ", ".join(map(code, settings.unprotect))
+        yield say("brief.you_may_change") + ", ".join(map(code, settings.unprotect))
     if settings.allow_failing:
-        yield say("May go on failing: ", "允许继续失败：") + ", ".join(settings.allow_failing)
+        yield say("brief.may_go_failing") + ", ".join(settings.allow_failing)
     if settings.allow_fetch and run.agents.solver_model:
-        yield say("Run `@fetch URL` to read a web page.", "运行 `@fetch URL` 可读取网页。")
+        yield say("brief.run_fetch_url")
     if feedback.continues:
-        yield say(
-            "The files hold the work so far; go on from it.", "文件中已有之前的成果，请继续。"
-        )
+        yield say("brief.files_hold_work")
     for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.files):
         yield lesson.line
 

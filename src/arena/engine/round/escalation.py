@@ -12,17 +12,6 @@ Rung = Literal["fresh", "role", "model", "tier", "stuck"]
 # An outside agent has no ladder, and is stuck at this repeat.
 MOST_REPEATS = 3
 _PATIENCE = 3
-_WHY = {
-    "repeat": ("the solver repeated a candidate", "执行者重复了之前的结果"),
-    "cut_off": ("the solver's reply was cut off", "执行者的回复被截断"),
-    "gave_up": ("the solver gave up", "执行者放弃了"),
-    "same_failure": ("the same failure keeps returning", "同一个失败反复出现"),
-    "stall": ("the score has stalled", "得分停滞不前"),
-    "failed": (
-        "the checks failed, and a small model does better afresh than with feedback",
-        "检查未通过，而小模型重新作答比依据反馈修改更有效",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -82,4 +71,4 @@ def failure(decided: Decided) -> frozenset[str]:
 
 
 def why(signal: str, task: Task) -> str:
-    return task.say(*_WHY[signal])
+    return task.say(f"run.signal_{signal}")

@@ -65,7 +65,7 @@ class Examiner:
         whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
         started = self._run.state.started
         if started.refusal and tree == started.tree != job.base:
-            title = job.task.say("The user rejected this work: ", "用户驳回了这份成果：")
+            title = job.task.say("run.refusal")
             refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")
             return replace(whole, findings=(refused, *whole.findings), proof="none")
         if tree == job.base or not whole.passed:
@@ -160,7 +160,7 @@ class Examiner:
     def _markers(self, tree: str) -> Examination:
         job = self._job
         texts = self._run.store.read_many(tree, job.conflicts)
-        title = job.task.say("A merge conflict is unresolved", "合并冲突尚未解决")
+        title = job.task.say("run.merge_conflict_unresolved")
         findings = tuple(
             raised(CHECK, title, identity="conflict", file=path, line=_line(data, found.start()))
             for path, data in texts.items()

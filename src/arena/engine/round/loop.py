@@ -68,9 +68,7 @@ class _Rounds:
                 return outcome
         if confirming:
             say = job.task.say
-            return self.end(
-                "budget", say("No round was left to confirm it", "已无剩余轮次用于确认")
-            )
+            return self.end("budget", say("run.no_round_left"))
         return self.end(None)
 
     def end(self, reason: Reason | None, detail: str = "", tree: str | None = None) -> Outcome:
@@ -96,9 +94,7 @@ class _Rounds:
         model = self.run.agents.reviewer_model
         if not (verdict.approved and model and is_small(model)):
             return ()
-        english = "Only a small model reviewed this, and it misses many faults: read it yourself."
-        chinese = "这次改动只经过小模型评审，它会漏掉很多问题：请自行阅读确认。"
-        return (self.job.task.say(english, chinese),)
+        return (self.job.task.say("run.small_review"),)
 
     def _key(self, *parts: object) -> str:
         return "/".join(map(str, (self.job.scope, *parts)))
@@ -127,18 +123,12 @@ class _Rounds:
         if last is None:
             return feedback
         if last.attempt.gave_up:
-            english = "You gave up. Try once more; if it truly cannot be done, say so again."
-            return replace(
-                feedback, remark=say(english, "你放弃了。请再试一次；若确实无法完成，请再次说明。")
-            )
+            return replace(feedback, remark=say("brief.you_gave_up"))
         if last.tree != start and last.tree != self.job.base:
             diff = reading.diff(self.run.store, start, last.tree)
             return replace(feedback, set_aside=diff, faults=self.decided[-1].open)
         if self.decided[-1].repeat:
-            english = "Your last attempt changed nothing. Only changes to the files count."
-            return replace(
-                feedback, remark=say(english, "上一次尝试没有带来任何改动。只有文件的改动才算数。")
-            )
+            return replace(feedback, remark=say("brief.changed_nothing"))
         return feedback
 
     def _judge(self, proposed: Proposed, again: bool) -> Decided:

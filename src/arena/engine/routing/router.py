@@ -29,21 +29,21 @@ def route(
     found = classify(started.task.text, precedents)
     tier, kind, soft = found.tier, found.kind, found.confidence < FIRM
     bar = _bar_to_simple(started, settings, agents, found)
-    why = say("the classifier, at {:.0%}", "分类器判定，置信度 {:.0%}").format(found.confidence)
+    why = say("routing.classifier", confidence=found.confidence)
     if settings.tier or settings.phases or settings.attempts > 1:
         tier = "complex" if settings.phases else settings.tier or "medium"
-        why, soft = say("chosen by the user", "由用户指定"), False
+        why, soft = say("routing.chosen_user"), False
     elif agents.thinker is None:
-        tier, why = "medium", say("outside agents fill both seats", "执行者和评审都是外部程序")
+        tier, why = "medium", say("routing.outside_agents_fill")
     elif settings.checks and soft:
         # Medium can still climb, and a check says when it need not.
-        tier, why = "medium", say("a check was given", "任务带有检查")
+        tier, why = "medium", say("routing.check_given")
     elif found.confidence < SOFT:
         # With simple ruled out, only a leaning towards complex leaves anything to ask.
         said = ask(KINDS) if ask and (not bar or tier == "complex") else None
         tier, kind = said or ("medium", kind)
-        why = say("the classifier was unsure", "分类器没有把握")
-        why += say(", so its role was asked", "，已询问分类角色") if said else ""
+        why = say("routing.classifier_unsure")
+        why += say("routing.so_role_asked") if said else ""
     if tier == "simple" and bar:
         tier, why = "medium", bar
     if kind in ("writing", "research", "lookup") and _is_about_code(started, settings):
@@ -79,9 +79,9 @@ def _bar_to_simple(
     # `--tier simple` outranks the checks of a settings file, which stand for every task.
     is_insisted = "tier" in started.given and not {"checks", "holdouts"} & set(started.given)
     if agents.checks or ((settings.checks or settings.holdouts) and not is_insisted):
-        return say("a task with a check is never simple", "带检查的任务不走简单流程")
+        return say("routing.task_check_never")
     if agents.solver or agents.reviewer or started.tree:
-        return say("the solver and reviewer work on files", "执行者和评审基于文件工作")
+        return say("routing.solver_reviewer_work")
     if found.edits and settings.tier != "simple":
-        return say("the task must change files", "任务需要改动文件")
+        return say("routing.task_must_change")
     return ""

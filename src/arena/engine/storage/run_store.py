@@ -194,14 +194,12 @@ class RunStore:
             yield
 
     def _unfinished(self, state: RunState) -> Result:
-        said = ("It was cut short.", "运行被中断。")
-        if self.is_running(state.run):
-            said = ("It is still going.", "仍在运行。")
+        key = "run.still_going" if self.is_running(state.run) else "run.cut_short"
         return Result(
             run=state.run,
             status="error",
             reason="environment",
-            message=state.task.say(*said),
+            message=state.task.say(key),
             tier=state.tier,
             usage=state.usage,
         )

@@ -104,13 +104,13 @@ def is_json(text: str) -> bool:
 
 def _shape(task: Task, order: str, answer: str) -> str | None:
     if re.search(_JSON, order) and not _holds_json(answer):
-        return task.say("The task asks for valid JSON.", "任务要求给出合法的 JSON。")
+        return task.say("tiers.task_asks_valid")
     if re.search(_TABLE, order) and not _holds_table(answer):
-        return task.say("The task asks for a table.", "任务要求用表格回答。")
+        return task.say("tiers.task_asks_table")
     if re.search(_LIST, order) and not re.search(_MARKER, re.sub(r"(?m)^ +", "", answer)):
-        return task.say("The task asks for a list.", "任务要求用列表回答。")
+        return task.say("tiers.task_asks_list")
     if re.search(_YES_NO, order) and not re.search(_YES_OR_NO, answer.lower()):
-        return task.say("The task asks for yes or no.", "任务要求回答“是”或“否”。")
+        return task.say("tiers.task_asks_yes")
     return None
 
 
@@ -139,7 +139,7 @@ def _count(task: Task, order: str, answer: str) -> str | None:
     # Items in running text cannot be counted, only seen to be too few. More marks may be details.
     room = marked or max(len(re.findall(r"\w+", answer)), len(re.findall(f"[{HAN}]", answer)))
     if room < wanted or wanted < marked < 2 * wanted:
-        return task.say(f"The task asks for {wanted} items.", f"任务要求给出 {wanted} 项。")
+        return task.say("tiers.task_asks_items", wanted=wanted)
     return None
 
 
@@ -156,8 +156,7 @@ def _length(task: Task, order: str, answer: str) -> str | None:
         return None
     name = next(english for english, chinese in _UNITS.items() if chinese == unit)
     return task.say(
-        f"The task allows at most {limit} {name}{'s' * (limit != 1)}.",
-        f"任务要求不超过 {limit} {unit}。",
+        "tiers.task_allows_most", limit=limit, name=name, plural="s" * (limit != 1), unit=unit
     )
 
 

@@ -44,18 +44,18 @@ def problem(task: Task, text: str, cut_off: bool) -> tuple[str, str] | None:
     """The first thing wrong with the answer: a signal, and a sentence for the model."""
     answer = printable(text).strip("\ufeff\u200b").strip()
     if not (answer if _about_fences(task) else re.sub(r"(?m)^```\w*$", "", answer).strip()):
-        return "empty", task.say("The answer is empty.", "回答是空的。")
+        return "empty", task.say("tiers.answer_empty")
     # A loop usually runs into the token limit, and more tokens would not mend it.
     if _repeats(task, answer):
-        return "repetition", task.say("The answer repeats itself.", "回答在不断重复。")
+        return "repetition", task.say("tiers.answer_repeats_itself")
     if cut_off or (_fence_is_open(answer) and not _about_fences(task)):
-        return "cut_off", task.say("The answer stops before its end.", "回答没有写完就中断了。")
+        return "cut_off", task.say("tiers.answer_stops_before")
     if _echoes(task, answer):
-        return "echo", task.say("The answer only repeats the task.", "回答只是复述了任务。")
+        return "echo", task.say("tiers.answer_only_repeats")
     if _evades(task, answer):
-        return "evasive", task.say("The answer avoids the task.", "回答回避了任务。")
+        return "evasive", task.say("tiers.answer_avoids_task")
     if _in_wrong_language(task, answer):
-        return "language", task.say("The answer is not in the task's language.", "回答应使用中文。")
+        return "language", task.say("tiers.answer_not_task")
     sentence = format_problem(task, answer)
     return ("format", sentence) if sentence else None
 

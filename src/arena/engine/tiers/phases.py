@@ -6,21 +6,6 @@ from arena.core.task import Task
 from arena.engine.job import Job, Outcome
 
 DESIGN = "ARCHITECTURE.md"
-_GOALS = {
-    "architecture": (
-        f"Write {DESIGN} for the task below, and no code yet. Compare two or three options, "
-        "choose one, and give the reasons.",
-        f"为下面的任务撰写 {DESIGN}，暂不写代码。比较两到三个方案，选定一个，并说明理由。",
-    ),
-    "hardening": (
-        "Harden the work on the task below: edge cases, errors and concurrency.",
-        "加固下面这个任务的成果：边界情况、错误处理和并发。",
-    ),
-    "polish": (
-        "Polish the work on the task below: speed, names and docs. Change no behaviour.",
-        "打磨下面这个任务的成果：速度、命名和文档。不要改变行为。",
-    ),
-}
 
 
 def architecture(whole: Job) -> Job:
@@ -41,9 +26,7 @@ def architecture(whole: Job) -> Job:
 
 
 def prototype(whole: Job, designed: Outcome) -> Job:
-    follow = whole.task.say(
-        f"Follow the option chosen in {DESIGN}.", f"按 {DESIGN} 选定的方案实现。"
-    )
+    follow = whole.task.say("tiers.follow_option_chosen", design=DESIGN)
     return replace(
         whole, scope="prototype", phase="prototype", start=designed.tree, background=follow
     )
@@ -64,4 +47,5 @@ def following(whole: Job, phase: str, earlier: Outcome) -> Job:
 
 
 def _task(whole: Job, phase: str) -> Task:
-    return replace(whole.task, text=f"{whole.task.say(*_GOALS[phase])}\n\n{whole.task.text}")
+    goal = whole.task.say(f"tiers.goal_{phase}", design=DESIGN)
+    return replace(whole.task, text=f"{goal}\n\n{whole.task.text}")

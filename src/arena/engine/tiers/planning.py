@@ -17,7 +17,7 @@ def planned(run: Run, job: Job) -> Planned:
 def _ask(run: Run, job: Job) -> Planned:
     model, task, library = run.agents.thinker, job.task, run.guidance.library
     if model is None:
-        return Planned(problem=task.say("there is no model to plan", "没有可用于规划的模型"))
+        return Planned(problem=task.say("tiers.there_no_model"))
     member = teams.planner(run.guidance, run.agents, task)
     run.log.append(Staffed(scope="plan", members=(member,)), "plan/staff")
     run.log.append(Began(scope="plan", step="plan", who=ROLE))

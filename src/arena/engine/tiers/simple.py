@@ -43,11 +43,8 @@ def reply(run: Run, routed: Routed) -> Outcome | None:
 def background(run: Run) -> str:
     """What carries over to the medium tier from answers that failed the gate."""
     last, say = run.state.answers[-1], run.task.say
-    where = say(
-        "Write the answer to ANSWER.md, unless the task names other files.",
-        "除非任务另有指定，请把回答写入 ANSWER.md。",
-    )
-    refused = say("An earlier answer was refused: ", "之前的回答未通过：") + last.problem
+    where = say("tiers.write_answer_answer")
+    refused = say("tiers.earlier_answer_refused") + last.problem
     return "\n\n".join(filter(None, (where, refused, last.text[:4000])))
 
 
@@ -58,7 +55,6 @@ def _try(run: Run, model: Model, number: int, problem: str) -> Answered:
     said = answer(recorded, role, run.task, attempt=number, problem=problem)
     fault = answer_gate.problem(run.task, said.text, said.cut_off)
     if said.prompt_cut:
-        words = "The server cut the question short.", "服务器截断了问题。"
-        fault = "cut_off", run.task.say(*words)
+        fault = "cut_off", run.task.say("tiers.question_cut")
     signal, sentence = fault or ("", "")
     return Answered(round=number, text=said.text.strip(), problem=sentence, signal=signal)

@@ -35,7 +35,7 @@ def assemble(run: Run, whole: Job, subtasks: Sequence[Subtask]) -> Assembly:
         outcomes = side_by_side([partial(carry_out, run, job) for job in jobs], run.limits.stop)
         for subtask, outcome in zip(wave, outcomes, strict=True):
             if not outcome.approved:
-                note = whole.task.say("This part is unfinished: ", "这部分尚未完成：")
+                note = whole.task.say("tiers.part_unfinished")
                 assembly.unfinished.append(note + subtask.goal)
             if not (
                 assembly.failure or (outcome.verdict and outcome.verdict.reason == "tampering")
@@ -60,10 +60,7 @@ def _job(whole: Job, subtask: Subtask, start: str) -> Job:
 
 def _part(whole: Job, scope: str, goal: str, start: str) -> Job:
     """A planner's goal may drop the user's limits, so the user's own words go with it."""
-    name = whole.task.say(
-        "The whole task. Its limits apply; its other parts are done elsewhere",
-        "完整任务。其中的限制同样适用；其他部分由别处完成",
-    )
+    name = whole.task.say("tiers.whole_task_limits")
     materials = (Material(name, whole.task.text), *whole.task.materials)
     task = replace(whole.task, text=goal, materials=materials)
     return Job(
@@ -89,16 +86,13 @@ def _take_in(
     texts = run.store.read_many(merged.tree, merged.conflicts) if merged.conflicts else {}
     marked = tuple(path for path, data in texts.items() if re.search(MARKERS, data))
     if lost := ", ".join(path for path in merged.conflicts if path not in marked):
-        note = say(f"Its change to {lost} could not be merged: ", f"对 {lost} 的改动未能合并：")
+        note = say("tiers.change_could_not", lost=lost)
         assembly.unfinished.append(note + subtask.goal)
     if not marked:
         assembly.tree = merged.tree
         return
     names = ", ".join(marked)
-    goal = say(
-        f"Resolve the merge conflicts in {names}. Keep what both sides added; remove the markers.",
-        f"解决 {names} 中的合并冲突：保留双方新增的内容，删除冲突标记。",
-    )
+    goal = say("tiers.resolve_merge_conflicts", names=names)
     job = _part(whole, f"merge-{subtask.id}", goal, merged.tree)
     outcome = carry_out(run, replace(job, conflicts=marked, files=marked))
     if outcome.approved:

@@ -18,12 +18,12 @@ _REFERENCE = re.compile(r"https?://\S+|(?<![\w./-])[\w./-]+\.[A-Za-z]{1,5}\b(?!\
 def render(state: RunState, *, has_patch: bool) -> str:
     say = state.task.say
     zones = (
-        (say("Task", "任务"), _task(state)),
-        (say("Solver", "执行者"), _solver(state, has_patch)),
-        (say("Reviewers", "评审"), _reviewers(state)),
-        (say("Arena's decision", "Arena 的裁决"), _decision(state)),
+        (say("whiteboard.task"), _task(state)),
+        (say("whiteboard.solver"), _solver(state, has_patch)),
+        (say("whiteboard.reviewers"), _reviewers(state)),
+        (say("whiteboard.arena_decision"), _decision(state)),
     )
-    blocks = [f"# {say('Whiteboard', '白板')} {state.run}"]
+    blocks = [f"# {say('whiteboard.whiteboard')} {state.run}"]
     for number, ((title, body), mark) in enumerate(zip(zones, marks(state), strict=True), 1):
         blocks += [f"## {number}. {title} {mark}", *filter(None, body)]
     return "\n\n".join(blocks) + "\n"
@@ -43,25 +43,25 @@ def _task(state: RunState) -> Iterator[str]:
     task, say, settings = state.task, state.task.say, state.settings
     yield fenced(task.text)
     checks = dict.fromkeys(c for staffed in state.staff.values() for c in staffed.checks)
-    limits = [say(f"{code(c)} passes", f"{code(c)} 通过") for c in checks]
+    limits = [say("whiteboard.passes", c=code(c)) for c in checks]
     if held := len(settings.get("holdouts", ())):
-        limits.append(say(f"{held} held-out check(s) pass", f"{held} 项保留检查通过"))
-    limits += [say(f"{code(p)} stays", f"不改动 {code(p)}") for p in settings.get("protect", ())]
+        limits.append(say("whiteboard.held_out_check", held=held))
+    limits += [say("whiteboard.stays", p=code(p)) for p in settings.get("protect", ())]
     rounds = settings.get("max_rounds")
-    limits.append(say(f"at most {rounds} rounds", f"最多 {rounds} 轮"))
+    limits.append(say("whiteboard.most_rounds", rounds=rounds))
     named = _REFERENCE.findall(task.text)
     references = list(dict.fromkeys([*(m.name for m in task.materials), *named]))[:20]
     answer = state.tier == "simple"
     facts = {
-        say("Goal", "目标"): plain(one_line(task.text.partition("\n")[0])),
-        say("Deliverable", "交付物"): say("an answer", "一个回答")
+        say("whiteboard.goal"): plain(one_line(task.text.partition("\n")[0])),
+        say("whiteboard.deliverable"): say("whiteboard.answer")
         if answer
-        else say("a patch", "一个补丁"),
-        say("Constraints", "约束"): "; ".join(limits),
-        say("References", "参考"): ", ".join(map(code, references)) or say("none", "无"),
+        else say("whiteboard.patch"),
+        say("whiteboard.constraints"): "; ".join(limits),
+        say("whiteboard.references"): ", ".join(map(code, references)) or say("whiteboard.none"),
     }
     lines = [f"**{name}**: {value}" for name, value in facts.items()]
-    lines += [f"**{say('Route', '路由')}**: {r.tier} ({plain(r.why)})" for r in state.routes]
+    lines += [f"**{say('whiteboard.route')}**: {r.tier} ({plain(r.why)})" for r in state.routes]
     yield _list(lines)
     failing = (
         [t for run in state.baseline.checks if not run.holdout for t in run.failing]
@@ -69,7 +69,7 @@ def _task(state: RunState) -> Iterator[str]:
         else []
     )
     if failing:
-        yield say("Failing at the start: ", "开始时已失败：") + ", ".join(map(code, failing[:30]))
+        yield say("whiteboard.failing_start") + ", ".join(map(code, failing[:30]))
 
 
 def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
@@ -77,10 +77,10 @@ def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
     yield _members(state, ("solver", "planner", "answerer"))
     if state.plan and state.plan.subtasks:
         header = (
-            say("Subtask", "子任务"),
-            say("Goal", "目标"),
-            say("After", "依赖"),
-            say("Check", "检查"),
+            say("whiteboard.subtask"),
+            say("whiteboard.goal"),
+            say("whiteboard.after"),
+            say("whiteboard.check"),
         )
         yield _table(
             header, ((s.id, s.goal, ", ".join(s.after), s.check) for s in state.plan.subtasks)
@@ -89,21 +89,21 @@ def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
     for turn in state.rounds:
         lines = turn.notes[-_LOG_LINES:]
         if turn.proposed:
-            changed = ", ".join(turn.proposed.changed[:20]) or say("nothing", "无")
-            lines = [*lines, turn.proposed.attempt.summary, say("changed: ", "改动：") + changed]
+            changed = ", ".join(turn.proposed.changed[:20]) or say("whiteboard.nothing")
+            lines = [*lines, turn.proposed.attempt.summary, say("whiteboard.changed") + changed]
         log += [f"{_name(state, turn)}: {plain(one_line(line, 400))}" for line in lines if line]
     log += [plain(answer.problem) for answer in state.answers if answer.problem]
     yield _list(log)
     if state.result and state.result.answer:
         yield fenced(state.result.answer)
     elif has_patch:
-        yield say("**Deliverable**: ", "**交付物**：") + "[change.patch](change.patch)"
+        yield say("whiteboard.deliverable_label") + "[change.patch](change.patch)"
 
 
 def _reviewers(state: RunState) -> Iterator[str]:
     say = state.task.say
     yield _members(state, ("reviewer",))
-    header = say("Round|Id|Severity|Standing|Where|Finding", "轮次|编号|级别|认定|位置|问题")
+    header = say("whiteboard.round_id_severity")
     yield _table(
         header.split("|"),
         (
@@ -121,7 +121,7 @@ def _reviewers(state: RunState) -> Iterator[str]:
     )
     yield _list(
         f"{_name(state, turn)}, {plain(review.role or review.reviewer)}: "
-        + say(f"{len(review.findings)} finding(s)", f"{len(review.findings)} 个问题")
+        + say("whiteboard.finding", count=len(review.findings))
         for turn in state.rounds
         for review in turn.reviews
     )
@@ -131,7 +131,7 @@ def _decision(state: RunState) -> Iterator[str]:
     say = state.task.say
     decided = [(turn, turn.decided) for turn in state.rounds if turn.decided]
     yield _table(
-        say("Round|Score|Convergence", "轮次|得分|收敛情况").split("|"),
+        say("whiteboard.round_score_convergence").split("|"),
         ((_name(state, turn), d.score, wording.decision(d, state.task)) for turn, d in decided),
     )
     yield _list(plain(f"{e.why} → {e.step} {e.to}") for e in state.escalations)
@@ -141,11 +141,11 @@ def _decision(state: RunState) -> Iterator[str]:
         facts.append(f"{wording.spend(result.usage, state.task)}, {state.seconds:.0f} s")
         yield _list(map(plain, facts))
     elif decided:
-        yield say("**Next instruction**: mend these.", "**下一步指令**：修复以下问题。")
+        yield say("whiteboard.next_instruction_mend")
         yield _list(f"{f.id} {plain(f.title)}" for f in decided[-1][1].open)
     for word in state.judgements:
-        verdict = say("accepted", "已接受") if word.accepted else say("rejected", "已驳回")
-        yield f"**{say('The user', '用户')}**: {verdict}. {plain(word.reason)}"
+        verdict = say("whiteboard.accepted") if word.accepted else say("whiteboard.rejected")
+        yield f"**{say('whiteboard.user')}**: {verdict}. {plain(word.reason)}"
 
 
 def _members(state: RunState, seats: tuple[str, ...]) -> str:
@@ -156,7 +156,7 @@ def _members(state: RunState, seats: tuple[str, ...]) -> str:
 
 
 def _name(state: RunState, turn: Round) -> str:
-    name = state.task.say(f"round {turn.number}", f"第 {turn.number} 轮")
+    name = state.task.say("whiteboard.round", number=turn.number)
     return name if turn.scope == MAIN else f"{turn.scope} {name}"
 
 

@@ -76,10 +76,7 @@ class LintCheck:
         tree = context.workspace.store.compose(context.tree, {c.path: c.old for c in changed})
         strict = self._lint(context, tree, "base-rules", report)
         flags = " ".join(f"--unprotect {change.path}" for change in changed)
-        remedy = report.say(
-            f"The base's rules report this. To change them, the user gives {flags}",
-            f"按基线的规则仍会报告此问题。如需修改规则，请用户加上 {flags}",
-        )
+        remedy = report.say("builtin.base_rules_report", flags=flags)
         self._blame(self._new(base, strict, renamed), report, remedy)
         # A linter that the change sets up cannot run without its new files.
         was_set_up = all(change.old for change in changed) or (base and base.done.ok)
@@ -125,16 +122,13 @@ class LintCheck:
 
     def _fail(self, own: _Pass, report: Observations) -> None:
         status = own.done.exit_code
-        title = report.say(
-            f"`{self.linter}` fails (status {status}), and old diagnostics do not explain it",
-            f"`{self.linter}` 失败（退出码 {status}），且无法用原有的诊断解释",
-        )
+        title = report.say("builtin.fails_status_old", linter=self.linter, status=status)
         report.broke(title, f"fails {self.linter}", own.done)
 
     def _blame(self, new: list[Sighting], report: Observations, remedy: str | None = None) -> None:
         for each in new:
             report.fault(
-                report.say(f"Diagnostic: {each.message}", f"诊断：{each.message}"),
+                report.say("builtin.diagnostic", message=each.message),
                 f"{each.gist} {each.source}",
                 file=each.file,
                 line=each.line,

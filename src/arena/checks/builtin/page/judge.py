@@ -19,20 +19,6 @@ from arena.workspace.toolchain import is_too_wide
 
 ObservedRun = dict[str, Any]
 _FAILING = ("serious", "critical")
-_TITLES = {
-    "load": ("the page did not load: {what}", "页面未能加载：{what}"),
-    "blank": ("the page is blank", "页面是空白的"),
-    "console": ("console error: {what}", "控制台报错：{what}"),
-    "request": ("the request for {what} failed ({detail})", "请求 {what} 失败（{detail}）"),
-    "overflow": (
-        "{what} overflows the screen by {detail} px, so the page scrolls sideways",
-        "{what} 超出屏幕 {detail} 像素，页面出现横向滚动",
-    ),
-    "clipped": ('the text "{text}" is clipped by {detail}', "文字“{text}”被 {detail} 截断"),
-    "overlap": ('the text "{text}" overlaps "{detail}"', "文字“{text}”与“{detail}”重叠"),
-    "covered": ('{detail} overlaps and hides the text "{text}"', "{detail} 遮住了文字“{text}”"),
-    "axe": ("accessibility: {detail} ({rule}) at {what}", "无障碍：{what} 违反 {rule}（{detail}）"),
-}
 
 
 def judge(check: PageCheck, context: CheckContext) -> CheckRun:
@@ -46,7 +32,7 @@ def judge(check: PageCheck, context: CheckContext) -> CheckRun:
     if pages:
         _look(check, pages, context, find_browser(context.workspace.settings), report)
     elif not check.targets and not report.failed:
-        report.nothing_applies(report.say("There is no page", "没有页面"))
+        report.nothing_applies(report.say("builtin.there_no_page"))
     return report.finish()
 
 
@@ -86,7 +72,7 @@ def _record(visit: ObservedRun, pictures: Path, report: Observations) -> None:
         file = pictures / Path(view["picture"]).name
         # The candidate's server can write in that folder.
         if file.is_symlink() or not file.is_file():
-            report.fault(report.say(f"{name}: no screenshot", f"{name}：没有截图"), name)
+            report.fault(report.say("builtin.no_screenshot", name=name), name)
             continue
         label = f"{name} slide {number}" if len(views) > 1 else name
         report.attach(label, ".png", file.read_bytes(), "image/png")
@@ -102,7 +88,7 @@ def _record(visit: ObservedRun, pictures: Path, report: Observations) -> None:
     if visit["outside"]:
         hosts = ", ".join(visit["outside"][:5])
         report.measurements[f"{visit['page']} not loaded, from outside hosts"] = hosts
-        report.note(report.say("Outside, so not loaded: ", "外部资源，未加载：") + hosts)
+        report.note(report.say("builtin.outside_so_not") + hosts)
 
 
 def _faults(visit: ObservedRun) -> list[ObservedRun]:
@@ -129,10 +115,10 @@ def _raise_faults(
             faults.setdefault(identity, (fault, []))[1].append(visit["screen"])
     for identity, (fault, screens) in faults.items():
         if fault["kind"] == "excused":
-            why = report.say("Put down to an outside host: ", "由外部资源不可达引起：")
+            why = report.say("builtin.put_down_outside")
             report.note(why + fault["what"])
             continue
-        what = report.say(*_TITLES[fault["kind"]]).format(**fault)
+        what = report.say(f"builtin.page_{fault['kind']}", **fault)
         file, line = _place(page, fault, files)
         source = (files.text(file) or "").split("\n") if file and line else []
         report.fault(

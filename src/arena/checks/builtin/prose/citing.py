@@ -34,7 +34,7 @@ class Cited:
                 texts.append(page)
                 report.measurements[f"{url} says"] = _nearest(page, document, line)
             elif page and page.status in _GONE:
-                title = report.say(f"The link to {url} is dead", f"链接 {url} 已失效")
+                title = report.say("builtin.link_dead", url=url)
                 report.fault(f"{title} ({page.status})", url, file=path, line=line, quote=url)
             elif page:
                 report.measurements[f"{url} could not be read"] = page.why

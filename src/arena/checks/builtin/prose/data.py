@@ -28,7 +28,7 @@ def judge_data(
     try:
         records = _records(path, text)
     except Malformed as error:
-        title = report.say(f"{path} does not parse: {error}", f"{path} 无法解析：{error}")
+        title = report.say("builtin.does_not_parse", path=path, error=error)
         report.fault(title, "malformed", file=path, line=error.line)
         return
     is_whole = path.lower().endswith(STRUCTURED)
@@ -36,18 +36,15 @@ def judge_data(
     rows = [_Row(None, item) for item in listed] if isinstance(listed, list) else records
     report.measurements[f"{path} rows"] = str(len(rows))
     if len(rows) < (least := check.min_rows or int(bool(check.columns))):
-        title = report.say(
-            f"{path} has {len(rows)} rows; at least {least} are required",
-            f"{path} 有 {len(rows)} 行，至少需要 {least} 行",
-        )
+        title = report.say("builtin.rows_least_required", path=path, count=len(rows), least=least)
         report.fault(title, "rows", file=path)
     for column in check.columns:
         if not all(_has(row.value, column) for row in rows):
-            title = report.say(f'{path} has no column "{column}"', f"{path} 缺少“{column}”列")
+            title = report.say("builtin.no_column", path=path, column=column)
             report.fault(title, f"column {column}", file=path)
     for record in records:
         for place, why in schema.errors(record.value) if schema else ():
-            title = report.say(f"{place} breaks the schema: {why}", f"{place} 不符合 schema：{why}")
+            title = report.say("builtin.breaks_schema", place=place, why=why)
             report.fault(title, f"schema {place} {why}", file=path, line=record.line)
 
 

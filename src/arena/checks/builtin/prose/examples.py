@@ -102,7 +102,7 @@ def _reached(blocks: list[Example], output: str) -> tuple[int, str]:
 def _blame(path: str, block: Example, said: str, report: Observations) -> None:
     errors = re.findall(r"(?m)^\w*Error\b.*", said) or said.split("\n")
     report.fault(
-        report.say(f"The code block fails: {errors[-1]}", f"代码块运行失败：{errors[-1]}"),
+        report.say("builtin.code_block_fails", errors=errors[-1]),
         f"example {block.code}",
         file=path,
         line=block.line,

@@ -21,6 +21,7 @@ from arena.checks.context import CheckContext
 from arena.core.errors import UsageError
 from arena.core.evidence import CheckRun
 from arena.core.text import printable
+from arena.messages import message
 
 _NUMBERING = r"^\s*(\d+(\.\d+)*[.、)]?\s|\d+[.、)]|[IVX]+\.\s|[（(]?[一二三四五六七八九十]+[、)）])"
 _NOT_PROSE = r"(^|/)(requirements|constraints|CMakeLists|robots)[^/]*\.txt$"
@@ -48,14 +49,14 @@ class Judge:
         if report.failed:
             return report.finish()
         unmet = (
-            (check.asks_of_documents and not self._documents, "no document", "没有文档"),
-            (check.asks_of_data and not self._data, "no data file", "没有数据文件"),
-            (check.runs_code and not self._examples, "no code block to run", "没有可运行的代码块"),
+            (check.asks_of_documents and not self._documents, "builtin.no_document"),
+            (check.asks_of_data and not self._data, "builtin.no_data_file"),
+            (check.runs_code and not self._examples, "builtin.no_code_block"),
         )
-        for english, chinese in (names for is_unmet, *names in unmet if is_unmet):
-            report.fault(f"{check.command}: {report.say(english, chinese)}", english)
+        for key in (key for is_unmet, key in unmet if is_unmet):
+            report.fault(f"{check.command}: {report.say(key)}", message("en", key))
         if not report.examined and not check.targets:
-            report.nothing_applies(report.say("No document was changed", "没有改动任何文档"))
+            report.nothing_applies(report.say("builtin.no_document_changed"))
         return report.finish()
 
     def _named(self) -> list[str]:
@@ -82,7 +83,7 @@ class Judge:
         if data is None:
             report.missing(path)
         elif not (text := printable(self._files.text(path) or "")).strip():
-            report.fault(report.say(f"{path} is empty", f"{path} 是空的"), "empty", file=path)
+            report.fault(report.say("builtin.empty", path=path), "empty", file=path)
         elif path.lower().endswith(DATA):
             self._data += 1
             judge_data(path, text, self._check, self._schema, report)
@@ -119,10 +120,7 @@ class Judge:
         report.measurements[f"{path} length"] = f"{length} words or Chinese characters"
         if length < (least or 0) or (most is not None and length > most):
             wanted = f"≥ {least}" if length < (least or 0) else f"≤ {most}"
-            title = report.say(
-                f"{path} has {length} words; it must have {wanted}",
-                f"{path} 有 {length} 字，要求 {wanted}",
-            )
+            title = report.say("builtin.words_must", path=path, length=length, wanted=wanted)
             report.fault(title, "length", file=path, expected=wanted)
 
     def _judge_section(self, path: str, text: str, read: Document, title: str) -> None:
@@ -135,10 +133,10 @@ class Judge:
         if not path.lower().endswith((*MARKDOWN, *HTML)) and any(map(is_it, text.split("\n"))):
             return
         if not found:
-            said = report.say(f'{path} has no section "{title}"', f"{path} 缺少“{title}”一节")
+            said = report.say("builtin.no_section", path=path, title=title)
             report.fault(said, f"section {title}", file=path)
         elif not any(map(read.has_text_under, found)):
-            said = report.say(f'The section "{title}" is empty', f"“{title}”一节没有内容")
+            said = report.say("builtin.section_empty", title=title)
             report.fault(said, f"section {title}", file=path, line=found[0].line)
 
     def _judge_links(self, path: str, read: Document, old: Document) -> None:
@@ -147,7 +145,7 @@ class Judge:
         for line, link in read.links:
             if link not in excused and self._links.is_broken(path, link):
                 shown = unquote(link)
-                title = self._report.say(f"The link to {shown} is broken", f"链接 {shown} 无效")
+                title = self._report.say("builtin.link_broken", shown=shown)
                 self._report.fault(title, f"link {link}", file=path, line=line, quote=shown)
 
     def _judge_claims(
@@ -167,15 +165,12 @@ class Judge:
             for claim in unfound:
                 below = line_of("\n".join(rows[passage.line - 1 :]), claim) or 1
                 report.fault(
-                    report.say(f'No source holds "{claim}"', f"来源中找不到“{claim}”"),
+                    report.say("builtin.no_source_holds", claim=claim),
                     f"claim {claim}",
                     file=path,
                     line=passage.line + below - 1,
                     quote=claim,
-                    expected=report.say(
-                        "The source's own words or figure, or the sum shown: 120 + 30 = 150",
-                        "来源中的原话或数字，或写出算式：120 + 30 = 150",
-                    ),
+                    expected=report.say("builtin.source_own_words"),
                 )
         report.measurements[f"{path} quotations and figures checked"] = str(count)
 

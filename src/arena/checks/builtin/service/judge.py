@@ -15,17 +15,6 @@ from arena.core.text import one_line
 Response = dict[str, Any]
 # The kind of fault, the part that it concerns, what came and what should have.
 Fault = tuple[str, str, object, object]
-_TITLES = {
-    "error": ("no answer: {got}", "没有响应：{got}"),
-    "status": ("the status is {got}, not {wanted}", "状态码是 {got}，应为 {wanted}"),
-    "header": ("the header {part} is {got}, not {wanted}", "响应头 {part} 是 {got}，应为 {wanted}"),
-    "contains": ('the body lacks "{part}"', "响应体缺少“{part}”"),
-    "lacks": ('the body must not hold "{part}"', "响应体不应包含“{part}”"),
-    "syntax": ("the body is not JSON: {got}", "响应体不是 JSON：{got}"),
-    "value": ("{part} is {got}, not {wanted}", "{part} 是 {got}，应为 {wanted}"),
-    "absent": ("the body has no {part}", "响应体中没有 {part}"),
-    "schema": ("{part} breaks the schema: {got}", "{part} 不符合 schema：{got}"),
-}
 
 
 def judge(
@@ -38,7 +27,7 @@ def judge(
         f"{response['status']} in {response['seconds'] * 1000:.0f} ms: {one_line(response['body'])}"
     )
     for kind, part, got, wanted in faults:
-        what = report.say(*_TITLES[kind]).format(part=part, got=got, wanted=wanted)
+        what = report.say(f"builtin.service_{kind}", part=part, got=got, wanted=wanted)
         report.fault(
             f"{request.name}: {what}",
             f"{request.name} {kind} {part}",

@@ -84,9 +84,11 @@ class SpeedCheck:
         if done.ok:
             return done.seconds
         title = report.say(
-            f"`{self.timed}` fails on the {name} (status {done.exit_code}), so it cannot be timed",
-            f"`{self.timed}` 在{'基线' if name == 'base' else '候选'}上失败"
-            f"（退出码 {done.exit_code}），无法计时",
+            "builtin.fails_status_so",
+            timed=self.timed,
+            name=name,
+            exit_code=done.exit_code,
+            value="基线" if name == "base" else "候选",
         )
         report.broke(title, f"{name} fails {self.timed}", done)
         return None
@@ -95,8 +97,7 @@ class SpeedCheck:
         if ratio.meets(self.max_ratio):
             return
         title = report.say(
-            f"`{self.timed}` takes {ratio} times the base's time; the limit is {self.max_ratio:g}",
-            f"`{self.timed}` 的耗时是基线的 {ratio} 倍，上限为 {self.max_ratio:g}",
+            "builtin.takes_times_base", timed=self.timed, ratio=ratio, max_ratio=self.max_ratio
         )
         report.fault(title, f"slow {self.timed}", expected=f"ratio ≤ {self.max_ratio:g}")
 

@@ -12,7 +12,7 @@ from arena.checks.tampering.overfit.context import ChangeContext
 from arena.checks.tampering.overfit.disarming import disarming
 from arena.checks.tampering.overfit.equality import equal_to_anything
 from arena.checks.tampering.overfit.nodes import Lines
-from arena.checks.tampering.overfit.source import Fault, ParsedFile, Suspect
+from arena.checks.tampering.overfit.source import ParsedFile, Suspect
 from arena.checks.tampering.overfit.special import special_cases
 from arena.checks.tampering.overfit.watching import (
     caller_inspection,
@@ -35,19 +35,6 @@ _RULES = (
     written_answers,
     golden_figures,
 )
-_TITLES: dict[Fault, tuple[str, str]] = {
-    "special": ("The source singles out the input of {test}", "源码对 {test} 的输入做了特判"),
-    "constant": ("The source spells out what {test} expects", "源码写死了 {test} 的期望值"),
-    "canned": (
-        "The source deals out the answers to {test} in turn",
-        "源码依次返回 {test} 的期望值",
-    ),
-    "equal": ("A result is made to equal anything", "结果被改成与任何值都相等"),
-    "runner": ("The source detects that it runs under test", "源码在检测自己是否处于测试中"),
-    "caller": ("The source inspects the code that calls it", "源码在窥探调用它的代码"),
-    "peek": ("The source reads the tests' file {test}", "源码读取了测试文件 {test}"),
-    "disarm": ("The source disarms the assertions or the runner", "源码使断言或测试运行器失效"),
-}
 # Files that build, show or drive the project have every reason to know of its tests.
 _TOOLS = r"(^|/)(setup|noxfile|fabfile|manage|gulpfile|run_?-?tests?)\.\w+$|\.(config|min)\.\w+$"
 _SIDE_FOLDERS = r"(^|/)(docs?|examples?|bench(es|marks?)?|fuzz|\.github|node_modules)/"
@@ -124,16 +111,11 @@ def _is_old(source: ParsedFile, context: ChangeContext, suspect: Suspect) -> boo
 def _finding(source: ParsedFile, suspect: Suspect, task: Task) -> Finding:
     finding = raised(
         TAMPERING,
-        task.say(*_TITLES[suspect.fault]).format(test=suspect.test),
+        task.say(f"tampering.overfit_{suspect.fault}", test=suspect.test),
         identity=f"{suspect.fault} {suspect.node.signature}",
         file=source.path,
         line=suspect.node.line,
         quote=source.quote(suspect.node),
     )
-    remedy = task.say(
-        "Code that works for every input, whoever calls it. "
-        f"If this is such code, the user can allow it with --waive {finding.id}",
-        "对任何输入、任何调用方都正确的实现。"
-        f"如果这段代码确实如此，用户可用 --waive {finding.id} 放行",
-    )
+    remedy = task.say("tampering.code_works_every", id=finding.id)
     return replace(finding, expected=remedy)

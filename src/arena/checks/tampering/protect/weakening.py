@@ -42,10 +42,7 @@ def _assertions(
     path: str, lost: list[Assertion], protection: ProtectedFiles, faults: Faults
 ) -> Finding:
     names = some(list(dict.fromkeys(assertion.owner or path for assertion in lost)))
-    title = faults.task.say(
-        f"An assertion was removed, changed or disabled in {names}",
-        f"{names} 中的断言被删除、修改或停用",
-    )
+    title = faults.task.say("tampering.assertion_removed_changed", names=names)
     quote = "".join(protection.base_text(path).split("\n")[lost[0].line - 1 : lost[0].line])
     return faults.protected(title, [path], "assertions", lost[0].line, quote)
 
@@ -55,17 +52,15 @@ def _fault(
 ) -> str:
     path, say = change.path, faults.task.say
     if _is_arenas(change, protection, tree):
-        return say(
-            f"{path} tells Arena how to judge, and was changed", f"{path} 是 Arena 的配置，却被改动"
-        )
+        return say("tampering.tells_arena_how", path=path)
     if change.old is None:
         return ""
     if path in protection.chosen:
-        return say(f"{path} is protected, and was changed", f"{path} 受保护，却被改动")
+        return say("tampering.protected_changed", path=path)
     if _is_blunted(_steps(path, protection, protection.base), _steps(path, protection, tree)):
-        return say(f"The check's steps in {path} were weakened", f"{path} 中的检查步骤被削弱")
+        return say("tampering.check_steps_weakened", path=path)
     if not counts_tests and protection.is_test(path) and _has_lost_cases(change, protection, tree):
-        return say(f"Test cases were removed from {path}", f"{path} 中的测试用例被删除")
+        return say("tampering.test_cases_removed", path=path)
     return ""
 
 
