@@ -13,6 +13,7 @@ lacks chromium && debian+=(chromium fonts-noto-cjk)
 lacks npm && debian+=(nodejs npm)
 lacks zsh && debian+=(zsh)
 lacks fish && debian+=(fish)
+lacks rspec && debian+=(ruby ruby-minitest ruby-rspec rake)
 lacks cargo && debian+=(cargo)
 lacks initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && debian+=(postgresql)
 if ((${#debian[@]})); then

@@ -41,7 +41,9 @@ def test_every_call_names_a_message_and_gives_its_fields():
 def test_no_message_is_left_unused():
     named = set(re.findall(r"[\"'](\w+\.\w+)[\"']", TEXT))
     built = re.findall(r"f\"(\w+\.\w+_)\{", TEXT)
-    built += [f"board.{group}_" for group in ("one", "many", *re.findall(r"term\('(\w+)", TEXT))]
+    # The board names a group of terms, or of counts, and is given the member.
+    groups = {"one", "many", *re.findall(r"'(\w+)'", TEXT)}
+    built += [f"board.{group}_" for group in groups]
     assert [key for key in CATALOGUE if key not in named and not key.startswith(tuple(built))] == []
 
 
