@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.agents.diffs import split_diff
 from arena.agents.editing.fences import unwrapped
 from arena.agents.findings import dossier_json, parse_findings
 from arena.agents.oracle import MASK, masked, predicts
@@ -17,6 +16,7 @@ from arena.core.finding import Finding
 from arena.core.protocols import Dossier
 from arena.core.task import Task
 from arena.core.text import estimate_tokens
+from arena.formats.diff import split_diff
 from tests.agents.stage import Folder, Script, says, small
 
 DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"

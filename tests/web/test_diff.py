@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.core.finding import Finding
+from arena.formats.diff import removed_lines
 from arena.web import diff
 from tests.support.project import Repo
 
@@ -76,3 +77,9 @@ def test_a_huge_change_is_cut_and_keeps_its_findings(repo):
     [file] = shown.files
     assert (len(file.lines), file.left_out, shown.added) == (diff.MOST_FILE_LINES, 4001, 5000)
     assert file.findings == [late]
+
+
+def test_removed_lines_are_told_from_headers_that_look_like_them(repo):
+    before = {"q.sql": "-- a/b\n-- /dev/null\nkeep\n", "中.txt": "diff --git a b\n@@ -1 +1 @@\n"}
+    text = change(repo, before, {"q.sql": "keep\n", "中.txt": "new\n"})
+    assert removed_lines(text) == ["-- a/b", "-- /dev/null", "diff --git a b", "@@ -1 +1 @@"]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from arena.agents import asking, prompts
-from arena.agents.diffs import split_diff
 from arena.agents.findings import parse_findings
 from arena.agents.structured import array, choice, nullable, record, string
 from arena.core.chat import Image, Message, Model, Request
@@ -16,6 +15,7 @@ from arena.core.finding import Finding
 from arena.core.protocols import Desk, Dossier
 from arena.core.score import WEIGHTS
 from arena.core.text import estimate_tokens, excerpt, one_line
+from arena.formats.diff import split_diff
 
 TRIES = 3
 MOST_FINDINGS = 8

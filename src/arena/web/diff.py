@@ -1,24 +1,23 @@
-"""Git's diff as rows to show, with each finding under its line."""
+"""Turns a diff into rows to show, with each finding under its line."""
 
-import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
-from typing import Literal
 
 from arena.core.finding import Finding
+from arena.formats.diff import numbered_lines, parse_file, sections
 
 # Beyond these a browser crawls. The patch holds everything.
 MOST_LINES, MOST_FILE_LINES, MOST_FILES, _WIDEST = 4000, 1000, 300, 1000
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_KINDS = {" ": "same", "+": "added", "-": "removed", "@": "hunk"}
 # What would be obeyed or hidden, where a reader of code must see that it is there.
 _UNSEEN = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]"
 
 
 @dataclass
 class Line:
-    kind: Literal["same", "added", "removed", "hunk"]
+    kind: str
     text: str
     old: int | None = None
     new: int | None = None
@@ -57,7 +56,7 @@ class Diff:
 
 
 def annotated(text: str, findings: Iterable[Finding] = ()) -> Diff:
-    every = [_file(part) for part in re.split(r"(?m)^diff --git ", text)[1:]]
+    every = [_file(part) for part in sections(text)[1:]]
     files, room = every[:MOST_FILES], MOST_LINES
     for file in files:
         shown = file.lines[: min(room, MOST_FILE_LINES)]
@@ -67,11 +66,11 @@ def annotated(text: str, findings: Iterable[Finding] = ()) -> Diff:
     added, removed = sum(f.added for f in every), sum(f.removed for f in every)
     diff = Diff(files, len(every) - len(files), added, removed, [])
     for finding in findings:
-        _home(diff, finding).append(finding)
+        _findings_at(diff, finding).append(finding)
     return diff
 
 
-def _home(diff: Diff, finding: Finding) -> list[Finding]:
+def _findings_at(diff: Diff, finding: Finding) -> list[Finding]:
     # A file that became a link stands twice, and its new form last.
     file = next((f for f in reversed(diff.files) if f.path == finding.file), None)
     if file is None:
@@ -84,49 +83,23 @@ def _home(diff: Diff, finding: Finding) -> list[Finding]:
     return lines[0].findings if lines else file.findings
 
 
-def _file(part: str) -> File:
-    header, *hunks = re.split(r"(?m)^(?=@@ -\d)", part)
-    file = _header(header)
-    for hunk in hunks:
-        file.lines += _hunk(hunk)
-    file.added = sum(line.kind == "added" for line in file.lines)
-    file.removed = sum(line.kind == "removed" for line in file.lines)
-    return file
-
-
-def _header(header: str) -> File:
-    names = header.partition("\n")[0]
-    # Unless the file was renamed, the line holds one name twice.
-    file = File(_unquoted(names[len(names) // 2 + 1 :])[2:], binary="\nBinary files " in header)
-    if moved := re.search(r"(?m)^rename from (.*)\nrename to (.*)", header):
-        file.was, file.path, file.change = _unquoted(moved[1]), _unquoted(moved[2]), "renamed"
+def _file(section: str) -> File:
+    header = section.partition("\n@@ ")[0]
+    names = parse_file(header)
+    file = File(_encodable(names.path), binary="\nBinary files " in header)
+    if names.old_path and names.old_path != names.path:
+        file.was, file.change = _encodable(names.old_path), "renamed"
     for sign, change in (("new file", "added"), ("deleted file", "deleted"), ("old mode", "mode")):
         if f"\n{sign} " in header:
             file.change = change
+    for sign, text, old, new in numbered_lines(section):
+        file.lines.append(Line(_KINDS[sign], _visible(text), old, new))
+        file.added, file.removed = file.added + (sign == "+"), file.removed + (sign == "-")
     return file
 
 
-def _unquoted(name: str) -> str:
-    if not re.fullmatch(_QUOTED, name):
-        return name
-    data = codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1")
-    return data.decode(errors="replace")
-
-
-def _hunk(hunk: str) -> list[Line]:
-    head, *rows = hunk.split("\n")
-    old, new = map(int, re.findall(r" [-+](\d+)", head)[:2])
-    lines = [Line("hunk", _visible(head))]
-    for row in rows:
-        sign, text = row[:1], _visible(row[1:])
-        if sign == "+":
-            lines.append(Line("added", text, None, new))
-        elif sign == "-":
-            lines.append(Line("removed", text, old, None))
-        elif sign == " ":
-            lines.append(Line("same", text, old, new))
-        old, new = old + (sign in ("-", " ")), new + (sign in ("+", " "))
-    return lines
+def _encodable(path: str) -> str:
+    return path.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _visible(text: str) -> str:
@@ -140,14 +113,13 @@ def _mark_edits(lines: list[Line]) -> None:
     for olds, news in pairwise(blocks):
         if (olds[0].kind, news[0].kind, len(olds)) == ("removed", "added", len(news)):
             for old, new in zip(olds, news, strict=True):
-                start = _alike(old.text, new.text)
-                tail = _alike(old.text[start:][::-1], new.text[start:][::-1])
+                start = _shared_start(old.text, new.text)
+                tail = _shared_start(old.text[start:][::-1], new.text[start:][::-1])
                 if old.text[:start].strip() or tail > 2:
                     old.edit = (start, len(old.text) - tail)
                     new.edit = (start, len(new.text) - tail)
 
 
-def _alike(one: str, other: str) -> int:
-    """How many characters they begin with in common."""
+def _shared_start(one: str, other: str) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
