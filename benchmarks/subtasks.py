@@ -42,8 +42,8 @@ def measure(folder: Path, chained: bool) -> tuple[float, float]:
         result = arena.run("Write four parts.", path=folder, tier="complex", **via(server))
         whole = time.monotonic() - began
     assert result.status == "approved", result.message
-    with RunStore.open(folder) as archive:
-        times = {event.kind: event.time for event in archive.log("last").events}
+    with RunStore.open(folder) as run_store:
+        times = {event.kind: event.time for event in run_store.log("last").events}
     return times["merged"] - times["planned"], whole
 
 

@@ -107,11 +107,11 @@ def in_arena(bench: Bench, task: Task, folder: Path) -> Answer:
     )
     if result.status == "error" and result.reason != "reviewer":
         raise ProviderError(result.message, "Run the benchmark again to go on")
-    with RunStore.open(folder) as archive:
-        story = RunState(archive.log(result.run).events)
-        trees = [turn.proposed.tree for turn in story.rounds if turn.proposed]
-        trees += [story.concluded.tree] if story.concluded else []
-        store = archive.store(story)
+    with RunStore.open(folder) as run_store:
+        state = RunState(run_store.log(result.run).events)
+        trees = [turn.proposed.tree for turn in state.rounds if turn.proposed]
+        trees += [state.concluded.tree] if state.concluded else []
+        store = run_store.store(state)
         versions = [(store.read(tree, "solution.py") or b"").decode() for tree in trees]
     note = f"{result.reason} after {result.rounds} round(s)"
     return Answer(versions or [""], result.status == "approved", result.usage, note)

@@ -41,6 +41,12 @@ def examples(*languages, page=None):
     return [x for x in fitting if page in (None, x.page)]
 
 
+@cache
+def code_words(page=None):
+    """Collect the words that stand in a page's code, or in any page's."""
+    return set(re.findall(r"[\w-]+", "\n".join(x.text for x in examples(page=page))))
+
+
 def block(page, holding):
     """The first fenced block of a page that holds these words."""
     return next(x.text for x in examples(page=page) if x.language != INLINE and holding in x.text)

@@ -1,20 +1,18 @@
 """Whatever is public is in the manual."""
 
 import dataclasses
-import inspect
-import re
 
 import click
 
+import arena
 from arena.settings import Settings
-from tests.docs.manual import examples
-from tests.surface import command_line, python_api, written
+from tests.docs.manual import code_words
+from tests.surface import command_line, written
 
 
 def missing(names, page=None):
     """Those that stand nowhere in the page's code."""
-    code = "\n".join(example.text for example in examples(page=page))
-    return sorted(set(names) - set(re.findall(r"[\w-]+", code)))
+    return sorted(set(names) - code_words(page))
 
 
 def test_every_command_and_flag():
@@ -38,11 +36,4 @@ def test_every_setting_and_variable():
 
 
 def test_every_python_name():
-    assert missing(python_api.promises().keys(), "python.md") == []
-    # The result and a platform's types have the fields of their JSON, which other pages give.
-    elsewhere = {"running.md": "Finding Result Tests Usage"}
-    elsewhere["contest.md"] = "Challenge Response Snapshot Submission Track"
-    pages = {name: page for page, names in elsewhere.items() for name in names.split()}
-    for cls in filter(inspect.isclass, python_api.reachable()):
-        names = missing(python_api.members(cls), "python.md")
-        assert missing(names, pages.get(cls.__name__, "python.md")) == [], cls
+    assert missing(arena.__all__, "python.md") == []

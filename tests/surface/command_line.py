@@ -38,4 +38,6 @@ def _lines(command):
             elif one in names or one.is_flag:
                 yield name
             else:
-                yield f"{name} VALUE{', repeated' if one.multiple else ''}"
+                yield f"{name} VALUE"
+                if one.multiple:
+                    yield f"{name} VALUE, repeated"

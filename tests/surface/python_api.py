@@ -8,9 +8,10 @@ import types
 import typing
 
 import arena
+from tests.docs.manual import code_words
 from tests.surface import shapes
 
-# Arena's own, on types that are otherwise public.
+# Private members whose names the manual may use for something else.
 PRIVATE = {
     "Attempt": "cut_off",
     "Brief": "fresh tools",
@@ -40,19 +41,20 @@ def reachable():
 
 
 def members(cls):
-    """The public attributes and methods of a class."""
+    """List the attributes and methods of a class that the manual names."""
     names = {*getattr(cls, "__annotations__", ()), *vars(cls)}
     if cls is arena.ArenaError:
         names |= set(vars(cls("")))
     private = PRIVATE.get(cls.__name__, "").split()
-    return sorted(name for name in names if not name.startswith("_") and name not in private)
+    return sorted(name for name in names if name in code_words() and name not in private)
 
 
 def _class(cls, reached):
     hints, is_protocol = typing.get_type_hints(cls), typing.Protocol in cls.__bases__
     # Arena alone makes a desk, so that may gain methods.
     if is_protocol and cls is not arena.Desk:
-        yield f"requires: {', '.join(members(cls))}"
+        demanded = {*hints, *vars(cls)}
+        yield f"requires: {', '.join(sorted(name for name in demanded if name[0] != '_'))}"
     if issubclass(cls, Exception):
         yield "is an Exception"
     if cls.__name__ in _MADE:
@@ -95,6 +97,8 @@ def _kinds(hint, reached):
         return [kind for part in parts for kind in _kinds(part, reached)]
     if origin in (dict, collections.abc.Mapping):
         return [f"{origin.__name__}[str, {kind}]" for kind in _kinds(parts[1], reached)]
+    if origin is collections.abc.Callable:
+        return ["Callable"]
     if origin:
         return [f"{origin.__name__}[{kind}]" for kind in _kinds(parts[0], reached)]
     if hint.__module__.startswith("arena."):

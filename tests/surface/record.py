@@ -22,9 +22,9 @@ from tests.fleet.servers import Postgres, Temporal, program, until
 from tests.support.cast import NO_FINDINGS, company, saying, writing
 from tests.support.project import Repo
 from tests.support.scripted import Scripted, call, error, text
-from tests.surface import keepsake, records, scene
+from tests.surface import fixtures, records, scene
 from tests.surface.calling import ask, inside
-from tests.surface.keepsake import ORIGIN
+from tests.surface.fixtures import ORIGIN
 from tests.surface.scene import CHECK, MENDS, RIGHT, TASK, WRONG
 from tests.web import stage
 
@@ -33,7 +33,7 @@ _KEYS = {"home": "11" * 32, "colleague": "22" * 32}
 
 
 def record(name):
-    assert name not in keepsake.names(), f"The fixture {name} exists, and must stay as it is."
+    assert name not in fixtures.names(), f"The fixture {name} exists, and must stay as it is."
     clear_providers()
     os.environ["GIT_TEMPLATE_DIR"] = ""
     ORIGIN.mkdir()
@@ -48,7 +48,7 @@ def record(name):
             facts["fleet"] = _on_fleet(repo, patch)
         shutil.rmtree(ORIGIN / "colleague")
         _fold_journal()
-        keepsake.pack(name, _plain(runs), facts)
+        fixtures.pack(name, _plain(runs), facts)
     finally:
         shutil.rmtree(ORIGIN)
 
@@ -132,10 +132,10 @@ def _unfinished(repo):
     solver = stage.writes({"double.sh": WRONG}, {"double.sh": RIGHT})
     solver = f'[ "$HOLD" != "$ARENA_ROUND" ] || sleep 600; {solver}'
     words = ("run", TASK, "--check", CHECK, "--solver-cmd", solver, "--reviewer-cmd", NO_FINDINGS)
-    with RunStore.open() as archive, _started(*words, HOLD="2") as process:
+    with RunStore.open() as store, _started(*words, HOLD="2") as process:
 
         def is_held():
-            last = archive.log("last").events[-1]
+            last = store.log("last").events[-1]
             return (last.kind, last.data.get("round")) == ("began", 2) and last.run
 
         killed = until(is_held, "the second round")

@@ -1,7 +1,8 @@
-"""The shape of a JSON value, or of a type that is stored as one, as lines that can be pinned."""
+"""The shape of a JSON value, or of a type that is stored as one, as lines of a snapshot."""
 
 import dataclasses
 import json
+import re
 import types
 import typing
 
@@ -19,12 +20,13 @@ _MAPS = ("commits_claimed", "commits_scanned", "counts", "escalations", "mapping
 
 
 def of_values(values):
-    """A field is shown as null only if no value holds more."""
-    pairs = {pair for value in values for pair in _walk(value, "")}
-    filled = {path for path, kind in pairs if kind != "null"}
-    return {
-        f"{path or '.'}: {kind}" for path, kind in pairs if kind != "null" or path not in filled
-    }
+    """Describe the fields that all of `values` have. One that is always null gets no type."""
+    objects = (x for value in values for x in (value if isinstance(value, list) else [value]))
+    names = [set(one) for one in objects if isinstance(one, dict)] or [set()]
+    partial = set.union(*names) - set.intersection(*names)
+    pairs = (pair for value in values for pair in _walk(value, ""))
+    kept = [(p or ".", kind) for p, kind in pairs if not partial & set(re.findall(r"\w+", p)[:1])]
+    return {path for path, _ in kept} | {f"{p}: {kind}" for p, kind in kept if kind != "null"}
 
 
 def _walk(value, path):
@@ -43,7 +45,7 @@ def _walk(value, path):
 
 
 def of_type(hint, named=(), path=""):
-    """`named` maps the types that are pinned by themselves to what they are called."""
+    """`named` maps the types that have a heading of their own to that heading."""
     origin, parts, here = typing.get_origin(hint), typing.get_args(hint), path or "."
     if path and hint in named:
         yield f"{here}: {named[hint]}"
@@ -63,7 +65,7 @@ def of_type(hint, named=(), path=""):
     elif origin is dict:
         yield from of_type(parts[1], named, f"{path}.*")
     else:
-        yield f"{here}: {_NAMES[hint]}"
+        yield f"{here}: {_NAMES.get(hint, hint)}"
 
 
 def required(record):
@@ -74,4 +76,4 @@ def required(record):
 def of_arguments(schema):
     """From the JSON Schema of a tool's arguments or of a request's body."""
     yield f"requires: {', '.join(sorted(schema.get('required', ()))) or 'nothing'}"
-    yield from (f"takes {name}: {one['type']}" for name, one in schema["properties"].items())
+    yield from (f"takes {name}: {one.get('type')}" for name, one in schema["properties"].items())

@@ -20,15 +20,15 @@ from tests.fleet.servers import Postgres
 from tests.support.cast import NO_FINDINGS, seats
 from tests.support.project import Repo
 from tests.support.scripted import Scripted
-from tests.surface import keepsake, records, scene
+from tests.surface import fixtures, records, scene
 from tests.surface.calling import ask, inside, say
 
 _EXIT = {"approved": 0, "answered": 0, "rejected": 1, "error": 3}
 
 
-@pytest.fixture(params=keepsake.names())
+@pytest.fixture(params=fixtures.names())
 def old(request, tmp_path):
-    manifest = keepsake.unpack(request.param, tmp_path)
+    manifest = fixtures.unpack(request.param, tmp_path)
     with inside(tmp_path):
         repo = Repo(tmp_path / "project", git=False)
         yield SimpleNamespace(**manifest, folder=tmp_path, repo=repo)
@@ -44,8 +44,8 @@ def within(now, then):
 
 
 def events(run=None):
-    with RunStore.open() as archive:
-        journal = archive.journal
+    with RunStore.open() as store:
+        journal = store.journal
         return [e for one in ([run] if run else journal.chains()) for e in journal.log(one).events]
 
 
@@ -57,6 +57,7 @@ def assert_read_whole(stored):
 
 
 def test_every_event_is_read_whole(old):
+    """The first fixture holds 44 kinds. A kind added later need not be in any fixture."""
     assert len(assert_read_whole(events())) >= 44
 
 
@@ -78,8 +79,8 @@ def test_each_run_can_be_shown_as_text_and_as_a_page(old):
 
 
 def test_an_edit_still_fails_the_audit(old):
-    with RunStore.open() as archive:
-        archive.journal.database.query("UPDATE events SET data = replace(data, 'twice', 'thrice')")
+    with RunStore.open() as store:
+        store.journal.database.query("UPDATE events SET data = replace(data, 'twice', 'thrice')")
     assert "was edited" in say("audit", old.runs["mended"], status=1)
 
 
@@ -193,7 +194,7 @@ def test_a_file_from_a_newer_arena_is_refused(old, name, module):
 
 
 def test_todays_formats_have_a_fixture():
-    stored = [json.loads(f.read_bytes()) for f in keepsake.STORED.glob(f"*/{keepsake.MANIFEST}")]
+    stored = [json.loads(f.read_bytes()) for f in fixtures.STORED.glob(f"*/{fixtures.MANIFEST}")]
     remedy = "A format has risen: add a fixture with `python -m tests.surface.record NAME`"
     assert records.formats() in [manifest["formats"] for manifest in stored], remedy
 
@@ -202,4 +203,4 @@ def test_a_fixture_names_no_other_path_than_its_own(old):
     files = (file for file in old.folder.rglob("*") if file.is_file())
     data = b"".join(file.read_bytes().replace(bytes(old.folder), b"x") for file in files)
     paths = set(re.findall(rb"(?<![\w/])/(?:home|opt|root|tmp|usr|work)/[a-z]+", data))
-    assert paths == {bytes(keepsake.ORIGIN)}
+    assert paths == {bytes(fixtures.ORIGIN)}

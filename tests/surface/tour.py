@@ -1,4 +1,4 @@
-"""All the JSON that Arena gives out, gathered by using it on the first fixture's project."""
+"""Gathers the JSON of the commands, routes and tools, by using them on the first fixture."""
 
 import asyncio
 import contextlib
@@ -28,7 +28,7 @@ from arena.mcp.terms import Terms
 from arena.trace.records import Location
 from tests.support.cast import NO_FINDINGS
 from tests.support.project import Repo
-from tests.surface import command_line, keepsake, scene, shapes
+from tests.surface import fixtures, scene, shapes
 from tests.surface.calling import ask, inside, say
 from tests.surface.scene import CHECK, MENDS, TASK
 from tests.web import stage
@@ -37,25 +37,20 @@ from tests.web import stage
 class Tour:
     def __init__(self, folder):
         self.folder, self.repo = folder, Repo(folder / "project", git=False)
-        self.runs = keepsake.unpack("1", folder)["runs"]
-        self.paths = dict(command_line.commands())
-        self.values, self.givers = defaultdict(list), defaultdict(set)
-        self.used, self.routes, self.tools, self.columns = set(), {}, {}, {}
+        self.runs = fixtures.unpack("1", folder)["runs"]
+        self.values = defaultdict(list)
+        self.routes, self.tools, self.columns = {}, {}, {}
 
-    def note(self, shape, giver, value):
+    def note(self, shape, value):
         self.values[shape].append(value)
-        self.givers[shape].add(f"given by {giver}")
         return value
 
     def ask(self, shape, *words, status=0, apart=None):
         """`apart` names a field that this command adds to a shape which it shares."""
-        starts = (" ".join(map(str, ("arena", *words[:n]))) for n in (3, 2, 1))
-        self.used.add(path := next(start for start in starts if start in self.paths))
-        giver = " ".join([path, *(word for word in words if word in ("--dry-run", "--redo"))])
         value = ask(*words, status=status)
         if apart:
-            self.note(f"{shape}, and beside it", giver, {apart: value.pop(apart)})
-        return self.note(shape, giver, value)
+            self.note(f"{shape}, and beside it", {apart: value.pop(apart)})
+        return self.note(shape, value)
 
 
 @cache
@@ -70,7 +65,7 @@ def take():
             _http(tour, board)
             asyncio.run(_mcp(tour))
             _feedback(tour)
-            board.archive.journal.database.query("UPDATE events SET time = 0 WHERE seq = 2")
+            board.run_store.journal.database.query("UPDATE events SET time = 0 WHERE seq = 2")
             tour.ask("an audit", "audit", tour.runs["mended"], status=1)
             _platform(tour, patch)
     return tour
@@ -89,18 +84,18 @@ def _runs(tour):
     told = tour.folder / "told.json"
     reviewer = ("--reviewer-cmd", f"cat > {told}; {NO_FINDINGS}", "--file", "tasks.txt")
     run = tour.ask("a result", "run", TASK, "--check", CHECK, *MENDS[:2], *reviewer)["run"]
-    tour.note("a dossier", "stdin of --reviewer-cmd", json.loads(told.read_text()))
+    tour.note("a dossier", json.loads(told.read_text()))
     tour.ask("a landing", "apply", run)
     receipt = tour.ask("a result", "verify", "--check", CHECK)["receipt"]
     tour.ask("a receipt's check", "receipt", "check", receipt)
-    # Its verdict is pinned among the stored records.
+    # Its verdict is among the stored records.
     signed = json.loads(Path(receipt).read_text())
-    tour.note("a receipt", "receipt.json", signed | {"verdict": {}})
+    tour.note("a receipt", signed | {"verdict": {}})
     for files in ({}, {"double.sh": scene.WRONG}):
         tour.repo.write(files)
         call = json.dumps({"session_id": str(files), "cwd": str(tour.repo.path)})
         reply = json.loads(CliRunner().invoke(command, ["hook", "--check", CHECK], call).stdout)
-        tour.note(f"the hook's {'block' if files else 'note'}", "arena hook", reply)
+        tour.note(f"the hook's {'block' if files else 'note'}", reply)
     tour.repo.write({"double.sh": scene.FAULTY})
     mend = "sed -i 's|total // per_page|-(-total // per_page)|' paging.py"
     tour.ask("a result", "demo", "--solver-cmd", mend, "--reviewer-cmd", NO_FINDINGS)
@@ -165,22 +160,22 @@ def _contest(tour, board, patch):
     ask("a contest", "play", "--workers", 1, apart="ending")
     as_member = {"Authorization": f"Bearer {token}"}
     seen = board.stranger.get("/team/progress", headers=as_member).json()
-    tour.note("a team's progress", "GET /team/progress", seen)
+    tour.note("a team's progress", seen)
     feed = board.stranger.post("/team/exchange", json={}, headers=as_member).json()
-    tour.note("a team's feed", "POST /team/exchange", feed)
+    tour.note("a team's feed", feed)
     ask("a removal", "member", "remove", "ash")
 
 
 @contextlib.contextmanager
 def _failing_worker():
     """It holds a lease for the length of the block, and then leaves its work for review."""
-    desk = Session.open()
-    lease = leases.take(desk.contest, None, "elm", leases.LeaseTerms())
+    session = Session.open()
+    lease = leases.take(session.contest, None, "elm", leases.LeaseTerms())
     yield
     faults = (Found(problem="The model failed."),)
     traced = Traced(lease=lease.id, fix=lease.commits[0], faults=faults, proposals=1)
-    desk.contest.record(lambda _: traced)
-    desk.journal.close()
+    session.contest.record(lambda _: traced)
+    session.journal.close()
 
 
 def _platform(tour, patch):
@@ -198,7 +193,7 @@ def _platform(tour, patch):
     sent = tour.ask("a submission", "contest", "submit", found, status=3)["attempt"]
     tour.ask("an attempt", "contest", "resolve", sent["id"], "wrong")
     for request in map(json.loads, (folder / "requests").read_text().splitlines()):
-        tour.note(f"a platform's {request['action']}", "stdin of contest's --command", request)
+        tour.note(f"a platform's {request['action']}", request)
 
 
 def _http(tour, board):
@@ -207,11 +202,11 @@ def _http(tour, board):
         for method, operation in methods.items():
             tour.routes[f"{method.upper()} {path}"] = set(_operation(operation, document))
     run = f"/api/runs/{tour.runs['tools']}"
-    tour.note("a list of runs", "GET /api/runs", client.get("/api/runs").json())
-    tour.note("a result", "GET /api/runs/{run}", client.get(run).json())
+    tour.note("a list of runs", client.get("/api/runs").json())
+    tour.note("a result", client.get(run).json())
     taught = client.post(f"{run}/reject", json={"reason": "Quote each variable."}).json()
-    tour.note("a rejection", "POST /api/runs/{run}/reject", taught)
-    tour.note("an HTTP error", "any route", client.get("/api/runs/nothing").json())
+    tour.note("a rejection", taught)
+    tour.note("an HTTP error", client.get("/api/runs/nothing").json())
 
 
 def _operation(operation, document):
@@ -220,8 +215,8 @@ def _operation(operation, document):
     yield f"requires: {', '.join(one['name'] for one in given if one['required']) or 'nothing'}"
     yield from (f"takes {one['name']} in the {one['in']}" for one in given)
     yield from (f"answers {code}" for code in operation["responses"] if code.startswith("2"))
-    if body := operation.get("requestBody"):
-        name = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
+    if name := body.get("schema", {}).get("$ref", "").rpartition("/")[2]:
         schema = document["components"]["schemas"][name]
         yield from (f"its body {line}" for line in shapes.of_arguments(schema))
 
@@ -235,10 +230,8 @@ async def _mcp(tour):
             assert not reply.is_error, reply.content
             value = reply.structured_content
             if "diff" in arguments:
-                tour.note(
-                    f"{shape}, and beside it the diff", "MCP show", {"diff": value.pop("diff")}
-                )
-            return tour.note(shape, f"MCP {tool}", value)
+                tour.note(f"{shape}, and beside it the diff", {"diff": value.pop("diff")})
+            return tour.note(shape, value)
 
         for tool in (await client.list_tools()).tools:
             tour.tools[tool.name] = set(shapes.of_arguments(tool.input_schema))
@@ -263,9 +256,7 @@ def _feedback(tour):
 
 def outputs():
     tour = take()
-    found = {
-        name: shapes.of_values(values) | tour.givers[name] for name, values in tour.values.items()
-    }
+    found = {name: shapes.of_values(values) for name, values in tour.values.items()}
     # Only a browser would give it one.
     found["a dossier"] |= set(shapes.of_type(Artifact, path=".evidence.pictures[]"))
     for giver, table in tour.columns.items():
@@ -284,7 +275,7 @@ def _read():
 
 
 def _words():
-    """Those that the Python API and the stored records do not pin already."""
+    """Those that the Python API and the stored records do not hold already."""
     words = {
         "a receipt's state": receipts.State,
         "a state in doctor": typing.get_type_hints(doctor.Item)["state"],

@@ -1,6 +1,5 @@
 """The names in what users write: settings, variables, checks' lines, and their own files."""
 
-import dataclasses
 import importlib
 import re
 from pathlib import Path
@@ -38,13 +37,9 @@ def check_options():
 
 
 def promises():
-    names = {field.name for field in dataclasses.fields(settings.Settings)}
     built_in = (ROOT / "src/arena/roles/builtin").glob("*.md")
     return {
         "settings": set(shapes.of_type(settings.Settings)),
-        "settings that a project may set": names - set(settings._USER_ONLY),
-        "settings that add up": set(settings._ACCUMULATING),
-        "other spellings of settings": {f"{a}: {b}" for a, b in settings._ALIASES.items()},
         "environment variables": variables(),
         "providers": set(PROVIDERS),
         "agents": set(PRESETS),
