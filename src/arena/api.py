@@ -34,7 +34,7 @@ def run(
     `solver` and `reviewer` are your own objects, or the names of roles. Any other keyword is a
     setting. Bad input raises `ArenaError`; a run that cannot be judged has the status "error".
     """
-    flags, objects = _sorted_out(settings, checks, solver, reviewer)
+    flags, objects = _split_arguments(settings, checks, solver, reviewer)
     asked = _task(task, files)
     with RunStore.open(Path(path), create=True) as run_store:
         result = execute(run_store, Intake(run_store, flags, objects).run(asked), objects=objects)
@@ -54,7 +54,7 @@ def verify(
     **settings: Any,
 ) -> Result:
     """Judge the working tree at `path` against the revision `base`, by default HEAD."""
-    flags, objects = _sorted_out(settings, checks, None, reviewer)
+    flags, objects = _split_arguments(settings, checks, None, reviewer)
     asked = _task(task, files)
     with RunStore.open(Path(path), create=True) as run_store:
         recorded = Intake(run_store, flags, objects).verify(asked, base)
@@ -67,13 +67,13 @@ def _task(text: str, files: Iterable[StrPath]) -> Task:
     return Task.of(text, attach(map(Path, paths)))
 
 
-def _sorted_out(
+def _split_arguments(
     settings: Mapping[str, Any],
     checks: Sequence[str | Check],
     solver: Solver | str | None,
     reviewer: Reviewer | str | None,
 ) -> tuple[dict[str, Any], Objects]:
-    """Text is a setting, which the journal can keep; anything else is an object."""
+    """Split arguments into settings, which the journal can store, and Python objects."""
     refuse_connections(settings)
     given = [checks] if isinstance(checks, str) else checks
     flags = {"checks": tuple(check for check in given if isinstance(check, str)), **settings}

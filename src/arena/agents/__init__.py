@@ -1,1 +1,1 @@
-"""Everything that talks to a model or to an outside agent."""
+"""Talks to models and to external agents."""

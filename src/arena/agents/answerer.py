@@ -1,4 +1,4 @@
-"""The simple tier's one call."""
+"""Answers a task of the simple tier in one model call."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from arena.core.text import without_thoughts
 
 
 def answer(model: Model, role: str, task: Task, *, attempt: int, problem: str) -> Reply:
-    """`problem` is what the gate said of the last try, and is empty on the first."""
+    """Ask for an answer. `problem` is the gate's objection to the last try, if there was one."""
     attached = [prompts.MATERIAL.format(name=m.name, text=m.text) for m in task.materials]
     retry = prompts.RETRY_ANSWER.format(problem=problem) if problem else ""
     question = Message("user", asking.paragraphs(*attached, task.text, retry))

@@ -1,4 +1,4 @@
-"""What every agent's request has in common: its opening, its room, its sampling."""
+"""Builds the parts that all agents' requests share: opening, token budget and temperature."""
 
 from arena.agents import prompts
 from arena.core.chat import Message, Model
@@ -14,12 +14,12 @@ def is_small(model: Model) -> bool:
 
 
 def reply_limit(model: Model, small: int, capable: int = 16_000) -> int:
-    """A capable model's limit must also hold the reasoning that it does first."""
+    """Choose a reply's token limit. A capable model's must also hold its reasoning."""
     return min(small if is_small(model) else capable, model.abilities.context_tokens // 3)
 
 
 def room(model: Model, reply: int) -> int:
-    """Estimated tokens that a prompt may have. Code runs a third above the estimate."""
+    """Estimate the tokens that a prompt may have. Code runs a third above the estimate."""
     return (model.abilities.context_tokens - reply) * 7 // 10
 
 
@@ -48,7 +48,7 @@ def _opening(role: str) -> str:
 
 
 def materials(task: Task, tokens: int) -> list[str]:
-    """The attached texts. Short ones stay whole, and the long ones share the room left."""
+    """Render the attached texts. Short ones stay whole, and long ones share the room left."""
     shown = {}
     by_size = sorted(enumerate(task.materials), key=lambda pair: len(pair[1].text))
     for done, (place, material) in enumerate(by_size):
@@ -63,7 +63,7 @@ def language(task: Task) -> str:
 
 
 def temperature(retries: int) -> float:
-    """The likeliest reply first; after it, ever more varied ones."""
+    """Choose a temperature: zero on the first try, and higher with each retry."""
     return 0.0 if retries <= 0 else min(1.0, round(0.6 + 0.1 * retries, 1))
 
 

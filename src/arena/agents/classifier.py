@@ -1,4 +1,4 @@
-"""A model's word on a task's tier, for when the trained classifier is unsure."""
+"""Asks a model for a task's tier when the trained classifier is unsure."""
 
 from collections.abc import Sequence
 from typing import cast, get_args
@@ -10,7 +10,7 @@ from arena.core.task import Task, Tier
 
 
 def classify(model: Model, role: str, task: Task, kinds: Sequence[str]) -> tuple[Tier, str] | None:
-    """The tier and the kind, or None if the reply does not give both."""
+    """Ask for the tier and the kind. Return None if the reply does not give both."""
     limit = asking.reply_limit(model, small=48, capable=4000)
     text = asking.fit(task.text, 400 if asking.is_small(model) else asking.room(model, limit) // 2)
     messages = (

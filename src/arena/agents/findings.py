@@ -1,4 +1,4 @@
-"""What goes to a reviewer and what comes back, as JSON."""
+"""Converts a reviewer's input to JSON, and parses its findings."""
 
 import re
 from typing import Any, cast
@@ -64,7 +64,7 @@ def _finding(item: object, number: int) -> Finding:
 
 
 def dossier_json(dossier: Dossier) -> dict[str, Any]:
-    """What a command reviewer reads on stdin."""
+    """Build the JSON that a command reviewer reads on stdin."""
     return {
         "task": dossier.task.text,
         "diff": dossier.diff,

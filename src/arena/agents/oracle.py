@@ -1,4 +1,4 @@
-"""A second source for a probe's expected value: a call that sees the task and not the code."""
+"""Confirms a probe's expected value with a model call that sees the task and not the code."""
 
 import ast
 import json
@@ -17,7 +17,7 @@ _LEAD_IN = r"(?s).*(?:==|\breturns?\b|\bshould be\b|返回|应为)\s*"
 
 
 def predicts(model: Model, task: Task, finding: Finding) -> bool:
-    """Whether the model, told only the task, gives the value that the probe expects."""
+    """Tell whether the model, given only the task, predicts the value that the probe expects."""
     expected = (finding.expected or "").strip()
     probe = finding.probe or ""
     # "add(1, 1) == 2" and "it returns 2" both expect 2.
@@ -44,7 +44,7 @@ def predicts(model: Model, task: Task, finding: Finding) -> bool:
 
 
 def masked(probe: str, expected: str) -> str:
-    """The probe with the expected value hidden; empty if the value is not in it."""
+    """Hide the expected value in a probe. Return an empty string if it is not there."""
     bare = expected.strip("`\"'")
     if not bare.strip():
         return ""

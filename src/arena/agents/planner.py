@@ -58,7 +58,7 @@ def plan(
 
 
 def parse_plan(text: str, roles: Sequence[str]) -> Planned:
-    """Raise ValueError with the fault, in words that the planner can act on."""
+    """Parse a plan, or raise ValueError in words that the planner can act on."""
     found = last_object(text, "subtasks")
     if found is None or not isinstance(found["subtasks"], list):
         raise ValueError('there is no well-formed {"subtasks": [...]} object')

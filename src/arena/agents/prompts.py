@@ -1,4 +1,4 @@
-"""Every word that the agents say to a model. Fields in braces are filled with `str.format`."""
+"""Holds the prompts that agents send to a model. Fields in braces are filled with `str.format`."""
 
 LANGUAGES = {"en": "English", "zh": "Chinese (中文)"}
 

@@ -1,4 +1,4 @@
-"""The built-in solver, in the form that its model can manage."""
+"""Chooses the form of the built-in solver that its model can manage."""
 
 from arena.agents.small.oneshot import solve_small
 from arena.agents.toolloop.loop import ToolLoop

@@ -1,4 +1,4 @@
-"""JSON in a model's reply, and the schemas that ask for it."""
+"""Finds JSON in a model's reply, and builds the schemas that ask for it."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _MAX_FAILURES = 2000
 
 
 def objects(text: str) -> Iterator[tuple[dict[str, Any], int, int]]:
-    """Each well-formed object among other text, with its start and end."""
+    """Find each well-formed JSON object among other text, with its start and end."""
     decoder = json.JSONDecoder(strict=False)
     position = failures = 0
     while failures < _MAX_FAILURES and (match := _OPENING.search(text, position)):
@@ -31,7 +31,7 @@ def last_object(text: str, key: str) -> dict[str, Any] | None:
 
 
 def as_text(value: object) -> str:
-    """Any JSON value as text that can be stored: JSON can spell half a surrogate pair."""
+    """Turn a JSON value into text that can be stored: JSON can spell half a surrogate pair."""
     if value is None:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""A model's view of a rejection: who should have caught it, and a check that would have."""
+"""Asks a model who should have caught a rejected fault, and for a check that would have."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""Parse, call, show. No decisions."""
+"""Parses the command line, calls the engine and shows results. It decides nothing."""

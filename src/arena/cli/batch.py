@@ -97,7 +97,7 @@ def _read(file: str) -> tuple[str, bytes]:
 
 
 def _identity(run_store: RunStore, file: str, data: bytes) -> str:
-    """A file is known by its path, so that it can be edited between tries. A pipe has none."""
+    """Identify a batch by its path, so that it can be edited between tries; a pipe by its hash."""
     if file == "-" or not Path(file).is_file():
         return hashlib.sha256(data).hexdigest()
     return os.path.relpath(Path(file).resolve(), run_store.project.root)
@@ -121,7 +121,7 @@ def _list(rows: Sequence[Row], as_json: bool) -> int:
 
 @contextlib.contextmanager
 def _progress(lines: Sequence[RowResult]) -> Iterator[Callable[[RowResult], None]]:
-    """A line for each task that ends and, on a terminal, a bar under them."""
+    """Print a line for each task that ends and, on a terminal, a bar under them."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
     from rich.text import Text

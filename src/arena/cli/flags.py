@@ -1,4 +1,4 @@
-"""The flags that mirror settings. Each is named as its field in `Settings`; unset, it is None."""
+"""Declares the flags that mirror settings. Each is named as its field, and is None if unset."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

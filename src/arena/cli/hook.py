@@ -92,7 +92,7 @@ def _file(local: bool) -> Path:
 
 
 def _words(command: click.Command, given: Mapping[str, Any]) -> Iterator[str]:
-    """The flags again, as they would be typed."""
+    """Turn parsed flags back into command-line words."""
     for option in command.params:
         value = given.get(option.name or "")
         if isinstance(value, bool):

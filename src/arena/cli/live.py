@@ -1,4 +1,4 @@
-"""A run as it goes, on stderr: plain lines, and on a terminal a status line under them."""
+"""Shows a run's progress on stderr: plain lines, and on a terminal a status line under them."""
 
 import contextlib
 import sys

@@ -1,4 +1,4 @@
-"""Results go to stdout and everything else to stderr. No text can drive the terminal."""
+"""Prints results to stdout and all else to stderr, so that no text can drive the terminal."""
 
 import json
 import sys
@@ -28,7 +28,7 @@ def say_json(value: object) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns of plain text, wide characters counted as two."""
+    """Print aligned columns of plain text, counting wide characters as two."""
     from rich.cells import cell_len
 
     lines = [list(header), *([one_line(str(cell)) for cell in row] for row in rows)]
@@ -39,7 +39,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def read_task(argument: str) -> str:
-    """`-` stands for stdin, which is otherwise never read."""
+    """Return the task's text. `-` stands for stdin, which is otherwise never read."""
     if argument != "-":
         return argument.encode(errors="replace").decode()
     # Four bytes to a character at most; one more lets the task's own limit speak.

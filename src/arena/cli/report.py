@@ -1,4 +1,4 @@
-"""A result for a person: the verdict, the evidence, the diff, and the next command to type."""
+"""Shows a result to a person: the verdict, the evidence, the diff, and the next command."""
 
 from collections.abc import Iterator
 
@@ -80,7 +80,7 @@ def _diff(diff: str, patch: str) -> None:
 
 
 def _totals(result: Result, state: RunState) -> str:
-    rounds = state.task.say("terminal.round_label", rounds=result.rounds)
+    rounds = state.task.say("terminal.round_count", rounds=result.rounds)
     return f"{rounds}, {wording.spend(result.usage, state.task)}, {state.seconds:.0f} s"
 
 
@@ -89,7 +89,7 @@ def _next(result: Result, state: RunState) -> str:
     if result.status == "error":
         return say("terminal.next") + f"arena resume {result.run}"
     if result.status == "rejected":
-        return say("terminal.whole_story") + str(result.whiteboard)
+        return say("terminal.full_record") + str(result.whiteboard)
     if state.started.command == "verify":
         return say("terminal.receipt") + str(result.receipt)
     return say("terminal.next") + f"arena apply {result.run}"

@@ -1,4 +1,4 @@
-"""Trying a lesson's check on past work, before it is let into the gate."""
+"""Tries a lesson's check on past work before it joins the gate."""
 
 import re
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class Admission:
         return Showing(baseline.checks[0], examination.checks[0])
 
     def built_in(self, reason: str, verdict: Concluded) -> str | None:
-        """A built-in check that the rejected run falls short of: it fails, or was not made."""
+        """Find a built-in check that fits the reason, and that the run fails or never ran."""
         changes = self.run.store.changes(verdict.base, verdict.tree) if verdict.base else ()
         asked = next((check for cue, check in _BUILT_IN if re.search(cue, reason, re.I)), None)
         if not asked or not any(change.path.lower().endswith(_PAGES) for change in changes):
@@ -78,7 +78,7 @@ class Admission:
         return snapshot(self.run.store)
 
     def _with_scripts(self, command: str, tree: str) -> str:
-        """A script written for the lesson is not in old trees, and its absence shows nothing."""
+        """Add the lesson's new scripts to an old tree, so that their absence is no failure."""
         store, folder = self.run.store, self.run.project.folder
         words = (word.removeprefix("./") for word in re.findall(r"[^\s'\";&|<>():]+", command))
         paths = [f"{folder}/{word}" if folder else word for word in words]

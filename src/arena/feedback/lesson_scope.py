@@ -1,4 +1,4 @@
-"""Where a new lesson applies, and whether an earlier one takes it in."""
+"""Decides where a new lesson applies, and whether it merges with an earlier one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ _MOST_GLOBS = 20
 def drawn_from(
     past: Run, verdict: Concluded, reason: str, reviewer: str, check: str | None, is_general: bool
 ) -> Lesson:
-    """A check that failed before the work too is about these files, and must not block others."""
+    """Draft a lesson. A check that also failed before the work is tied to the changed files."""
     changes = past.store.changes(verdict.base, verdict.tree) if verdict.base else ()
     globs = [_kin(c.path) if is_general else _exactly(c.path) for c in changes]
     if check and check.startswith("@page"):
@@ -33,7 +33,7 @@ def drawn_from(
 
 
 def fit_in(known: Sequence[Lesson], new: Lesson) -> tuple[Lesson, bool]:
-    """The lesson to write, and whether it is an earlier one that has been widened."""
+    """Return the lesson to write, and whether it is an earlier one that has been widened."""
     old = near_duplicate([lesson for lesson in known if _can_merge(lesson, new)], new.text)
     if old is None:
         if any(lesson.id == new.id for lesson in known):
@@ -45,7 +45,7 @@ def fit_in(known: Sequence[Lesson], new: Lesson) -> tuple[Lesson, bool]:
 
 
 def _can_merge(old: Lesson, new: Lesson) -> bool:
-    """Merging must not drop a check, or carry one beyond the files that it is tied to."""
+    """Allow a merge only if it drops no check, and carries none beyond its own files."""
     if old.check == new.check:
         return True
     checked = old if old.check else new

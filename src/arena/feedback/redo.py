@@ -1,4 +1,4 @@
-"""Reopening a rejected run, with its lesson in force."""
+"""Reopens a rejected run, with its lesson in force."""
 
 import copy
 from collections.abc import Callable

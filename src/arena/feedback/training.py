@@ -1,4 +1,4 @@
-"""The user's word on a run, and the lesson that a rejection leaves."""
+"""Records the user's acceptance or rejection of a run, and writes a rejection's lesson."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -63,7 +63,7 @@ def reject(
     confirm: Callable[[str], bool] = lambda _: False,
     notify: Callable[[str], None] = lambda _: None,
 ) -> Teaching:
-    """A check that does not fail on the rejected work is refused, and then nothing is recorded."""
+    """Record a rejection and its lesson, or nothing if the check does not fail on the work."""
     reason = _checked(reason)
     log, verdict = _finished(run_store, run)
     guidance = Guidance.on_disk(run_store.project, run_store.home)
@@ -97,7 +97,7 @@ def reject(
 
 
 def lessons(run_store: RunStore) -> tuple[Lesson, ...]:
-    """The project's lessons, retired ones too."""
+    """List the project's lessons, retired ones too."""
     return files.load(working_files(run_store.project.root))
 
 
@@ -146,7 +146,7 @@ def _record(run_store: RunStore, log: Log, word: Judged) -> None:
 
 
 def _admit(admission: Admission, check: str, verdict: Concluded) -> bool:
-    """Raise unless it fails on the work. True if it passed before, so that it guards any change."""
+    """Raise unless the check fails on the work. Return True if it passed before, so is general."""
     if not check.strip() or not verdict.base:
         cause = "--check is empty" if verdict.base else "That run has no files to try a check on"
         raise UsageError(cause, "Reject it without --check")

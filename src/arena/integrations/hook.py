@@ -1,4 +1,4 @@
-"""Claude Code's hooks: marking where an agent's work begins, and judging it when it stops."""
+"""Handles Claude Code's hooks: marks where an agent's work begins, and judges it when it stops."""
 
 import json
 import os
@@ -49,7 +49,7 @@ def read_call(data: bytes) -> HookCall:
 
 
 def answer(call: HookCall, flags: Mapping[str, Any]) -> Reply:
-    """What to print. Trouble of Arena's own is shown to the user and never blocks the agent."""
+    """Build the hook's reply. Arena's own errors go to the user and never block the agent."""
     # Inside a run, the agent is a solver or a reviewer, and the run itself judges the work.
     if "ARENA_ROUND" in os.environ:
         return {}
@@ -64,7 +64,7 @@ def answer(call: HookCall, flags: Mapping[str, Any]) -> Reply:
 
 
 def _project(call: HookCall) -> Project:
-    """The agent's `cd` must not choose the project, or the folder in which checks run."""
+    """Find the session's project. The agent's `cd` must not choose it, or where checks run."""
     cwd = Path(call.cwd)
     project = Project.find(Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd))
     if project.common_dir and cwd.is_dir():
@@ -128,10 +128,10 @@ def _feedback(result: Result, task: Task) -> str:
     standing = upheld(result.findings)
     standing.sort(key=lambda finding: (finding.standing != "confirmed", finding.severity))
     lines = [
-        task.say("hook.arena_rejected_work") + result.message,
+        task.say("hook.rejected") + result.message,
         *(one_line(line, 400) for line in wording.test_lines(result.tests, task, most=5)),
         *map(_finding, standing[:_MOST_FINDINGS]),
-        task.say("hook.mend_cause_leave", run=result.run),
+        task.say("hook.next_step", run=result.run),
     ]
     return "\n".join(lines)
 

@@ -1,4 +1,4 @@
-"""Putting the hook into Claude Code's settings, and taking it out, with nothing else changed."""
+"""Adds the hook to Claude Code's settings, or removes it, and changes nothing else."""
 
 import json
 import math
@@ -18,7 +18,7 @@ _SPARE_SECONDS = 60
 
 
 def install(file: Path, command: str, max_time: float) -> bool:
-    """False if the file held just this already. An earlier Arena hook is replaced."""
+    """Install the hook in place of any earlier one. Return False if nothing changed."""
     timeouts = (_SPARE_SECONDS, math.ceil(max_time) + _SPARE_SECONDS)
     entries = {
         event: {"type": "command", "command": command, "timeout": timeout}
@@ -41,16 +41,16 @@ def _edit(file: Path, entries: dict[str, Json]) -> bool:
     if merged == settings:
         return False
     mode = real.stat().st_mode & 0o777 if real.exists() else 0o644
-    write_whole(real, _laid_out(merged, text, b"\r\n" in data), mode)
+    write_whole(real, _encode_like(merged, text, b"\r\n" in data), mode)
     return True
 
 
 def merge(settings: Json, entries: dict[str, Json]) -> Json:
-    """`settings` with `entries` as Arena's only hooks."""
+    """Return `settings` with `entries` as Arena's only hooks."""
     hooks = dict(settings.get("hooks") or {})
     for event in _EVENTS:
         groups = hooks.get(event) or []
-        own = [hook for group in groups for hook in _hooks_of(group) if _is_own(hook)]
+        own = [hook for group in groups for hook in _hooks_of(group) if _is_arena_hook(hook)]
         wanted = [entries[event]] if event in entries else []
         if own == wanted:
             continue
@@ -69,14 +69,14 @@ def _hooks_of(group: object) -> list[object]:
 
 
 def _without_own(group: Any) -> list[object]:
-    others = [hook for hook in _hooks_of(group) if not _is_own(hook)]
+    others = [hook for hook in _hooks_of(group) if not _is_arena_hook(hook)]
     if others == _hooks_of(group):
         return [group]
     return [{**group, "hooks": others}] if others else []
 
 
-def _is_own(hook: object) -> bool:
-    """A command that does more than call the hook is the user's own."""
+def _is_arena_hook(hook: object) -> bool:
+    """Tell whether a hook only calls Arena. A command that does more belongs to the user."""
     command = hook.get("command") if isinstance(hook, dict) else None
     if not isinstance(command, str):
         return False
@@ -118,8 +118,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     return found
 
 
-def _laid_out(settings: Json, before: str, is_crlf: bool) -> bytes:
-    """With the file's own indentation and line ends, in UTF-8 as Claude Code reads it."""
+def _encode_like(settings: Json, before: str, is_crlf: bool) -> bytes:
+    """Encode settings as UTF-8, keeping the file's own indentation and line ends."""
     indent = re.search(r"^([ \t]+)\S", before, re.MULTILINE)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     # Half a surrogate pair goes back as the escape that it came as.

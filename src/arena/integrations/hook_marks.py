@@ -1,4 +1,4 @@
-"""Where an agent's work began, kept between calls of the hook and outside the project."""
+"""Stores where an agent's work began, outside the project, between calls of the hook."""
 
 import contextlib
 import hashlib

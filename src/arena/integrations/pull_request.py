@@ -1,4 +1,4 @@
-"""The commit that a change on GitHub is judged against: where it leaves its target."""
+"""Finds the commit that a change on GitHub is judged against: where it leaves its target."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,7 @@ _HISTORY = "Give actions/checkout `fetch-depth: 0`"
 
 
 def merge_base(project: Project, event: Mapping[str, Any], given: str = "") -> str:
-    """`given` names the target in place of the event's. History is fetched if it is lacking."""
+    """Find the merge base with `given` or the event's target, fetching history if it is lacking."""
     head = project.revision("HEAD")
     if head is None:
         raise UsageError("There is no checkout here", "Run actions/checkout before this step")
@@ -31,7 +31,7 @@ def merge_base(project: Project, event: Mapping[str, Any], given: str = "") -> s
 
 
 def _merged_into(project: Project, head: str, event: Mapping[str, Any]) -> str:
-    """GitHub's trial merge may stand on a later commit of the target than the event names."""
+    """Find the target commit of GitHub's trial merge, which may be later than the event's."""
     proposed = _named(event, "pull_request", "head", "sha")
     header = project.git("cat-file", "commit", head).decode(errors="replace").partition("\n\n")[0]
     parents = [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]

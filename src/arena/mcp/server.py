@@ -1,4 +1,4 @@
-"""The tools on the protocol's own server, with Arena's errors as their errors."""
+"""Serves the tools over MCP, and turns Arena's errors into tool errors."""
 
 import inspect
 from importlib.metadata import version
@@ -45,7 +45,7 @@ class Server(MCPServer[None]):
             raise
 
     async def _refuse_unknown(self, name: str, arguments: dict[str, Any]) -> None:
-        """The library would drop them, and the agent would believe that its `check` had run."""
+        """Refuse unknown arguments. The library would drop them, and a `check` would seem run."""
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := sorted(set(arguments) - set(known))):

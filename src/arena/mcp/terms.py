@@ -1,4 +1,4 @@
-"""What the user fixed in starting the server.
+"""Holds the project, base and settings that the user fixed in starting the server.
 
 The calling agent can edit `arena.toml` and the tests, and can commit. So the base and the settings
 are read once, and all later work is judged against them.
@@ -37,7 +37,7 @@ class Terms:
     def settle(
         cls, path: Path, revision: str | None, flags: Mapping[str, Any], warn: Callable[[str], None]
     ) -> Self:
-        """It writes nothing, since a client may start the server in any folder."""
+        """Resolve base and settings. It writes nothing: a client may start it in any folder."""
         project, home = Project.find(path), Home.find()
         base = project.revision(revision or "HEAD", "tree")
         if base is None and revision not in (None, "HEAD"):
@@ -57,7 +57,7 @@ class Terms:
         return self._intake(run_store).verify(task, self.base or Store(self.project).empty)
 
     def run(self, run_store: RunStore, task: Task) -> str:
-        """The agent's edits so far are where the solver starts, and are judged with its work."""
+        """Record a run that starts from the agent's edits so far, and judges them too."""
         store, taught = Store(self.project), taught_files(run_store.journal)
         tree = snapshot(store)
         base = tree_at(store, self.base or store.empty, tree)

@@ -1,4 +1,4 @@
-"""The tools, as the calling agent sees them: a method's docstring is its description."""
+"""Defines the tools that an agent can call. A method's docstring is its description."""
 
 import asyncio
 import itertools

@@ -1,4 +1,4 @@
-"""Any agent that speaks the Agent Client Protocol: one process and one session for each turn."""
+"""Runs an agent over the Agent Client Protocol, with one process and session for each turn."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,7 @@ class AcpProgram:
     reviews: bool
 
     def prepare(self, desk: AgentDesk) -> None:
-        """The handshake, which costs nothing, is part of each turn."""
+        """Do nothing: the handshake costs nothing, and is part of each turn."""
 
     def converse(self, question: Question, desk: AgentDesk, turn: Turn) -> None:
         env = {"ARENA_ROUND": str(question.round)}
@@ -43,7 +43,7 @@ class AcpProgram:
         pipe = subprocess.PIPE
         with log.open("wb") as errors, started(launch, pipe, pipe, errors) as process:
             try:
-                asyncio.run(_watched(process, client, question.text, launch.env["PWD"]))
+                asyncio.run(_run_turn(process, client, question.text, launch.env["PWD"]))
             except acp.RequestError as error:
                 turn.failure = " ".join(filter(None, (str(error), as_text(error.data))))
             except ValidationError as error:
@@ -55,7 +55,7 @@ class AcpProgram:
 
 
 class _Client:
-    """It offers no files and no terminal: the agent uses its own, inside Arena's sandbox."""
+    """Receives the agent's messages. It offers no files or terminal: the agent has its own."""
 
     def __init__(self, desk: AgentDesk, turn: Turn, reviews: bool) -> None:
         self.desk, self.turn, self._reviews = desk, turn, reviews
@@ -109,10 +109,10 @@ class _Client:
             self.desk.note(as_text(text))
 
 
-async def _watched(
+async def _run_turn(
     process: subprocess.Popen[bytes], client: _Client, text: str, folder: str
 ) -> None:
-    """The protocol has no budget, so the run's own clock and cancelling end the turn."""
+    """Run a turn until it ends, times out or is cancelled. The protocol has no budget."""
     assert process.stdin and process.stdout
     async with _streams(process.stdin, process.stdout) as (writer, reader):
         agent = acp.connect_to_agent(cast(acp.Client, client), writer, reader)

@@ -1,4 +1,4 @@
-"""Any program as solver or reviewer: a shell command, run in the private checkout."""
+"""Runs a shell command as solver or reviewer, in the private checkout."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _NOT_STARTED = (126, 127)
 
 
 class AgentDesk(Desk, Protocol):
-    """What the engine's desk offers to an agent that is a process of its own."""
+    """Extends the desk with what an agent needs when it is a process of its own."""
 
     @property
     def checkout(self) -> Checkout: ...
@@ -81,7 +81,7 @@ def require_started(done: Execution, what: str, reviews: bool) -> None:
 
 
 def with_pictures_at_hand(dossier: Dossier, desk: AgentDesk) -> Dossier:
-    """Screenshots lie in the run's folder, which is hidden from an agent. Its checkout is not."""
+    """Copy screenshots into the agent's checkout, since the run's folder is hidden from it."""
     if not dossier.pictures:
         return dossier
     folder = Path(tempfile.mkdtemp(prefix="screenshots-", dir=desk.path))
@@ -132,7 +132,7 @@ class CommandReviewer:
 
 
 def absent_program(command: str, folder: Path) -> str | None:
-    """The program that a command starts with, if this machine plainly lacks it."""
+    """Name the program that a command starts with, if this machine plainly lacks it."""
     try:
         first = shlex.split(command)[0]
     except (ValueError, IndexError):

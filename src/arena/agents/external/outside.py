@@ -1,4 +1,4 @@
-"""The solver and reviewer that the settings bring in from outside, if they do."""
+"""Builds the external solver and reviewer that the settings name, if any."""
 
 import shlex
 from collections.abc import Callable
@@ -30,22 +30,22 @@ class ExternalAgent(Generic[A]):
 def solver(settings: Settings) -> ExternalAgent[Solver] | None:
     if command := settings.solver_cmd:
         return ExternalAgent("command", CommandSolver(command), command)
-    return _seated(AgentSolver, settings.agent, settings, reviews=False)
+    return _from_spec(AgentSolver, settings.agent, settings, reviews=False)
 
 
 def reviewer(settings: Settings) -> ExternalAgent[Reviewer] | None:
     if command := settings.reviewer_cmd:
         return ExternalAgent("command", CommandReviewer(command), command)
-    return _seated(AgentReviewer, settings.reviewer_agent, settings, reviews=True)
+    return _from_spec(AgentReviewer, settings.reviewer_agent, settings, reviews=True)
 
 
-def _seated(
-    seat: Callable[[Program], A], spec: str | None, settings: Settings, reviews: bool
+def _from_spec(
+    wrap: Callable[[Program], A], spec: str | None, settings: Settings, reviews: bool
 ) -> ExternalAgent[A] | None:
     if spec is None:
         return None
     program, command = _program(spec, settings, reviews)
-    return ExternalAgent(program.name, seat(program), command)
+    return ExternalAgent(program.name, wrap(program), command)
 
 
 def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str]:

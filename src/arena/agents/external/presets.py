@@ -1,4 +1,4 @@
-"""The agent programs that Arena knows by name: how each is started, and how it reports."""
+"""Describes the agent programs that Arena knows by name: how each starts, and how it reports."""
 
 import re
 import shlex
@@ -98,7 +98,7 @@ class PresetProgram:
             turn.failure = f"it exited with status {done.exit_code} ({last_words(done)})"
 
     def prepare(self, desk: AgentDesk) -> None:
-        """Without its own sandbox, a program's every tool fails and its turn still ends well."""
+        """Try the program's own sandbox. Without it, all tools fail yet the turn ends well."""
         preset = PRESETS[self.name]
         if not preset.sandbox_trial or any(map(self._gives, preset.solving)):
             return

@@ -1,4 +1,4 @@
-"""The lines of JSON that each agent program prints as it works.
+"""Parses the lines of JSON that each agent program prints as it works.
 
 The formats belong to others and grow, so whatever is unknown or misshapen is passed over.
 Only a program's own closing event makes a turn complete.

@@ -1,4 +1,4 @@
-"""A coding agent in the solver's seat or the reviewer's, one fresh conversation at a time."""
+"""Uses a coding agent as solver or reviewer, with a fresh conversation for each turn."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _PICTURES = "Screenshots of it, to look at: {paths}"
 
 @dataclass
 class Turn:
-    """What is known of one conversation. It is filled in as the agent reports."""
+    """Holds what is known of one conversation. It is filled in as the agent reports."""
 
     said: str = ""
     usage: Usage = field(default_factory=lambda: Usage(calls=1, cost=None))
@@ -61,7 +61,7 @@ class AgentSolver:
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
         checks, place = tuple(run.command for run in brief.checks), cast(AgentDesk, desk)
         self._program.prepare(place)
-        with _paid_for(desk) as turn:
+        with _metered_turn(desk) as turn:
             question = Question(instructions(brief), brief.round, checks)
             self._program.converse(question, place, turn)
         if turn.failure:
@@ -73,7 +73,7 @@ class AgentSolver:
 
 
 class AgentReviewer:
-    """It is asked as a model would be: the same rules, parts of a long diff, and tries."""
+    """Asks an agent for a review with the same rules, diff parts and retries as a model."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -108,7 +108,7 @@ class _AsModel:
         parts.append(_FILES.format(folder=self.desk.checkout.inside))
         if pictures := self.dossier.pictures:
             parts.append(_PICTURES.format(paths=", ".join(picture.path for picture in pictures)))
-        with _paid_for(self.desk) as turn:
+        with _metered_turn(self.desk) as turn:
             question = Question("\n\n".join(parts) + "\n", self.dossier.round)
             self.program.converse(question, self.desk, turn)
         if turn.failure:
@@ -117,8 +117,8 @@ class _AsModel:
 
 
 @contextlib.contextmanager
-def _paid_for(desk: Desk) -> Iterator[Turn]:
-    """A turn that fails or is cancelled has been paid for too."""
+def _metered_turn(desk: Desk) -> Iterator[Turn]:
+    """Yield a turn and record its usage, even if it fails or is cancelled."""
     turn = Turn()
     try:
         yield turn

@@ -1,4 +1,4 @@
-"""A tool loop's first message: the brief, and what the model's first calls would ask for.
+"""Builds a tool loop's first message: the brief, and what the model would first ask to read.
 
 Each call sends the whole conversation again, so a file shown here costs less than a `read`.
 """
@@ -45,7 +45,7 @@ def briefing(brief: Brief, files: CheckoutFiles, box: Toolbox, room: int) -> Bri
 
 def _shown(clues: Clues, tokens: int) -> list[str]:
     known = set(clues.names)
-    names = [name for name in dict.fromkeys(_pointed_at(clues)) if name in known]
+    names = [name for name in dict.fromkeys(_likely_files(clues)) if name in known]
     shown: list[str] = []
     for name in names[:_MOST_OPENED]:
         text = clues.files.text(name)
@@ -55,8 +55,8 @@ def _shown(clues: Clues, tokens: int) -> list[str]:
     return shown
 
 
-def _pointed_at(clues: Clues) -> Iterator[str]:
-    """The surest first. No file is searched, so that a large project costs little more."""
+def _likely_files(clues: Clues) -> Iterator[str]:
+    """List likely files, the surest first. It searches none, so a large project stays cheap."""
     yield from clues.brief.files
     yield from clues.paths_in(clues.brief.task.text[:_TASK_CHARACTERS])
     yield from (name for name, _ in reversed(clues.places) if not clues.judges(name))
@@ -64,7 +64,7 @@ def _pointed_at(clues: Clues) -> Iterator[str]:
 
 
 def _under_test(clues: Clues) -> Iterator[str]:
-    """Modules that the failing tests' files name, and that define something which is wanted."""
+    """Find the modules that the failing tests' files name and that define a wanted symbol."""
     if len(clues.names) > _MOST_FILES or not clues.failing_tests:
         return
     wanted = spelt(clues.brief.task.text).union(*(words(test) for _, test in clues.failing_tests))

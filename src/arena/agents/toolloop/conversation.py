@@ -1,4 +1,4 @@
-"""A tool loop's conversation, kept within a limit."""
+"""Keeps a tool loop's conversation within a token limit."""
 
 from arena.agents import prompts
 from arena.core.chat import Message
@@ -8,7 +8,7 @@ MOST_STEPS_RECALLED = 40
 
 
 class Conversation:
-    """It only grows until it is over the limit, then drops its older half at once.
+    """Holds the messages, and drops the older half at once when they pass the limit.
 
     Providers cache a prefix, so trimming a little at every step would pay for all of it each time.
     """
@@ -28,7 +28,7 @@ class Conversation:
         return (*self._opening, Message("user", brief), *turns)
 
     def add(self, messages: list[Message], steps: list[str]) -> None:
-        """A reply and its results stay or go together: servers refuse one without the other."""
+        """Add a reply with its results, as one unit: servers refuse one without the other."""
         self._turns.append((messages, steps))
         if self._size() <= self._limit:
             return
@@ -39,7 +39,7 @@ class Conversation:
             self._dropped += self._turns.pop()[1]
 
     def narrow(self) -> None:
-        """The server's context is smaller than we were told."""
+        """Lower the limit, when the server's context proves smaller than declared."""
         self._limit = min(self._limit, self._size()) * 2 // 3
 
     def _size(self) -> int:

@@ -1,4 +1,4 @@
-"""The solver for a model that can use tools."""
+"""Solves a task with a model that can call tools."""
 
 from collections import deque
 from dataclasses import replace
@@ -24,7 +24,7 @@ MOST_TOKENS = 80_000
 
 
 class ToolLoop:
-    """One attempt."""
+    """Runs one attempt: calls the model and its tools in turn until it stops."""
 
     def __init__(self, model: Model, brief: Brief, desk: Desk) -> None:
         self._model, self._brief, self._desk = model, brief, desk

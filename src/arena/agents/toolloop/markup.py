@@ -1,4 +1,4 @@
-"""Tool calls that reach us as text, because a server failed to parse the model's own notation."""
+"""Parses tool calls that arrive as text, because a server missed the model's own notation."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def has_markup(text: str) -> bool:
 
 
 def before_results(text: str) -> str:
-    """The text up to a tool result that the model made up. All that follows rests on a fiction."""
+    """Cut the text at the first tool result that the model made up, as the rest relies on it."""
     # The same words inside a call are its arguments, such as a file's content.
     inside = [match.span() for match in _CALL.finditer(text)]
     inside += [(start, end) for _, start, end in objects(text)]

@@ -1,4 +1,4 @@
-"""The tools of a capable solver. Each gives back text of bounded length."""
+"""Implements the solver's tools. Each returns text of bounded length."""
 
 import json
 from collections import Counter
@@ -160,7 +160,7 @@ class Toolbox:
 
 
 def listing(names: list[str], folder: str, most: int) -> str:
-    """Every file in a folder if they are few; else its own entries, with counts."""
+    """List every file under a folder if they are few; else its own entries, with counts."""
     if len(names) > most:
         depth = 0 if folder == "." else folder.count("/") + 1
         counts = Counter("/".join(name.split("/")[: depth + 1]) for name in names)
@@ -178,7 +178,7 @@ def _arguments(call: ToolCall) -> Arguments:
 
 
 def _decoded(value: object) -> object:
-    """Some models send a structure as a string that holds its JSON."""
+    """Decode an argument that the model sent as a string of JSON."""
     try:
         return json.loads(value, strict=False) if isinstance(value, str) else value
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""A result for GitHub: workflow commands and a job summary, in which anyone's text stays text."""
+"""Formats a result as GitHub workflow commands and a job summary, escaping all quoted text."""
 
 from collections.abc import Iterator
 

@@ -77,7 +77,7 @@ def _verify(
 
 @contextlib.contextmanager
 def _commands_stopped() -> Iterator[None]:
-    """Progress quotes the change, and the runner would obey a workflow command in it."""
+    """Suspend workflow commands, or the runner would obey any that progress output quotes."""
     token = secrets.token_hex(16)
     say(f"::stop-commands::{token}")
     try:

@@ -115,7 +115,7 @@ def _sync(session: Session, as_json: bool, without_team: bool = False) -> None:
 @json_option
 def scan(limit: int, as_json: bool, **given: Any) -> None:
     """Sift the commits after the baseline, and trace the likeliest. This sends nothing."""
-    session, pool = _crew(**given)
+    session, pool = _worker_pool(**given)
     pool.scan(limit)
     view = overview(session.contest.read())
     if view.team and view.coverage.unsifted:
@@ -165,7 +165,7 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
         if decision.attempt:
             say_decision(decision, tell)
 
-    session, pool = _crew(**given)
+    session, pool = _worker_pool(**given)
     limits = playing.PlayLimits(least=least, traces=limit, seconds=max_time)
     ending = playing.play(pool, session.gate(without_team=pool.without_team), limits, report, tell)
     view = overview(session.contest.read())
@@ -175,7 +175,7 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
     return 3 if ending.why == "time" else 0
 
 
-def _crew(
+def _worker_pool(
     workers: int, batch: int, without_team: bool, fleet: bool = False, **given: Any
 ) -> tuple[Session, WorkerPool]:
     if given["base_url"] and given["model"] is None:

@@ -1,4 +1,4 @@
-"""How a contest is put into words on a terminal."""
+"""Formats a contest's state for the terminal."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -126,5 +126,5 @@ def say_decision(decision: Decision, write: Callable[[str], None]) -> None:
 
 
 def short(value: str | None) -> str:
-    """Commit ids are cut, and nothing else."""
+    """Shorten a commit id, and leave any other value whole."""
     return value[:12] if value and value.isalnum() else value or ""

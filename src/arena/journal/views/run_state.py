@@ -1,4 +1,4 @@
-"""A run as its events tell it. The whiteboard, the terminal and the board all read this."""
+"""Folds a run's events into the state that the whiteboard, the terminal and the board read."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

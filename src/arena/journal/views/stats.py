@@ -1,4 +1,4 @@
-"""Statistics over a journal's summary rows."""
+"""Computes statistics over a journal's summary rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -27,7 +27,7 @@ _REMEDIES = {
 
 @dataclass(frozen=True)
 class Group:
-    """A set of runs. For a role or a model, tokens and cost are its own share of them."""
+    """Totals a set of runs. For a role or a model, tokens and cost are its own share of them."""
 
     name: str
     runs: int

@@ -1,4 +1,4 @@
-"""The one table that is derived from the events: a row for each run, so that lists are quick."""
+"""Maintains the one table derived from the events: a row for each run, so that lists are quick."""
 
 import json
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def summarise(events: Sequence[Event]) -> Summary:
 
 
 def update(execute: Execute, earlier: Sequence[Event], event: Event) -> None:
-    """Chains that are no run, such as a contest's, have no row."""
+    """Refresh a run's row after an event. Other chains, such as a contest's, have no row."""
     if event.kind in _CHANGING and (earlier[0] if earlier else event).kind == Started.EVENT:
         store(execute, summarise([*earlier, event]))
 

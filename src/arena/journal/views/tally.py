@@ -1,4 +1,4 @@
-"""What the statistics need of one run. It is kept in the run's summary row."""
+"""Counts what the statistics need of one run, to be kept in its summary row."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""WHITEBOARD.md: four zones, in the task's language. Users' and models' text stays text."""
+"""Renders WHITEBOARD.md: four zones, in the task's language, with all quoted text escaped."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ def render(state: RunState, *, has_patch: bool) -> str:
 
 
 def marks(state: RunState) -> tuple[str, str, str, str]:
-    """Each zone's state: done, under way, or waiting."""
+    """Give each zone's state: done, under way, or waiting."""
     if state.concluded:
         return (DONE, DONE, DONE, DONE)
     step = state.activity.step if state.activity else None
@@ -43,12 +43,12 @@ def _task(state: RunState) -> Iterator[str]:
     task, say, settings = state.task, state.task.say, state.settings
     yield fenced(task.text)
     checks = dict.fromkeys(c for staffed in state.staff.values() for c in staffed.checks)
-    limits = [say("whiteboard.passes", c=code(c)) for c in checks]
+    limits = [say("whiteboard.check_must_pass", c=code(c)) for c in checks]
     if held := len(settings.get("holdouts", ())):
-        limits.append(say("whiteboard.held_out_check", held=held))
-    limits += [say("whiteboard.stays", p=code(p)) for p in settings.get("protect", ())]
+        limits.append(say("whiteboard.holdouts_must_pass", held=held))
+    limits += [say("whiteboard.path_is_protected", p=code(p)) for p in settings.get("protect", ())]
     rounds = settings.get("max_rounds")
-    limits.append(say("whiteboard.most_rounds", rounds=rounds))
+    limits.append(say("whiteboard.round_limit", rounds=rounds))
     named = _REFERENCE.findall(task.text)
     references = list(dict.fromkeys([*(m.name for m in task.materials), *named]))[:20]
     answer = state.tier == "simple"
@@ -69,7 +69,7 @@ def _task(state: RunState) -> Iterator[str]:
         else []
     )
     if failing:
-        yield say("whiteboard.failing_start") + ", ".join(map(code, failing[:30]))
+        yield say("whiteboard.failing_at_start") + ", ".join(map(code, failing[:30]))
 
 
 def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
@@ -103,7 +103,7 @@ def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
 def _reviewers(state: RunState) -> Iterator[str]:
     say = state.task.say
     yield _members(state, ("reviewer",))
-    header = say("whiteboard.round_id_severity")
+    header = say("whiteboard.findings_header")
     yield _table(
         header.split("|"),
         (
@@ -121,7 +121,7 @@ def _reviewers(state: RunState) -> Iterator[str]:
     )
     yield _list(
         f"{_name(state, turn)}, {plain(review.role or review.reviewer)}: "
-        + say("whiteboard.finding", count=len(review.findings))
+        + say("whiteboard.finding_count", count=len(review.findings))
         for turn in state.rounds
         for review in turn.reviews
     )
@@ -131,7 +131,7 @@ def _decision(state: RunState) -> Iterator[str]:
     say = state.task.say
     decided = [(turn, turn.decided) for turn in state.rounds if turn.decided]
     yield _table(
-        say("whiteboard.round_score_convergence").split("|"),
+        say("whiteboard.scores_header").split("|"),
         ((_name(state, turn), d.score, wording.decision(d, state.task)) for turn, d in decided),
     )
     yield _list(plain(f"{e.why} → {e.step} {e.to}") for e in state.escalations)
@@ -141,7 +141,7 @@ def _decision(state: RunState) -> Iterator[str]:
         facts.append(f"{wording.spend(result.usage, state.task)}, {state.seconds:.0f} s")
         yield _list(map(plain, facts))
     elif decided:
-        yield say("whiteboard.next_instruction_mend")
+        yield say("whiteboard.next_instruction")
         yield _list(f"{f.id} {plain(f.title)}" for f in decided[-1][1].open)
     for word in state.judgements:
         verdict = say("whiteboard.accepted") if word.accepted else say("whiteboard.rejected")
