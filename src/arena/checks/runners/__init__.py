@@ -1,1 +1,1 @@
-"""Per-test results from real runners, read without changing the user's command."""
+"""Collects per-test results from real runners, without changing the user's command."""

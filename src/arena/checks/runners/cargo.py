@@ -4,16 +4,50 @@ import re
 from collections.abc import Iterable
 
 from arena.checks.runners.report import Failure, Names, Report
+from arena.checks.runners.runner import Output, Runner
+from arena.checks.runners.shims import RECORD
 from arena.core.evidence import Outcome
 from arena.core.text import one_line, printable
 
 _TARGET = re.compile(r" +(?:Running (?:unittests )?(\S+)|Doc-tests \S+)")
 _TEST = re.compile(r"test (.+?) \.\.\. ?(.*)")
 _PANIC = re.compile(r"thread '(.+?)'(?: \(\d+\))? panicked at ")
+_KEYS = ("test", "profile.test", "package.autotests", "lib.test", "lib.doctest", "lib.harness")
+# Quiet output names no test, and one failing target would hide the others.
+_SHIM = """heard=
+words=
+for word; do
+  case "$word" in
+    --no-run | --list) words=other ;;
+    -* | +*) ;;
+    *) words="${words:-$word}" ;;
+  esac
+done
+if [ -z "$ARENA_REPORTING" ] && { [ "$words" = test ] || [ "$words" = t ]; }; then
+  for word; do
+    shift
+    case "$heard$word" in
+      *--quiet | -q | 1-q | 1--no-fail-fast) ;;
+      test | t) heard=1; set -- "$@" test --no-fail-fast ;;
+      *) set -- "$@" "$word" ;;
+    esac
+  done
+  export CARGO_TERM_QUIET=false
+fi
+"""
+
+
+class Cargo(Runner):
+    shims = (("cargo", _SHIM + RECORD),)
+    settings = r"\.cargo/config(\.toml)?|\.?nextest\.toml"
+    sections = tuple(("Cargo.toml", key) for key in _KEYS)
+
+    def read(self, output: Output, report: Report) -> None:
+        output.read_reports("cargo", read, report)
 
 
 class _Target:
-    """One test program's output, which counts only once its summary has come."""
+    """Collects one test program's results, which count only once its summary has come."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -22,7 +56,7 @@ class _Target:
         self.has_begun = self.has_ended = False
         self._panicked = ""
 
-    def hear(self, line: str) -> None:
+    def feed(self, line: str) -> None:
         if self._panicked:
             self.said.setdefault(self._panicked, one_line(line))
         panic = _PANIC.search(line)
@@ -59,7 +93,7 @@ def read(lines: Iterable[str], report: Report) -> None:
             target.close(names, report)
             target = _Target(header[1] or "")
         else:
-            target.hear(line)
+            target.feed(line)
     target.close(names, report)
 
 

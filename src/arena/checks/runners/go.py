@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from arena.checks.runners.report import Failure, Report
+from arena.checks.runners.runner import Output, Runner
+from arena.checks.runners.shims import RECORD
 from arena.core.evidence import Outcome
 from arena.core.text import one_line
 
@@ -15,6 +17,21 @@ _START = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok|FAIL) *\t(\S+)")
 _COMPLAINT = re.compile(r"\s*\S+\.go:\d+(:\d+)?: |panic: ")
+_SHIM = """heard=
+if [ "$1" = test ] && [ -z "$ARENA_REPORTING" ]; then
+  case " $* " in
+    *" -c "* | *" -list"* | *" -C "*) ;;
+    *) heard=1; shift; set -- test -v -count=1 "$@" ;;
+  esac
+fi
+"""
+
+
+class Go(Runner):
+    shims = (("go", _SHIM + RECORD),)
+
+    def read(self, output: Output, report: Report) -> None:
+        output.read_reports("go", read, report)
 
 
 class _Event(msgspec.Struct, rename="pascal"):
@@ -54,7 +71,7 @@ def _close(
 
 
 def _as_text(lines: Iterable[str]) -> Iterator[str]:
-    """JSON events mix the packages; plain output has them one after another."""
+    """Turn JSON events, which mix the packages, into plain output, which keeps them apart."""
     outputs: dict[str, list[str]] = defaultdict(list)
     decoder = msgspec.json.Decoder(_Event)
     for line in lines:

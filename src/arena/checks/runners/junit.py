@@ -1,11 +1,12 @@
 """Reads the JUnit XML files that a check wrote."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
 from arena.checks.runners.report import Failure, Names, Report
+from arena.checks.runners.runner import Output, Runner
 from arena.core.evidence import Outcome
 from arena.core.text import one_line
 
@@ -13,15 +14,22 @@ _MAX_BYTES = 100_000_000
 _PASSED_OVER = (".git", "node_modules", ".venv")
 
 
-def written(folder: Path, since: int, committed: Container[str]) -> Iterator[Path]:
-    """A report that came with the tree says nothing, unless the check wrote it again."""
-    for parent, folders, names in os.walk(folder):
+class JUnit(Runner):
+    is_fallback = True
+
+    def read(self, output: Output, report: Report) -> None:
+        read(map(Path.read_bytes, _written(output)), report)
+
+
+def _written(output: Output) -> Iterator[Path]:
+    """Find the XML files that the check wrote. One that only came with the tree says nothing."""
+    for parent, folders, names in os.walk(output.checkout):
         folders[:] = sorted(name for name in folders if name not in _PASSED_OVER)
         for file in (Path(parent, name) for name in sorted(names) if name.endswith(".xml")):
             if file.is_symlink() or not file.is_file() or file.stat().st_size > _MAX_BYTES:
                 continue
-            is_new = file.relative_to(folder).as_posix() not in committed
-            if is_new or file.stat().st_ctime_ns > since:
+            is_new = file.relative_to(output.checkout).as_posix() not in output.committed
+            if is_new or file.stat().st_ctime_ns > output.since:
                 yield file
 
 

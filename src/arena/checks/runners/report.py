@@ -1,4 +1,4 @@
-"""The one shape that every runner's results are put into."""
+"""Holds every runner's results in one shape."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Report:
         return "+".join(sorted(self.runners))
 
     def add(self, test: str, outcome: Outcome, failure: Failure | None = None) -> None:
-        """A test that is reported twice keeps its graver outcome."""
+        """Record an outcome. A test that is reported twice keeps the worse one."""
         if _GRAVITY[outcome] >= _GRAVITY[self.tests.get(test, "skipped")]:
             self.tests[test] = outcome
         if failure and outcome == "failed" and len(self.failures) < _MAX_FAILURES:

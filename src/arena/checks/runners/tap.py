@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from arena.checks.runners.report import Failure, Names, Report
+from arena.checks.runners.runner import Output, Runner, read_lines
 from arena.core.evidence import Outcome
 from arena.core.text import printable
 
@@ -13,8 +14,17 @@ _DIRECTIVE = re.compile(r"(?<!\\)# *(skip|todo)", re.IGNORECASE)
 _REMARK = re.compile(r"(?<!\\)# *time=.*| in \d+m?s$")
 
 
+class Tap(Runner):
+    settings = r"\.taprc.*|\.proverc"
+    sections = (("package.json", "tap"),)
+    is_fallback = True
+
+    def read(self, output: Output, report: Report) -> None:
+        read(read_lines(output.log), report)
+
+
 def read(lines: Iterable[str], report: Report) -> None:
-    """Output with no plan and no version line is not TAP, whatever says "ok" in it."""
+    """Add the test points, if a plan or a version line shows that the output is TAP."""
     found, names = Report(), Names()
     planned: int | None = None
     count, is_declared = 0, False

@@ -1,4 +1,4 @@
-"""A check forgets what it compiles, so with no cache Go would build its library on every run."""
+"""Fills Go's build cache once, or every check would compile the standard library again."""
 
 import contextlib
 import shutil

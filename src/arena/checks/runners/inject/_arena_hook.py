@@ -1,4 +1,4 @@
-"""Starts in every Python process of a check, and joins pytest or unittest if they load.
+"""Starts in every Python process of a check, and starts a runner's reporter if the runner loads.
 
 It runs on the project's interpreter, which may be as old as 3.7.
 """
@@ -22,7 +22,7 @@ _open, _write, _close, _open_text = os.open, os.write, os.close, open
 
 
 def emit(**record: Any) -> None:
-    """Tests may patch `open` or close descriptors, so each record stands alone."""
+    """Append one record. It opens the file anew, since tests may close descriptors."""
     try:
         line = _json(record) + "\n"
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
@@ -38,7 +38,7 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), ord('"'), ord("\\"))
 
 
 def _json(value: Any) -> str:
-    """The project may shadow or patch `json`."""
+    """Encode a value without `json`, which the project may shadow or patch."""
     if isinstance(value, dict):
         return "{" + ",".join(f'"{key}":{_json(item)}' for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -54,7 +54,7 @@ def read(path: str) -> str:
 
 
 def in_project(path: Any, root: str = ROOT) -> str | None:
-    """The path from the project's top, unless it lies outside or belongs to a library."""
+    """Give the path from the project's top, unless it lies outside or belongs to a library."""
     if not isinstance(path, str) or path.startswith("<") or "-packages/" in path:
         return None
     whole = os.path.abspath(path)  # noqa: PTH100
@@ -62,7 +62,7 @@ def in_project(path: Any, root: str = ROOT) -> str | None:
 
 
 def last_place(traceback: Any) -> dict[str, Any]:
-    """The innermost line of the project that an exception passed through."""
+    """Find the innermost line of the project that an exception passed through."""
     place: dict[str, Any] = {}
     while traceback is not None:
         file = in_project(traceback.tb_frame.f_code.co_filename)
@@ -73,7 +73,7 @@ def last_place(traceback: Any) -> dict[str, Any]:
 
 
 def chance() -> Any:
-    """Changes whenever the shared generator is drawn from."""
+    """Give the state of the shared random generator, which changes with every draw."""
     generator = getattr(sys.modules.get("random"), "_inst", None)
     return generator.getstate() if generator else None
 
@@ -82,7 +82,7 @@ _READ: list[Any] = []
 
 
 def _note_sources() -> None:
-    """A module can be loaded from its path, and never be entered in `sys.modules`."""
+    """Record each source file that is loaded, since some never enter `sys.modules`."""
     loader: Any = __import__("_frozen_importlib_external").SourceFileLoader
     read = loader.get_data
 
@@ -108,29 +108,22 @@ def _emit_reach() -> None:
         emit(loaded=loaded, strayed=strayed)
 
 
-def _join_pytest(module: Any) -> None:
-    module.default_plugins = (*module.default_plugins, "_arena_pytest")
-
-
-def _join_unittest(module: Any) -> None:
-    __import__("_arena_unittest").join(module)
+_WAITING: dict[str, Any] = {}
+after_import = _WAITING.__setitem__
 
 
 class _AfterImport:
-    """Calls a function on a module as soon as the module has been loaded."""
-
-    def __init__(self) -> None:
-        self.waiting = {"_pytest.config": _join_pytest, "unittest.runner": _join_unittest}
+    """Calls the function given to `after_import` on its module, as soon as that has loaded."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in self.waiting:
+        if name not in _WAITING:
             return None
         from importlib.machinery import PathFinder
 
         spec: Any = PathFinder.find_spec(name, path)
         if spec is None:
             return None
-        load, join = spec.loader.exec_module, self.waiting.pop(name)
+        load, join = spec.loader.exec_module, _WAITING.pop(name)
 
         def load_and_join(module: Any) -> None:
             load(module)
@@ -140,7 +133,7 @@ class _AfterImport:
         return spec
 
     def invalidate_caches(self) -> None:
-        """Part of a finder's interface; nothing is cached."""
+        """Do nothing: a finder must have this method, and nothing is cached."""
 
 
 def install() -> None:
@@ -155,7 +148,7 @@ def install() -> None:
 
 
 def _load_shadowed() -> None:
-    """Arena's `sitecustomize` stands in front of the installation's own."""
+    """Load the installation's own `sitecustomize`, which Arena's hides."""
     from importlib.machinery import PathFinder
 
     spec: Any = PathFinder.find_spec("sitecustomize", [p for p in sys.path if p != HERE])

@@ -1,4 +1,4 @@
-"""The pytest plugin: reports each test, then tries the canaries. PYTEST_DONT_REWRITE"""
+"""Reports each test as a pytest plugin, then tries the canaries. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def pytest_configure(config: Any) -> None:
 
 
 class _Witness:
-    """Lives where the tests run, which under xdist is not where they are reported."""
+    """Watches the tests in their own process, which under xdist is not the reporting one."""
 
     def __init__(self) -> None:
         self.cases: dict[type, Any] = {}

@@ -72,7 +72,7 @@ class _Watch:
 
 
 def _cut(code: Any, offset: int) -> bool:
-    """Whether code that stopped here was importing, or had assertions left."""
+    """Tell whether code that stopped here was importing, or had assertions left."""
     import dis
 
     steps = list(dis.get_instructions(code))
