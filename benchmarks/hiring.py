@@ -40,8 +40,8 @@ def report(library: Library, cases: Sequence[Case]) -> float:
     """Print the shares, and give the processor time of one ranking."""
     stems = {role.stem for role in library.imported.values()}
     spoken = {
-        Counter(role.language for role in shelf.index.roles).most_common(1)[0][0]
-        for shelf in library.shelves.values()
+        Counter(role.language for role in installed.index.roles).most_common(1)[0][0]
+        for installed in library.libraries.values()
     }
     # A task whose every fitting role is in another library cannot be got right.
     fair = [case for case in cases if not case.accept or case.accept & stems]
