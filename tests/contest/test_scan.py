@@ -10,7 +10,7 @@ from arena.contest import review, service
 from arena.contest.records import Rules, Sifted, Traced
 from arena.contest.scanning import leases, scan, worker_pool
 from arena.contest.scanning.findings import faults_of
-from arena.contest.service import Advisor, Contest, Terms, list_commits, scan_batch
+from arena.contest.service import Advisor, Contest, LeaseTerms, list_commits, scan_batch
 from arena.core.budget import Budget
 from arena.core.errors import ProviderError, UsageError
 from arena.core.record import records
@@ -82,7 +82,7 @@ def test_racing_workers_share_no_commit(world, tmp_path):
 
     def work(number):
         contest = Contest(Journal.open(tmp_path / "j.db", world.keys))
-        drain(contest, world.repo, worker=f"w{number}", terms=Terms(size=2, jobs=("sift",)))
+        drain(contest, world.repo, worker=f"w{number}", terms=LeaseTerms(size=2, jobs=("sift",)))
         return contest
 
     with ThreadPoolExecutor(4) as pool:
@@ -101,15 +101,15 @@ def test_a_worker_that_outlasts_its_lease_is_fenced_off(world, tmp_path, monkeyp
         return read_commits(repo, ids)
 
     monkeypatch.setattr(scan, "read_commits", slowly)
-    assert not scan_batch(contest, world.repo, worker="slow", terms=Terms(seconds=-1)).recorded
+    assert not scan_batch(contest, world.repo, worker="slow", terms=LeaseTerms(seconds=-1)).recorded
     assert len(records(contest.events, Sifted)) == 1
 
 
 def test_a_live_lease_is_free_only_to_its_own_worker(world, tmp_path):
     contest = world.blank(tmp_path / "j.db")
-    first = leases.take(contest, None, "one", Terms())
-    assert leases.take(contest, None, "other", Terms()) is None
-    assert leases.take(contest, None, "one", Terms()).commits == first.commits
+    first = leases.take(contest, None, "one", LeaseTerms())
+    assert leases.take(contest, None, "other", LeaseTerms()) is None
+    assert leases.take(contest, None, "one", LeaseTerms()).commits == first.commits
 
 
 def test_one_commit_gives_two_tracks_and_others_are_rejected_with_reasons(repo, world, tmp_path):
@@ -167,7 +167,7 @@ def test_a_commit_that_keeps_killing_workers_goes_to_a_person_and_can_be_reopene
     name = world.id("alpha", "copy")
     review.propose(table.contest, name, by="test")
     for _ in range(5):
-        leases.take(table.contest, None, "doomed", Terms(seconds=-1))
+        leases.take(table.contest, None, "doomed", LeaseTerms(seconds=-1))
     drain(table.contest, world.repo)
     assert table.states("alpha", "copy") == ["needs-review"] * 3
     assert review.reopen(table.contest, name, 1).level(1).state == "pending"

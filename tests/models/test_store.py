@@ -20,7 +20,8 @@ GGUF = {"m-q8_0.gguf": b"GGUF eight", "m-q4_0.gguf": b"GGUF four bits"}
 # As in a run, the download is on a daemon thread while the main one waits.
 FETCH = """
 import pathlib, sys
-from arena.models import source, store, waiting
+from arena.models.local import source, store
+from arena.system import waiting
 found = source.find("some/model", pathlib.Path(sys.argv[1]))
 waiting.wait_for(lambda: store.fetch(found, print))"""
 

@@ -102,7 +102,7 @@ def test_adding_again_replaces_but_a_namesake_does_not(tmp_path):
     assert add_words(tmp_path / "a" / "agents").replaced
     assert add_words(folder(tmp_path / "b" / "agents", ODD)).library == "agents-2"
     remove(Home.find(), "agents")
-    assert list(library().shelves) == ["agents-2"]
+    assert list(library().libraries) == ["agents-2"]
     with pytest.raises(UsageError, match="Choose from agents-2"):
         remove(Home.find(), "..")
 

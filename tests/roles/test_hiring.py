@@ -94,7 +94,7 @@ def test_a_request_is_found_after_a_long_paste(tmp_path):
 
 def test_a_damaged_index_names_the_remedy(tmp_path):
     roles = added(tmp_path / "crafts", CRAFTS)
-    (roles.shelves["crafts"].path / "words.npz").write_bytes(b"PK\x03\x04")
+    (roles.libraries["crafts"].path / "words.npz").write_bytes(b"PK\x03\x04")
     with pytest.raises(UsageError, match="arena roles remove crafts"):
         hired(roles, SLOW)
 

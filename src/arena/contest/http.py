@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from arena.core.errors import SetupError, UsageError
 from arena.core.text import one_line
+from arena.system.http import open_client
 from arena.system.waiting import wait_for
 
 if TYPE_CHECKING:
@@ -57,12 +58,12 @@ class Remote:
     def _client(self) -> "httpx2.Client":
         import httpx2
 
-        parts = urlsplit(self.url)
-        return httpx2.Client(
-            trust_env=parts.hostname not in ("localhost", "127.0.0.1", "::1"),
+        return open_client(
+            self.url,
+            self._seconds,
+            connect=self._seconds / 2,
             # Loading certificates takes longer than a request, and plain HTTP has no use for them.
-            verify=parts.scheme == "https",
-            timeout=httpx2.Timeout(self._seconds, connect=self._seconds / 2),
+            verify=urlsplit(self.url).scheme == "https",
             # A kept connection that has died would turn "not sent" into "not known".
             limits=httpx2.Limits(max_keepalive_connections=0),
         )

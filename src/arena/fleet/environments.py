@@ -1,7 +1,6 @@
 """A worker's stand-in for the user's project: a folder in which `setup` has been run."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import re
@@ -15,9 +14,10 @@ from arena.engine.storage.bundles import TreeTransfer
 from arena.fleet.activity import Assignment, WorkerContext
 from arena.journal.database import Database
 from arena.settings import Home, Settings
+from arena.system.files import remove
+from arena.system.locks import locked, try_lock
 from arena.workspace import mounts, sandbox
 from arena.workspace.mounts import Mount
-from arena.workspace.pool import remove
 from arena.workspace.process import Launch, execute
 from arena.workspace.project import STATE, Project
 from arena.workspace.snapshot import snapshot
@@ -56,8 +56,7 @@ def environment(
     root = folder / cache_key(shared.files(base), settings)
     project = Project(root, "", None, shared.path, shared.project.object_format)
     ready = root.with_suffix(".ready")
-    with root.with_suffix(".lock").open("w") as in_use:
-        fcntl.flock(in_use, fcntl.LOCK_SH)
+    with locked(root.with_suffix(".lock"), shared=True):
         with context.alone(str(root), assignment):
             if not ready.exists():
                 _prune(folder)
@@ -127,7 +126,7 @@ def _prune(folder: Path) -> None:
     """Free the environments that were used longest ago, unless a run is in one."""
     with contextlib.suppress(FileNotFoundError):
         for ready in sorted(folder.glob("*.ready"), key=os.path.getmtime)[:-_KEPT]:
-            with ready.with_suffix(".lock").open("w") as lock, contextlib.suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                ready.unlink()
-                remove(ready.with_suffix(""))
+            with try_lock(ready.with_suffix(".lock")) as is_free:
+                if is_free:
+                    ready.unlink()
+                    remove(ready.with_suffix(""))

@@ -24,7 +24,7 @@ from arena.journal.database import Unreachable
 from arena.journal.journal import Journal
 from arena.journal.log import Log, Superseded
 from arena.journal.views.run_state import RunState
-from arena.workspace.pool import remove
+from arena.system.files import remove
 
 
 def perform(context: WorkerContext, assignment: Assignment, journal: Journal) -> str:

@@ -1,11 +1,11 @@
 """Files in the journal's database, under the hash of their content."""
 
 import hashlib
-import tempfile
 from pathlib import Path
 
 from arena.journal.database import Database
 from arena.journal.log import Altered
+from arena.system.files import replacing
 
 # Each part is a transaction of its own, so memory stays flat and events get their turn.
 _PART = 4_000_000
@@ -34,19 +34,15 @@ def holds(file: Path, name: str) -> bool:
 
 def get(database: Database, name: str, file: Path) -> None:
     """`file` appears whole and true to its hash, or not at all."""
-    file.parent.mkdir(parents=True, exist_ok=True)
     digest, part = hashlib.sha256(), 0
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".arena-") as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as stream:
-            asked = "SELECT data FROM blobs WHERE hash = ? AND part = ?"
-            while rows := database.query(asked, name, part):
-                digest.update(rows[0][0])
-                stream.write(rows[0][0])
-                part += 1
+    with replacing(file) as draft, draft.open("wb") as stream:
+        asked = "SELECT data FROM blobs WHERE hash = ? AND part = ?"
+        while rows := database.query(asked, name, part):
+            digest.update(rows[0][0])
+            stream.write(rows[0][0])
+            part += 1
         if digest.hexdigest() != name:
             raise Altered(
                 f"The stored file {name[:12]} is missing or was edited",
                 "Restore the database, or run the task again",
             )
-        draft.replace(file)

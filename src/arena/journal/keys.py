@@ -1,7 +1,5 @@
 """The Ed25519 key that signs journals and receipts. It lives outside every project."""
 
-import os
-import tempfile
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from arena.core.errors import SetupError
 from arena.formats.encoding import decode
+from arena.system.files import write_once
 
 
 class Keys:
@@ -36,7 +35,9 @@ class Keys:
     @cached_property
     def _private(self) -> Ed25519PrivateKey:
         if not self._file.exists():
-            self._create()
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            secret = Ed25519PrivateKey.generate().private_bytes_raw().hex()
+            write_once(self._file, secret.encode(), 0o600)
         try:
             return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(self._file.read_text()))
         except ValueError:
@@ -44,17 +45,6 @@ class Keys:
                 f"The signing key {self._file} is damaged",
                 "Restore it, or remove it to start a new one that earlier runs will not match",
             ) from None
-
-    def _create(self) -> None:
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=self._file.parent) as draft:
-            draft.write(Ed25519PrivateKey.generate().private_bytes_raw().hex())
-            draft.flush()
-            os.fsync(draft.fileno())
-            try:  # A link never replaces: of two first runs, one key wins and both use it.
-                self._file.hardlink_to(draft.name)
-            except FileExistsError:
-                return
 
 
 def is_signed(signer: str, signature: str, message: bytes) -> bool:

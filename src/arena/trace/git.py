@@ -15,15 +15,10 @@ from pathlib import Path
 
 from arena.core.errors import SetupError, UsageError
 from arena.core.text import one_line
+from arena.system.git import run_git
 
 _TIME_LIMIT = 300
-_GUARDS = {
-    "GIT_ALLOW_PROTOCOL": "none",
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_TERMINAL_PROMPT": "0",
-    "LC_ALL": "C",
-}
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
 _SIDE_CONFIG = """[core]
     repositoryformatversion = {version}
     bare = true
@@ -55,7 +50,7 @@ class Git:
 
     def refs(self, *words: str) -> Output:
         """Ask the repository itself, which alone knows its names. Never ask it for content."""
-        return _run(["-C", str(self.path), "-c", "core.fsmonitor=false", *words], {}, b"")
+        return _run(["-C", str(self.path), *words], {}, b"")
 
     def objects(self, *words: str, stdin: bytes = b"") -> Output:
         settings = {
@@ -114,22 +109,13 @@ class Git:
 
 
 def _run(words: list[str], settings: dict[str, str], stdin: bytes) -> Output:
-    # A hook that calls Arena exports GIT_DIR and the like, which would redirect every command.
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or (name.startswith("GIT_CONFIG_") and not settings)
-    }
+    def inherit(name: str) -> bool:
+        # Only the repository itself needs the user's configuration, for safe.directory.
+        return name.startswith("GIT_CONFIG_") and not settings
+
+    env = _OFFLINE | settings
     try:
-        done = subprocess.run(
-            ["git", *words],
-            env={**inherited, **_GUARDS, **settings},
-            input=stdin,
-            capture_output=True,
-            timeout=_TIME_LIMIT,
-        )
-    except FileNotFoundError:
-        raise SetupError("git is not installed", "Install git 2.32 or later") from None
+        done = run_git(*words, env=env, inherit=inherit, stdin=stdin, timeout=_TIME_LIMIT)
     except subprocess.TimeoutExpired:
         raise SetupError(
             f"git took more than {_TIME_LIMIT} s to read the history",

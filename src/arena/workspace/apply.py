@@ -1,17 +1,16 @@
 """Putting a candidate into the user's working tree: all of it, or nothing."""
 
 import contextlib
-import fcntl
 import os
 import signal
 import stat
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.core.errors import ArenaError
-from arena.system.files import write_whole
+from arena.system.files import replacing, write_whole
+from arena.system.locks import locked
 from arena.workspace.merge import merge
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import EXECUTABLE, LINK, SUBMODULE, Change, Store
@@ -37,8 +36,7 @@ class _File:
 
 def apply(store: Store, base: str, tree: str) -> Landing:
     """Change files only: the index, HEAD and the stash stay as they are."""
-    with (store.path / "apply.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(store.path / "apply.lock"):
         current = snapshot(store)
         merged = merge(store, base, current, tree)
         changes = [
@@ -121,10 +119,8 @@ def _put(path: Path, file: _File | None, root: Path) -> None:
         for folder, _, _ in os.walk(path, topdown=False):
             Path(folder).rmdir()
     if file.mode is None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".arena-") as folder:
-            Path(folder, "link").symlink_to(os.fsdecode(file.data))
-            Path(folder, "link").replace(path)
+        with replacing(path) as link:
+            link.symlink_to(os.fsdecode(file.data))
     else:
         write_whole(path, file.data, file.mode)
 

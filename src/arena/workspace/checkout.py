@@ -11,10 +11,10 @@ from arena.core.errors import SetupError
 from arena.core.evidence import Execution
 from arena.core.text import one_line
 from arena.settings import Home, Settings
+from arena.system.files import remove
 from arena.workspace import mounts
 from arena.workspace.git import GitError, split
 from arena.workspace.mounts import Mount
-from arena.workspace.pool import remove
 from arena.workspace.process import Launch, execute
 from arena.workspace.sandbox import FAILURES, Sandbox
 from arena.workspace.snapshot import capture

@@ -1,12 +1,14 @@
 """Running git."""
 
 import os
-import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from arena.core.errors import DiskFull, SetupError
 from arena.core.text import one_line
+from arena.system.git import run_git
+
+_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH")
 
 
 class GitError(SetupError):
@@ -20,22 +22,7 @@ def git(
     stdin: bytes = b"",
     allow: tuple[int, ...] = (0,),
 ) -> bytes:
-    # A hook's GIT_DIR or GIT_INDEX_FILE would aim these commands at the wrong repository.
-    kept = ("GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH")
-    ambient = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in kept}
-    quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-    try:
-        done = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", *words],
-            cwd=cwd,
-            env={**ambient, **quiet, **(env or {})},
-            input=stdin,
-            capture_output=True,
-        )
-    except FileNotFoundError as error:
-        if error.filename != "git":
-            raise
-        raise SetupError("git is not installed", "Install git and put it on PATH") from None
+    done = run_git(*words, cwd=cwd, env=env or {}, inherit=_INHERITED.__contains__, stdin=stdin)
     if done.returncode not in allow:
         raise _failure(words[0], done.stderr.decode(errors="replace"))
     return done.stdout

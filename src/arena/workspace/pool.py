@@ -1,16 +1,15 @@
 """Reusable folders for checkouts, so that a round writes only the files that differ."""
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from arena.settings import Home
-from arena.system.files import write_whole
+from arena.system.files import remove, write_whole
+from arena.system.locks import try_lock
 
 
 class Pool:
@@ -27,29 +26,10 @@ class Pool:
         """A folder that no other thread or process holds. The kernel frees it on a crash."""
         for number in itertools.count():
             folder = self._folder / f"{purpose}{number}"
-            with folder.with_suffix(".lock").open("w") as lock:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    continue
-                yield folder
-                return
-
-
-def remove(path: Path) -> None:
-    """Remove whatever is there, also if a command has taken its permissions away."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    try:
-        shutil.rmtree(path)
-    except PermissionError:
-        path.chmod(0o700)
-        for parent, folders, _ in os.walk(path):
-            for folder in (Path(parent, name) for name in folders):
-                if not folder.is_symlink():
-                    folder.chmod(0o700)
-        shutil.rmtree(path)
+            with try_lock(folder.with_suffix(".lock")) as is_free:
+                if is_free:
+                    yield folder
+                    return
 
 
 def _prune(checkouts: Path) -> None:

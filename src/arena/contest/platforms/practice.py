@@ -1,6 +1,5 @@
 """A platform made from an answer key, kept in one file that any number of processes may share."""
 
-import fcntl
 import json
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from arena.contest.platforms.key import Solution
 from arena.core.codec import dump, load
 from arena.core.errors import SetupError
 from arena.system.files import write_whole
+from arena.system.locks import locked
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +57,7 @@ class Practice:
         return Snapshot(tuple(self._challenge(book, name) for name in names))
 
     def submit(self, submission: Submission) -> Response:
-        with self._file.with_suffix(".lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(self._file.with_suffix(".lock")):
             book = self._read()
             response = _judge(book, self._challenge(book, submission.challenge), submission)
             if response.outcome in ("accepted", "wrong"):

@@ -1,11 +1,9 @@
 """The only way out to a platform."""
 
 import contextlib
-import fcntl
 import itertools
 import secrets
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from arena.contest.submission.refusals import Refusal, refusals, staleness
 from arena.contest.team.client import open_team
 from arena.core.errors import ArenaError, Cancelled
 from arena.core.text import one_line
+from arena.system.locks import locked
 
 # How long a challenge is left alone after a refusal that names no time. Each repeat doubles it.
 _REST, _MOST_DOUBLINGS = 10.0, 5
@@ -54,11 +53,11 @@ class SubmissionGate:
 
     def sync(self) -> list[SentAnswer]:
         """Read the team and the platform. Returns the attempts whose outcome this has settled."""
-        with self._turn():
+        with locked(self._lock):
             return self._look()
 
     def submit(self, name: str, level: int | None = None, *, send: bool = True) -> Decision:
-        with self._turn():
+        with locked(self._lock):
             try:
                 settled, blind = self._look(), ""
             except Cancelled:
@@ -180,12 +179,6 @@ class SubmissionGate:
     def _tell_team(self) -> None:
         if self._team:
             self._team.sync()
-
-    @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._lock.open("a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            yield
 
 
 def _record_of(state: State, decision: Decision) -> Sending | Refused:

@@ -1,7 +1,6 @@
 """A project's past runs: reading them, publishing their files, applying and cancelling them."""
 
 import contextlib
-import fcntl
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from arena.journal.views import whiteboard
 from arena.journal.views.run_state import RunState
 from arena.settings import Home, Settings, load
 from arena.system.files import write_whole
+from arena.system.locks import is_locked, locked, try_lock
 from arena.workspace import reading
 from arena.workspace.apply import Landing, apply
 from arena.workspace.project import Project
@@ -135,7 +135,7 @@ class RunStore:
     def cancel(self, name: str) -> bool:
         """Ask whichever process works on the run to stop. False if none does."""
         run = self.journal.find(name)
-        if self._is_locked(run):
+        if is_locked(self._lock(run)):
             write_whole(self.cancel_file(run), b"")
             return True
         return self.recall(run, "Interrupted.")
@@ -155,7 +155,7 @@ class RunStore:
 
     def is_running(self, run: str) -> bool:
         """On this machine, or given to the fleet and not yet back."""
-        return self._is_locked(run) or self._is_out(run)
+        return is_locked(self._lock(run)) or self._is_out(run)
 
     def _is_out(self, run: str) -> bool:
         last = self.journal.database.query(
@@ -165,31 +165,20 @@ class RunStore:
         )
         return last == [("dispatched",)]
 
-    def _is_locked(self, run: str) -> bool:
-        try:
-            with (self.project.run_folder(run) / "lock").open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
-        return False
+    def _lock(self, run: str) -> Path:
+        return self.project.run_folder(run) / "lock"
 
     @contextlib.contextmanager
     def owning(self, run: str) -> Iterator[None]:
-        """One process at a time works on a run. The kernel frees the lock after a crash."""
-        folder = self.project.run_folder(run)
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if self._is_locked(run):
-                    raise UsageError(
-                        f"Run {run} is still going", "Wait for it, or stop it"
-                    ) from None
-                # Someone was only looking.
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        """Lock the run, so that one process at a time works on it."""
+        lock = self._lock(run)
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as stack:
+            if not stack.enter_context(try_lock(lock)):
+                if is_locked(lock):
+                    raise UsageError(f"Run {run} is still going", "Wait for it, or stop it")
+                # Another process was only testing the lock.
+                stack.enter_context(locked(lock))
             self.cancel_file(run).unlink(missing_ok=True)
             yield
 

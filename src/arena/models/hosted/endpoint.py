@@ -70,10 +70,6 @@ class Endpoint:
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
 
-    @property
-    def on_this_machine(self) -> bool:
-        return re.fullmatch(r"localhost|::1|0\.0\.0\.0|127(\.\d+){3}", self.host) is not None
-
     def redact(self, text: str) -> str:
         password = urlsplit(self.url).password or ""
         for secret in filter(None, (self.key, password, unquote(password))):

@@ -10,12 +10,13 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from arena.core.errors import Cancelled, ProviderError, SetupError
+from arena.core.errors import Cancelled, ProviderError
 from arena.core.text import one_line
 from arena.models.errors import Transient
 from arena.models.hosted import status
 from arena.models.hosted.endpoint import Endpoint
 from arena.models.wire import encode
+from arena.system.http import open_client
 from arena.system.waiting import abandoned, wait_for
 
 if TYPE_CHECKING:
@@ -38,7 +39,9 @@ class Transport:
 
     def client(self) -> "httpx2.Client":
         with self._lock:
-            self._client = self._client or self._connect()
+            self._client = self._client or open_client(
+                self._endpoint.url, self._seconds, connect=_CONNECT_SECONDS, headers=self._headers
+            )
             return self._client
 
     def post(self, path: str, body: dict[str, Any]) -> Any:
@@ -68,24 +71,6 @@ class Transport:
             f"Check that {self._endpoint.address} is the address of the API",
             tries=3,
         )
-
-    def _connect(self) -> "httpx2.Client":
-        import httpx2
-
-        try:
-            return httpx2.Client(
-                headers=self._headers,
-                timeout=httpx2.Timeout(self._seconds, connect=_CONNECT_SECONDS),
-                # No proxy can reach this machine's loopback.
-                trust_env=not self._endpoint.on_this_machine,
-                # A redirect could carry the key off.
-                follow_redirects=False,
-            )
-        except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
-            raise SetupError(
-                f"The proxy or certificate settings are unusable ({type(error).__name__})",
-                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE",
-            ) from None
 
     def _exchange(
         self, client: "httpx2.Client", path: str, content: bytes

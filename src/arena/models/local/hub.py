@@ -1,6 +1,5 @@
 """Model files from the Hugging Face hub."""
 
-import io
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import Any
 import httpx2
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
-from tqdm import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 from arena.core.errors import SetupError, UsageError
 from arena.core.text import one_line
@@ -48,9 +47,9 @@ class Repository:
             return huggingface_hub.get_hf_file_metadata(url, timeout=_SECONDS).size or 0
 
     def download(self, file: str, folder: Path, advance: Callable[[int], None]) -> Path:
-        class Counter(tqdm):  # type: ignore[type-arg]
+        class Counter(tqdm):
             def __init__(self, **options: Any) -> None:
-                super().__init__(total=options.get("total"), file=io.StringIO(), disable=True)
+                super().__init__(total=options.get("total"), disable=True)  # type: ignore[no-untyped-call]
 
             def update(self, n: float | None = 1) -> None:
                 advance(int(n or 0))

@@ -1,21 +1,17 @@
 """Makes a model's GGUF file, once. The file appears whole or not at all."""
 
-import atexit
-import fcntl
-import os
 import shutil
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
-from arena.core.errors import Cancelled, SetupError, UsageError, is_disk_full
+from arena.core.errors import SetupError, UsageError, is_disk_full
 from arena.models.local import hub
 from arena.models.local.progress import progress
 from arena.models.local.source import Origin, Source, best_gguf, size
-from arena.system.waiting import abandoned
+from arena.system.files import scratch_folder, sync
+from arena.system.locks import locked
 
 Notify = Callable[[str], None]
 
@@ -29,7 +25,8 @@ def fetch(source: Source, notify: Notify) -> Path:
     models = source.origins[0].file.parent
     try:
         models.mkdir(parents=True, exist_ok=True)
-        with _locked(models, notify):
+        waiting = partial(notify, f"Waiting for another download into {models}")
+        with locked(models / ".lock", on_wait=waiting):
             # The process that held the lock may have fetched this very model.
             return source.ready() or _first_available(source, notify)
     except OSError as error:
@@ -56,13 +53,12 @@ def _first_available(source: Source, notify: Notify) -> Path:
 
 
 def _make(origin: Origin, notify: Notify) -> Path:
-    with _staging(origin.file.parent) as staging:
+    with scratch_folder(origin.file.parent / ".partial") as staging:
         if isinstance(origin.place, Path):
             made = _converted(origin.place, staging, str(origin.place), notify)
         else:
             made = _downloaded(hub.Repository(origin.place), staging, notify)
-        with made.open("rb") as stream:
-            os.fsync(stream.fileno())
+        sync(made)
         made.replace(origin.file)
     notify(f"The model is ready: {size(origin.file.stat().st_size)} at {origin.file}")
     return origin.file
@@ -116,39 +112,3 @@ def _need_room(models: Path, needed: float, label: str) -> None:
             f"{label} needs {size(needed)} in {models}, and {size(free)} is free",
             f"Free some space, {_ELSEWHERE}",
         )
-
-
-@contextmanager
-def _staging(models: Path) -> Iterator[Path]:
-    folder = models / ".partial"
-    clear = partial(shutil.rmtree, folder, ignore_errors=True)
-    # Under the lock, whatever lies here was left by a process that was killed.
-    clear()
-    folder.mkdir()
-    # A daemon thread never reaches `finally` when the process exits.
-    atexit.register(clear)
-    try:
-        yield folder
-    finally:
-        clear()
-        atexit.unregister(clear)
-
-
-@contextmanager
-def _locked(models: Path, notify: Notify) -> Iterator[None]:
-    with (models / ".lock").open("a") as lock:
-        if not _try_lock(lock.fileno()):
-            notify(f"Waiting for another download into {models}")
-            while not _try_lock(lock.fileno()):
-                if abandoned():
-                    raise Cancelled
-                time.sleep(0.1)
-        yield
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -23,8 +23,8 @@ from arena.roles.installed import (
 )
 from arena.roles.search.embedding_model import Notify, fetch_encoder
 from arena.roles.search.index import Text, Vectors, Words
-from arena.roles.staging import publish, staging
 from arena.settings import Home
+from arena.system.files import replace_folder, staging
 
 _WHAT_A_ROLE_IS = "A role is a Markdown file whose front matter has `name` and `description`"
 
@@ -67,7 +67,7 @@ def add(
             notify(f"Indexing {name}")
             Vectors.build(texts, encoder).write(built)
         replaced = target.exists()
-        publish(built, target)
+        replace_folder(built, target)
     return Added(name, len(texts), replaced, encoder is not None, found.faults)
 
 

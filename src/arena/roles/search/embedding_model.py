@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from arena.core.errors import ArenaError, Cancelled, SetupError
-from arena.roles.staging import publish, staging
+from arena.roles.search.encoder import Encoder
 from arena.settings import Home
-
-if TYPE_CHECKING:
-    from arena.roles.search.encoder import Encoder
+from arena.system.files import replace_folder, staging
 
 Notify = Callable[[str], None]
 
@@ -22,7 +19,7 @@ def model_folder(home: Home) -> Path:
     return home.models / "hiring" / MODEL.partition("/")[2]
 
 
-def stored_encoder(home: Home) -> "Encoder | None":
+def stored_encoder(home: Home) -> Encoder | None:
     """None if the model is absent or damaged. Never downloads."""
     try:
         return _load(model_folder(home))
@@ -30,7 +27,7 @@ def stored_encoder(home: Home) -> "Encoder | None":
         return None
 
 
-def fetch_encoder(home: Home, notify: Notify) -> "Encoder | None":
+def fetch_encoder(home: Home, notify: Notify) -> Encoder | None:
     """Download the model if need be. Where it cannot be had, say why and give None."""
     if encoder := stored_encoder(home):
         return encoder
@@ -40,7 +37,7 @@ def fetch_encoder(home: Home, notify: Notify) -> "Encoder | None":
             # The process that held the lock may have fetched it.
             if stored_encoder(home) is None:
                 _download(scratch / "model", notify)
-                publish(scratch / "model", folder)
+                replace_folder(scratch / "model", folder)
         return _load(folder)
     except Cancelled:
         raise
@@ -68,7 +65,5 @@ def _download(folder: Path, notify: Notify) -> None:
 
 
 @lru_cache(maxsize=1)
-def _load(folder: Path) -> "Encoder":
-    from arena.roles.search.encoder import Encoder
-
+def _load(folder: Path) -> Encoder:
     return Encoder(folder)

@@ -11,10 +11,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-from arena.roles.search.index import Floats, unit
-
+Floats = NDArray[np.float32]
 Halves = NDArray[np.uint16]
 
 _MAX_TOKENS = 256
@@ -26,6 +24,8 @@ _FIRST_POSITION = 2
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
+        from tokenizers import Tokenizer
+
         config = json.loads((folder / "config.json").read_bytes())
         self._layers: int = config["num_hidden_layers"]
         self._heads: int = config["num_attention_heads"]
@@ -103,6 +103,11 @@ class Encoder:
         state *= self._weights[f"{name}.LayerNorm.weight"]
         state += self._weights[f"{name}.LayerNorm.bias"]
         return state
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled
 
 
 def _gelu(x: Floats) -> Floats:

@@ -9,7 +9,6 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +19,8 @@ from arena.roles.installed import Imported, InstalledLibrary, damaged
 from arena.roles.library import Library
 from arena.roles.role import Role
 from arena.roles.search.embedding_model import stored_encoder
-from arena.roles.search.index import Floats, Text, Vectors, Words, key, unit
-
-if TYPE_CHECKING:
-    from arena.roles.search.encoder import Encoder
+from arena.roles.search.encoder import Encoder, Floats, unit
+from arena.roles.search.index import Text, Vectors, Words, key
 
 # Tuned on benchmarks/data/hiring-tuning.jsonl.
 _SHARED, _TRANSLATED, _TRANSLATED_ACROSS = 0.025, 0.025, 0.05
@@ -59,7 +56,7 @@ class Ranking:
 @dataclass(frozen=True)
 class _Query:
     text: str
-    encoder: "Encoder | None" = None
+    encoder: Encoder | None = None
 
     @cached_property
     def words(self) -> list[str]:

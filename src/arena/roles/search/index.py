@@ -6,18 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.formats.terms import rarity, stem, terms, words
+from arena.roles.search.encoder import Encoder, Floats, unit
 from arena.roles.sections import without_code
 
-if TYPE_CHECKING:
-    from arena.roles.search.encoder import Encoder
-
-Floats = NDArray[np.float32]
 Keys = NDArray[np.uint32]
 
 # BM25's saturation and length weight, and how much more a word counts in the summary.
@@ -36,11 +33,6 @@ class Text:
 
 def key(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace"))
-
-
-def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
 
 
 @dataclass(frozen=True)
@@ -102,7 +94,7 @@ class Vectors:
     glossary_keys: Keys
 
     @classmethod
-    def build(cls, texts: Sequence[Text], encoder: "Encoder") -> Self:
+    def build(cls, texts: Sequence[Text], encoder: Encoder) -> Self:
         ranked = _telling_words(texts, encoder)
         summaries = encoder.encode([text.summary for text in texts])
         # A role's keywords place it as well as its prose does, in a fraction of the tokens.
@@ -124,7 +116,7 @@ class Vectors:
         np.savez(folder / "vectors.npz", **vars(self))
 
 
-def _telling_words(texts: Sequence[Text], encoder: "Encoder") -> list[list[str]]:
+def _telling_words(texts: Sequence[Text], encoder: Encoder) -> list[list[str]]:
     """Each role's words, those that set it apart first."""
     counts = [Counter(words(f"{t.summary} {t.summary} {without_code(t.body)}")) for t in texts]
     holders = Counter(term for count in counts for term in {stem(word) for word in count})
@@ -141,7 +133,7 @@ def _telling_words(texts: Sequence[Text], encoder: "Encoder") -> list[list[str]]
     return ranked
 
 
-def _is_word(word: str, encoder: "Encoder") -> bool:
+def _is_word(word: str, encoder: Encoder) -> bool:
     """Most pairs of Chinese characters straddle two words; the model's vocabulary tells."""
     return len(word) > 1 and word.isalpha() and (word.isascii() or encoder.knows(word))
 
