@@ -1,4 +1,4 @@
-"""Whether this machine, the settings and the project are fit for a run."""
+"""Checks whether this machine, the settings and the project are fit for a run."""
 
 import contextlib
 import shutil
@@ -58,7 +58,7 @@ Test = Callable[[DoctorContext], str]
 
 
 def examine(context: DoctorContext, more: Mapping[str, Test] | None = None) -> list[Item]:
-    """A test says what it found, or raises. A fault that several meet is listed once."""
+    """Run each test, which describes what it found or raises. A shared fault is listed once."""
     tests: dict[str, Test] = {
         "git": lambda _: git("--version", cwd=Path("/")).decode().strip(),
         "settings": _settings,

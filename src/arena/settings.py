@@ -1,4 +1,4 @@
-"""Flags, files and environment, read once.
+"""Reads the settings from flags, files and the environment.
 
 Later sources win: the user's own file, the project's, the environment, then flags.
 """
@@ -30,7 +30,7 @@ _Words = tuple[_Word, ...]
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars for a million tokens."""
+    """Holds US dollars for a million tokens."""
 
     input: _Dollars
     output: _Dollars
@@ -99,7 +99,7 @@ class Settings:
         return Budget(self.max_tokens, self.max_cost, self.max_time)
 
     def for_journal(self) -> dict[str, Any]:
-        """What a resumed run needs. Connections belong to the machine and may hold passwords."""
+        """Return what a resumed run needs, without the connections, which may hold passwords."""
         values = {name: value for name, value in dump(self).items() if name not in _CONNECTIONS}
         return values | {"base_url": self.base_url and re.sub("//[^/]*@", "//", self.base_url)}
 
@@ -146,7 +146,7 @@ _VARIABLES = {
 
 @dataclass(frozen=True)
 class Home:
-    """The user's own directories."""
+    """Locates the user's own directories."""
 
     config: Path
     data: Path
@@ -181,7 +181,7 @@ class Home:
 
     @property
     def models(self) -> Path:
-        """ARENA_MODELS lets several homes share one download."""
+        """Locate the models. ARENA_MODELS lets several homes share one download."""
         shared = os.environ.get("ARENA_MODELS")
         return Path(shared).expanduser().resolve() if shared else self.data / "models"
 
@@ -213,7 +213,7 @@ def load(
 
 
 def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings) -> Settings:
-    """A run's own settings from its journal, under this machine's connections and new flags."""
+    """Rebuild a run's settings from its journal, with this machine's connections and new flags."""
     connections = {name: getattr(local, name) for name in _CONNECTIONS}
     given = _given(flags)
     merged = {**stored, **connections, **_vacated(given), **given}
@@ -221,7 +221,7 @@ def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings
 
 
 def refuse_connections(keywords: Iterable[str]) -> None:
-    """The journal is opened before a run's settings are read, so these would go unheeded."""
+    """Refuse connection settings for one run: the journal is open before they are read."""
     if named := [name for name in keywords if name in _CONNECTIONS]:
         raise UsageError(
             f"`{named[0]}` belongs to the machine, not to one run",
@@ -234,7 +234,7 @@ def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _vacated(source: Mapping[str, Any]) -> dict[str, Any]:
-    """A source that fills a seat replaces whoever an earlier one had put there."""
+    """Clear the earlier choice of solver or reviewer when a later source makes its own."""
     return {name: None for seat in _SEATS if source.keys() & seat for name in seat}
 
 

@@ -10,7 +10,9 @@ from arena.contest import review, service
 from arena.contest.records import Rules, Sifted, Traced
 from arena.contest.scanning import leases, scan, worker_pool
 from arena.contest.scanning.findings import faults_of
-from arena.contest.service import Advisor, Contest, LeaseTerms, list_commits, scan_batch
+from arena.contest.scanning.leases import LeaseTerms
+from arena.contest.scanning.scan import Advisor, list_commits, scan_batch
+from arena.contest.store import Contest
 from arena.core.budget import Budget
 from arena.core.errors import ProviderError, UsageError
 from arena.core.record import records

@@ -12,7 +12,8 @@ from arena.contest.scanning.leases import LeaseTerms
 from arena.contest.scanning.scan import scan_batch
 from arena.contest.team import client
 from arena.contest.team.board import Board
-from arena.contest.team.progress import Ask, Try
+from arena.contest.team.progress import Ask
+from arena.contest.team_state import Try
 from arena.journal.journal import Journal
 from arena.web.team import router
 from tests.contest.table import Table

@@ -11,7 +11,7 @@ from arena.checks.tampering.protect.paths import suffix_of
 from arena.core.errors import SetupError
 from arena.workspace.apply import apply
 from arena.workspace.snapshot import tree_at
-from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, Listing
+from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, TreeListing
 from tests.support.bench import open_workspace
 from tests.support.project import Repo
 
@@ -32,7 +32,7 @@ def contents(folder):
 
 @given(st.dictionaries(PATH, st.sampled_from([FILE, LINK, SUBMODULE])))
 def test_a_listing_gives_back_what_git_printed(modes):
-    listing = Listing("".join(f"{m} kind 1f\t{path}\0" for path, m in modes.items()).encode())
+    listing = TreeListing("".join(f"{m} kind 1f\t{path}\0" for path, m in modes.items()).encode())
     assert dict(listing) == {path: Entry(mode, "1f") for path, mode in modes.items()}
     assert listing.submodules == [path for path in modes if modes[path] == SUBMODULE]
     assert listing.folders == {str(up) for p in modes for up in PurePosixPath(p).parents[:-1]}

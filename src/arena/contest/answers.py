@@ -1,4 +1,4 @@
-"""Answers in the one form that the ledger compares, and in the form that a contest asks for."""
+"""Normalises answers for the ledger, and formats them as a contest asks."""
 
 import re
 import unicodedata
@@ -38,7 +38,7 @@ def checked_format(template: str, level: int) -> str:
 
 
 def formatted(template: str, level: int, value: str) -> str:
-    """Other braces stay as they are, so `flag{{cwe}}` gives `flag{CWE-125}`."""
+    """Fill in a template. Other braces stay, so `flag{{cwe}}` gives `flag{CWE-125}`."""
     path, _, line = value.rpartition(":")
     values = ((path, path.rpartition("/")[2], line), (value,), (value, value.removeprefix("CWE-")))
     fields = dict(zip(_FIELDS[level - 1], values[level - 1], strict=True))

@@ -1,4 +1,4 @@
-"""A suspected fault, and every move that its three levels can make."""
+"""Models a suspected fault, and the state changes that its three levels allow."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ class IllegalMove(UsageError):
 
 @dataclass(frozen=True)
 class Option:
-    """A possible answer. It is `proven` if git, or a person, has given the level's evidence."""
+    """Holds a possible answer. It is `proven` if git, or a person, has given the evidence."""
 
     value: str
     confidence: float
@@ -68,7 +68,7 @@ class Level:
         return [option for option in left if option.proven and option.confidence >= least]
 
     def judged(self, wrong: Collection[str]) -> Self:
-        """The state that its options earn, given the answers known to be wrong."""
+        """Move to the state that the options justify, given the answers known to be wrong."""
         if self.final:
             return self
         tried = ", ".join(option.value for option in self.options if option.value in wrong)
@@ -85,7 +85,7 @@ class Level:
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
-    """One fault that the commit `fix` mends. A commit may give several."""
+    """Describes one fault that the commit `fix` mends. A commit may give several."""
 
     id: str
     fix: str
@@ -112,7 +112,7 @@ class Candidate:
 
     @property
     def pending(self) -> bool:
-        """Whether a worker has something to do for it."""
+        """Tell whether a worker has something to do for it."""
         return self.level(1).state != "rejected" and any(v.state == "pending" for v in self.levels)
 
 

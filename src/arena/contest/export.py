@@ -1,4 +1,4 @@
-"""The evidence store as files that a person can read. They are a view, and are never read back."""
+"""Exports a contest's evidence as readable files, which are never read back."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -71,7 +71,7 @@ def moment(seconds: float) -> str:
 
 
 def challenge_row(challenge: Challenge) -> tuple[str, str, str, str]:
-    """Its id, its tracks, its wrong answers and its state."""
+    """Format a challenge's id, tracks, wrong answers and state."""
     tracks = " ".join(
         f"{'*' * (t.id == challenge.active)}{t.id}:{t.level}/{t.levels}" for t in challenge.tracks
     )
@@ -122,7 +122,7 @@ def _rejected(view: Overview) -> Iterator[Sequence[object]]:
 
 
 def _snapshots(snapshots: Sequence[Snapshot]) -> list[str]:
-    """After the first, only the challenges that changed."""
+    """List the first snapshot in full, then only the challenges that changed."""
     rows = (
         (at, *challenge_row(challenge))
         for at, snapshot in enumerate(snapshots)

@@ -1,4 +1,4 @@
-"""How well a file fits a challenge, by what the platform says of that challenge."""
+"""Scores how well a file fits a challenge, by what the platform says of that challenge."""
 
 import re
 from fnmatch import fnmatchcase
@@ -17,17 +17,17 @@ _PATH = (
 
 
 def fit(challenge: Challenge, path: str) -> float:
-    """0 outside its scope. Within, more for a narrower scope; only the ratios mean anything."""
+    """Score a path: 0 outside the scope, and more for a narrower one. Only ratios matter."""
     return _fit(scope_of(challenge), path)
 
 
 def scope_of(challenge: Challenge) -> tuple[str, ...]:
-    """As the platform states it, or else the paths that its text names."""
+    """Return the scope that the platform states, or else the paths that the text names."""
     return challenge.scope or _mentioned(f"{challenge.title}\n{challenge.description}")
 
 
 def own_words(challenges: tuple[Challenge, ...]) -> dict[str, frozenset[str]]:
-    """For each challenge, the words of its text that no other's holds."""
+    """Find, for each challenge, the words of its text that no other's holds."""
     texts = tuple(f"{one.id} {one.title} {one.description}" for one in challenges)
     return dict(zip((one.id for one in challenges), _own_words(texts), strict=True))
 

@@ -1,4 +1,4 @@
-"""One JSON request that is never repeated, never redirected, and ends on time."""
+"""Sends JSON requests that are never repeated, never redirected, and end on time."""
 
 import json
 import os
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import httpx2
 
 
-class Unreachable(SetupError):
+class NotDelivered(SetupError):
     """The request certainly had no effect."""
 
 
@@ -31,7 +31,7 @@ class Remote:
     def call(
         self, method: str, path: str, headers: dict[str, str], body: object = None
     ) -> tuple[int, Any]:
-        """The status and the JSON value, which is None for any other kind of reply."""
+        """Return the status and the JSON value, which is None for any other kind of reply."""
         import httpx2
 
         client = self._client
@@ -43,7 +43,7 @@ class Remote:
                 seconds=self._seconds,
             )
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-            raise Unreachable(
+            raise NotDelivered(
                 f"Cannot reach {self.url}: {one_line(str(error))}", "Check that it is running"
             ) from None
         except (TimeoutError, httpx2.HTTPError) as error:

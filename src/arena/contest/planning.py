@@ -1,4 +1,4 @@
-"""What each candidate would send next, and how likely that is to be accepted."""
+"""Plans what each candidate would send next, and rates how likely that is to be accepted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ from arena.contest.candidate import Candidate, Option, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge
 from arena.contest.state import State
-from arena.contest.strategy import Assignment, Strategy
-from arena.contest.team.progress import Try
+from arena.contest.strategy import ChallengeMatch, Strategy
+from arena.contest.team_state import Try
 
 # A platform that turned down a line has mostly turned down its neighbours too.
 _NEAR, _NEAR_FACTOR = 3, 0.3
@@ -21,7 +21,7 @@ _NEW_TRACK = 0.25
 
 @dataclass(frozen=True, kw_only=True)
 class Move:
-    """What is unclear is None, and the gate refuses it."""
+    """Describes a possible submission. An unclear field is None, and the gate refuses it."""
 
     candidate: str
     level: int
@@ -73,7 +73,7 @@ def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | No
 
 
 def moves(state: State, strategy: Strategy) -> list[Move]:
-    """The next move of each candidate whose next level is ready, best first."""
+    """List the next move of each candidate whose next level is ready, best first."""
     live = [c for c in state.candidates.values() if any(v.state == "ready" for v in c.levels)]
     planned = [plan(state, strategy, candidate) for candidate in live]
     ready = [m for m in planned if state.candidates[m.candidate].level(m.level).state == "ready"]
@@ -84,8 +84,8 @@ def moves(state: State, strategy: Strategy) -> list[Move]:
 
 def assign(
     state: State, strategy: Strategy, candidate: Candidate, tries: Sequence[Try]
-) -> Assignment:
-    """A challenge that has turned down all of a candidate's lines gives way to the next."""
+) -> ChallengeMatch:
+    """Choose a candidate's challenge, passing over any that rejected all of its lines."""
     lines = {option.value for option in candidate.level(1).options}
     wrong: dict[str, set[str]] = {}
     for one in tries:
@@ -103,7 +103,7 @@ def assign(
 
 
 def all_tries(state: State) -> list[Try]:
-    """The ledger and the team's tries. For an own attempt the ledger is ahead."""
+    """List the team's tries and the ledger. For an own attempt, the ledger is more recent."""
     theirs = [one for one in state.team.tries.values() if one.id not in state.ledger]
     return [*theirs, *state.ledger.values()]
 
@@ -111,7 +111,7 @@ def all_tries(state: State) -> list[Try]:
 def is_repeat(
     state: State, one: Try, challenge: str, track: str | None, level: int, value: str
 ) -> bool:
-    """Under a format such as `{file}`, two values are one answer to the platform."""
+    """Tell whether an answer was tried. Under a format like `{file}`, two values may be one."""
     if not one.repeats(challenge, track, level, one.value):
         return False
     template = state.rules.formats[level - 1]
@@ -119,7 +119,7 @@ def is_repeat(
 
 
 def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:
-    """An answer whose outcome is unknown may still land, so it counts as wrong."""
+    """Count the attempts left, taking an answer of unknown outcome for a wrong one."""
     if challenge.cap is None:
         return None
     unsure = sum((one.challenge, one.outcome) == (challenge.id, "unknown") for one in tries)
@@ -127,7 +127,7 @@ def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:
 
 
 def wants_lines(state: State, challenge: Challenge) -> bool:
-    """Whether a new candidate could still be of use there."""
+    """Tell whether a new candidate could still open a track of this challenge."""
     left = attempts_left(challenge, ())
     unopened = any(track.level == 0 for track in challenge.tracks)
     return unopened and (left is None or left > state.rules.reserve)
@@ -140,7 +140,7 @@ def _next_level(candidate: Candidate, challenge: Challenge | None) -> int:
 
 
 def _only_track(challenge: Challenge, level: int) -> str | None:
-    """A line goes to the one track that can take it. Later levels need a track of their own."""
+    """Find the one track that can take a line. Later levels use the candidate's own track."""
     unopened = [track.id for track in challenge.tracks if track.level == 0]
     if level > 1:
         return None

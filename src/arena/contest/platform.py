@@ -1,4 +1,4 @@
-"""What Arena needs of a contest's platform.
+"""Defines what Arena needs of a contest's platform.
 
 A challenge holds tracks, one for each fault. A track has up to three levels, answered in order:
 the faulty line, the commit that introduced it, and its CWE class.
@@ -65,7 +65,7 @@ class Submission:
 
 @dataclass(frozen=True)
 class Response:
-    """`refused` promises that the answer was not judged and that no attempt was spent."""
+    """Holds a platform's reply. `refused` means that nothing was judged and no attempt spent."""
 
     outcome: Literal["accepted", "wrong", "duplicate", "refused"]
     message: str = ""
@@ -77,7 +77,7 @@ class Response:
 
 class Platform(Protocol):
     def snapshot(self) -> Snapshot:
-        """The state now. It must change nothing."""
+        """Read the current state, changing nothing."""
 
     def submit(self, submission: Submission) -> Response:
         """Send once, and never retry. Raise if it is not known whether the answer arrived."""

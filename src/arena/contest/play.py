@@ -1,4 +1,4 @@
-"""A contest played unattended: trace what could beat the best move, then send the best move."""
+"""Plays a contest unattended: traces what could beat the best move, then sends the best move."""
 
 import time
 from collections.abc import Callable
@@ -67,7 +67,7 @@ class _Player:
         limits: PlayLimits,
         report: Callable[[Decision], None],
     ) -> None:
-        self._crew, self._gate, self._limits, self._report = pool, gate, limits, report
+        self._pool, self._gate, self._limits, self._report = pool, gate, limits, report
         self._most_traces = pool.contest.read().traces + limits.traces
         self._sifted_with: bool | None = None
         self._traces_held = False
@@ -83,11 +83,11 @@ class _Player:
 
     def step(self) -> str:
         """Do one thing. Returns nothing if it did, else what it waits for, or `_DONE`."""
-        state, down = self._crew.contest.read(), self._gate.team_problem
+        state, down = self._pool.contest.read(), self._gate.team_problem
         # What an outage kept this member from sifting may be free once the server is back.
         if self._sifted_with is None or (self._sifted_with is False and not down):
             self._sifted_with = not down
-            self._crew.scan(0)
+            self._pool.scan(0)
             return ""
         strategy = Strategy(state)
         best, waiting = self._best(state, strategy)
@@ -120,11 +120,11 @@ class _Player:
             return False
         least = best.chance if best else self._limits.least
         rivals = [s for s in leases.to_trace(state, strategy, True).values() if s >= least]
-        count = min(len(rivals), self._most_traces - state.traces, 10 * self._crew.workers)
+        count = min(len(rivals), self._most_traces - state.traces, 10 * self._pool.workers)
         if count <= 0:
             return False
         before = state.traces
-        self._crew.scan(count, useful_only=True)
+        self._pool.scan(count, useful_only=True)
         # Another scan holds them, and asking again at once would only spin.
-        self._traces_held = self._crew.contest.read().traces == before
+        self._traces_held = self._pool.contest.read().traces == before
         return True

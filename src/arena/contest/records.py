@@ -1,11 +1,11 @@
-"""The events of a contest's chain. A field may be added with a default, and none removed."""
+"""Defines the events of a contest's chain. A field may be added with a default, none removed."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from arena.contest.candidate import Grounds, Option
 from arena.contest.platform import Snapshot, Submission
-from arena.contest.team.progress import Outcome, Update
+from arena.contest.team_state import Outcome, Update
 from arena.core.budget import Usage
 
 Job = Literal["sift", "trace"]
@@ -13,7 +13,7 @@ Job = Literal["sift", "trace"]
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """How this contest is played. It holds no credential."""
+    """Records how this contest is played. It holds no credential."""
 
     EVENT: ClassVar[str] = "contest-rules"
 
@@ -35,7 +35,7 @@ class Rules:
 
 @dataclass(frozen=True)
 class Listed:
-    """Commits after the baseline that are to be scanned."""
+    """Records the commits after the baseline that are to be scanned."""
 
     EVENT: ClassVar[str] = "contest-listed"
 
@@ -77,7 +77,7 @@ class Sifted:
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
-    """Anyone's suggestion. Its answers count only once a worker has checked them against git."""
+    """Records a suggestion. Its answers count only once a worker has checked them against git."""
 
     EVENT: ClassVar[str] = "contest-proposed"
 
@@ -89,7 +89,7 @@ class Proposal:
 
 @dataclass(frozen=True, kw_only=True)
 class Found:
-    """One fault of a traced commit."""
+    """Describes one fault of a traced commit."""
 
     part: int = 1
     share: float = 1.0
@@ -115,7 +115,7 @@ class Traced:
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    """A person's decision on one level."""
+    """Records a person's decision on one level."""
 
     EVENT: ClassVar[str] = "contest-reviewed"
 
@@ -140,7 +140,7 @@ class Assigned:
 
 @dataclass(frozen=True, kw_only=True)
 class Observed:
-    """A look at the platform. `snapshot` is None if nothing changed since the last."""
+    """Records a look at the platform. `snapshot` is None if nothing changed since the last."""
 
     EVENT: ClassVar[str] = "contest-observed"
 
@@ -162,7 +162,7 @@ class Refused:
 
 @dataclass(frozen=True)
 class Sending:
-    """Written before an answer leaves, so that a crash cannot hide it."""
+    """Records an answer before it is sent, so that a crash cannot hide it."""
 
     EVENT: ClassVar[str] = "contest-sending"
 
@@ -184,7 +184,7 @@ class Settled:
 
 @dataclass(frozen=True, kw_only=True)
 class Heard:
-    """The team server's feed, from place `start` on."""
+    """Records the team server's feed, from place `start` on."""
 
     EVENT: ClassVar[str] = "contest-heard"
 

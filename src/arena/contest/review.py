@@ -1,4 +1,4 @@
-"""What people and agents may tell a contest. None of it sends anything."""
+"""Records people's and agents' proposals and decisions. Nothing here submits an answer."""
 
 import itertools
 from dataclasses import replace
@@ -9,14 +9,14 @@ from arena.contest.records import Assigned, Proposal, Review, Settled
 from arena.contest.scanning.scan import sift
 from arena.contest.state import APPROVED, SentAnswer, State
 from arena.contest.store import Contest
-from arena.contest.team.progress import Outcome
+from arena.contest.team_state import Outcome
 from arena.core.errors import UsageError
 from arena.core.text import one_line, printable
 from arena.trace.repository import Repository
 
 
 def find(state: State, name: str) -> Candidate:
-    """The candidate that an id, a unique prefix or its fix's full hash names."""
+    """Find the candidate that an id, a unique prefix or its fix's full hash names."""
     name = name.strip().lower()
     if name in state.candidates:
         return state.candidates[name]
@@ -56,7 +56,7 @@ def propose(
 
 
 def approve(contest: Contest, name: str, level: int, answer: str | None, why: str) -> Candidate:
-    """A person vouches for an answer. Git still has to show that it is possible."""
+    """Record that a person vouches for an answer, once git shows that it is possible."""
     state = contest.read()
     candidate = find(state, name)
     if not why.strip():
@@ -109,7 +109,7 @@ def assign(contest: Contest, name: str, challenge: str, track: str | None) -> Ca
 
 
 def resolve(contest: Contest, name: str, outcome: Outcome, track: str | None) -> SentAnswer:
-    """A person's word on an attempt whose fate the platform's counts do not show."""
+    """Record the outcome that a person gives for an attempt that the platform leaves unclear."""
 
     def choose(state: State) -> Settled:
         attempt = state.ledger.get(name)

@@ -1,40 +1,16 @@
-"""The contest for other parts of Arena. Nothing here can submit, or load a platform.
-
-overview = read(journal)                       # None if there is no contest
-candidate = propose(journal, "1a2b3c4", by="an agent", why="frees twice")
-
-contest = Contest(journal)                     # one for each thread; keep it between calls
-list_commits(contest, repo)
-while scan_batch(contest, repo, worker=name, team=open_team(contest)):
-    ...
-"""
+"""Lets other parts of Arena read a contest and propose to it. Nothing here can submit."""
 
 from arena.contest import review
 from arena.contest.candidate import Candidate
-from arena.contest.scanning.leases import LeaseTerms
-from arena.contest.scanning.scan import Advisor, CommitBatch, list_commits, scan_batch
 from arena.contest.store import Contest
-from arena.contest.team.client import open_team
 from arena.contest.view import Overview, overview
 from arena.journal.journal import Journal
 
-__all__ = [
-    "Advisor",
-    "Candidate",
-    "CommitBatch",
-    "Contest",
-    "LeaseTerms",
-    "Overview",
-    "list_commits",
-    "open_team",
-    "propose",
-    "read",
-    "scan_batch",
-]
+__all__ = ["Contest", "propose", "read"]
 
 
 def read(journal: Journal) -> Overview | None:
-    """From the journal alone. `arena.core.codec.dump` makes JSON values of it."""
+    """Summarise the contest from the journal alone, or return None if there is none."""
     state = Contest(journal).read()
     return overview(state) if state.begun else None
 
@@ -49,5 +25,5 @@ def propose(
     origin: str = "",
     cwe: str = "",
 ) -> Candidate:
-    """The candidate waits for a worker, and no suggested answer is sent unless git supports it."""
+    """Queue a commit for the workers. No suggested answer is sent unless git supports it."""
     return review.propose(Contest(journal), fix, by, why, (location, origin, cwe))

@@ -1,4 +1,4 @@
-"""A contest in a project's folder: starting it, changing its rules, and opening its gate."""
+"""Starts a contest in a project's folder, changes its rules, and opens its gate."""
 
 import os
 import re
@@ -31,7 +31,7 @@ _PRACTICE = f"{STATE}/practice.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Changes:
-    """What the user gave. None leaves a rule as it is."""
+    """Holds what the user gave. None leaves a rule as it is."""
 
     repo: str | None = None
     until: str | None = None
@@ -79,7 +79,7 @@ class Session:
 def begin(
     baseline: str, changes: Changes, key: Path | None, penalties: Penalties | None
 ) -> Session:
-    """Everything is checked, and the platform read, before anything is written."""
+    """Start a contest. All is checked, and the platform read, before anything is written."""
     if [key, changes.ctfd, changes.command].count(None) != 2:
         raise UsageError("A contest has one platform", "Give --practice, --ctfd or --command")
     if penalties and key is None:

@@ -1,4 +1,4 @@
-"""A contest as its events have made it. One event is one step, so a crash leaves no half."""
+"""Folds a contest's events into its state. One event is one step, so a crash leaves no half."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from arena.contest import records
 from arena.contest.candidate import LEVELS, Candidate, Level, Option, candidate_id, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge, Snapshot
-from arena.contest.team.progress import Outcome, Progress, Try
+from arena.contest.team_state import Outcome, TeamState, Try
 from arena.core.budget import Usage
 from arena.core.errors import UsageError
 from arena.core.record import Event
@@ -19,7 +19,7 @@ APPROVED = "a person approved it"
 
 @dataclass(frozen=True, kw_only=True)
 class SentAnswer(Try):
-    """A line of the ledger. `before` and `after` are places in the list of snapshots."""
+    """Holds one entry of the ledger. `before` and `after` index the list of snapshots."""
 
     candidate: str
     answer: str
@@ -54,7 +54,7 @@ class State:
         self.look: records.Observed | None = None
         # Grows whenever an answer may have changed the platform.
         self.mark = 0
-        self.team = Progress()
+        self.team = TeamState()
         self.epoch = self.member = ""
         self.members: tuple[str, ...] = ()
         self._now = 0.0
@@ -98,7 +98,7 @@ class State:
         return self.snapshots[-1].challenge(name) if self.snapshots else None
 
     def wrong(self, candidate: Candidate, level: int) -> set[str]:
-        """Its answers that are wrong wherever they could belong."""
+        """Collect the candidate's answers that were wrong in every challenge they could fit."""
         tried = [a for a in self.ledger.values() if (a.level, a.outcome) == (level, "wrong")]
         if level > 1:
             place = (candidate.challenge, candidate.track)
@@ -198,7 +198,7 @@ class State:
             self.requested.add(candidate.fix)
 
     def after_review(self, review: records.Review) -> Candidate:
-        """The candidate as this decision would leave it. Raises `IllegalMove`."""
+        """Return the candidate as this decision would leave it. Raises `IllegalMove`."""
         candidate = self.candidates[review.candidate]
         level = candidate.level(review.level)
         if review.copy:
@@ -276,7 +276,7 @@ class State:
         self.ledger[attempt.id] = attempt
 
     def advanced(self, attempt: SentAnswer, later: Snapshot) -> list[str]:
-        """The tracks that have passed the attempt's level since, and not by a teammate's answer."""
+        """List the tracks that passed the attempt's level since, except by a teammate's answer."""
         before = self.snapshots[attempt.before].challenge(attempt.challenge)
         after = later.challenge(attempt.challenge)
         theirs = {
@@ -294,7 +294,7 @@ class State:
 
     def _heard(self, heard: records.Heard) -> None:
         if heard.start == 0:
-            self.team = Progress()
+            self.team = TeamState()
         self.epoch, self.member, self.members = heard.epoch, heard.you, heard.members
         for update in heard.updates:
             self.team.take(update)

@@ -1,4 +1,4 @@
-"""A contest's chain in the journal."""
+"""Reads and extends a contest's chain in the journal."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,7 +10,7 @@ CHAIN = "contest"
 
 
 class Contest:
-    """For one thread. Any number of threads and processes may each have their own."""
+    """Follows the chain for one thread. Other threads and processes each make their own."""
 
     def __init__(self, journal: Journal) -> None:
         self._log = journal.log(CHAIN)
@@ -24,7 +24,7 @@ class Contest:
         return self._log.events
 
     def read(self) -> State:
-        """The live state, with all that other writers have added. It is not to be changed."""
+        """Return the live state, with what other writers have added. Do not change it."""
         self._log.refresh()
         return self._state
 

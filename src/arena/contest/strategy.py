@@ -1,4 +1,4 @@
-"""What the platform's answers have taught: weights, each with its causes.
+"""Derives weights, each with its causes, from the platform's replies.
 
 Nothing here is stored. The weights follow from the ledger and the team's tries, so a corrected
 outcome corrects them too.
@@ -13,7 +13,7 @@ from posixpath import dirname
 from arena.contest.candidate import Candidate, file_of
 from arena.contest.fit import NAMED, fit, own_words
 from arena.contest.state import State
-from arena.contest.team.progress import Try
+from arena.contest.team_state import Try
 from arena.trace.messages import words
 
 _LOWEST, _HIGHEST = 0.05, 8.0
@@ -38,7 +38,7 @@ class Weight:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class ChallengeMatch:
     challenge: str | None
     # That challenge's part of all the fit.
     share: float
@@ -46,7 +46,7 @@ class Assignment:
 
 
 class Strategy:
-    """Made from one moment of the state."""
+    """Scores and assigns candidates, given the state at one moment."""
 
     def __init__(self, state: State) -> None:
         # A platform may also list challenges of other kinds, which have no tracks.
@@ -65,7 +65,7 @@ class Strategy:
         return self.weights[on].factor if on in self.weights else 1.0
 
     def score(self, candidate: Candidate) -> float:
-        """The sift's signal, with its odds multiplied by every weight that bears on it."""
+        """Multiply the odds of the candidate's signal by every weight that bears on it."""
         signs = [self.factor(_sign(sign)) for sign in candidate.signs]
         factor = math.prod(signs) ** (1 / len(signs)) if signs else 1.0
         factor *= max(map(self._of_file, candidate.files), default=1.0)
@@ -77,22 +77,24 @@ class Strategy:
     def worth_tracing(self, candidate: Candidate) -> bool:
         return bool(candidate.proposed_by) or self.score(candidate) >= self._threshold
 
-    def assign(self, candidate: Candidate, tried_out: frozenset[str] = frozenset()) -> Assignment:
-        """`tried_out` are challenges that have turned down all that it has to offer."""
+    def assign(
+        self, candidate: Candidate, tried_out: frozenset[str] = frozenset()
+    ) -> ChallengeMatch:
+        """Choose the best-fitting challenge, leaving out those in `tried_out`."""
         if candidate.challenge:
-            return Assignment(candidate.challenge, 1.0, "set by a person or an accepted answer")
+            return ChallengeMatch(candidate.challenge, 1.0, "set by a person or an accepted answer")
         fits = self.fits(candidate)
         ranked = sorted((c for c in fits if c not in tried_out), key=lambda name: -fits[name])
         if not ranked:
-            return Assignment(None, 0.0, "it fits no challenge" + " that is left" * bool(fits))
+            return ChallengeMatch(None, 0.0, "it fits no challenge" + " that is left" * bool(fits))
         best = ranked[0]
         rivals = [name for name in ranked if fits[name] * _LEAD > fits[best]]
         if len(rivals) > 1:
-            return Assignment(None, 0.0, f"it fits {', '.join(rivals[:5])} about as well")
-        return Assignment(best, fits[best] / sum(fits.values()), "its files and words fit best")
+            return ChallengeMatch(None, 0.0, f"it fits {', '.join(rivals[:5])} about as well")
+        return ChallengeMatch(best, fits[best] / sum(fits.values()), "its files and words fit best")
 
     def fits(self, candidate: Candidate) -> dict[str, float]:
-        """Each challenge that could hold it. Its main file counts for more than its others."""
+        """Score each challenge that could hold the candidate. Its main file counts most."""
         found: dict[str, float] = {}
         for at, path in enumerate(candidate.files):
             for name, plain in self._homes_of(path).items():

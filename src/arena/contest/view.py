@@ -1,4 +1,4 @@
-"""The whole state as frozen values: all that a person or a fresh agent needs to carry on."""
+"""Summarises a contest as frozen values: all that a person or a new agent needs to carry on."""
 
 import time
 from dataclasses import dataclass
@@ -9,15 +9,15 @@ from arena.contest.platform import Challenge
 from arena.contest.records import Job, Rules
 from arena.contest.scanning import leases
 from arena.contest.state import SentAnswer, State
-from arena.contest.strategy import Assignment, Strategy, Weight
+from arena.contest.strategy import ChallengeMatch, Strategy, Weight
 from arena.contest.submission.refusals import Refusal, refusals
-from arena.contest.team.progress import TeamView
+from arena.contest.team.progress import TeamView, team_view
 from arena.core.budget import Usage
 
 
 @dataclass(frozen=True)
 class Held:
-    """The public part of a lease."""
+    """Holds the public part of a lease."""
 
     id: str
     worker: str
@@ -42,19 +42,19 @@ class Coverage:
 class Ranked:
     candidate: Candidate
     score: float
-    assignment: Assignment
+    assignment: ChallengeMatch
 
 
 @dataclass(frozen=True)
 class Queued:
-    """A next move, and what the gate would say to it as of the last snapshot."""
+    """Holds a next move, and what the gate would say to it as of the last snapshot."""
 
     move: Move
     refusals: tuple[Refusal, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tally:
+class Totals:
     tracks: int
     tracks_closed: int
     levels_accepted: int
@@ -66,7 +66,7 @@ class Tally:
 @dataclass(frozen=True, kw_only=True)
 class Overview:
     rules: Rules
-    tally: Tally
+    tally: Totals
     coverage: Coverage
     challenges: tuple[Challenge, ...]
     # When the platform was last read, in seconds since 1970.
@@ -99,7 +99,7 @@ def overview(state: State) -> Overview:
         queue=queue,
         ledger=tuple(state.ledger.values()),
         strategy=tuple(sorted(strategy.weights.values(), key=lambda weight: weight.on)),
-        team=state.team.view(state.members, now) if state.rules.team else None,
+        team=team_view(state.team, state.members, now) if state.rules.team else None,
         next_steps=tuple(_next_steps(state, covered, queue, shown)),
     )
 
@@ -119,10 +119,10 @@ def coverage(state: State, strategy: Strategy) -> Coverage:
     )
 
 
-def tally(state: State) -> Tally:
+def tally(state: State) -> Totals:
     tracks = [track for challenge in state.challenges for track in challenge.tracks]
     outcomes = [a.outcome for a in state.ledger.values() if a.outcome != "refused"]
-    return Tally(
+    return Totals(
         tracks=len(tracks),
         tracks_closed=sum(track.closed for track in tracks),
         levels_accepted=sum(track.level for track in tracks),
@@ -164,5 +164,5 @@ def _first_open(candidate: Candidate) -> int:
 
 
 def _dead_end(candidate: Candidate, number: int) -> bool:
-    """A track was opened, and only a person's answer can take it further."""
+    """Tell whether an opened track can go further only with a person's answer."""
     return number > 1 and candidate.level(number).state == "rejected"

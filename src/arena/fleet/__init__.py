@@ -1,4 +1,4 @@
-"""Runs and scans on many machines. Temporal hands them out; the journal is their only record."""
+"""Spreads runs and scans over machines. Temporal hands them out; the journal is their record."""
 
 import dataclasses
 import importlib.util
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def require_fleet(settings: "Settings", flags: Mapping[str, Any] | None = None) -> None:
-    """`flags` are a submitter's."""
+    """Raise unless the fleet is set up, and the submitter's `flags` are allowed on it."""
     from arena.fleet.policy import refuse_workers_flags
     from arena.settings import Home
 
@@ -42,11 +42,11 @@ def open_fleet(
 
 
 def fleet_crew(
-    crew: "WorkerPool", journal: "Journal", flags: Mapping[str, Any], notify: Callable[[str], None]
+    pool: "WorkerPool", journal: "Journal", flags: Mapping[str, Any], notify: Callable[[str], None]
 ) -> "WorkerPool":
-    """The same scan, with the fleet's workers in place of this machine's processes."""
-    require_fleet(crew.settings, flags)
-    from arena.fleet.scans import FleetCrew
+    """Return the same pool, with the fleet's workers in place of this machine's processes."""
+    require_fleet(pool.settings, flags)
+    from arena.fleet.scans import FleetWorkerPool
 
-    given = {field.name: getattr(crew, field.name) for field in dataclasses.fields(crew)}
-    return FleetCrew(**given, journal=journal, notify=notify)
+    given = {field.name: getattr(pool, field.name) for field in dataclasses.fields(pool)}
+    return FleetWorkerPool(**given, journal=journal, notify=notify)

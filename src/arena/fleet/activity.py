@@ -1,4 +1,4 @@
-"""A worker's hold on one order, and what the worker brings to every order."""
+"""Holds a worker's state: that of one order, and what all of its orders share."""
 
 import contextlib
 import threading
@@ -60,7 +60,7 @@ class WorkerContext:
 
     @contextlib.contextmanager
     def alone(self, name: str, assignment: Assignment) -> Iterator[None]:
-        """One thread at a time for each name."""
+        """Let one thread at a time work on each name."""
         with self._guard:
             lock = self._locks.setdefault(name, threading.Semaphore())
         with holding(lock, assignment.cancel.is_set):

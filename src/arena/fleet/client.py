@@ -1,4 +1,4 @@
-"""The submitting machine: it gives runs to the fleet, and reads what happens in the journal."""
+"""Submits runs to the fleet, and follows them in the journal."""
 
 import contextlib
 import time
@@ -29,7 +29,7 @@ _SPARE_SECONDS = 3600.0
 
 
 class Fleet:
-    """It can stand as a batch's hands."""
+    """Executes runs on workers, one at a time or as a batch's executor."""
 
     def __init__(self, run_store: RunStore, notify: Callable[[str], None]) -> None:
         self._run_store, self._database = run_store, run_store.journal.database
@@ -47,7 +47,7 @@ class Fleet:
         self._dispatcher.close()
 
     def execute(self, run: str, flags: Mapping[str, Any], watch: Watch) -> Result:
-        """As the engine's `execute`, on a worker. An interruption takes the run back."""
+        """Execute a run on a worker and wait for its result. An interruption takes the run back."""
         log = self._run_store.journal.log(run)
         state = RunState(log.events)
 
@@ -69,7 +69,7 @@ class Fleet:
         return self._run_store.publish(log)
 
     def start(self, run: str, flags: Mapping[str, Any], allowance: Allowance | None) -> None:
-        """A run that the fleet has already, on the same terms, is only followed."""
+        """Dispatch a run, or only follow it if the fleet already has it on the same terms."""
         with self._run_store.owning(run):
             while run not in self._out:
                 # A worker that is to be replaced may be quicker to the chain's next place.
@@ -119,7 +119,7 @@ class Fleet:
             raise
 
     def _send(self, log: Log, state: RunState) -> None:
-        """All that a worker needs, also of work that was begun on this machine."""
+        """Upload all that a worker needs, also of work that was begun on this machine."""
         base = state.base or log.append(Snapshot(snapshot(self._store)), "snapshot").data["tree"]
         self._transfer.send_base(base)
         for tree in trees_named(log.events):
@@ -138,7 +138,7 @@ class Fleet:
         )
 
     def _given_up(self) -> dict[str, str]:
-        """The runs whose order has closed with no word in the journal."""
+        """Find the runs whose order has closed with no result in the journal."""
         ended: dict[str, str] = {}
         if time.monotonic() < self._ask_at:
             return ended

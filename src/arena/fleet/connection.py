@@ -1,4 +1,4 @@
-"""Reaching Temporal: the address, TLS and the API key."""
+"""Connects to Temporal: the address, TLS and the API key."""
 
 import asyncio
 import contextlib
@@ -34,7 +34,7 @@ _REMEDIES = {
 
 
 def endpoint(settings: Settings) -> tuple[str, bool]:
-    """The host and port, and whether TLS is used. It is, unless the server is on this machine."""
+    """Return the host and port, and whether to use TLS: by default, for any remote server."""
     found = re.fullmatch(_ADDRESS, (settings.temporal_address or "").strip(), re.ASCII)
     if not found or not 0 < int(found[3] or 7233) < 65536:
         raise UsageError("`temporal_address` is malformed", "Write HOST:PORT")
@@ -65,7 +65,7 @@ async def connect(settings: Settings, identity: str | None = None) -> Client:
 
 
 async def workers(client: Client, settings: Settings) -> dict[str, str]:
-    """The public key of each worker, by name, that has asked for work in the last few minutes."""
+    """Map the name of each worker that has asked for work lately to its public key."""
     request = DescribeTaskQueueRequest(
         namespace=settings.temporal_namespace,
         task_queue=TaskQueue(name=settings.task_queue),
@@ -94,7 +94,7 @@ def explained(settings: Settings) -> Iterator[None]:
 
 
 def _gist(error: Exception) -> str:
-    """The SDK's core nests the cause inside a dump of its own types."""
+    """Extract the cause, which the SDK nests inside a dump of its own types."""
     text = str(error) or "it does not answer"
     causes = re.findall(r'(InvalidCertificate\(\w+)|message: "([^"]+)"', text)
     return one_line("".join(causes[-1]).replace("(", ", ") if causes else text)
@@ -123,5 +123,5 @@ def _authority(settings: Settings) -> bytes | None:
 
 @cache
 def _quiet_runtime() -> Runtime:
-    """The core would print its own retries among Arena's messages."""
+    """Turn off the SDK's log, which would print its retries among Arena's messages."""
     return Runtime(telemetry=TelemetryConfig(logging=None))

@@ -1,4 +1,4 @@
-"""Placing orders with Temporal and asking after them, from code that is not asynchronous."""
+"""Places orders with Temporal and queries them, from synchronous code."""
 
 import asyncio
 import contextlib
@@ -65,7 +65,7 @@ class Dispatcher:
         )
 
     def outcome(self, order: Order) -> str | None:
-        """None while the order is open, empty if it was carried out, or else what went wrong."""
+        """Return None while the order is open, nothing if it succeeded, or else what went wrong."""
         return self._call(self._outcome(order))
 
     def cancel(self, orders: Iterable[Order]) -> None:

@@ -1,4 +1,4 @@
-"""A worker's stand-in for the user's project: a folder in which `setup` has been run."""
+"""Builds a worker's copy of the user's project: a folder in which `setup` has been run."""
 
 import contextlib
 import hashlib
@@ -35,7 +35,7 @@ _KEPT = 4
 
 
 def store_of(folder: Path, some_id: str, borrowed: Path | None = None) -> Store:
-    """A store that belongs to no repository. `some_id` shows how objects are named."""
+    """Open a store outside any repository. The length of `some_id` gives the hash algorithm."""
     hashes = "sha256" if len(some_id) == 64 else "sha1"
     return Store(Project(folder, common_dir=borrowed, object_format=hashes))
 
@@ -48,7 +48,7 @@ def environment(
     base: str,
     settings: Settings,
 ) -> Iterator[Project]:
-    """Built once for each set of lock files. All of a project's environments share its objects."""
+    """Yield the project's folder, built once for each set of lock files."""
     folder = context.folder / assignment.order.journal
     with context.alone(str(folder), assignment):
         shared = store_of(folder / "objects", base)
@@ -66,7 +66,7 @@ def environment(
 
 
 def cache_key(files: Mapping[str, Entry], settings: Settings) -> str:
-    """The command, the lock files, and each file that the command or an agent's command names."""
+    """Hash the setup command, the lock files, and each file that a command names."""
     commands = " ".join(filter(None, (settings.setup, settings.solver_cmd, settings.reviewer_cmd)))
     named = {os.path.normpath(word) for word in re.findall(r"[\w./+@-]+", commands)}
     named |= {"Makefile"} if "make" in named else set()
@@ -111,7 +111,7 @@ def _build(
 
 
 def _launch(command: str, project: Project, settings: Settings, home: Home, sample: Path) -> Launch:
-    """As a check runs, with none of the worker's keys; but with the network, and to last."""
+    """Prepare `setup` like a check, without the worker's keys, but with network and real writes."""
     toolchain, root = Toolchain.survey(project, settings, ()), project.root
     argv, env = ["/bin/sh", "-c", command], {**toolchain.env, "CI": "1", "PWD": str(root)}
     if not settings.sandbox:

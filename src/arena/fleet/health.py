@@ -1,4 +1,4 @@
-"""What `arena doctor` asks of the fleet's connections."""
+"""Tests the fleet's connections for `arena doctor`."""
 
 import contextlib
 

@@ -1,4 +1,4 @@
-"""A contest's repository on its way to the workers: its commits as bundles, and its tags."""
+"""Transfers a contest's repository to the workers: its commits as bundles, and its tags."""
 
 import os
 import tempfile
@@ -19,14 +19,14 @@ _TIP = "refs/heads/main"
 
 @dataclass(frozen=True)
 class History:
-    """Each bundle holds only what those before it lack."""
+    """Lists a repository's refs and bundles. Each bundle holds only what earlier ones lack."""
 
     bundles: tuple[str, ...] = ()
     refs: dict[str, str] = field(default_factory=dict)
 
 
 def send(database: Database, repo: Repository, tips: list[str], before: History) -> History:
-    """The first of `tips` becomes HEAD. The repository itself is only read."""
+    """Upload what `before` lacks, only reading the repository. The first of `tips` becomes HEAD."""
     if repo.git.cut_at():
         raise UsageError("A shallow clone cannot be sent to the fleet", DEEPEN)
     wanted = ("--format=%(refname) %(objectname)", "refs/tags", "refs/heads", "refs/remotes")
@@ -52,7 +52,7 @@ def send(database: Database, repo: Repository, tips: list[str], before: History)
 
 
 def fetch(database: Database, history: History, folder: Path) -> Path:
-    """A bare repository under `folder`, brought up to `history`."""
+    """Bring a bare repository under `folder` up to `history`, and return its path."""
     store = store_of(folder, history.refs[_TIP])
     for blob in history.bundles:
         if not (taken := folder / "taken" / blob).exists():

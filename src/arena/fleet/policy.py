@@ -1,4 +1,4 @@
-"""Which settings a run brings, and which a worker keeps to itself."""
+"""Decides which settings come from a run, and which from the worker."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,7 +25,7 @@ _DEFAULTS = (
 
 
 def refuse_workers_flags(flags: Mapping[str, Any]) -> None:
-    """Dropping --base-url without a word would send the task to a provider that nobody chose."""
+    """Refuse flags that only a worker may set. An ignored --base-url would misdirect the task."""
     for name in (name for name in _WORKERS_OWN if flags.get(name) is not None):
         flag = "--no-sandbox" if name == "sandbox" else f"--{name.replace('_', '-')}"
         raise UsageError(f"On the fleet, {flag} is each worker's own", "Give it to `arena worker`")

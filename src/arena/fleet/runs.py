@@ -1,4 +1,4 @@
-"""One run on a worker: claim it, bring its files, and let the engine work."""
+"""Performs one run on a worker: claims it, fetches its files, and starts the engine."""
 
 import contextlib
 import threading
@@ -19,7 +19,7 @@ from arena.engine.storage.run_store import RunStore
 from arena.fleet.activity import Assignment, WorkerContext
 from arena.fleet.environments import environment
 from arena.fleet.policy import on_worker
-from arena.fleet.shipping import Shipping
+from arena.fleet.uploading import UploadingLog
 from arena.journal.database import Unreachable
 from arena.journal.journal import Journal
 from arena.journal.log import Log, Superseded
@@ -28,8 +28,8 @@ from arena.system.files import remove
 
 
 def perform(context: WorkerContext, assignment: Assignment, journal: Journal) -> str:
-    """What became of the run, in a few words. Whatever it raises leaves the run open."""
-    log = Shipping(journal, assignment, context.name)
+    """Perform the run and describe its outcome. An exception leaves the run open."""
+    log = UploadingLog(journal, assignment, context.name)
     if log.append_after(partial(_claim, context.name, assignment)) is None:
         return "is no longer this order's"
     context.notify(f"{log.run} claimed, attempt {assignment.attempt}")
@@ -48,7 +48,7 @@ def perform(context: WorkerContext, assignment: Assignment, journal: Journal) ->
 
 
 def _claim(worker: str, assignment: Assignment, events: Sequence[Event]) -> Claimed | None:
-    """Not for a run that has ended or moved on, nor for a worker that slept through its turn."""
+    """Claim the run, unless it has ended, was dispatched again, or has a later attempt."""
     state, seq = RunState(events), assignment.order.seq
     if state.result or state.dispatched is None or state.dispatched.seq != seq:
         return None
@@ -57,7 +57,9 @@ def _claim(worker: str, assignment: Assignment, events: Sequence[Event]) -> Clai
     return Claimed(worker=worker, attempt=assignment.attempt)
 
 
-def _work(context: WorkerContext, assignment: Assignment, journal: Journal, log: Shipping) -> None:
+def _work(
+    context: WorkerContext, assignment: Assignment, journal: Journal, log: UploadingLog
+) -> None:
     state, database = RunState(log.events), journal.database
     settings = on_worker(state.settings, context.settings, context.allow_commands)
     watch = Watch(notify=context.notify)
@@ -72,7 +74,7 @@ def _work(context: WorkerContext, assignment: Assignment, journal: Journal, log:
             project.run_folder(log.run),
             TreeTransfer(database, run_store.store(state)),
         )
-        log.ship_with(transfer, FileTransfer(database, folder, log.events), state.base)
+        log.upload_with(transfer, FileTransfer(database, folder, log.events), state.base)
         try:
             work(run_store, log, settings, Objects(), replace(watch, cancel=assignment.cancel))
         finally:
@@ -81,7 +83,7 @@ def _work(context: WorkerContext, assignment: Assignment, journal: Journal, log:
 
 @contextlib.contextmanager
 def _fenced(log: Log, assignment: Assignment) -> Iterator[None]:
-    """A worker that was replaced or recalled learns of it here, in the middle of a long step."""
+    """Cancel the work, even within a long step, once this worker is replaced or recalled."""
     done = threading.Event()
 
     def look() -> None:

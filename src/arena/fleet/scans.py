@@ -1,4 +1,4 @@
-"""A contest's scan on the fleet. Its workers hold no credential of the platform's."""
+"""Scans a contest on the fleet, whose workers hold none of the platform's credentials."""
 
 import contextlib
 import time
@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from arena.contest.scanning import leases
+from arena.contest.scanning.leases import LeaseTerms
+from arena.contest.scanning.scan import Advisor, scan_all
 from arena.contest.scanning.worker_pool import WorkerPool
-from arena.contest.service import Advisor, Contest, LeaseTerms, open_team, scan_batch
+from arena.contest.store import Contest
+from arena.contest.team.client import open_team
 from arena.core.budget import Budget
 from arena.core.errors import ArenaError, Cancelled, SetupError
 from arena.core.record import latest
@@ -28,12 +30,12 @@ _POLL = 0.3
 
 
 class Failed(ArenaError):
-    """Another worker would meet the same."""
+    """The scan failed in a way that a retry on another worker would repeat."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scan:
-    """The signed order. What the workers find goes into the contest's own chain."""
+    """Records a scan's signed terms. What the workers find goes into the contest's own chain."""
 
     EVENT: ClassVar[str] = "scan"
 
@@ -45,15 +47,15 @@ class Scan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FleetCrew(WorkerPool):
+class FleetWorkerPool(WorkerPool):
     journal: Journal
     notify: Callable[[str], None]
 
     def prepare(self, notify: Callable[[str], None]) -> None:
-        """The model and the team's token are the workers' own."""
+        """Do nothing: each worker has its own model and team token."""
 
     def _round(self, count: int, terms: LeaseTerms) -> bool:
-        """Temporal replaces a worker that is killed, so one round is enough."""
+        """Run the scan once. Temporal replaces a worker that is killed, so none is reported."""
         if count < 1:
             return False
         with contextlib.closing(Dispatcher(self.settings)) as dispatcher:
@@ -113,29 +115,13 @@ def _scan(context: WorkerContext, assignment: Assignment, journal: Journal) -> i
         repo = Repository(histories.fetch(journal.database, scan.history, folder), context.home)
     contest = Contest(journal)
     team = None if scan.without_team else open_team(contest)
-    model = (
-        open_model(scan.model, context.settings, context.home, context.notify)
-        if scan.model
-        else None
-    )
-    advisor = Advisor(model, scan.budget) if model else None
+    advisor = None
+    if scan.model:
+        model = open_model(scan.model, context.settings, context.home, context.notify)
+        advisor = Advisor(model, scan.budget)
     # The same name at every attempt, so that a successor takes over the lease at once.
-    name, done = f"fleet-{order.seq}-{order.slot}", 0
-    for terms in (replace(scan.terms, jobs=(job,)) for job in scan.terms.jobs):
-        while not assignment.cancel.is_set():
-            if scan_batch(contest, repo, worker=name, team=team, terms=terms, advisor=advisor):
-                done += 1
-            # All is sifted before anything is traced, so that a limited scan traces the best.
-            elif "sift" in terms.jobs and _others_sift(contest, name):
-                assignment.cancel.wait(_POLL)
-            else:
-                break
+    name = f"fleet-{order.seq}-{order.slot}"
+    done = scan_all(contest, repo, scan.terms, team, advisor, assignment.cancel.is_set, name)
     if assignment.cancel.is_set():
         raise Cancelled
-    if team and not team.resting:
-        team.sync()
     return done
-
-
-def _others_sift(contest: Contest, name: str) -> bool:
-    return bool(leases.live_leases(contest.read(), "sift", name))

@@ -1,4 +1,4 @@
-"""A worker process: it takes orders from Temporal, beats while it works, and drains on a signal."""
+"""Runs a worker, which takes orders from Temporal, sends heartbeats, and drains on a signal."""
 
 import asyncio
 import contextlib
@@ -40,7 +40,7 @@ class Shift:
     allow_commands: bool
 
 
-def serve(shift: Shift, settings: Settings, home: Home, notify: Callable[[str], None]) -> None:
+def serve(options: Shift, settings: Settings, home: Home, notify: Callable[[str], None]) -> None:
     # A mistake in the worker's own models would otherwise stop every run that it takes.
     Agents(settings, home, Objects(), notify)
     connect(settings.journal_url or "", "none").close()
@@ -51,27 +51,27 @@ def serve(shift: Shift, settings: Settings, home: Home, notify: Callable[[str], 
     logging.getLogger("temporalio").setLevel(logging.CRITICAL)
     with Pool(home, owner.root).slot("worker") as folder:
         context = WorkerContext(
-            name=shift.name,
+            name=options.name,
             settings=settings,
             home=home,
             folder=folder,
-            allow_commands=shift.allow_commands,
+            allow_commands=options.allow_commands,
             notify=notify,
         )
-        with ThreadPoolExecutor(shift.jobs, "arena-duty") as pool:
-            asyncio.run(_Server(shift, context, pool).serve())
+        with ThreadPoolExecutor(options.jobs, "arena-worker") as pool:
+            asyncio.run(_Server(options, context, pool).serve())
 
 
 class _Server:
-    def __init__(self, shift: Shift, context: WorkerContext, pool: ThreadPoolExecutor) -> None:
-        self._shift, self._context, self._pool = shift, context, pool
-        self._duties: list[Assignment] = []
+    def __init__(self, options: Shift, context: WorkerContext, pool: ThreadPoolExecutor) -> None:
+        self._options, self._context, self._pool = options, context, pool
+        self._assignments: list[Assignment] = []
         self._leaving = asyncio.Event()
 
     async def serve(self) -> None:
-        shift, context, settings = self._shift, self._context, self._context.settings
+        options, context, settings = self._options, self._context, self._context.settings
         key = Keys(context.home.keys).public
-        client = await connection.connect(settings, f"{shift.name} {key}")
+        client = await connection.connect(settings, f"{options.name} {key}")
         await connection.workers(client, settings)
         # An outside agent inherits the environment, and has no business with either server.
         for name in ("ARENA_JOURNAL_URL", connection.API_KEY):
@@ -84,30 +84,32 @@ class _Server:
             task_queue=settings.task_queue,
             workflows=[Dispatch],
             activities=[self._attend],
-            max_concurrent_activities=shift.jobs,
+            max_concurrent_activities=options.jobs,
             # A cached workflow would wait for this very worker, which may be the one that died.
             max_cached_workflows=0,
             max_heartbeat_throttle_interval=timedelta(seconds=0.5),
-            graceful_shutdown_timeout=timedelta(seconds=shift.drain),
+            graceful_shutdown_timeout=timedelta(seconds=options.drain),
         )
         with connection.explained(settings):
             async with worker:
-                context.notify(f"Worker {shift.name} serves `{settings.task_queue}`. Key: {key}")
+                context.notify(f"Worker {options.name} serves `{settings.task_queue}`. Key: {key}")
                 await self._leaving.wait()
         context.notify("Drained.")
 
     def _on_signal(self) -> None:
         if self._leaving.is_set():
-            for assignment in self._duties:
+            for assignment in self._assignments:
                 assignment.pass_on()
         else:
-            self._context.notify(f"Draining {len(self._duties)} order(s). Signal again to pass on.")
+            self._context.notify(
+                f"Draining {len(self._assignments)} order(s). Signal again to pass on."
+            )
         self._leaving.set()
 
     @activity.defn(name=ACTIVITY)
     async def _attend(self, order: Order) -> None:
-        """The beat comes from here, so that no slow step can hold it up."""
-        self._duties.append(assignment := Assignment(order, activity.info().attempt))
+        """Perform an order on a thread, and send heartbeats here, where no step delays them."""
+        self._assignments.append(assignment := Assignment(order, activity.info().attempt))
         working = asyncio.wrap_future(self._pool.submit(self._perform, assignment))
         beat = min(order.heartbeat_timeout / 5, _LONGEST_BEAT)
         try:
@@ -123,7 +125,7 @@ class _Server:
                         assignment.pass_on()
             working.result()
         finally:
-            self._duties.remove(assignment)
+            self._assignments.remove(assignment)
 
     def _perform(self, assignment: Assignment) -> None:
         context, order = self._context, assignment.order

@@ -1,4 +1,4 @@
-"""All that Temporal knows: where in which journal an order stands, and when to try it again."""
+"""Defines all that Temporal knows: where an order stands in a journal, and when to retry it."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,7 +13,7 @@ MOST_ATTEMPTS = 20
 
 @dataclass(frozen=True)
 class Order:
-    """It only points. What is to be done stands in the signed event `seq` of `chain`."""
+    """Points at the signed event `seq` of `chain`, which says what is to be done."""
 
     journal: str
     chain: str

@@ -1,1 +1,1 @@
-"""The signed log of every step, and the views folded from it."""
+"""Records every step in a signed log, and derives views from it."""

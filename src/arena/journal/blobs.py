@@ -1,4 +1,4 @@
-"""Files in the journal's database, under the hash of their content."""
+"""Stores files in the journal's database, under the hash of their content."""
 
 import hashlib
 from pathlib import Path
@@ -33,7 +33,7 @@ def holds(file: Path, name: str) -> bool:
 
 
 def get(database: Database, name: str, file: Path) -> None:
-    """`file` appears whole and true to its hash, or not at all."""
+    """Write a blob to `file`, which appears whole and true to its hash, or not at all."""
     digest, part = hashlib.sha256(), 0
     with replacing(file) as draft, draft.open("wb") as stream:
         asked = "SELECT data FROM blobs WHERE hash = ? AND part = ?"

@@ -1,4 +1,4 @@
-"""The hash chain: how rows are linked, and what it takes for a chain to be sound."""
+"""Links events into a hash chain, and verifies it."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ FORMAT = 1
 
 
 class Link(NamedTuple):
-    """A row of `events`. Its hash covers every other column and the hash before it."""
+    """Holds a row of `events`. Its hash covers every other column and the hash before it."""
 
     run: str
     seq: int
@@ -30,7 +30,7 @@ class Link(NamedTuple):
 
 
 class Head(NamedTuple):
-    """A row of `heads`: where a chain ends, signed. Without it a cut tail would pass."""
+    """Holds a row of `heads`: a chain's signed end, which reveals a removed tail."""
 
     run: str
     seq: int
@@ -48,7 +48,7 @@ class Head(NamedTuple):
 
 
 def flaw(known: Head, links: Sequence[Link], head: Head | None, keys: Keys) -> str | None:
-    """What is wrong with `links` as the continuation of `known` up to `head`, if anything."""
+    """Say what is wrong with `links` as the continuation of `known` up to `head`, if anything."""
     seq, previous = known.seq, known.hash
     for link in links:
         seq += 1

@@ -1,4 +1,4 @@
-"""The little SQL that the journal needs, and SQLite behind it."""
+"""Defines the database interface that the journal needs, and implements it on SQLite."""
 
 import contextlib
 import shutil
@@ -30,7 +30,7 @@ class Database(Protocol):
     def query(self, statement: str, *values: object) -> list[Row]: ...
 
     def transaction(self, work: Callable[[Execute], T], *, write: bool = True) -> T:
-        """All or nothing. A reading transaction sees one moment.
+        """Run `work` atomically. A reading transaction sees one consistent state.
 
         After a lost connection `work` is done again, although it may have been committed.
         """
@@ -39,7 +39,7 @@ class Database(Protocol):
 
 
 class Sqlite:
-    """One connection that threads take in turn. Processes wait on SQLite's own lock."""
+    """Shares one connection that threads take in turn. Processes wait on SQLite's own lock."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""A project's journal: its chains, their summaries and their audit."""
+"""Reads, lists and audits the chains in a project's journal."""
 
 import secrets
 from pathlib import Path
@@ -46,27 +46,27 @@ class Journal:
 
     @classmethod
     def open(cls, file: Path, keys: Keys, *, create: bool = True) -> Self:
-        """Unless `create`, a journal that does not exist reads as empty and stays unwritten."""
+        """Open a SQLite journal. Unless `create`, a missing one reads as empty and stays absent."""
         return cls(Sqlite(file if create or file.exists() else None), keys)
 
     def close(self) -> None:
         self.database.close()
 
     def log(self, run: str) -> Log:
-        """The audited chain, to read or extend. Raises `Altered`."""
+        """Audit a chain and open it for reading and writing. Raises `Altered`."""
         return Log(self.database, self.keys, run)
 
     def events(self, run: str, after: int = 0) -> list[Event]:
-        """The events as they are stored, unaudited: for following a run."""
+        """Read a run's events without auditing them, to follow its progress."""
         return [link.event() for link in read_links(self.database.query, run, after)]
 
     def length(self, chain: str) -> int:
-        """How many events a chain has, unaudited: for noticing that it has grown."""
+        """Count a chain's events without auditing them, to notice that it has grown."""
         rows = self.database.query("SELECT seq FROM heads WHERE run = ?", chain)
         return int(rows[0][0]) if rows else 0
 
     def summaries(self, limit: int | None = None, before: float | None = None) -> list[Summary]:
-        """Newest first."""
+        """List the runs' summaries, newest first."""
         rows = self.database.query(
             "SELECT summary FROM runs WHERE started < ? ORDER BY started DESC LIMIT ?",
             *(before or 1e18, limit or 2**62),
@@ -74,7 +74,7 @@ class Journal:
         return [summary.parse(text) for (text,) in rows]
 
     def find(self, name: str) -> str:
-        """The run that an id, a unique prefix or `last` names."""
+        """Find the run that an id, a unique prefix or `last` names."""
         if name == "last":
             rows = self.database.query("SELECT run FROM runs ORDER BY started DESC LIMIT 1")
         else:
@@ -92,7 +92,7 @@ class Journal:
         return [run for (run,) in self.database.query(f"{everywhere} ORDER BY run")]
 
     def audit(self, run: str) -> str | None:
-        """What is wrong with a chain, or None. A sound chain's summary is rebuilt from it."""
+        """Say what is wrong with a chain, or rebuild its summary and return None."""
         try:
             events = self.log(run).events
         except Altered as error:

@@ -1,4 +1,4 @@
-"""The Ed25519 key that signs journals and receipts. It lives outside every project."""
+"""Signs journals and receipts with an Ed25519 key that lives outside every project."""
 
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from arena.system.files import write_once
 
 
 class Keys:
-    """Public keys and signatures are hexadecimal."""
+    """Holds the user's key and the trusted ones. Public keys and signatures are hexadecimal."""
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "signing.key"

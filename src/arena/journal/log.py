@@ -1,4 +1,4 @@
-"""One run's chain of events, open for writing."""
+"""Appends to one run's chain of events."""
 
 import json
 import os
@@ -30,7 +30,7 @@ class Superseded(ArenaError):
 
 
 class Log:
-    """Safe for threads. Across processes, the first to write a place in the chain wins."""
+    """Extends a chain from any thread. Across processes, the first to write a position wins."""
 
     def __init__(self, database: Database, keys: Keys, run: str) -> None:
         self.run = run
@@ -55,7 +55,7 @@ class Log:
                 self._take(link.event())
 
     def append(self, record: Record, key: str | None = None) -> Event:
-        """With a key that is already in the chain, nothing is added."""
+        """Append a record, unless its key is already in the chain."""
         with self._lock:
             if key in self._steps:
                 return self._steps[key]
@@ -86,7 +86,7 @@ class Log:
         return self.recall(key, shape) or self.append(perform(), key).read(shape)
 
     def is_superseded(self) -> bool:
-        """Whether another writer has moved on, without taking in what it wrote."""
+        """Tell whether another writer has moved on, without taking in what it wrote."""
         with self._lock:
             beyond = "SELECT 1 FROM heads WHERE run = ? AND seq > ?"
             return bool(self._database.query(beyond, self.run, self._head.seq))
@@ -97,7 +97,7 @@ class Log:
         return links, Head(*heads[0]) if heads else None
 
     def _false_handover(self, links: Sequence[Link]) -> str | None:
-        """Each earlier writer answers for its own stretch of the chain, as the last one does."""
+        """Verify each earlier writer's signature on its own part of the chain."""
         earlier: list[Head | Link] = [self._head, *links]
         for link, before in zip(links, earlier, strict=False):
             if link.kind == Handover.EVENT:
@@ -153,7 +153,7 @@ def read_links(execute: Execute, run: str, after: int = 0) -> list[Link]:
 
 
 def without_secrets(text: str) -> str:
-    """An agent or a server may echo a key, and keys never enter the journal."""
+    """Mask the environment's secrets in `text`, since an agent or a server may echo a key."""
     for name, value in os.environ.items():
         # Short values, such as a test database's password, also stand in honest text.
         shortest = 8 if name.endswith("_API_KEY") else 16

@@ -1,4 +1,4 @@
-"""Where a project's journal is: in its own folder, or on Postgres."""
+"""Opens a project's journal, in its own folder or on Postgres."""
 
 import hashlib
 import os
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from arena.journal.postgres import Postgres
 
 
-class Place(Protocol):
-    """What the journal needs of a project."""
+class ProjectFolders(Protocol):
+    """Describes what the journal needs of a project."""
 
     @property
     def root(self) -> Path: ...
@@ -30,8 +30,10 @@ class Place(Protocol):
     def refuse_foreign_state(self) -> None: ...
 
 
-def open_journal(project: Place, settings: Settings, home: Home, *, create: bool = True) -> Journal:
-    """Unless `create`, a project with no journal reads as empty and stays untouched."""
+def open_journal(
+    project: ProjectFolders, settings: Settings, home: Home, *, create: bool = True
+) -> Journal:
+    """Open the journal. Unless `create`, a missing one reads as empty and is not written."""
     if create:
         project.prepare_state()
     else:
@@ -44,7 +46,7 @@ def open_journal(project: Place, settings: Settings, home: Home, *, create: bool
 
 
 def journal_name(root: Path, settings: Settings) -> str:
-    """Projects that share a database must not see each other's runs, lessons or contest."""
+    """Name the project's schema, so that projects that share a database stay apart."""
     folder = re.sub(r"[^a-z0-9]+", "_", root.name.lower())[:32]
     return settings.journal_name or f"{folder}_{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
 

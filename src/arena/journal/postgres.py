@@ -1,4 +1,4 @@
-"""The journal on Postgres: a schema for each project, and a connection that outlives a restart."""
+"""Keeps the journal on Postgres, with a schema for each project, and reconnects after a restart."""
 
 import threading
 import time
@@ -42,7 +42,7 @@ _MOST_RACES = 10
 
 
 class Postgres:
-    """One connection that threads take in turn."""
+    """Shares one connection that threads take in turn."""
 
     def __init__(self, url: str, schema: str, patience: float = PATIENCE) -> None:
         self._options: dict[str, Any] = _DEFAULTS | _parsed(url)
@@ -117,7 +117,7 @@ class Postgres:
         return psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)
 
     def _reconnect(self, deadline: float, error: psycopg.Error) -> None:
-        """A reply that was paid for waits here, and is stored when the server is back."""
+        """Wait for the server to come back, so that a reply that was paid for is not lost."""
         pause = 0.05
         while time.monotonic() < deadline:
             try:

@@ -1,4 +1,4 @@
-"""A verdict that can travel: the event itself, signed, and checkable with no journal."""
+"""Issues and reads receipts: signed verdicts that can be checked without the journal."""
 
 import json
 from dataclasses import dataclass
@@ -43,5 +43,5 @@ def read(data: bytes, name: str) -> Receipt:
 
 
 def _message(body: dict[str, Any]) -> bytes:
-    """Layout and key order are no part of what is signed, so an editor may change them."""
+    """Build the signed bytes. They ignore layout and key order, which an editor may change."""
     return b"arena receipt " + json.dumps(body, sort_keys=True, separators=(",", ":")).encode()

@@ -1,1 +1,1 @@
-"""Providers: the embedded model and the hosted ones."""
+"""Provides the embedded model and the hosted ones."""

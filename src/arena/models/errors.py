@@ -1,4 +1,4 @@
-"""Failures of one call that a caller may want to tell apart."""
+"""Defines the failures of a model call that callers tell apart."""
 
 from arena.core.errors import ProviderError
 

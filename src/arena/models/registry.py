@@ -1,4 +1,4 @@
-"""From a spec such as `deepseek:deepseek-flash` to a model."""
+"""Opens a model from a spec such as `deepseek:deepseek-flash`."""
 
 import difflib
 from collections.abc import Callable
@@ -36,7 +36,7 @@ def prepare(model: Model) -> None:
 
 
 def describe(spec: str, settings: Settings, home: Home) -> str:
-    """One line about the model, without the network. Raises as `open_model` does."""
+    """Describe the model in one line, without the network. Raises as `open_model` does."""
     provider, name = _split(spec)
     if provider == "local":
         from arena.models.local import source

@@ -1,4 +1,4 @@
-"""When a failed call is tried again, and how many calls one endpoint gets at once."""
+"""Retries failed calls, and limits how many calls one endpoint gets at once."""
 
 import itertools
 import random
@@ -16,8 +16,8 @@ BACK_OFF = (0.5, 1.0, 2.0, 4.0, 7.0)
 LONGEST_WAIT = 60.0
 
 
-class _Gate:
-    """Shared by all calls to one endpoint."""
+class _Throttle:
+    """Limits all calls to one endpoint."""
 
     def __init__(self, limit: int) -> None:
         self.places = threading.BoundedSemaphore(limit)
@@ -35,7 +35,7 @@ class _Gate:
         raise Cancelled
 
 
-_gates: dict[tuple[str, int], _Gate] = {}
+_gates: dict[tuple[str, int], _Throttle] = {}
 
 
 def complete(
@@ -46,7 +46,7 @@ def complete(
     on_retry: Callable[[str, float], None],
     cancel: threading.Event,
 ) -> Reply:
-    """Both callbacks run on the caller's thread; `on_retry` gets the cause and the wait."""
+    """Call the model, with retries. Both callbacks run on the caller's thread."""
     gate = _gate(model)
     for tried in itertools.count(1):
         with holding(gate.places, cancel.is_set):
@@ -74,6 +74,6 @@ def _pause(failure: Transient, tried: int) -> float:
     return BACK_OFF[tried - 1] * random.uniform(0.75, 1.0)
 
 
-def _gate(model: Model) -> _Gate:
+def _gate(model: Model) -> _Throttle:
     address, limit = getattr(model, "shares", (model.spec, 8))
-    return _gates.setdefault((address, limit), _Gate(limit))
+    return _gates.setdefault((address, limit), _Throttle(limit))

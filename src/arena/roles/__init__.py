@@ -1,1 +1,1 @@
-"""Role files, hiring and lessons."""
+"""Reads role files and lessons, and chooses roles for a task."""

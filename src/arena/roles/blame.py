@@ -1,4 +1,4 @@
-"""Which reviewer should have caught a rejected fault, by the duties that the roles state."""
+"""Finds the reviewer that should have caught a fault, by the roles' `duties` fields."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _VAGUE = "work wrong bad missing fails broken code change problem issue use make
 
 
 def answerable(reviewers: Sequence[Role], reason: str, present: Sequence[str]) -> str:
-    """`present` reviewed the run, and win a tie. The chief answers for what is nobody's duty."""
+    """Pick the closest reviewer, or else the chief. Those `present` at the run win a tie."""
     vague = set(terms(_VAGUE))
     duties = {r.id: set(terms(" ".join((r.description, *r.duties)))) - vague for r in reviewers}
     holders = Counter(term for own in duties.values() for term in own)

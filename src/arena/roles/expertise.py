@@ -13,7 +13,7 @@ _SMALLEST_PART = 40
 
 
 def expertise(name: str, description: str, body: str, tokens: int) -> str:
-    """The text goes in as it is, never through placeholders. Empty if nothing fits."""
+    """Fit an imported role's text into the room, leaving placeholders as they are."""
     lead = _PREAMBLE.format(name=name)
     whole = sections.join([lead, printable(body).strip() or description])
     if sections.cost(whole) <= tokens:

@@ -1,4 +1,4 @@
-"""Front matter, with the line that each value stands on.
+"""Parses front matter, and remembers the line of each value.
 
 Every value stays text, so that `name: No` and `check: true` mean what they say.
 """
@@ -52,13 +52,13 @@ class Header:
         return text in ("true", "yes")
 
     def items(self, key: str) -> tuple[str, ...]:
-        """A list of sentences, or a single one."""
+        """Read a list of sentences, or a single one."""
         node = self.nodes.get(key)
         nodes = node.value if isinstance(node, yaml.SequenceNode) else [node] if node else []
         return tuple(filter(None, (self._scalar(key, item) for item in nodes)))
 
     def names(self, key: str) -> tuple[str, ...]:
-        """A list, or one line with commas."""
+        """Read a list, or one line with commas."""
         if isinstance(self.nodes.get(key), yaml.SequenceNode):
             return self.items(key)
         parts = re.split("[,，、]", self.text(key))
@@ -82,7 +82,7 @@ class Header:
         return {self._scalar(key, k): self._scalar(key, v) for k, v in node.value}
 
     def refuse_misspelt(self, known: Collection[str]) -> None:
-        """Other tools' keys are let through; a near miss would silently lose its value."""
+        """Refuse a key that nearly matches a known one. Other tools' keys are let through."""
         for key in self.nodes:
             if key not in known and (near := difflib.get_close_matches(key, known, 1, 0.75)):
                 raise self.error(key, f"`{key}` is not a field", f"Did you mean `{near[0]}`?")
@@ -98,7 +98,7 @@ def has_header(text: str) -> bool:
 
 
 def read_header(text: str, source: str, verbatim: Collection[str] = ()) -> Header:
-    """Unquoted values of the `verbatim` keys are taken as typed: `! grep x` is no YAML tag."""
+    """Parse a header. `verbatim` keys are taken as typed, so that `! grep x` is no YAML tag."""
     front = _FRONT.match(text)
     if front is None:
         raise UsageError(

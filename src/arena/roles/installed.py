@@ -1,4 +1,4 @@
-"""Added libraries as they lie in the user's directory: an index, and one text for each role."""
+"""Reads the libraries in the user's directory: an index, and one text for each role."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +39,7 @@ class Index:
 
 @dataclass(frozen=True)
 class InstalledLibrary:
-    """One library. Row n of the index, of the words and of the vectors is the same role."""
+    """Holds one library. Row n of the index, the words and the vectors is the same role."""
 
     path: Path
     index: Index
@@ -53,7 +53,7 @@ def text_path(folder: Path, row: int) -> Path:
 
 
 def installed_paths(libraries: Path) -> list[Path]:
-    """A name that starts with a dot is a library still being added."""
+    """List the libraries' folders, except those with a leading dot, which are unfinished."""
     return sorted(index.parent for index in libraries.glob(f"[!.]*/{INDEX}"))
 
 

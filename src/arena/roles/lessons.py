@@ -1,4 +1,4 @@
-"""What rejections have taught: one Markdown file each, and which of them a task should carry."""
+"""Reads and writes lessons, one Markdown file each, and selects those that apply to a task."""
 
 import hashlib
 import json
@@ -49,28 +49,28 @@ class Lesson:
 
     @property
     def path(self) -> str:
-        """Where a new lesson is written. `paths` finds one whose file was renamed."""
+        """Give the path for a new lesson. `paths` finds one whose file was renamed."""
         return f"{FOLDER}{self.id}.md"
 
     @property
     def line(self) -> str:
-        """Its item on a checklist. A finding cites the id in its `basis`."""
+        """Format the lesson as a checklist item. A finding cites the id in its `basis`."""
         return f"[{self.id}] {one_line(self.text, _MAX_LINE)}"
 
 
 def lesson_id(text: str) -> str:
-    """From the text, so that lessons added on two branches do not collide."""
+    """Derive an id from the text, so that lessons added on two branches do not collide."""
     return "L" + hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:8]
 
 
 def keywords(task: Task | str, limit: int = 24) -> tuple[str, ...]:
-    """The words to record of the task that a lesson came from."""
+    """Choose the words to record of the task that a lesson came from."""
     counts = Counter(word for word in words(_text(task)) if 1 < len(word) < 25)
     return tuple(word for word, _ in counts.most_common(limit))
 
 
 def is_entry(path: str) -> bool:
-    """A README, or an editor's hidden copy, may lie beside role and lesson files."""
+    """Tell a role or lesson file from a README or an editor's hidden copy."""
     name = PurePosixPath(path).name.lower()
     return name.endswith(".md") and name != "readme.md" and not name.startswith((".", "~$"))
 
@@ -124,12 +124,12 @@ def _yaml(value: object) -> str:
 
 
 def load(project: Mapping[str, bytes]) -> tuple[Lesson, ...]:
-    """Every lesson, the retired ones too."""
+    """Read every lesson, the retired ones too."""
     return tuple(parse(project[path], path) for path in paths(project).values())
 
 
 def paths(project: Mapping[str, bytes]) -> dict[str, str]:
-    """The file of each lesson, by id."""
+    """Find the file of each lesson, by id."""
     found: dict[str, str] = {}
     for path in sorted(path for path in project if path.startswith(FOLDER) and is_entry(path)):
         id = parse(project[path], path).id
@@ -140,7 +140,7 @@ def paths(project: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def near_duplicate(lessons: Iterable[Lesson], text: str) -> Lesson | None:
-    """The lesson in force that says the same. Another number, or a negation, is another lesson."""
+    """Find an active lesson that says the same, with the same numbers and negation."""
     scored = ((_likeness(x.text, text), x) for x in lessons if not x.retired)
     likeness, closest = max(scored, key=lambda pair: pair[0], default=(0.0, None))
     return closest if likeness >= 0.75 else None
@@ -164,7 +164,7 @@ def _sense(text: str) -> tuple[bool, list[str]]:
 
 
 def applies(lesson: Lesson, task: Task | str, kind: str, changed: Sequence[str]) -> bool:
-    """Whether its check belongs in this task's gate.
+    """Tell whether the lesson's check belongs in this task's gate.
 
     Changed files are facts and a kind is a guess, so files decide where they can.
     """
@@ -189,7 +189,7 @@ def relevant(
     *,
     max_characters: int = 2000,
 ) -> tuple[Lesson, ...]:
-    """The closest first. Their `line`s, one to a row, stay within `max_characters`."""
+    """Select the closest lessons whose `line`s together fit in `max_characters`."""
     active = [lesson for lesson in lessons if not lesson.retired]
     wanted = _terms(_text(task)) | _terms(" ".join(changed))
     clues = [_clues(lesson, wanted, kind, changed) for lesson in active]
@@ -213,7 +213,7 @@ def relevant(
 def _clues(
     lesson: Lesson, wanted: frozenset[str], kind: str, changed: Sequence[str]
 ) -> dict[str, float]:
-    """What the lesson shares with the task. A clue that most lessons share weighs nothing."""
+    """Weigh what the lesson shares with the task."""
     shared = _terms(" ".join((lesson.text, *lesson.words))) & wanted
     clues = dict.fromkeys(sorted(shared), 1.0)
     if _touches(lesson, changed):

@@ -1,4 +1,4 @@
-"""Every role that can be hired: the project's over the user's over the built-in, and imported."""
+"""Loads all roles: imported ones, and the project's over the user's over the built-in."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -25,7 +25,7 @@ _FAMILIES = ("base", *SEATS)
 
 
 class Library:
-    """An id is a role's own, an imported one's, or `role+imported`: a role with that expertise."""
+    """Looks roles up by id: an own role, an imported one, or `role+imported` for both together."""
 
     def __init__(self, home: Home, project: Mapping[str, bytes]) -> None:
         self.home = home
@@ -36,7 +36,7 @@ class Library:
 
     @classmethod
     def load(cls, home: Home, project: Mapping[str, bytes]) -> Self:
-        """A fault in the user's or the project's role files is raised here, before any work."""
+        """Read all role files, and raise any fault in them before work begins."""
         library = cls(home, project)
         library._add_layer("built-in", _read_folder(_BUILT_IN))
         library._add_layer("user", _read_folder(home.roles))
@@ -56,7 +56,7 @@ class Library:
         return (*self.own(), *(_with_expertise(solver, role) for role in self.imported.values()))
 
     def own(self) -> tuple[Role, ...]:
-        """The roles that are not imported: solvers, then reviewers, then staff."""
+        """List the roles that are not imported: solvers, then reviewers, then staff."""
         roles = (self.get(id) for id in self._files if id not in _FAMILIES)
         return tuple(sorted(roles, key=lambda role: (SEATS.index(role.seat), role.id)))
 
@@ -74,7 +74,7 @@ class Library:
         return sections.join([contract, expertise(imported.name, imported.description, body, room)])
 
     def lessons_of(self, id: str) -> tuple[lessons.Lesson, ...]:
-        """Retired lessons too, so that a reviewer's version never falls."""
+        """List a reviewer's lessons, retired ones too, so that its version never falls."""
         own = normal_id(id.partition("+")[0])
         return tuple(x for x in self._lessons if x.reviewer.partition("+")[0] == own)
 
@@ -172,7 +172,7 @@ class Library:
 
 
 def working_files(root: Path) -> dict[str, bytes]:
-    """The project's roles and lessons as they lie on disk, in the form that `load` takes."""
+    """Read the project's roles and lessons as they lie on disk, in the form that `load` takes."""
     files = (file for name in (FOLDER, lessons.FOLDER) for file in _read_folder(root / name))
     return {Path(path).relative_to(root).as_posix(): data for path, data in files}
 

@@ -1,4 +1,4 @@
-"""The task matrix: which team takes each kind of task and each phase."""
+"""Reads the task matrix, which gives the team for each kind of task and each phase."""
 
 import difflib
 import re
@@ -23,7 +23,7 @@ _SEATS: dict[str, Seat] = {
 
 @dataclass(frozen=True)
 class MatrixRow:
-    """In a phase, an empty `solver` or `understudy` leaves the seat to the kind's."""
+    """Names one team. In a phase, an empty `solver` or `understudy` falls back to the kind's."""
 
     solver: str = ""
     understudy: str = ""
@@ -40,7 +40,7 @@ class Matrix:
 
 
 def read_matrix(files: Iterable[tuple[str, bytes]], get: Callable[[str], Role]) -> Matrix:
-    """Later files win, field by field."""
+    """Merge the matrix files. Later files win, field by field."""
     matrix = Matrix()
     for source, data in files:
         _File(source, decode(data).replace("\xa0", " "), get).merge_into(matrix)

@@ -1,4 +1,4 @@
-"""A role as the rest of Arena sees it, with all that it inherits."""
+"""Defines a role, with all that it inherits resolved."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -47,7 +47,7 @@ class Role:
 def narrowed(
     allowed: tuple[str, ...] | None, asked: tuple[str, ...] | None
 ) -> tuple[str, ...] | None:
-    """A role can give up tools, and never gain one."""
+    """Intersect two sets of tools: a role can give up tools, and never gain one."""
     if allowed is None or asked is None:
         return asked if allowed is None else allowed
     return tuple(tool for tool in allowed if tool in asked)

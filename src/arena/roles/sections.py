@@ -12,14 +12,14 @@ _BREAK = re.compile(r"(?<=[.!?])(?= )|(?<=[。！？\n])")
 
 @dataclass(frozen=True)
 class Section:
-    """`text` starts with the heading's own line. The opening has no heading."""
+    """Holds a section's text, which starts with its heading. The opening has no heading."""
 
     heading: str
     text: str
 
 
 def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it belongs to a fenced block."""
+    """Yield each line, and whether it belongs to a fenced block."""
     fence = ""
     for line in text.split("\n"):
         mark = _FENCE.match(line)
@@ -31,7 +31,7 @@ def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def split(text: str) -> list[Section]:
-    """The opening, which may be empty, then each `##` section."""
+    """Return the opening, which may be empty, then each `##` section."""
     parts: list[tuple[str, list[str]]] = [("", [])]
     for line, fenced in marked_lines(text):
         if not fenced and line.startswith("## "):
@@ -49,12 +49,12 @@ def join(parts: Iterable[str]) -> str:
 
 
 def cost(text: str) -> int:
-    """Tokens, with the blank line that joins it to the next part."""
+    """Count a part's tokens, with the blank line that joins it to the next."""
     return estimate_tokens(text) + 1 if text else 0
 
 
 def shorten(text: str, tokens: int) -> str:
-    """The start of the text, up to the last whole sentence that fits if there is one."""
+    """Keep the start of the text, up to the last whole sentence that fits if there is one."""
     if estimate_tokens(text) <= tokens:
         return text
     kept = ""
@@ -70,7 +70,7 @@ def shorten(text: str, tokens: int) -> str:
 
 
 def fit(openings: list[str], sections: list[str], tokens: int) -> str:
-    """Every opening, the first giving way if need be; then whole sections while they fit."""
+    """Keep every opening, shortening the first if need be, then whole sections while they fit."""
     first, rest = openings[0], join(openings[1:])
     core = shorten(join([shorten(first, max(tokens - cost(rest), tokens // 2)), rest]), tokens)
     kept = [core]

@@ -17,7 +17,7 @@ CHIEF = "reality-checker"
 
 @dataclass(frozen=True)
 class Hire:
-    """`role` is an id for `Library.get` and `Library.prompt`."""
+    """Names a chosen role and why. `role` is an id for `Library.get` and `Library.prompt`."""
 
     role: str
     name: str
@@ -42,19 +42,19 @@ def staff(
     solver: str | None = None,
     reviewers: Sequence[str] = (),
 ) -> Team:
-    """`available` names the evidence that the run's checks give. A diff is always there."""
+    """Choose a team. `available` names the evidence that the checks give, besides the diff."""
     matrix = library.matrix
     usual = matrix.kinds.get(kind) or matrix.kinds["code"]
     row = matrix.phases[phase] if phase else usual
-    office = _Office(library, task, available | {"diff"}, _usual_reason(task, kind, phase))
-    judges = office.named_reviewers(reviewers) if reviewers else office.reviewers(row)
+    staffer = _Staffer(library, task, available | {"diff"}, _usual_reason(task, kind, phase))
+    judges = staffer.named_reviewers(reviewers) if reviewers else staffer.reviewers(row)
     if solver:
         # The user's choice stands, even when it is stuck.
-        return Team(office.named_solver(solver, usual.solver), judges)
-    role = office.seated(row.solver or usual.solver, "solver", usual.solver)
-    first = office.expert(role) or office.hire(role, office.usual)
+        return Team(staffer.named_solver(solver, usual.solver), judges)
+    role = staffer.seated(row.solver or usual.solver, "solver", usual.solver)
+    first = staffer.expert(role) or staffer.hire(role, staffer.usual)
     spares = (row.understudy, usual.understudy)
-    return Team(first, judges, office.understudy([s for s in spares if s and s != first.role]))
+    return Team(first, judges, staffer.understudy([s for s in spares if s and s != first.role]))
 
 
 def _usual_reason(task: Task, kind: str, phase: str | None) -> str:
@@ -64,13 +64,13 @@ def _usual_reason(task: Task, kind: str, phase: str | None) -> str:
 
 
 def _name(task: Task, word: str) -> str:
-    """A project's matrix may have kinds of its own, which the catalogue does not know."""
+    """Translate a kind's name, unless it is a project's own that the catalogue lacks."""
     key = f"staffing.name_{word}"
     return task.say(key) if messages.exists(key) else word
 
 
 @dataclass(frozen=True)
-class _Office:
+class _Staffer:
     library: Library
     task: Task
     available: frozenset[str]
@@ -80,7 +80,7 @@ class _Office:
         return Hire(role.id, role.name_in(self.task.language), why)
 
     def seated(self, id: str, seat: Seat, host: str) -> Role:
-        """An imported role has no seat of its own: it lends its expertise to `host`."""
+        """Get the role for a seat. An imported role has none, and adds its expertise to `host`."""
         role = self.library.get(id)
         if "/" in role.id and role.id in self.library.imported:
             role = self.library.get(f"{'solver' if '/' in host else host}+{role.id}")
@@ -90,7 +90,7 @@ class _Office:
         return role
 
     def expert(self, host: Role) -> Hire | None:
-        """The solver with the expertise of an imported role that clearly fits, if one does."""
+        """Add to the solver the expertise of an imported role that clearly fits, if one does."""
         if not self.library.libraries or "/" in host.id:
             return None
         from arena.roles.search.hiring import rank

@@ -1,4 +1,4 @@
-"""Arena's own role files: fields, inheritance and placeholders.
+"""Reads Arena's own role files, and resolves their inheritance and placeholders.
 
 A cloned project may supply them, so a placeholder is a bare name and nothing is evaluated.
 """
@@ -53,7 +53,7 @@ def normal_id(name: str) -> str:
 
 
 def inherit(chain: Sequence[RoleFile]) -> Role:
-    """`chain` runs from the role itself up to the base."""
+    """Merge a chain of files, from the role itself up to the base, into one role."""
     own = chain[0]
     headers = [file.header for file in chain]
     # An override that extends the role it replaces keeps that role's name and version.
@@ -85,7 +85,7 @@ def _gathered(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
 def render(
     chain: Sequence[RoleFile], role: Role, language: Language
 ) -> tuple[list[str], list[str]]:
-    """The openings and the sections, the role's own first. A heading replaces its parent's."""
+    """Return the openings and sections, the role's own first. A heading replaces its parent's."""
     values: dict[str, str] = {}
     for file in reversed(chain):
         values |= {k: v[:_MAX_VALUE] for k, v in file.header.table("placeholders").items()}

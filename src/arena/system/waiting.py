@@ -1,4 +1,4 @@
-"""Waiting for blocking work in a way that a deadline, a cancellation or Ctrl-C can end."""
+"""Waits for blocking work in a way that a deadline, a cancellation or Ctrl-C can end."""
 
 import contextvars
 import math
@@ -24,7 +24,7 @@ class Lock(Protocol):
 
 
 def abandoned() -> bool:
-    """Whether whoever started this work through `wait_for` has stopped waiting for it."""
+    """Tell whether whoever started this work through `wait_for` has stopped waiting for it."""
     event = _abandoned.get(None)
     return event is not None and event.is_set()
 

@@ -1,4 +1,4 @@
-"""Running git so that it neither writes to the repository studied nor obeys its configuration.
+"""Runs git so that it neither writes to the repository studied nor obeys its configuration.
 
 Objects are read through a side repository of Arena's own, which borrows them as an alternate.
 It has no remote, hook, filter or diff driver, and it holds the commit-graph.
@@ -37,7 +37,7 @@ class Output:
 
     @property
     def text(self) -> str:
-        """Bytes that are not UTF-8 survive, so that a path can be handed back to git."""
+        """Decode the output, keeping bytes that are not UTF-8 so that a path can go back to git."""
         return self.data.decode(errors="surrogateescape")
 
 
@@ -64,7 +64,7 @@ class Git:
         return _run(["-C", str(self._side), *words], settings, stdin)
 
     def cut_at(self) -> frozenset[str]:
-        """The commits at which a shallow clone's history stops."""
+        """List the commits at which a shallow clone's history stops."""
         exists = self._shallow.exists()
         return frozenset(self._shallow.read_text().split() if exists else ())
 

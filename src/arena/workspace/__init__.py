@@ -1,1 +1,1 @@
-"""Snapshots of the user's tree, private checkouts and the sandbox."""
+"""Stores a project's trees, checks them out, and runs commands on them in a sandbox."""

@@ -1,4 +1,4 @@
-"""Putting a candidate into the user's working tree: all of it, or nothing."""
+"""Applies a candidate to the user's working tree: all of it, or nothing."""
 
 import contextlib
 import os
@@ -56,7 +56,7 @@ def apply(store: Store, base: str, tree: str) -> Landing:
 
 
 def _in_the_way(root: Path, changes: list[Change]) -> Iterator[str]:
-    """Ignored files are in no snapshot, so the merge cannot see them."""
+    """Yield the new paths that an ignored file blocks. The merge cannot see such files."""
     leaving = {root / change.path for change in changes if change.new is None}
     for change in changes:
         if change.old is not None:
@@ -97,7 +97,7 @@ def _read(path: Path) -> _File:
 
 
 def _mode(wanted: str, before: _File | None) -> int | None:
-    """Git knows only the executable bit; the rest of the user's permissions stay."""
+    """Choose a file's mode: git's executable bit, with the rest of the user's permissions."""
     if wanted == LINK:
         return None
     mode = before.mode if before and before.mode is not None else 0o644

@@ -1,4 +1,4 @@
-"""A private copy of one tree, and the commands that run in it."""
+"""Lays out a private copy of one tree, and runs commands in it."""
 
 import os
 import shutil
@@ -33,8 +33,8 @@ _WITHHELD = ("GIT_", "ARENA_JOURNAL_", "ARENA_TEMPORAL_")
 
 
 @dataclass(frozen=True)
-class Site:
-    """What all of a run's checkouts have in common."""
+class CheckoutContext:
+    """Holds what all of a run's checkouts have in common."""
 
     store: Store
     settings: Settings
@@ -45,16 +45,16 @@ class Site:
 
 
 class Checkout:
-    """`path` is where Arena finds the files. Commands find them at `inside`.
+    """Holds a tree's files, which Arena finds at `path` and commands find at `inside`.
 
     In a sandbox that is the project's own path, so that an editable install imports the
     candidate. `scratch` is an empty folder, under one name for both, for reports and helpers.
     """
 
-    def __init__(self, site: Site, slot: Path, cancel: threading.Event) -> None:
-        self._site = site
-        self._store = site.store
-        self._root = site.store.project.root
+    def __init__(self, context: CheckoutContext, slot: Path, cancel: threading.Event) -> None:
+        self._context = context
+        self._store = context.store
+        self._root = context.store.project.root
         self._slot = slot
         self._index = slot / "index"
         self._cancel = cancel
@@ -63,7 +63,7 @@ class Checkout:
         self.tree = ""
         self.path = slot / "tree"
         self.scratch = slot / "scratch"
-        self.inside = self._root if site.sandbox else self.path
+        self.inside = self._root if context.sandbox else self.path
 
     @property
     def is_cancelled(self) -> bool:
@@ -77,14 +77,14 @@ class Checkout:
             self._fill(tree)
         self.tree = tree
         self._lay_own_git(base)
-        self._carried = [path for path in self._site.toolchain.carried if self._make_room(path)]
+        self._carried = [path for path in self._context.toolchain.carried if self._make_room(path)]
 
     def capture(self) -> str:
-        """The files as they are now, less what is ignored."""
-        return capture(self._store, self.path, self._index, self._site.toolchain.carried)
+        """Store the files as they are now, less what is ignored, and return the tree's id."""
+        return capture(self._store, self.path, self._index, self._context.toolchain.carried)
 
     def altered(self) -> list[str]:
-        """The tree's files that may no longer be as they were laid out."""
+        """List the tree's files that may no longer be as they were laid out."""
         words = ("diff-files", "-z", "--name-only", "--ignore-submodules")
         return split(self._store.git(*words, work=self.path, index=self._index))
 
@@ -105,7 +105,7 @@ class Checkout:
         done = execute(
             launch, timeout=timeout, cancel=self._cancel, stdin=stdin, log=log, on_stdout=on_stdout
         )
-        if self._site.sandbox and done.exit_code == 1 and done.output.startswith(FAILURES):
+        if self._context.sandbox and done.exit_code == 1 and done.output.startswith(FAILURES):
             raise SetupError(
                 f"The sandbox did not start: {one_line(done.output)}", "Run `arena doctor`"
             )
@@ -119,8 +119,8 @@ class Checkout:
         reads: Iterable[Path] = (),
         as_agent: bool = False,
     ) -> Launch:
-        """`reads` adds read-only paths. An agent keeps the network and the user's environment."""
-        site = self._site
+        """Prepare a command. `reads` adds read-only paths; an agent keeps network and variables."""
+        context = self._context
         bash = shutil.which("bash", path=os.defpath) or shutil.which("bash")
         shell = [bash, "-o", "pipefail"] if bash and not as_agent else [bash or "/bin/sh"]
         argv = [*shell, "-c", command]
@@ -129,12 +129,12 @@ class Checkout:
         if here.resolve() == here and not here.is_file():
             here.mkdir(parents=True, exist_ok=True)
         variables = {**self.environment(as_agent), "PWD": str(self.inside / folder), **(env or {})}
-        if site.sandbox is None:
+        if context.sandbox is None:
             return Launch(argv, variables, here)
         machine = self._agent_mounts() if as_agent else self._check_mounts(command, reads)
         plan = mounts.in_order(machine, self._root, self._own_mounts())
-        network = as_agent or site.settings.allow_network
-        return site.sandbox.launch(argv, plan, self.inside / folder, variables, network)
+        network = as_agent or context.settings.allow_network
+        return context.sandbox.launch(argv, plan, self.inside / folder, variables, network)
 
     def _fill(self, tree: str) -> None:
         for folder in (self.scratch, self.path / ".git"):
@@ -147,7 +147,7 @@ class Checkout:
         self._clear_what_git_spares(tree)
 
     def _clear_what_git_spares(self, tree: str) -> None:
-        """Git cleans nothing that is named .git, and nothing in a submodule's folder."""
+        """Remove what `git clean` leaves: anything named .git, and submodules' contents."""
         listing, top = self._store.files(tree), self.path.resolve()
         nested = [f"{name}/.git" for name in listing.folders]
         for name in (*listing.submodules, *(n for n in nested if os.path.lexists(f"{top}/{n}"))):
@@ -158,10 +158,10 @@ class Checkout:
             (top / name).mkdir(exist_ok=True)
 
     def _lay_own_git(self, base: str) -> None:
-        """HEAD is the snapshot, on top of the user's history, which can be read and not written."""
+        """Create a .git whose HEAD is the snapshot, on top of the user's read-only history."""
         own, project = self.path / ".git", self._store.project
         lay_git_dir(own, project.object_format)
-        (own / "refs/heads/main").write_text(self._store.commit(base, self._site.head) + "\n")
+        (own / "refs/heads/main").write_text(self._store.commit(base, self._context.head) + "\n")
         shutil.copy2(self._index, own / "index")
         if (exclude := self._store.path / "info/exclude").exists():
             shutil.copy(exclude, own / "info/exclude")
@@ -169,7 +169,7 @@ class Checkout:
             shutil.copy(project.common_dir / "shallow", own / "shallow")
         borrowed = {f"borrowed{n}": path for n, path in enumerate(self._store.object_dirs)}
         (own / "objects/info/alternates").write_text("".join(f"../{name}\n" for name in borrowed))
-        if self._site.sandbox is None:
+        if self._context.sandbox is None:
             for name, path in borrowed.items():
                 (own / name).symlink_to(path)
 
@@ -182,47 +182,49 @@ class Checkout:
             target.parent.mkdir(parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError):
             return False
-        if self._site.sandbox is None:
+        if self._context.sandbox is None:
             remove(target)
             target.symlink_to(source)
         return True
 
     def environment(self, as_agent: bool = False) -> dict[str, str]:
-        site = self._site
+        context = self._context
         ambient = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
-        variables = ambient if as_agent else {**_QUIET_AND_OFFLINE, **site.toolchain.env}
+        variables = ambient if as_agent else {**_QUIET_AND_OFFLINE, **context.toolchain.env}
         # A stale .pyc can pass a broken candidate. A checkout starts with none and gains none;
         # a prefix, which makes Python compile every library again, is for a tree that holds some.
         variables["PYTHONDONTWRITEBYTECODE"] = "1"
         if self._store.files(self.tree).has_bytecode:
             variables["PYTHONPYCACHEPREFIX"] = str(self.scratch / "bytecode")
-        if site.sandbox is None:
+        if context.sandbox is None:
             inherited = variables.get("PYTHONPATH", "").replace(str(self._root), str(self.path))
-            sources = [_import_root(self.path / folder) for folder in site.toolchain.editable]
+            sources = [_import_root(self.path / folder) for folder in context.toolchain.editable]
             if search := ":".join(filter(None, [*map(str, sources), inherited])):
                 variables["PYTHONPATH"] = search
         return variables
 
     def _writable(self) -> list[Path]:
         return list(
-            outside(self._root, (Path(p).expanduser() for p in self._site.settings.allow_write))
+            outside(self._root, (Path(p).expanduser() for p in self._context.settings.allow_write))
         )
 
     def _check_mounts(self, command: str, reads: Iterable[Path]) -> list[Mount]:
         extra = outside(self._root, [*reads, *programs_named(command)])
         return mounts.closed(
-            self._site.home, (*self._site.toolchain.paths, *extra), self._writable()
+            self._context.home, (*self._context.toolchain.paths, *extra), self._writable()
         )
 
     def _agent_mounts(self) -> list[Mount]:
-        site, project = self._site, self._store.project
-        named = [path for command in site.settings.checks for path in programs_named(command)]
-        held_out = [path for command in site.settings.holdouts for path in programs_named(command)]
+        context, project = self._context, self._store.project
+        named = [path for command in context.settings.checks for path in programs_named(command)]
+        held_out = [
+            path for command in context.settings.holdouts for path in programs_named(command)
+        ]
         hidden = [path for path in held_out if path.suffix and path.is_file() and path not in named]
         hidden = [path for path in hidden if path.parent.name != "bin"]
         hidden += [self._root, *([project.common_dir] if project.common_dir else [])]
-        guarded = (*site.toolchain.paths, *self._writable(), *named, *held_out)
-        return mounts.opened(site.home, guarded, hidden)
+        guarded = (*context.toolchain.paths, *self._writable(), *named, *held_out)
+        return mounts.opened(context.home, guarded, hidden)
 
     def _own_mounts(self) -> list[Mount]:
         root = self._root
@@ -238,6 +240,6 @@ class Checkout:
 
 
 def _import_root(folder: Path) -> Path:
-    """An editable install names either a package or the folder that holds it."""
+    """Find the folder to import from. An editable install names a package or its parent."""
     is_package = (folder / "__init__.py").exists() or not folder.is_dir()
     return folder.parent if is_package else folder

@@ -1,4 +1,4 @@
-"""Process 1 of a sandbox made by `unshare`: build the new root, drop all rights, run the command.
+"""Runs as process 1 of an `unshare` sandbox: builds the root, drops all rights, runs the command.
 
 It is run as a script by `python -I -S`, so it imports the standard library alone, and
 not pathlib, which would slow the start of every sandboxed command.
@@ -131,7 +131,7 @@ def build_root(mounts: list[list[str]]) -> None:
 
 
 def become_user(uid: int, gid: int) -> None:
-    """A nested namespace gives the user's own ids back and locks every mount in place."""
+    """Enter a nested namespace, which restores the user's ids and locks every mount in place."""
     call("unshare", _NEW_USER)
     for name, text in (("uid_map", f"{uid} 0 1"), ("gid_map", f"{gid} 0 1")):
         with open(f"/proc/self/{name}", "w") as file:

@@ -1,4 +1,4 @@
-"""Running git."""
+"""Runs git for the workspace, and raises if it fails."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -35,7 +35,7 @@ def _failure(command: str, said: str) -> SetupError:
 
 
 def split(output: bytes) -> list[str]:
-    """The fields of `-z` output."""
+    """Split `-z` output into its fields."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

@@ -1,4 +1,4 @@
-"""Three-way merges of trees."""
+"""Merges trees three ways."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -8,7 +8,7 @@ from arena.workspace.store import EXECUTABLE, FILE, Change, Entry, Store
 
 @dataclass(frozen=True)
 class Merge:
-    """In `tree`, a text that conflicts carries git's markers; any other conflict stays ours."""
+    """Holds a merged tree. A text conflict carries git's markers; any other keeps our side."""
 
     tree: str
     conflicts: tuple[str, ...]

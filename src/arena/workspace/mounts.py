@@ -1,4 +1,4 @@
-"""What a sandboxed command sees, as one plan that either backend carries out."""
+"""Plans what a sandboxed command sees. Either backend carries the plan out."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ _SECRETS_IN_HOME = (".cargo/credentials", ".cargo/credentials.toml")
 
 
 class Mount(NamedTuple):
-    """`layer` can be written, and forgets. `empty` is a fresh folder. `hide` covers a path."""
+    """Describes a mount. `layer` discards writes, `empty` is a new folder, `hide` covers a path."""
 
     kind: Kind
     target: Path
@@ -23,7 +23,7 @@ class Mount(NamedTuple):
 
 
 def closed(home: Home, readable: Iterable[Path], writable: Iterable[Path]) -> list[Mount]:
-    """For checks: only what is listed. Binding `/` would leave the host's sockets in reach."""
+    """Plan a check's mounts: only what is listed, since `/` would expose the host's sockets."""
     shown = _outermost(readable)
     mounts = [Mount("empty", Path(path)) for path in ("/tmp", "/var/tmp", Path.home())]
     for path in shown:
@@ -43,7 +43,7 @@ def closed(home: Home, readable: Iterable[Path], writable: Iterable[Path]) -> li
 
 
 def opened(home: Home, guarded: Iterable[Path], hidden: Iterable[Path]) -> list[Mount]:
-    """For outside agents: the whole machine, less all that could forge a verdict."""
+    """Plan an outside agent's mounts: the whole machine, less all that could forge a verdict."""
     installation = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[2]]
     installation += [Path(p) for p in sys.path if p.endswith("-packages")]
     own = (home.config, home.data, home.cache, home.models)
@@ -66,7 +66,7 @@ def opened(home: Home, guarded: Iterable[Path], hidden: Iterable[Path]) -> list[
 
 
 def in_order(machine: list[Mount], root: Path, checkout: list[Mount]) -> list[Mount]:
-    """Outer mounts first, and the checkout over whatever stood at the project's path."""
+    """Sort outer mounts first, and put the checkout over whatever stood at the project's path."""
     kept = [mount for mount in machine if not mount.target.is_relative_to(root)]
     return sorted(kept + checkout, key=lambda mount: len(mount.target.parts))
 

@@ -1,4 +1,4 @@
-"""Reusable folders for checkouts, so that a round writes only the files that differ."""
+"""Reuses checkout folders, so that a round writes only the files that differ."""
 
 import contextlib
 import hashlib
@@ -13,7 +13,7 @@ from arena.system.locks import try_lock
 
 
 class Pool:
-    """It lives outside the project, where the user's own test runner cannot find the copies."""
+    """Keeps checkouts outside the project, where the user's own test runner cannot find them."""
 
     def __init__(self, home: Home, root: Path) -> None:
         self._folder = home.checkouts / hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
@@ -23,7 +23,7 @@ class Pool:
 
     @contextlib.contextmanager
     def slot(self, purpose: str) -> Iterator[Path]:
-        """A folder that no other thread or process holds. The kernel frees it on a crash."""
+        """Yield a folder that no other thread or process holds."""
         for number in itertools.count():
             folder = self._folder / f"{purpose}{number}"
             with try_lock(folder.with_suffix(".lock")) as is_free:

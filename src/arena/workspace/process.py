@@ -1,4 +1,4 @@
-"""Running one process to its end, within a time limit and in flat memory."""
+"""Runs one process to its end, within a time limit and in constant memory."""
 
 import contextlib
 import os
@@ -37,7 +37,7 @@ class Launch:
 def started(
     launch: Launch, stdin: Stream, stdout: Stream, stderr: Stream
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """A running process. Leaving the block kills it and all that it started."""
+    """Start a process. Leaving the block kills it and all that it started."""
     watched, held = os.pipe()
     try:
         with subprocess.Popen(
@@ -68,7 +68,7 @@ def execute(
     log: Path | None = None,
     on_stdout: Callable[[bytes], None] | None = None,
 ) -> Execution:
-    """`on_stdout` sees standard output alone, as it comes; the log and excerpt hold both."""
+    """Run a process. `on_stdout` streams standard output; the log and excerpt hold errors too."""
     began = time.monotonic()
     errors = subprocess.PIPE if on_stdout else subprocess.STDOUT
     # A file, not a pipe: a command that never reads its input must not block Arena.

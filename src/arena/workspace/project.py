@@ -1,4 +1,4 @@
-"""Where the user's project is. Nothing here writes outside `.arena/`."""
+"""Locates the user's project. Nothing here writes outside `.arena/`."""
 
 import os
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Project:
         return self.state / "runs" / run
 
     def git(self, *words: str, stdin: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
-        """A command that only reads the user's own repository."""
+        """Run a command that only reads the user's own repository."""
         return git(*words, cwd=self.root, stdin=stdin, allow=allow)
 
     def revision(self, name: str, kind: str = "commit") -> str | None:
@@ -74,7 +74,7 @@ class Project:
         return file.read_bytes() if file.is_file() else None
 
     def refuse_foreign_state(self) -> None:
-        """A journal or cache that came with a clone could vouch for anything."""
+        """Refuse a journal or cache that came with a clone, since it could vouch for anything."""
         if self.state.is_symlink():
             raise UsageError(f"{STATE} is a symbolic link", "Remove it")
         if self.git_dir is None or not self.state.exists():

@@ -1,4 +1,4 @@
-"""Carrying out a mount plan, with bubblewrap or with util-linux's `unshare`."""
+"""Carries out a mount plan, with bubblewrap or with util-linux's `unshare`."""
 
 import json
 import os
@@ -41,7 +41,7 @@ class Sandbox:
 
 
 def choose(sample: Path) -> Sandbox:
-    """The most capable backend that really works here. `sample` is a folder to try a layer on."""
+    """Choose the most capable backend that works here. `sample` is a folder to try a layer on."""
     wanted = os.environ.get("ARENA_SANDBOX")
     if wanted and wanted not in BACKENDS:
         raise UsageError(f"ARENA_SANDBOX cannot be {wanted!r}", f"Use {' or '.join(BACKENDS)}")

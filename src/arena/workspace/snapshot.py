@@ -1,4 +1,4 @@
-"""A working tree as a tree id, without touching its files or its index."""
+"""Stores a working tree and returns its id, without touching its files or its index."""
 
 import os
 import re
@@ -38,7 +38,7 @@ node_modules/
 
 
 def snapshot(store: Store) -> str:
-    """The user's files as they are now: staged, unstaged and untracked, but not ignored."""
+    """Store the user's files as they are now: staged, unstaged and untracked, but not ignored."""
     project = store.project
     if project.git_dir is None and project.root in (Path.home(), *Path.home().parents):
         raise UsageError(f"{project.root} is not a project", "Run Arena in the project's folder")
@@ -73,7 +73,7 @@ def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) 
 
 
 def _refuse_bulk(work: Path, new: list[str]) -> None:
-    """Before any of it is read: each new file is copied into the store and every checkout."""
+    """Refuse too many or too large new files, before they are copied into every checkout."""
     if len(new) > MAX_FILES:
         raise UsageError(
             f"There are {len(new):,} new files; the limit is {MAX_FILES:,}",
@@ -96,7 +96,7 @@ def _size(folder: Path, path: str) -> int | None:
 
 
 def tree_at(store: Store, revision: str | None, current: str) -> str:
-    """The tree of a revision (None: HEAD, or nothing before the first commit).
+    """Return the tree of a revision (None: HEAD, or nothing before the first commit).
 
     A file that git converts on checkout (line ends, LFS) and that has not changed since is given
     as it stands in `current`, so that the conversion does not look like an edit. So is an
@@ -130,7 +130,7 @@ def tree_at(store: Store, revision: str | None, current: str) -> str:
 
 
 def _with_untrusted_modes(store: Store, tree: str, current: str) -> str:
-    """On a Windows drive, every file looks executable."""
+    """Copy executable bits from `current` if git distrusts them, as on a Windows drive."""
     modes = {
         change.path: Entry(change.new.mode, change.old.id)
         for change in store.changes(tree, current)
@@ -197,7 +197,7 @@ def _may_convert(project: Project) -> bool:
 
 
 def _converted(store: Store, rows: Iterable[_Row]) -> set[str]:
-    """The files whose size is not their blob's: git has converted them, or they were edited."""
+    """Find the files whose size differs from their blob's: converted by git, or edited."""
     files = {path: name for _, mode, name, _, path in rows if mode in (FILE, EXECUTABLE)}
     sizes, root = store.sizes(files.values()), store.project.root
     pairs = zip(files, sizes, strict=True)

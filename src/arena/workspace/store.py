@@ -1,4 +1,4 @@
-"""Trees as git objects, in a git directory that no solver can reach.
+"""Stores trees as git objects, in a git directory that no solver can reach.
 
 The store borrows the project's objects and adds its own. It converts nothing: a blob holds a
 file's very bytes, whatever the project's attributes say.
@@ -37,15 +37,15 @@ class Entry:
 
 @dataclass(frozen=True)
 class Change:
-    """`old` is None for a new file and `new` for a removed one. A rename is one of each."""
+    """Describes one changed path. `old` is None for a new file, and `new` for a removed one."""
 
     path: str
     old: Entry | None
     new: Entry | None
 
 
-class Listing(Mapping[str, Entry]):
-    """From `git ls-tree -r -z`. A round looks up few of its entries, so each is parsed on use."""
+class TreeListing(Mapping[str, Entry]):
+    """Maps paths to entries from `git ls-tree -r -z`, parsing each only when it is used."""
 
     def __init__(self, output: bytes) -> None:
         rows = (line.partition("\t") for line in split(output))
@@ -74,7 +74,7 @@ class Listing(Mapping[str, Entry]):
 
     @cached_property
     def folders(self) -> set[str]:
-        """All that hold a file at any depth, less the top."""
+        """Collect every folder that holds a file at any depth, except the top one."""
         found: set[str] = set()
         level = set(self._rows)
         while level := {path.rpartition("/")[0] for path in level} - found - {""}:
@@ -83,7 +83,7 @@ class Listing(Mapping[str, Entry]):
 
 
 def lay_git_dir(path: Path, object_format: str) -> None:
-    """What `git init` makes, without its templates, its hooks or a process."""
+    """Create what `git init` makes, without its templates, its hooks or a process."""
     for folder in ("objects/info", "refs/heads", "info"):
         (path / folder).mkdir(parents=True, exist_ok=True)
     config = "[core]\nrepositoryformatversion = 0\nquotepath = false\n[gc]\nauto = 0\n"
@@ -143,8 +143,8 @@ class Store:
     def has(self, name: str) -> bool:
         return b"missing" not in self.git("cat-file", "--batch-check", stdin=f"{name}\n".encode())
 
-    def _files(self, tree: str) -> Listing:
-        return Listing(self.git("ls-tree", "-r", "-z", tree))
+    def _files(self, tree: str) -> TreeListing:
+        return TreeListing(self.git("ls-tree", "-r", "-z", tree))
 
     def _changes(self, old: str, new: str) -> tuple[Change, ...]:
         fields = split(self.git("diff-tree", "-r", "-z", "--no-renames", old, new))
@@ -157,7 +157,7 @@ class Store:
         return tuple(changes)
 
     def _weights(self, old: str, new: str) -> Mapping[str, int]:
-        """The bytes of each changed file, before or after, whichever is more."""
+        """Measure each changed file in bytes, before or after, whichever is more."""
         sides = [(c.path, e.id) for c in self.changes(old, new) for e in (c.old, c.new) if e]
         weights: dict[str, int] = {}
         for (path, _), size in zip(sides, self.sizes(name for _, name in sides), strict=True):
@@ -169,7 +169,7 @@ class Store:
         return len(weights) > MAX_CHANGE_FILES or sum(weights.values()) > MAX_CHANGE_BYTES
 
     def sizes(self, ids: Iterable[str]) -> list[int]:
-        """0 for what the store lacks, such as a submodule's commit."""
+        """Return each object's size, or 0 for one that is absent, such as a submodule's commit."""
         asked = "".join(f"{name}\n" for name in ids).encode()
         words = ("cat-file", "--buffer", "--batch-check=%(objectsize)")
         lines = self.git(*words, stdin=asked).splitlines() if asked else []
@@ -179,7 +179,7 @@ class Store:
         return self.read_many(tree, [path]).get(path)
 
     def read_many(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """The files among `paths` that the tree holds, read by one process."""
+        """Read the files among `paths` that the tree holds, with one process."""
         listing = self.files(tree)
         wanted = [p for p in paths if p in listing and listing[p].mode != SUBMODULE]
         return dict(zip(wanted, self.blobs([listing[p].id for p in wanted]), strict=True))
@@ -199,20 +199,20 @@ class Store:
             at = end + 1
 
     def mentioning(self, tree: str, *words: str) -> list[str]:
-        """The text files that hold any of these words."""
+        """List the text files that hold any of these words."""
         asked = [part for word in words for part in ("-e", word)]
         found = self.git("grep", "-lzIFw", *asked, tree, allow=(0, 1)) if words else b""
         return [name.removeprefix(f"{tree}:") for name in split(found)]
 
     def patch(self, old: str, new: str) -> bytes:
-        """What `git apply` needs, binary files included."""
+        """Return a patch for `git apply`, binary files included."""
         return self.git("diff-tree", "-r", "-p", "--binary", "--full-index", old, new)
 
     def blob(self, data: bytes) -> str:
         return self.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
 
     def compose(self, tree: str, edits: Mapping[str, bytes | Entry | None]) -> str:
-        """`tree` with some files replaced, added or (None) removed."""
+        """Return `tree` with some files replaced, added or (None) removed."""
         if not edits:
             return tree
         lines = []
@@ -233,7 +233,7 @@ class Store:
         return self.git("write-tree", "--missing-ok", index=index).decode().strip()
 
     def _commit(self, tree: str, parent: str | None = None) -> str:
-        """The same tree and parent always give the same commit."""
+        """Commit a tree. The same tree and parent always give the same commit."""
         parents = ("-p", parent) if parent else ()
         return self.git("commit-tree", tree, *parents, "-m", "Snapshot").decode().strip()
 

@@ -1,4 +1,4 @@
-"""One run's access to the project: its trees, private checkouts of them, and the sandbox."""
+"""Gives one run its trees, private checkouts of them, and the sandbox."""
 
 import contextlib
 import copy
@@ -10,7 +10,7 @@ from typing import Self
 from arena.settings import Home, Settings
 from arena.system.files import write_whole
 from arena.workspace import sandbox
-from arena.workspace.checkout import Checkout, Site
+from arena.workspace.checkout import Checkout, CheckoutContext
 from arena.workspace.git import split
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
@@ -37,7 +37,7 @@ class Workspace:
         self._pool = Pool(home, self.project.root)
         # Surveyed once, before any solver runs, so that none can add to what checks see.
         self.toolchain = Toolchain.survey(self.project, settings, _loose(store, base))
-        self._site = Site(
+        self._context = CheckoutContext(
             store,
             settings,
             home,
@@ -48,10 +48,10 @@ class Workspace:
 
     @property
     def isolation(self) -> str:
-        return self._site.sandbox.name if self._site.sandbox else "none"
+        return self._context.sandbox.name if self._context.sandbox else "none"
 
     def for_part(self, cancel: threading.Event, *, holdouts: bool = True) -> Self:
-        """The same workspace, for work that is cancelled or judged apart from the rest."""
+        """Copy the workspace for work that is cancelled or judged apart from the rest."""
         other = copy.copy(self)
         other.cancel = cancel
         if not holdouts:
@@ -60,15 +60,15 @@ class Workspace:
 
     @contextlib.contextmanager
     def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
-        """Exactly the files of `tree`. An agent's folder is never used again for a check."""
+        """Check out exactly the files of `tree`. An agent's folder is never reused for a check."""
         with self._pool.slot("agent" if for_agent else "check") as slot:
-            checkout = Checkout(self._site, slot, self.cancel)
+            checkout = Checkout(self._context, slot, self.cancel)
             checkout.reset(tree, self._base)
             yield checkout
 
 
 def _prepare_home(home: Home, project: Project) -> None:
-    """The folders must exist before they can be hidden or made read-only."""
+    """Create Arena's own folders, which must exist before a sandbox can hide or protect them."""
     home.keys.mkdir(mode=0o700, parents=True, exist_ok=True)
     for folder in (home.config, home.models, home.checkouts):
         folder.mkdir(parents=True, exist_ok=True)
@@ -78,7 +78,7 @@ def _prepare_home(home: Home, project: Project) -> None:
 
 
 def _loose(store: Store, base: str) -> list[str]:
-    """What lies in the user's tree and in no snapshot: ignored paths and nested repositories."""
+    """List the ignored paths and nested repositories, which no snapshot holds."""
     root = store.project.root
     with store.scratch() as folder:
         index = folder / "index"

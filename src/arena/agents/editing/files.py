@@ -1,4 +1,4 @@
-"""A checkout's files, as a model may reach them.
+"""Reads and writes a checkout's files on a model's behalf.
 
 This runs outside the sandbox on a tree that a model wrote, so every path is resolved first, and
 git is never run here: the checkout's own git settings can name commands.
@@ -26,7 +26,7 @@ class CheckoutFiles:
         self._root = os.path.realpath(root)
 
     def names(self, folder: str = ".") -> list[str]:
-        """The files under a folder, in a fixed order. Links to folders are not followed."""
+        """List the files under a folder, in a fixed order. Links to folders are not followed."""
         top = self._resolve(folder)
         if top.is_file():
             return [self.name(folder)]
@@ -39,7 +39,7 @@ class CheckoutFiles:
         return sorted(name for name in found if name.isascii() or not _SURROGATE.search(name))
 
     def holding(self, wanted: str, folder: str = ".") -> Iterator[tuple[str, str]]:
-        """The name and text of each file that holds a lower-case text, in whatever case."""
+        """Yield the name and text of each file that holds the lower-case `wanted`, in any case."""
         sought = wanted.encode(errors="replace")
         for name in self.names(folder):
             if self._may_hold(name, sought) and wanted in (text := self.text(name)).lower():
@@ -61,7 +61,7 @@ class CheckoutFiles:
         return not is_comparable or sought in data.lower()
 
     def name(self, name: str) -> str:
-        """The path from the checkout's top, with links resolved."""
+        """Return the path from the checkout's top, with links resolved."""
         shown = one_line(name, 120)
         try:
             if any(len(part) > 255 for part in os.fsencode(name).split(b"/")) or len(name) > 1000:
@@ -95,7 +95,7 @@ class CheckoutFiles:
             raise EditError(f"{name} cannot be read: {reason}") from None
 
     def text(self, name: str) -> str:
-        """A file's text, or nothing if it cannot be read."""
+        """Return a file's text, or nothing if it cannot be read."""
         try:
             return self.read(name).text
         except EditError:
@@ -121,7 +121,7 @@ class CheckoutFiles:
         return list(staged)
 
     def delete(self, name: str) -> None:
-        """A link is removed itself, wherever it points."""
+        """Delete a file. A link is removed itself, wherever it points."""
         given = Path(name)
         if given.name.lower() in ("", "..", ".git"):
             raise EditError(f"{name} is not a file that can be deleted")
@@ -134,7 +134,7 @@ class CheckoutFiles:
         return Path(f"{self._root}/{self.name(name)}")
 
     def _is_direct(self, name: str) -> bool:
-        """Most paths pass through no link, which is far quicker to see than to resolve them."""
+        """Tell whether the path passes through no link, which is far quicker than resolving it."""
         path = self._root
         for step in name.split("/"):
             path += f"/{step}"

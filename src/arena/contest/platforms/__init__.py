@@ -1,4 +1,4 @@
-"""The platforms that Arena brings. Only the gate's side of the program may import this."""
+"""Provides the built-in platforms. Only code that submits may import this package."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from arena.contest.records import Rules
 
 
 def open_platform(rules: Rules, root: Path) -> Platform:
-    """Paths in the rules are relative to `root`, so that a contest's folder can be moved."""
+    """Open the rules' platform. Paths are relative to `root`, so that the folder can move."""
     if rules.platform == "practice":
         return Practice(root / rules.address)
     if rules.platform == "ctfd":

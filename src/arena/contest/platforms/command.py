@@ -1,4 +1,4 @@
-"""Any platform, through the contest's own script: one JSON request in, one JSON reply out."""
+"""Reaches any platform through the user's script: one JSON request in, one JSON reply out."""
 
 import dataclasses
 import difflib
@@ -108,7 +108,7 @@ def _read(output: bytes, shape: type[T]) -> T:
 
 
 def _plain(value: Any) -> Any:
-    """Numbers may serve as names, null means absent, and a misspelt lock must not pass as none."""
+    """Normalise a reply: accept numbers as names, drop nulls, and refuse misspelt fields."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if not isinstance(value, dict):

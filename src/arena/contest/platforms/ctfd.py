@@ -1,4 +1,4 @@
-"""CTFd, through its REST API. There, each level is a challenge of its own with its own cap."""
+"""Reaches CTFd through its REST API. There, each level is a challenge with its own cap."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from arena.contest.http import Remote, Unanswered, Unreachable, token_from
+from arena.contest.http import NotDelivered, Remote, Unanswered, token_from
 from arena.contest.platform import Challenge, Response, Snapshot, Submission, Track
 from arena.core.codec import load
 from arena.core.errors import SetupError
@@ -62,7 +62,7 @@ class Ctfd:
         sent = {"challenge_id": ids[submission.level - 1], "submission": submission.answer}
         try:
             status, body = self._call("POST", "/challenges/attempt", sent)
-        except Unreachable as error:
+        except NotDelivered as error:
             return Response("refused", str(error))
         return read_reply(status, body)
 
@@ -109,7 +109,7 @@ class Ctfd:
 
 
 def read_reply(status: int, body: Any) -> Response:
-    """Only `data.status` tells: a wrong answer, too, says `"success": true`."""
+    """Read the outcome from `data.status`, since a wrong answer also says `"success": true`."""
     data = body.get("data") if isinstance(body, dict) else None
     verdict, message = data.get("status") if isinstance(data, dict) else None, _message(data)
     if verdict == "correct":
@@ -127,7 +127,7 @@ def read_reply(status: int, body: Any) -> Response:
 def _by_name(
     listed: Mapping[int, _Listed], mapping: Mapping[str, Sequence[int]]
 ) -> dict[str, Sequence[int]]:
-    """Challenges of one name, told apart by a mark such as L1 in the name, a tag or category."""
+    """Group challenges by name, with the level from a mark like L1 in name, tag or category."""
     mapped = {number for ids in mapping.values() for number in ids}
     groups: dict[str, dict[int, list[int]]] = {}
     for one in (one for one in listed.values() if one.id not in mapped):

@@ -1,4 +1,4 @@
-"""From a trace to a commit's faults, each with its possible answers and their evidence."""
+"""Turns a trace into a commit's faults, each with its possible answers and their evidence."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -94,7 +94,7 @@ def _class(weakness: Weakness) -> Option:
 
 
 def _with_proposal(found: Found, proposal: Proposal) -> Found:
-    """A suggested answer goes first if git supports it. Otherwise it is shown, and never sent."""
+    """Put a suggested answer first if git supports it. Otherwise list it as unproven."""
 
     def favoured(options: tuple[Option, ...], value: str) -> tuple[Option, ...]:
         if not value:

@@ -1,4 +1,4 @@
-"""Who scans what. A lease is taken in one step of the journal, so no two workers share a commit."""
+"""Leases commits to workers. A lease is one step of the journal, so no two workers share one."""
 
 import os
 import secrets
@@ -14,7 +14,7 @@ from arena.contest.state import State
 from arena.contest.store import Contest
 from arena.contest.strategy import Strategy
 from arena.contest.team.client import TeamClient
-from arena.contest.team.progress import commit_key
+from arena.contest.team_state import commit_key
 
 # A claim with less than this left is renewed before it is used.
 _MARGIN = 60.0
@@ -33,7 +33,7 @@ class LeaseTerms:
 
 
 def take(contest: Contest, team: TeamClient | None, worker: str, terms: LeaseTerms) -> Lease | None:
-    """The next batch, or None if nothing is free. A worker's own earlier lease is free to it."""
+    """Lease the next batch, or None if nothing is free. A worker may retake its own lease."""
     online = team is not None and not team.resting and team.sync()
 
     def choose(state: State) -> Lease | None:
@@ -63,7 +63,7 @@ def live_leases(state: State, job: Job, apart_from: str = "") -> list[Lease]:
 
 
 def unsifted(state: State) -> list[str]:
-    """The commits that neither this member nor a teammate has sifted."""
+    """List the commits that neither this member nor a teammate has sifted."""
     theirs = state.team.scanned
     return [
         commit
@@ -73,7 +73,7 @@ def unsifted(state: State) -> list[str]:
 
 
 def to_trace(state: State, strategy: Strategy, useful_only: bool) -> dict[str, float]:
-    """The fixes that wait for a trace, best first, each with the score of its best candidate."""
+    """List the fixes that wait for a trace, best first, each with its best candidate's score."""
     wanting = {challenge.id for challenge in state.challenges if wants_lines(state, challenge)}
     ranked = []
     for candidate in state.candidates.values():
@@ -111,7 +111,7 @@ def _siftable(state: State, team: TeamClient | None, online: bool, worker: str) 
 
 
 def _to_claim(state: State, now: float, worker: str, size: int) -> list[str]:
-    """This member's whole share, so that it is safe through an outage. Then what nobody holds."""
+    """Choose commits to claim: this member's whole share, in case of an outage, then free ones."""
     held, wanted, spare, stocked = _held(state, "sift", worker), [], [], False
     for commit in unsifted(state):
         key = commit_key(commit)
@@ -150,7 +150,7 @@ def _lease(worker: str, job: Job, commits: list[str], terms: LeaseTerms) -> Leas
 
 
 def _machine() -> str:
-    """Where process ids mean the same. Containers may share a host's name."""
+    """Identify the host and its PID namespace, since containers may share a host's name."""
     space = Path("/proc/self/ns/pid")
     return f"{socket.gethostname()} {space.readlink() if space.is_symlink() else ''}"
 

@@ -1,4 +1,4 @@
-"""One worker's step: lease a batch, read git, record the result. It cannot reach a platform."""
+"""Leases batches of commits, reads git, and records the results. It cannot reach a platform."""
 
 import os
 import socket
@@ -30,7 +30,7 @@ _MOST_LEASES = 5
 
 @dataclass(frozen=True)
 class Advisor:
-    """A model for the traces. `budget` holds for the whole contest, over all its workers."""
+    """Holds a model for the traces, and one budget for all of the contest's workers."""
 
     model: Model
     budget: Budget
@@ -67,7 +67,7 @@ def scan_batch(
     terms: LeaseTerms | None = None,
     advisor: Advisor | None = None,
 ) -> CommitBatch | None:
-    """None if nothing is free. A retry under the same `worker` takes over its earlier lease."""
+    """Scan one batch, or return None if none is free. A retried `worker` retakes its lease."""
     name = worker or f"{socket.gethostname()}-{os.getpid()}"
     lease = leases.take(contest, team, name, terms or LeaseTerms())
     if lease is None:
@@ -82,6 +82,33 @@ def scan_batch(
     if failure:
         raise failure
     return CommitBatch(lease.job, lease.commits, recorded is not None)
+
+
+def scan_all(
+    contest: Contest,
+    repo: Repository,
+    terms: LeaseTerms,
+    team: TeamClient | None,
+    advisor: Advisor | None,
+    is_stopped: Callable[[], bool],
+    worker: str = "",
+) -> int:
+    """Scan batches until none is left, and return how many that was."""
+    done = 0
+    # All is sifted before anything is traced, so that a limited scan traces the best.
+    for step in (replace(terms, jobs=(job,)) for job in terms.jobs):
+        while not is_stopped():
+            if scan_batch(contest, repo, worker=worker, team=team, terms=step, advisor=advisor):
+                done += 1
+                continue
+            others = leases.live_leases(contest.read(), "sift", worker)
+            if "sift" not in step.jobs or not others:
+                break
+            while not is_stopped() and others == leases.live_leases(contest.read(), "sift", worker):
+                time.sleep(0.1)
+    if team and not team.resting and not is_stopped():
+        team.sync()
+    return done
 
 
 def sift(commit: Commit) -> Sift:

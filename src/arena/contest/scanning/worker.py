@@ -1,15 +1,13 @@
-"""A worker process: `python -m arena.contest.scanning.worker`, with its orders as JSON on stdin."""
+"""Runs one scanning process, which reads its options as JSON from standard input."""
 
 import json
 import os
 import sys
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from arena.contest.scanning import leases
 from arena.contest.scanning.leases import LeaseTerms
-from arena.contest.scanning.scan import Advisor, scan_batch
+from arena.contest.scanning.scan import Advisor, scan_all
 from arena.contest.store import Contest
 from arena.contest.team.client import open_team
 from arena.core.codec import load
@@ -21,7 +19,7 @@ from arena.workspace.project import Project
 
 
 @dataclass(frozen=True, kw_only=True)
-class Orders:
+class ScanOptions:
     project: str
     settings: Settings
     terms: LeaseTerms
@@ -31,35 +29,23 @@ class Orders:
     without_team: bool = False
 
 
-def work(orders: Orders) -> None:
+def work(options: ScanOptions) -> None:
     home = Home.find()
-    contest = Contest(open_journal(Project.find(Path(orders.project)), orders.settings, home))
+    contest = Contest(open_journal(Project.find(Path(options.project)), options.settings, home))
     repo = Repository(contest.read().rules.repo, home)
-    team = None if orders.without_team else open_team(contest)
+    team = None if options.without_team else open_team(contest)
     advisor = None
-    if orders.model:
+    if options.model:
         from arena.models.registry import open_model
 
-        model = open_model(orders.model, orders.settings, home, lambda _: None)
-        advisor = Advisor(model, orders.settings.budget)
-    # All is sifted before anything is traced, so that a limited scan traces the best.
-    for job in orders.terms.jobs:
-        terms = replace(orders.terms, jobs=(job,))
-        while os.getppid() == orders.parent:
-            if scan_batch(contest, repo, team=team, terms=terms, advisor=advisor):
-                continue
-            others = leases.live_leases(contest.read(), "sift") if job == "sift" else []
-            if not others:
-                break
-            while others == leases.live_leases(contest.read(), "sift"):
-                time.sleep(0.1)
-    if team and not team.resting:
-        team.sync()
+        model = open_model(options.model, options.settings, home, lambda _: None)
+        advisor = Advisor(model, options.settings.budget)
+    scan_all(contest, repo, options.terms, team, advisor, lambda: os.getppid() != options.parent)
 
 
 def main() -> int:
     try:
-        work(load(json.load(sys.stdin), Orders))
+        work(load(json.load(sys.stdin), ScanOptions))
     except ArenaError as error:
         print(json.dumps([error.cause, error.remedy]))
         return error.exit_status

@@ -1,4 +1,4 @@
-"""A scan on this machine: worker processes that are given no credential of the platform's."""
+"""Scans on this machine, in worker processes that get none of the platform's credentials."""
 
 import contextlib
 import json
@@ -16,7 +16,7 @@ from typing import IO
 from arena.contest.scanning import leases
 from arena.contest.scanning.leases import LeaseTerms
 from arena.contest.scanning.scan import list_commits
-from arena.contest.scanning.worker import Orders
+from arena.contest.scanning.worker import ScanOptions
 from arena.contest.store import Contest
 from arena.contest.strategy import Strategy
 from arena.contest.team import client
@@ -50,7 +50,7 @@ class WorkerPool:
     watch: Callable[[], None] = lambda: None
 
     def prepare(self, notify: Callable[[str], None]) -> None:
-        """Meet a silent team or a bad model once and in view, before any worker does."""
+        """Check the team server and the model once, so that no worker has to report them."""
         if not self.without_team and (team := client.open_team(self.contest)):
             client.token()
             if not team.sync():
@@ -85,8 +85,8 @@ class WorkerPool:
         raise SetupError("Workers keep being killed", "Check the memory, or give fewer --workers")
 
     def _round(self, count: int, terms: LeaseTerms) -> bool:
-        """Whether a worker was killed."""
-        orders = Orders(
+        """Run `count` workers to their end, and tell whether one was killed."""
+        options = ScanOptions(
             project=str(self.project),
             settings=self.settings,
             terms=terms,
@@ -102,7 +102,7 @@ class WorkerPool:
                 output = stack.enter_context(tempfile.TemporaryFile())
                 process = stack.enter_context(started(launch, subprocess.PIPE, output, output))
                 with contextlib.suppress(BrokenPipeError), process.stdin or output as pipe:
-                    pipe.write(json.dumps(dump(orders)).encode())
+                    pipe.write(json.dumps(dump(options)).encode())
                 running.append((process, output))
             while None in [process.poll() for process, _ in running]:
                 time.sleep(0.05)

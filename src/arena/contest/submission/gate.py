@@ -1,4 +1,4 @@
-"""The only way out to a platform."""
+"""Submits answers. No other module sends anything to a platform."""
 
 import contextlib
 import itertools
@@ -27,7 +27,7 @@ _REST, _MOST_DOUBLINGS = 10.0, 5
 
 @dataclass(frozen=True)
 class Decision:
-    """Refused for these reasons; or, with none, sent as `attempt` unless it was only a check."""
+    """Holds the reasons for a refusal, or the attempt that was sent. A dry run has neither."""
 
     move: Move
     refusals: tuple[Refusal, ...] = ()
@@ -37,7 +37,7 @@ class Decision:
 
 
 class SubmissionGate:
-    """`lock` makes gates on one machine take turns. Safety rests on the journal, not on it."""
+    """Checks and sends answers. `lock` orders a machine's gates; safety rests on the journal."""
 
     def __init__(
         self, contest: Contest, platform: Platform, lock: Path, *, without_team: bool = False
@@ -48,7 +48,7 @@ class SubmissionGate:
 
     @property
     def team_problem(self) -> str:
-        """Why submission has to wait for the team server, if it does."""
+        """Say why submission has to wait for the team server, if it does."""
         return self._team.problem if self._team and not self._without_team else ""
 
     def sync(self) -> list[SentAnswer]:
@@ -130,7 +130,7 @@ class SubmissionGate:
         return _REST * 2.0**in_a_row
 
     def _announce(self, name: str) -> str:
-        """Why the team's state forbids it after all, or nothing."""
+        """Announce an attempt to the team, and return the server's objection, if any."""
         if self._team is None or self._team.problem:
             return ""
         state = self._contest.read()

@@ -1,15 +1,15 @@
-"""Reading the fate of an answer from the platform's counts, when no response was recorded."""
+"""Infers an answer's outcome from the platform's counts, when no response was recorded."""
 
 from arena.contest.records import Settled
 from arena.contest.state import SentAnswer, State
-from arena.contest.team.progress import Outcome
+from arena.contest.team_state import Outcome
 
 # In time-outs: how long a request that left may still take to land.
 PATIENCE = 2
 
 
 def reconcile(state: State, attempt: SentAnswer) -> Settled | None:
-    """What the latest snapshot shows of an unknown or unseen attempt. None if it is not plain."""
+    """Settle an unknown or unseen attempt from the latest snapshot, if that is unambiguous."""
     look, after = state.look, state.challenge(attempt.challenge)
     before = state.snapshots[attempt.before].challenge(attempt.challenge)
     if not (look and before and after) or look.mark != state.mark:

@@ -1,4 +1,4 @@
-"""Every reason not to send an answer. This is the whole of the gate's judgement, with no I/O."""
+"""Lists every reason not to send an answer. This is the gate's whole judgement, with no I/O."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from arena.contest.planning import Move, all_tries, attempts_left, is_repeat
 from arena.contest.platform import Challenge
 from arena.contest.state import State
 from arena.contest.submission.reconcile import PATIENCE
-from arena.contest.team.progress import challenge_key
+from arena.contest.team_state import challenge_key
 
 Code = Literal[
     "not-ready",
@@ -39,7 +39,7 @@ class Refusal:
 
 
 def refusals(state: State, move: Move, now: float) -> list[Refusal]:
-    """All but those that depend on this moment's connections: see `staleness`."""
+    """List the refusals that follow from the state. `staleness` judges the snapshot's age."""
     found = list(_of_the_candidate(state, move))
     if challenge := state.challenge(move.challenge):
         found += _of_the_track(challenge, move)
@@ -54,7 +54,7 @@ def refusals(state: State, move: Move, now: float) -> list[Refusal]:
 
 
 def staleness(state: State, move: Move, now: float) -> str:
-    """Why the last snapshot cannot be relied on, or nothing."""
+    """Say why the last snapshot cannot be relied on, or nothing."""
     look = state.look
     if look is None:
         return "the platform has never been read"

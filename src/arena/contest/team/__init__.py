@@ -1,1 +1,1 @@
-"""What a team shares: claims, tried answers and their outcomes. Evidence stays with its finder."""
+"""Shares claims, tried answers and outcomes within a team. Evidence stays with its finder."""

@@ -1,4 +1,4 @@
-"""The team server's side: members, their tokens, and what each may add to the feed."""
+"""Implements the team server: members, their tokens, and what each may add to the feed."""
 
 import hashlib
 import re
@@ -9,16 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from arena.contest.team.progress import (
-    CLAIM_SECONDS,
-    Ask,
-    Feed,
-    Progress,
-    TeamView,
-    Try,
-    Update,
-    challenge_key,
-)
+from arena.contest.team.progress import CLAIM_SECONDS, Ask, Feed, TeamView, team_view
+from arena.contest.team_state import TeamState, Try, Update, challenge_key
 from arena.core.errors import UsageError
 from arena.core.record import Event
 from arena.journal.journal import Journal
@@ -28,7 +20,7 @@ CHAIN = "contest-team"
 
 @dataclass(frozen=True)
 class Membership:
-    """Only a token's hash is kept. Without one, the member is removed."""
+    """Records the hash of a member's token or, without one, the member's removal."""
 
     EVENT: ClassVar[str] = "team-member"
 
@@ -37,7 +29,7 @@ class Membership:
 
 
 class Board:
-    """Safe for threads, and for several processes on one journal."""
+    """Keeps the team's record. It is safe for threads, and for several processes on one journal."""
 
     def __init__(
         self,
@@ -49,7 +41,7 @@ class Board:
         self._lock = threading.RLock()
         self._digests: dict[str, str] = {}
         self._updates: list[Update] = []
-        self._progress = Progress()
+        self._progress = TeamState()
         self._log = journal.log(CHAIN)
         for event in self._log.events:
             self._take(event)
@@ -61,7 +53,7 @@ class Board:
             return tuple(sorted(self._digests))
 
     def admit(self, name: str) -> str:
-        """A new token for `name`, which replaces any earlier one."""
+        """Issue a new token for `name`, which replaces any earlier one."""
         if not re.fullmatch(r"\w[\w.@-]{0,39}", name):
             raise UsageError(f"{name!r} cannot name a member", "Use up to 40 letters and digits")
         token = f"arena_{secrets.token_urlsafe(32)}"
@@ -84,7 +76,7 @@ class Board:
 
     def view(self) -> TeamView:
         with self._lock:
-            return self._progress.view(self.members(), self._clock())
+            return team_view(self._progress, self.members(), self._clock())
 
     def exchange(self, member: str, ask: Ask) -> Feed:
         """Grant what can be granted, in one step, and return what the member has not read."""
@@ -157,7 +149,7 @@ class Board:
 
 
 def _is_news(offered: Try, known: Try | None) -> bool:
-    """A member revises only its own tries, and a late request cannot unsettle one."""
+    """Accept a new try, or its owner's revision. A late request cannot undo a known outcome."""
     if known is None:
         return True
     return known.member == offered.member and known != offered and offered.outcome != "unknown"

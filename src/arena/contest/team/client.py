@@ -1,4 +1,4 @@
-"""A member's side. What it owes the server is whatever its own copy of the feed lacks."""
+"""Talks to the team server for one member, sending whatever its copy of the feed lacks."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import msgspec
 
-from arena.contest.http import Remote, Unreachable, token_from
+from arena.contest.http import NotDelivered, Remote, token_from
 from arena.contest.records import Heard
 from arena.contest.state import SentAnswer, State
 from arena.contest.store import Contest
-from arena.contest.team.progress import Ask, Feed, TeamView, Try, challenge_key, commit_key
+from arena.contest.team.progress import Ask, Feed, TeamView, team_view
+from arena.contest.team_state import Try, challenge_key, commit_key
 from arena.core.codec import dump, load
 from arena.core.errors import ArenaError, SetupError, UsageError
 
@@ -21,7 +22,7 @@ _REST = 15.0
 
 
 class TeamClient:
-    """No method raises for a server that is down. `problem` says why the last call failed."""
+    """Calls the server and never raises if it is down: `problem` says why the last call failed."""
 
     def __init__(self, contest: Contest, url: str) -> None:
         self._contest = contest
@@ -32,7 +33,7 @@ class TeamClient:
 
     @property
     def now(self) -> float:
-        """By the server's clock, which is the one that ends claims."""
+        """Tell the time by the server's clock, which decides when claims end."""
         return time.time() + self._skew
 
     @property
@@ -40,7 +41,7 @@ class TeamClient:
         return time.monotonic() < self._rest_until
 
     def sync(self, *, claim: Sequence[str] = (), release: Sequence[str] = ()) -> bool:
-        """Publish what is owed, ask for claims, and take in the news."""
+        """Publish this member's results, ask for claims, and read the teammates' updates."""
         feed = self._exchange(Ask(claim=tuple(claim), release=tuple(release)))
         state = self._contest.read()
         # The news may show a debt: a server that lost its record, or an announcement left open.
@@ -78,11 +79,11 @@ class TeamClient:
         headers = {"Authorization": f"Bearer {token()}"}
         status, body = self._remote.call("POST", "/exchange", headers, dump(ask))
         if status == 401:
-            raise Unreachable(f"It does not know the token in {TOKEN}", "Ask for a new one")
+            raise NotDelivered(f"It does not know the token in {TOKEN}", "Ask for a new one")
         try:
             return load(body, Feed)
         except msgspec.ValidationError:
-            raise Unreachable(
+            raise NotDelivered(
                 f"{self._remote.url} answered {status} with no team progress",
                 "Check that `arena serve` runs there",
             ) from None
@@ -100,7 +101,7 @@ def open_team(contest: Contest) -> TeamClient | None:
 def consult(
     contest: Contest, claim: Sequence[str], release: Sequence[str]
 ) -> tuple[TeamView, list[str]]:
-    """The progress now, and those of the challenges in `claim` that a teammate holds."""
+    """Return the progress now, and those of the challenges in `claim` that a teammate holds."""
     team, state = open_team(contest), contest.read()
     if team is None:
         raise UsageError("This contest has no team", "Run `arena contest set --team URL`")
@@ -110,11 +111,11 @@ def consult(
     if not team.sync(claim=keys, release=[challenge_key(name) for name in release]):
         raise SetupError(team.problem[0].upper() + team.problem[1:])
     denied = [c for c in claim if state.team.holder(challenge_key(c), team.now) != state.member]
-    return state.team.view(state.members, team.now), denied
+    return team_view(state.team, state.members, team.now), denied
 
 
 def _shared(attempt: SentAnswer, member: str = "") -> Try:
-    """Only what a `Try` holds leaves this machine."""
+    """Reduce an attempt to a `Try`, which is all that leaves this machine."""
     return replace(load(dump(attempt), Try), member=member)
 
 
@@ -123,7 +124,7 @@ def _unreported(state: State) -> tuple[str, ...]:
 
 
 def _owed(state: State) -> tuple[Try, ...]:
-    """An answer in flight is only ever announced, and one that never left is nobody's business."""
+    """List the outcomes that the server lacks, except for answers in flight or never sent."""
     known = state.team.tries
     return tuple(
         own

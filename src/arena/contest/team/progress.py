@@ -1,57 +1,25 @@
-"""The team's progress: one fold of one feed, on the server and at each member."""
+"""Defines what a team's server and its members exchange, and the summary that both show."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated
 
 import msgspec
 
-# `unknown`: it may have left, and no outcome is recorded. `unseen`: the platform shows no trace
-# of it. `refused`: it was not judged, and cost nothing.
-Outcome = Literal["unknown", "accepted", "wrong", "duplicate", "refused", "unseen"]
-_Name = Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
+from arena.contest.team_state import Claim, Name, TeamState, Try, Update
+from arena.contest.team_state import Outcome as Outcome
 
 CLAIM_SECONDS = 600.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Try:
-    id: _Name
-    challenge: _Name
-    track: _Name | None
-    level: Annotated[int, msgspec.Meta(ge=1, le=3)]
-    value: _Name
-    outcome: Outcome
-    # The server fills this in from the token.
-    member: str = ""
-
-    def repeats(self, challenge: str, track: str | None, level: int, value: str) -> bool:
-        """A line is one answer in its whole challenge; two tracks may share a commit or a class."""
-        same = (self.challenge, self.level, self.value) == (challenge, level, value)
-        return same and self.outcome != "refused" and (level == 1 or self.track == track)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Update:
-    EVENT: ClassVar[str] = "team-update"
-
-    member: str
-    # When its claims lapse. An answer in flight holds its challenge for as long.
-    until: float
-    claimed: tuple[str, ...] = ()
-    released: tuple[str, ...] = ()
-    scanned: tuple[str, ...] = ()
-    tried: tuple[Try, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
 class Ask:
-    """All that a member can send. `announce` is granted whole or not at all."""
+    """Holds a member's request. `announce` is granted whole or not at all."""
 
     epoch: str = ""
     after: Annotated[int, msgspec.Meta(ge=0)] = 0
-    claim: tuple[_Name, ...] = ()
-    release: tuple[_Name, ...] = ()
-    scanned: tuple[_Name, ...] = ()
+    claim: tuple[Name, ...] = ()
+    release: tuple[Name, ...] = ()
+    scanned: tuple[Name, ...] = ()
     tried: tuple[Try, ...] = ()
     announce: Try | None = None
     # How much of the feed the member had read before it looked at the platform.
@@ -67,13 +35,6 @@ class Feed:
     start: int
     updates: tuple[Update, ...]
     refusal: str = ""
-
-
-@dataclass(frozen=True)
-class Claim:
-    key: str
-    member: str
-    until: float
 
 
 @dataclass(frozen=True)
@@ -95,68 +56,22 @@ class TeamView:
     commits_scanned: dict[str, int]
 
 
-def commit_key(commit: str) -> str:
-    return f"commit:{commit[:16]}"
-
-
-def challenge_key(challenge: str) -> str:
-    return f"challenge:{challenge}"
-
-
-class Progress:
-    def __init__(self) -> None:
-        self.cursor = 0
-        self.claims: dict[str, Claim] = {}
-        self.scanned: dict[str, str] = {}
-        self.tries: dict[str, Try] = {}
-        # For each try, its first and its latest place in the feed, and the end of its hold.
-        self.first: dict[str, int] = {}
-        self._latest: dict[str, int] = {}
-        self._holds: dict[str, float] = {}
-
-    def take(self, update: Update) -> None:
-        self.cursor += 1
-        for key in update.claimed:
-            self.claims[key] = Claim(key, update.member, update.until)
-        for key in (*update.released, *update.scanned):
-            self.claims.pop(key, None)
-        for key in update.scanned:
-            self.scanned.setdefault(key, update.member)
-        for one in update.tried:
-            self.tries[one.id] = one
-            self.first.setdefault(one.id, self.cursor)
-            self._holds.setdefault(one.id, update.until)
-            self._latest[one.id] = self.cursor
-
-    def holder(self, key: str, now: float) -> str | None:
-        claim = self.claims.get(key)
-        return claim.member if claim and claim.until > now else None
-
-    def on(self, challenge: str | None) -> list[Try]:
-        return [one for one in self.tries.values() if one.challenge == challenge]
-
-    def in_flight(self, challenge: str, now: float) -> list[Try]:
-        return [t for t in self.on(challenge) if t.outcome == "unknown" and self._holds[t.id] > now]
-
-    def changed(self, challenge: str, cursor: int) -> list[Try]:
-        return [one for one in self.on(challenge) if self._latest[one.id] > cursor]
-
-    def view(self, members: tuple[str, ...], now: float) -> TeamView:
-        hits = sorted(
-            (t for t in self.tries.values() if t.outcome == "accepted"), key=lambda t: t.level
-        )
-        tracks = {
-            (t.challenge, t.track or t.id): Advance(t.challenge, t.track, t.level, t.member)
-            for t in hits
-        }
-        live = [claim for claim in self.claims.values() if claim.until > now]
-        held = [claim.member for claim in live if claim.key.startswith("commit:")]
-        done = list(self.scanned.values())
-        return TeamView(
-            members=members,
-            tracks=tuple(tracks.values()),
-            tried=tuple(self.tries.values()),
-            claims=tuple(claim for claim in live if not claim.key.startswith("commit:")),
-            commits_claimed={member: held.count(member) for member in sorted(set(held))},
-            commits_scanned={member: done.count(member) for member in sorted(set(done))},
-        )
+def team_view(team: TeamState, members: tuple[str, ...], now: float) -> TeamView:
+    hits = sorted(
+        (t for t in team.tries.values() if t.outcome == "accepted"), key=lambda t: t.level
+    )
+    tracks = {
+        (t.challenge, t.track or t.id): Advance(t.challenge, t.track, t.level, t.member)
+        for t in hits
+    }
+    live = [claim for claim in team.claims.values() if claim.until > now]
+    held = [claim.member for claim in live if claim.key.startswith("commit:")]
+    done = list(team.scanned.values())
+    return TeamView(
+        members=members,
+        tracks=tuple(tracks.values()),
+        tried=tuple(team.tries.values()),
+        claims=tuple(claim for claim in live if not claim.key.startswith("commit:")),
+        commits_claimed={member: held.count(member) for member in sorted(set(held))},
+        commits_scanned={member: done.count(member) for member in sorted(set(done))},
+    )

@@ -1,4 +1,4 @@
-"""Trees and files between machines that share only the journal's database."""
+"""Transfers trees and files between machines that share only the journal's database."""
 
 import contextlib
 import secrets
@@ -21,7 +21,7 @@ _DEEPEST = 50
 
 
 class TreeTransfer:
-    """A tree travels as a git bundle of what it adds to a tree that travelled before it."""
+    """Sends each tree as a git bundle of what it adds to a tree that was sent before."""
 
     def __init__(self, database: Database, store: Store) -> None:
         self._database, self._store = database, store
@@ -37,7 +37,7 @@ class TreeTransfer:
             self._database.query("UPDATE bundles SET based = ? WHERE tree = ?", time.time(), tree)
 
     def send(self, tree: str, parent: str | None) -> None:
-        """`parent` is a tree that has been sent."""
+        """Upload a tree. `parent` is one that has been sent already."""
         if tree not in self._sent and self._bundle_of(tree) is None:
             above = self._bundle_of(parent) if parent else None
             blob = self._pack(tree, parent if above else None)
@@ -88,7 +88,7 @@ class TreeTransfer:
 
 
 class FileTransfer:
-    """The logs and screenshots in a run's folder, as they appear and grow."""
+    """Uploads the logs and screenshots in a run's folder, as they appear and grow."""
 
     def __init__(self, database: Database, folder: Path, events: Iterable[Event]) -> None:
         self._database, self._folder = database, folder
@@ -96,7 +96,7 @@ class FileTransfer:
         self._seen: dict[Path, tuple[int, int]] = {}
 
     def store(self) -> Stored | None:
-        """What has changed since the last time, once it is in the database."""
+        """Upload the files that changed since the last call, and return their record."""
         new = {}
         # The files at the top are views of the record, and each machine writes its own.
         for file in sorted(self._folder.glob("*/**/*")):
@@ -112,7 +112,7 @@ class FileTransfer:
         return Stored(new) if new else None
 
     def _put(self, file: Path) -> str:
-        """A copy, since a log may be growing, and may hold a key that an agent printed."""
+        """Upload a masked copy: a log may be growing, and may hold a key that an agent printed."""
         text = file.read_bytes().decode(errors="surrogateescape")
         with tempfile.NamedTemporaryFile() as copy:
             copy.write(without_secrets(text).encode(errors="surrogateescape"))

@@ -1,4 +1,4 @@
-"""Checking a receipt against a tree, with no journal and no network."""
+"""Checks a receipt against a tree, with no journal and no network."""
 
 import re
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def examine(file: Path, folder: Path, key: str | None, revision: str | None) -> 
 
 
 def _trees(project: Project, file: Path, revision: str | None) -> set[str]:
-    """The tree as it is, and without the receipt, which may have been put into it."""
+    """Return the tree with and without the receipt, which may have been put into it."""
     store = Store(project)
     tree = snapshot(store)
     tree = tree_at(store, revision, tree) if revision else tree

@@ -1,4 +1,4 @@
-"""A project's past runs: reading them, publishing their files, applying and cancelling them."""
+"""Reads, publishes, applies and cancels a project's runs."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ class NotApproved(ArenaError):
 
 
 class RunStore:
-    """It loads no model and no check, so that the commands which only read start quickly."""
+    """Opens recorded runs. It loads no model or check, so that reading commands start quickly."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class RunStore:
         self.journal.close()
 
     def log(self, name: str) -> Log:
-        """The audited chain of the run that an id, a prefix or `last` names."""
+        """Open the audited chain of the run that an id, a prefix or `last` names."""
         return self.journal.log(self.journal.find(name))
 
     def result(self, name: str) -> Result:
@@ -100,7 +100,7 @@ class RunStore:
                 write_whole(file, store.patch(verdict.base, verdict.tree))
 
     def store(self, state: RunState) -> Store:
-        """The store that holds the run's trees. Those that a worker made are fetched first."""
+        """Open the store that holds the run's trees, fetching those that a worker made."""
         store = Store(self.project)
         if self.local.journal_url and state.was_dispatched:
             transfer = TreeTransfer(self.journal.database, store)
@@ -109,13 +109,13 @@ class RunStore:
         return store
 
     def diff(self, state: RunState) -> str:
-        """The delivered change or, while the run goes on, the latest candidate's."""
+        """Show the delivered change or, while the run goes on, the latest candidate's."""
         trees = [turn.proposed.tree for turn in state.rounds if turn.proposed]
         tree = state.concluded.tree if state.concluded else (trees or [state.base])[-1]
         return reading.diff(self.store(state), state.base, tree) if tree != state.base else ""
 
     def apply(self, name: str, *, force: bool = False) -> Landing:
-        """The tree comes from the signed record, so an edited patch file changes nothing."""
+        """Apply a run's tree from the signed record, so that an edited patch file has no effect."""
         log = self.log(name)
         state = RunState(log.events)
         verdict = state.concluded
@@ -154,7 +154,7 @@ class RunStore:
         return self.project.run_folder(run) / "cancel"
 
     def is_running(self, run: str) -> bool:
-        """On this machine, or given to the fleet and not yet back."""
+        """Tell whether the run is going on, on this machine or on the fleet."""
         return is_locked(self._lock(run)) or self._is_out(run)
 
     def _is_out(self, run: str) -> bool:

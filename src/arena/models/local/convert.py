@@ -1,4 +1,4 @@
-"""A llama-architecture safetensors folder, rewritten as one Q4_0 GGUF file."""
+"""Converts a llama-architecture safetensors folder to one Q4_0 GGUF file."""
 
 import json
 import math
@@ -58,7 +58,7 @@ def check(folder: Path, label: str) -> None:
 
 
 def convert(folder: Path, target: Path, label: str, advance: Callable[[int], None]) -> None:
-    """`advance` hears how many bytes of the weights each step has read."""
+    """Write the GGUF file, telling `advance` how many bytes of weights each step has read."""
     check(folder, label)
     writer = gguf.GGUFWriter(target, "llama")
     try:
@@ -128,7 +128,7 @@ def _quantised(tensor: _Tensor, advance: Callable[[int], None]) -> NDArray[np.ui
 
 
 def _permuted(tensor: _Tensor, data: NDArray[np.uint8], config: Any) -> NDArray[np.uint8]:
-    """llama.cpp rotates neighbouring rows of Q and K; these weights pair a head's two halves."""
+    """Reorder the rows of Q or K: llama.cpp rotates neighbours, these weights pair halves."""
     heads = config["num_attention_heads"]
     if ".attn_k." in tensor.name:
         heads = config.get("num_key_value_heads") or heads
@@ -182,7 +182,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, config: Any) -> None:
 
 
 def _pre_tokenizer(tokenizer: Any) -> str | None:
-    """llama.cpp knows each way of splitting text by a name."""
+    """Return llama.cpp's name for the way that the tokenizer splits text."""
     first = tokenizer.get("pre_tokenizer") or {}
     steps = tuple(step.get("type") for step in first.get("pretokenizers", [first]))
     names = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}

@@ -1,4 +1,4 @@
-"""Model files from the Hugging Face hub."""
+"""Downloads model files from the Hugging Face hub."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from arena.core.text import one_line
 _SECONDS = 30
 
 
-class Refused(UsageError):
+class HubRefused(UsageError):
     """The hub does not have this model, or will not give it."""
 
     def __init__(self, repository: str, status: int) -> None:
@@ -27,7 +27,7 @@ class Refused(UsageError):
         )
 
 
-class Repository:
+class HubRepository:
     def __init__(self, name: str) -> None:
         self.name = name
         # Its advice about tokens and its retries would be stray lines in Arena's output.
@@ -65,7 +65,7 @@ class Repository:
             yield
         except HfHubHTTPError as error:
             if error.response.status_code in (401, 403, 404, 410, 451):
-                raise Refused(self.name, error.response.status_code) from None
+                raise HubRefused(self.name, error.response.status_code) from None
             raise self._unreachable(error) from None
         # The Xet downloader reports its network failures as RuntimeError.
         except (

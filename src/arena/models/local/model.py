@@ -1,4 +1,4 @@
-"""The embedded model."""
+"""Answers requests with the embedded model."""
 
 import re
 import threading

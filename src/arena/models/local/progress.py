@@ -1,4 +1,4 @@
-"""How far a download or a conversion has come: a bar on a terminal, else a few lines."""
+"""Shows the progress of a download or a conversion: a bar on a terminal, else a few lines."""
 
 import os
 import sys

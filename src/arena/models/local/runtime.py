@@ -1,4 +1,4 @@
-"""llama.cpp inside this process: one loaded copy of each model, one call at a time."""
+"""Runs llama.cpp in this process: one loaded copy of each model, one call at a time."""
 
 import atexit
 import json
@@ -46,7 +46,7 @@ class Runtime:
         atexit.register(self._close)
 
     def chat(self, body: dict[str, Any], seconds: float) -> list[dict[str, Any]]:
-        """The chunks of one reply. Streaming is what lets generation be stopped."""
+        """Stream one reply in chunks, so that generation can be stopped."""
         chunks: list[bytes] = []
         stopped = False
 
@@ -77,7 +77,7 @@ class Runtime:
         return [json.loads(chunk) for chunk in decoded if chunk.startswith("{")]
 
     def _close(self) -> None:
-        """A call that is still inside llama.cpp when Python shuts down would abort the process."""
+        """Stop before Python exits, since a call still in llama.cpp would abort the process."""
         self._closing = True
         # A second Ctrl-C must not cut this short; the wait is one batch at most.
         while self._server is not None:
@@ -86,7 +86,7 @@ class Runtime:
 
 
 def usable_cores() -> int:
-    """More threads than cores, or than a container's quota, make llama.cpp many times slower."""
+    """Count the cores within the container's quota. More threads make llama.cpp far slower."""
     cores = os.cpu_count() or 1
     if hasattr(os, "sched_getaffinity"):
         cores = len(os.sched_getaffinity(0))
@@ -149,7 +149,7 @@ def _start(file: Path, context_tokens: int) -> Any:
 
 
 def _read_ahead(file: Path) -> None:
-    """Loading holds the interpreter's lock, so wait for the disk first, without it."""
+    """Read the file into the disk cache first, since loading holds the interpreter's lock."""
     buffer = bytearray(2**22)
     with suppress(OSError), file.open("rb", buffering=0) as stream:
         while stream.readinto(buffer):

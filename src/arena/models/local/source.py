@@ -1,4 +1,4 @@
-"""What `local` or `local:NAME` refers to, and where its GGUF file is kept."""
+"""Resolves `local` or `local:NAME` to a model's origin and its GGUF file."""
 
 import hashlib
 import os
@@ -16,8 +16,8 @@ _FORMS = "Give a GGUF file, a folder of safetensors, or a hub id such as OWNER/N
 
 
 @dataclass(frozen=True)
-class Origin:
-    """A hub id or a folder to convert, and the file that comes of it."""
+class ModelOrigin:
+    """Holds a hub id or a folder to convert, and the file that comes of it."""
 
     place: str | Path
     file: Path
@@ -25,9 +25,9 @@ class Origin:
 
 @dataclass(frozen=True)
 class Source:
-    """The origins of one model, best first."""
+    """Lists the origins of one model, best first."""
 
-    origins: tuple[Origin, ...]
+    origins: tuple[ModelOrigin, ...]
 
     def ready(self) -> Path | None:
         return next((origin.file for origin in self.origins if origin.file.is_file()), None)
@@ -61,25 +61,25 @@ def size(count: float) -> str:
 
 
 def best_gguf(names: list[str]) -> str | None:
-    """Of a repository's files, the whole model that runs fastest on a CPU at little loss."""
+    """Choose the single-file model that runs fastest on a CPU at little loss."""
     order = ("q4_0.", "q4_k_m", "q4", "q5", "q6", "q8", "")
     part = r"mmproj|imatrix|-\d{5}-of-\d{5}"
     whole = sorted(n for n in names if n.endswith(".gguf") and not re.search(part, n))
     return next((name for mark in order for name in whole if mark in name.lower()), None)
 
 
-def _on_hub(repository: str, models: Path) -> Origin:
-    return Origin(repository, models / f"{repository.replace('/', '--')}.gguf")
+def _on_hub(repository: str, models: Path) -> ModelOrigin:
+    return ModelOrigin(repository, models / f"{repository.replace('/', '--')}.gguf")
 
 
-def _as_file(path: Path) -> Origin:
+def _as_file(path: Path) -> ModelOrigin:
     with path.open("rb") as stream:
         if stream.read(4) != b"GGUF":
             raise UsageError(f"{path} is not a GGUF file", _FORMS)
-    return Origin(path, path)
+    return ModelOrigin(path, path)
 
 
-def _in_folder(folder: Path, models: Path) -> Origin:
+def _in_folder(folder: Path, models: Path) -> ModelOrigin:
     if name := best_gguf([entry.name for entry in folder.iterdir()]):
         return _as_file(folder / name)
     weights = sorted(folder.glob("model*.safetensors"))
@@ -89,4 +89,4 @@ def _in_folder(folder: Path, models: Path) -> Origin:
     files = (*weights, *sorted(folder.glob("*.json")), *folder.glob("*.jinja"))
     stamp = "".join(f"{f}{f.stat().st_size}:{f.stat().st_mtime_ns}" for f in files)
     digest = hashlib.sha256(os.fsencode(stamp)).hexdigest()[:12]
-    return Origin(folder, models / f"{folder.name[:60]}-{digest}.gguf")
+    return ModelOrigin(folder, models / f"{folder.name[:60]}-{digest}.gguf")

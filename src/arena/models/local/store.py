@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.core.errors import SetupError, UsageError, is_disk_full
 from arena.models.local import hub
 from arena.models.local.progress import progress
-from arena.models.local.source import Origin, Source, best_gguf, size
+from arena.models.local.source import ModelOrigin, Source, best_gguf, size
 from arena.system.files import scratch_folder, sync
 from arena.system.locks import locked
 
@@ -40,11 +40,11 @@ def _first_available(source: Source, notify: Notify) -> Path:
     for origin, following in zip(preferred, source.origins[1:], strict=True):
         try:
             return _make(origin, notify)
-        except hub.Refused as refusal:
+        except hub.HubRefused as refusal:
             notify(f"{refusal.cause}, so Arena uses {following.place} instead.")
     try:
         return _make(last, notify)
-    except hub.Refused as refusal:
+    except hub.HubRefused as refusal:
         if not preferred:
             raise
         # The user named no model, so the fault lies with the machine's way to the hub.
@@ -52,19 +52,19 @@ def _first_available(source: Source, notify: Notify) -> Path:
         raise SetupError(refusal.cause, remedy) from None
 
 
-def _make(origin: Origin, notify: Notify) -> Path:
+def _make(origin: ModelOrigin, notify: Notify) -> Path:
     with scratch_folder(origin.file.parent / ".partial") as staging:
         if isinstance(origin.place, Path):
             made = _converted(origin.place, staging, str(origin.place), notify)
         else:
-            made = _downloaded(hub.Repository(origin.place), staging, notify)
+            made = _downloaded(hub.HubRepository(origin.place), staging, notify)
         sync(made)
         made.replace(origin.file)
     notify(f"The model is ready: {size(origin.file.stat().st_size)} at {origin.file}")
     return origin.file
 
 
-def _downloaded(repository: hub.Repository, staging: Path, notify: Notify) -> Path:
+def _downloaded(repository: hub.HubRepository, staging: Path, notify: Notify) -> Path:
     if name := best_gguf(repository.files):
         return _download(repository, [name], staging, 1.0, notify)[0]
     weights = [name for name in repository.files if fnmatch(name, "model*.safetensors")]
@@ -84,7 +84,7 @@ def _downloaded(repository: hub.Repository, staging: Path, notify: Notify) -> Pa
 
 
 def _download(
-    repository: hub.Repository, names: list[str], staging: Path, growth: float, notify: Notify
+    repository: hub.HubRepository, names: list[str], staging: Path, growth: float, notify: Notify
 ) -> list[Path]:
     total = sum(map(repository.size, names))
     _need_room(staging.parent, total * growth, repository.name)

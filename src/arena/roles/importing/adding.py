@@ -10,7 +10,7 @@ import msgspec
 
 from arena.core.errors import UsageError
 from arena.core.text import printable
-from arena.roles.importing.foreign import FoundRoles, harvest
+from arena.roles.importing.foreign import ForeignRole, find_roles
 from arena.roles.importing.sources import LibrarySource, obtain
 from arena.roles.installed import (
     FORMAT,
@@ -47,12 +47,12 @@ def add(
     words_only: bool = False,
     notify: Notify = lambda _: None,
 ) -> Added:
-    """Adding a library again replaces it. A failure leaves what was there."""
+    """Install a library, replacing an earlier copy. A failure leaves what was there."""
     if name is not None and not re.fullmatch(r"\w[\w.-]{0,59}", name):
         raise UsageError(f"{name!r} cannot name a library", "Use letters, digits and hyphens")
     with staging(home.libraries) as scratch:
         source = obtain(given, scratch / "source")
-        found = harvest(source.path)
+        found = find_roles(source.path)
         if not found.roles:
             raise UsageError(
                 f"There are no roles in {source.origin}",
@@ -80,13 +80,13 @@ def remove(home: Home, name: str) -> None:
         (home.libraries / name).rename(scratch / name)
 
 
-def _free_name(home: Home, source: LibrarySource, roles: Sequence[FoundRoles]) -> str:
-    """Two libraries may both come in a folder called `agents`; neither replaces the other."""
+def _free_name(home: Home, source: LibrarySource, roles: Sequence[ForeignRole]) -> str:
+    """Choose a name that replaces no other library: two may come in folders called `agents`."""
     names = (source.name if n == 1 else f"{source.name}-{n}" for n in count(1))
     return next(name for name in names if _replaceable(home.libraries / name, source, roles))
 
 
-def _replaceable(path: Path, source: LibrarySource, roles: Sequence[FoundRoles]) -> bool:
+def _replaceable(path: Path, source: LibrarySource, roles: Sequence[ForeignRole]) -> bool:
     try:
         old = read_installed(path).index
     except (FileNotFoundError, UsageError):
@@ -96,7 +96,7 @@ def _replaceable(path: Path, source: LibrarySource, roles: Sequence[FoundRoles])
     return old.source == source.origin or len(kept) >= 0.8 * len(before)
 
 
-def _write(folder: Path, name: str, origin: str, found: Sequence[FoundRoles]) -> list[Text]:
+def _write(folder: Path, name: str, origin: str, found: Sequence[ForeignRole]) -> list[Text]:
     folder.mkdir()
     roles: list[Imported] = []
     texts = []

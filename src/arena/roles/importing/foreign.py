@@ -26,20 +26,20 @@ _TOOL_NAMES = {
 
 
 @dataclass(frozen=True)
-class FoundRoles:
+class ForeignRole:
     role: Imported
     body: str
 
 
 @dataclass(frozen=True)
-class Harvest:
-    roles: tuple[FoundRoles, ...]
+class ForeignRoles:
+    roles: tuple[ForeignRole, ...]
     # Files that look like roles and could not be read, each with its cause.
     faults: tuple[str, ...]
 
 
-def harvest(source: Path) -> Harvest:
-    """`source` is a folder or one file. The ids lack the library's name as yet."""
+def find_roles(source: Path) -> ForeignRoles:
+    """Read the roles in a folder or one file. Their ids do not yet name the library."""
     headers: dict[PurePosixPath, Header] = {}
     faults = []
     for path, relative in _markdown(source):
@@ -50,7 +50,7 @@ def harvest(source: Path) -> Harvest:
             faults.append(str(error))
     ids = _ids(list(headers))
     roles = (_found(ids[path], header) for path, header in headers.items())
-    return Harvest(tuple(roles), tuple(faults))
+    return ForeignRoles(tuple(roles), tuple(faults))
 
 
 def _markdown(source: Path) -> Iterator[tuple[Path, PurePosixPath]]:
@@ -83,7 +83,7 @@ def _role_header(path: Path, relative: PurePosixPath) -> Header | None:
 
 
 def _ids(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
-    """The stem alone, or with the folders that tell it from its namesakes."""
+    """Name each role by its stem, adding folders where stems repeat."""
     stems = Counter(path.stem for path in paths)
     ids = {}
     for path in paths:
@@ -94,7 +94,7 @@ def _ids(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
     return {p: id if taken[id] == 1 else str(p.with_suffix("")) for p, id in ids.items()}
 
 
-def _found(id: str, header: Header) -> FoundRoles:
+def _found(id: str, header: Header) -> ForeignRole:
     description = one_line(header.text("description").replace("\\n", " "), 1000)
     role = Imported(
         id=id,
@@ -103,11 +103,11 @@ def _found(id: str, header: Header) -> FoundRoles:
         language=language_of(description),
         tools=_tools(header),
     )
-    return FoundRoles(role, header.body)
+    return ForeignRole(role, header.body)
 
 
 def _tools(header: Header) -> tuple[str, ...] | None:
-    """Arena's tools among those named. Other names grant nothing."""
+    """Pick Arena's tools from those named. Other names grant nothing."""
     node = header.nodes.get("tools")
     allowed: tuple[str, ...] | None = None
     if node is not None and node.value not in ("", "*"):

@@ -1,4 +1,4 @@
-"""Bring a folder, an archive or a git repository of roles within reach, and name it."""
+"""Fetches and names a library of roles: a folder, an archive or a git repository."""
 
 import json
 import lzma
@@ -44,7 +44,7 @@ class _Member:
 
 
 def obtain(given: str, scratch: Path) -> LibrarySource:
-    """Only reads a folder or a file. Anything else is unpacked or cloned into `scratch`."""
+    """Use a folder or a file in place, and unpack or clone anything else into `scratch`."""
     if _URL.match(given):
         origin = re.sub(r"(?<=://)[^/]*@", "", given)
         _clone(given, origin, scratch)
@@ -70,7 +70,7 @@ def _plain(name: str) -> str:
 
 
 def _folder_name(path: Path) -> str:
-    """`shop/.claude/agents` is called shop."""
+    """Name a library after its project's folder: `shop/.claude/agents` is called shop."""
     parts = path.parts[:-1] if path.parts[-2:] == (".claude", "agents") else path.parts
     return _plain(next((part for part in reversed(parts) if not part.startswith(".")), ""))
 

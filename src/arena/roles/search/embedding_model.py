@@ -1,4 +1,4 @@
-"""The embedding model that hiring uses: where it lies, and its one download."""
+"""Locates the embedding model that ranks roles, and downloads it once."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -20,7 +20,7 @@ def model_folder(home: Home) -> Path:
 
 
 def stored_encoder(home: Home) -> Encoder | None:
-    """None if the model is absent or damaged. Never downloads."""
+    """Load the model without downloading it. Returns None if it is absent or damaged."""
     try:
         return _load(model_folder(home))
     except (ImportError, OSError, ValueError, KeyError):
@@ -51,10 +51,10 @@ def fetch_encoder(home: Home, notify: Notify) -> Encoder | None:
 
 
 def _download(folder: Path, notify: Notify) -> None:
-    from arena.models.local.hub import Repository
+    from arena.models.local.hub import HubRepository
     from arena.models.local.progress import progress
 
-    repository = Repository(MODEL)
+    repository = HubRepository(MODEL)
     if missing := [name for name in _FILES if name not in repository.files]:
         raise SetupError(f"{MODEL} lacks {missing[0]}")
     total = sum(map(repository.size, _FILES))

@@ -1,4 +1,4 @@
-"""Sentence vectors from a small XLM-RoBERTa, computed with numpy.
+"""Computes sentence vectors from a small XLM-RoBERTa with numpy.
 
 Nine tenths of the weights are a word table, of which a task touches a few rows, so that part is
 mapped and not read.
@@ -40,11 +40,11 @@ class Encoder:
         self._marks = set(self._tokens("你好")) & set(self._tokens("世界"))
 
     def knows(self, word: str) -> bool:
-        """Whether the word is one token, leaving aside the marks that any text gets."""
+        """Tell whether the word is one token, leaving aside the marks that any text gets."""
         return len(set(self._tokens(word)) - self._marks) == 1
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """One vector of length 1 for each text."""
+        """Compute one vector of length 1 for each text."""
         rows = [self._tokens(text) for text in texts]
         rows = [row[:-1][: _MAX_TOKENS - 1] + row[-1:] for row in rows]
         # Texts of like length go together, so that little is spent on padding.
@@ -111,7 +111,7 @@ def unit(vectors: Floats) -> Floats:
 
 
 def _gelu(x: Floats) -> Floats:
-    """The tanh form, as numpy has no erf. In place, since this is the widest array."""
+    """Compute GELU in its tanh form, as numpy has no erf, and in place, as the array is wide."""
     y = x * x
     y *= 0.044715 * math.sqrt(2 / math.pi)
     y += math.sqrt(2 / math.pi)
@@ -124,12 +124,12 @@ def _gelu(x: Floats) -> Floats:
 
 
 def _widened(values: Halves) -> Floats:
-    """A bfloat16 is the upper half of a float32."""
+    """Convert bfloat16, which is the upper half of a float32, to float32."""
     return (values.astype(np.uint32) << 16).view(np.float32)
 
 
 def _map_weights(path: Path) -> dict[str, Halves]:
-    """A safetensors file is a length, a JSON table of offsets, then the numbers."""
+    """Map a safetensors file: a length, a JSON table of offsets, then the numbers."""
     data = np.asarray(np.memmap(path, np.uint8, "r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     weights = {}

@@ -38,7 +38,7 @@ _MAX_TRANSLATED = 64
 
 
 @dataclass(frozen=True)
-class Match:
+class RoleMatch:
     id: str
     name: str
     fit: float
@@ -46,11 +46,11 @@ class Match:
 
 @dataclass(frozen=True)
 class Ranking:
-    matches: tuple[Match, ...]
+    matches: tuple[RoleMatch, ...]
     # The libraries that were matched by their words alone.
     words_only: tuple[str, ...] = ()
     # Those of the matches that fit well enough to be hired without being asked for.
-    clear: tuple[Match, ...] = ()
+    clear: tuple[RoleMatch, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class _Query:
 
     @cached_property
     def meanings(self) -> tuple[Floats, dict[str, Floats]]:
-        """The vector of the whole task, and of each word."""
+        """Compute the vector of the whole task, and of each word."""
         assert self.encoder is not None
         single = [word for word in self.words if word.isalpha()][:_MAX_TRANSLATED]
         whole = self.encoder.encode([self.text])[0]
@@ -72,12 +72,12 @@ class _Query:
 
     @property
     def brevity(self) -> float:
-        """A long task shares many words with any role."""
+        """Give the factor that discounts a long task, which shares many words with any role."""
         return math.sqrt(_USUAL_TERMS / max(len(self.words), _USUAL_TERMS))
 
 
 def shortlist(library: Library, task: Task, limit: int = 5) -> Ranking:
-    """The imported roles that fit or, where none does, Arena's own solvers and reviewers."""
+    """List the imported roles that fit or, where none does, Arena's own solvers and reviewers."""
     ranking = rank(library, task, limit)
     if ranking.matches:
         return ranking
@@ -86,7 +86,7 @@ def shortlist(library: Library, task: Task, limit: int = 5) -> Ranking:
 
 
 def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
-    """The imported roles that fit, best first. Copies of one role count once."""
+    """Rank the imported roles that fit, best first. Copies of one role count once."""
     searched = [(installed, *_read(installed)) for installed in library.libraries.values()]
     encoder = stored_encoder(library.home) if any(v for _, _, v in searched) else None
     query = _Query(_ends(task.text), encoder)
@@ -105,32 +105,32 @@ def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
     return Ranking(listed, plain, tuple(clear))
 
 
-def by_duties(roles: Sequence[Role], text: str) -> tuple[Match, ...]:
-    """Arena's own roles that share words with the text, best first. Needs no model."""
+def by_duties(roles: Sequence[Role], text: str) -> tuple[RoleMatch, ...]:
+    """Rank Arena's own roles by the words that they share with the text. Needs no model."""
     if not roles:
         return ()
     texts = [
         Text(" ".join((role.name, role.name_zh, *role.duties)), role.description) for role in roles
     ]
     fits = _plain(_Query(_ends(text)), Words.build(texts)).tolist()
-    matches = (Match(r.id, r.name, fit) for r, fit in zip(roles, fits, strict=True) if fit > 0)
+    matches = (RoleMatch(r.id, r.name, fit) for r, fit in zip(roles, fits, strict=True) if fit > 0)
     return tuple(sorted(matches, key=lambda match: -match.fit))
 
 
-def _listed(matches: Sequence[Match], limit: int) -> tuple[Match, ...]:
+def _listed(matches: Sequence[RoleMatch], limit: int) -> tuple[RoleMatch, ...]:
     if not matches or matches[0].fit < 1:
         return ()
     return tuple(match for match in matches[:limit] if match.fit >= _RUNNER_UP)
 
 
-def _is_clear(match: Match, role: Imported, task: Task, words_only: Sequence[str]) -> bool:
+def _is_clear(match: RoleMatch, role: Imported, task: Task, words_only: Sequence[str]) -> bool:
     # The words that two languages share are mostly those of sample code.
     by_accident = role.library in words_only and role.language != task.language
     return match.fit >= _CLEAR and not by_accident
 
 
 def _ends(text: str) -> str:
-    """The request stands before a pasted log or after it."""
+    """Keep both ends of a long text, since the request stands before a pasted log or after it."""
     half = _MAX_CHARACTERS // 2
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
@@ -147,12 +147,12 @@ def _shared(query: _Query, index: Words) -> Floats:
 
 
 def _plain(query: _Query, index: Words) -> Floats:
-    """The fit of each role, by words alone."""
+    """Score the fit of each role, by words alone."""
     return _shared(query, index) / _ENOUGH_WORDS
 
 
 def _fit(query: _Query, index: Words, vectors: Vectors, across: NDArray[np.bool_]) -> Floats:
-    """`across` marks the roles that are not in the task's language."""
+    """Score each role by words and vectors. `across` marks those in another language."""
     translated = index.score(_translations(query, index, vectors)) * query.brevity
     likeness = vectors.roles @ query.meanings[0]
     translated *= np.where(across, _TRANSLATED_ACROSS, _TRANSLATED)
@@ -162,7 +162,7 @@ def _fit(query: _Query, index: Words, vectors: Vectors, across: NDArray[np.bool_
 
 
 def _translations(query: _Query, index: Words, vectors: Vectors) -> Iterator[Floats]:
-    """For each of the task's words, the presence of the library's words that mean the same."""
+    """Yield, for each of the task's words, the presence of the library's synonyms for it."""
     if len(vectors.glossary) < _NEIGHBOURS:
         return
     # All single words look somewhat alike to the model; what they have in common is taken out.
@@ -179,7 +179,7 @@ def _translations(query: _Query, index: Words, vectors: Vectors) -> Iterator[Flo
             yield np.max(near, axis=0)
 
 
-def _best_copy(copies: list[tuple[float, Imported]], task: Task) -> Match:
-    """A role and its translation share a stem: the better fit counts, in the task's language."""
+def _best_copy(copies: list[tuple[float, Imported]], task: Task) -> RoleMatch:
+    """Merge a role and its translations: take the best fit, and the copy in the task's language."""
     _, role = max(copies, key=lambda copy: (copy[1].language == task.language, copy[0]))
-    return Match(role.id, role.name, max(fit for fit, _ in copies))
+    return RoleMatch(role.id, role.name, max(fit for fit, _ in copies))

@@ -1,4 +1,4 @@
-"""What hiring searches, worked out once when a library is added: its words and its vectors."""
+"""Builds a library's search index when it is added: its words and its vectors."""
 
 import math
 import zlib
@@ -25,7 +25,7 @@ _GLOSSARY = 3000
 
 @dataclass(frozen=True)
 class Text:
-    """A role as it is searched: its name and description, then all the rest."""
+    """Holds a role as it is searched: its name and description, then all the rest."""
 
     summary: str
     body: str = ""
@@ -37,7 +37,7 @@ def key(term: str) -> int:
 
 @dataclass(frozen=True)
 class Words:
-    """BM25 postings, sorted by the hash of their term."""
+    """Holds BM25 postings, sorted by the hash of their term."""
 
     size: int
     keys: Keys
@@ -66,7 +66,7 @@ class Words:
         np.savez(folder / "words.npz", **vars(self))
 
     def presence(self, term_key: int) -> Floats:
-        """How much each role uses the term, from 0 to 3."""
+        """Measure how much each role uses the term, from 0 to 3."""
         wanted = np.uint32(term_key)
         span = slice(self.keys.searchsorted(wanted), self.keys.searchsorted(wanted, "right"))
         found = np.zeros(self.size, np.float32)
@@ -74,7 +74,7 @@ class Words:
         return found
 
     def score(self, presences: Iterable[Floats]) -> Floats:
-        """A term of one role alone weighs 1 in a library of any size, so that scores compare."""
+        """Sum the terms' weights. One role's unique term weighs 1 in a library of any size."""
         total = np.zeros(self.size, np.float32)
         for found in presences:
             total += found * (rarity(int(np.count_nonzero(found)), self.size) / self._rarest)
@@ -87,7 +87,7 @@ class Words:
 
 @dataclass(frozen=True)
 class Vectors:
-    """One vector for each role, and one for each of the library's most telling words."""
+    """Holds one vector for each role, and one for each of the library's most telling words."""
 
     roles: Floats
     glossary: Floats
@@ -117,7 +117,7 @@ class Vectors:
 
 
 def _telling_words(texts: Sequence[Text], encoder: Encoder) -> list[list[str]]:
-    """Each role's words, those that set it apart first."""
+    """List each role's words, those that set it apart first."""
     counts = [Counter(words(f"{t.summary} {t.summary} {without_code(t.body)}")) for t in texts]
     holders = Counter(term for count in counts for term in {stem(word) for word in count})
     real = {word for word in set().union(*counts) if _is_word(word, encoder)}
@@ -134,12 +134,12 @@ def _telling_words(texts: Sequence[Text], encoder: Encoder) -> list[list[str]]:
 
 
 def _is_word(word: str, encoder: Encoder) -> bool:
-    """Most pairs of Chinese characters straddle two words; the model's vocabulary tells."""
+    """Tell a word from two Chinese characters that straddle words, by the model's vocabulary."""
     return len(word) > 1 and word.isalpha() and (word.isascii() or encoder.knows(word))
 
 
 def _glossary(ranked: list[list[str]]) -> list[str]:
-    """Every role's first word, then every role's second, until the glossary is full."""
+    """Take every role's first word, then every role's second, until the glossary is full."""
     places = sorted((place, word) for own in ranked for place, word in enumerate(own))
     chosen: dict[str, str] = {}
     for _, word in places:

@@ -1,4 +1,4 @@
-"""A worker's chain. What an event speaks of is in the database before the event is."""
+"""Uploads an event's trees and logs before recording it."""
 
 from dataclasses import replace
 
@@ -15,16 +15,16 @@ from arena.journal.log import Log
 _LEAVING_FILES = (Baseline, ev.Proposed, ev.Examined, ev.Reviewed, ev.Stopped, ev.Concluded)
 
 
-class Shipping(Log):
-    """So another worker can go on from any event, and the submitter can apply any verdict."""
+class UploadingLog(Log):
+    """Lets another worker resume from any event, and the submitter apply any verdict."""
 
     def __init__(self, journal: Journal, assignment: Assignment, worker: str) -> None:
         super().__init__(journal.database, journal.keys, assignment.order.chain)
         self._assignment, self._worker = assignment, worker
-        self._freight: tuple[TreeTransfer, FileTransfer, str] | None = None
+        self._transfers: tuple[TreeTransfer, FileTransfer, str] | None = None
 
-    def ship_with(self, transfer: TreeTransfer, files: FileTransfer, base: str) -> None:
-        self._freight = transfer, files, base
+    def upload_with(self, transfer: TreeTransfer, files: FileTransfer, base: str) -> None:
+        self._transfers = transfer, files, base
 
     def append(self, record: Record, key: str | None = None) -> Event:
         if isinstance(record, ev.Stopped):
@@ -33,8 +33,8 @@ class Shipping(Log):
             said = f"On worker {self._worker}: {record.result.message}"
             record = replace(record, result=replace(record.result, message=said))
         with self._lock:
-            if self._freight and key not in self._steps:
-                transfer, files, base = self._freight
+            if self._transfers and key not in self._steps:
+                transfer, files, base = self._transfers
                 if tree := getattr(record, "tree", None):
                     transfer.send(tree, base)
                 if isinstance(record, _LEAVING_FILES) and (stored := files.store()):
