@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from arena.agents.editing.files import CheckoutFiles
 from arena.agents.editing.textfile import EditError, TextFile
+from arena.formats.encoding import is_utf8
 from tests.agents.stage import Folder, Script, fenced, small, uses
 
 TEXT = "# 求和，两个数  \nLIMIT = 3\n\n\ndef add(a, b):\n    return a - b"
@@ -15,7 +16,6 @@ SAVED = {
     "bom and crlf": lambda text: (text + "\n").replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
     "utf-16 big": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
     "no final newline": str.encode,
     "old mac": lambda text: text.replace("\n", "\r").encode(),
 }
@@ -44,9 +44,9 @@ def test_every_byte_outside_the_edit_is_kept(tmp_path, saved, way):
     assert [path.name for path in tmp_path.iterdir()] == ["a.py"]
 
 
-def test_mixed_line_ends_and_bytes_of_no_encoding_stay():
-    file = TextFile.of(b"a\r\nb \x81\n\x0cc\r\nd\ne\r\n")
-    assert file.holding(file.text.replace("d", "D")) == b"a\r\nb \x81\n\x0cc\r\nD\ne\r\n"
+def test_mixed_line_ends_and_bytes_of_another_encoding_stay():
+    file = TextFile.of(b"a\r\nb \xe9\n\x0cc\r\nd\ne\r\n")
+    assert file.holding(file.text.replace("d", "D")) == b"a\r\nb \xe9\n\x0cc\r\nD\ne\r\n"
 
 
 def test_western_text_is_not_taken_for_chinese():
@@ -70,8 +70,8 @@ def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
 def test_a_file_given_its_own_text_is_unchanged(data, retyped):
     try:
         file = TextFile.of(data)
-    except EditError:
-        assert b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    except EditError as error:
+        assert "save it as UTF-8" in str(error) and (b"\0" in data or not is_utf8(data))
     else:
         assert file.holding(file.text, retyped=retyped) == data
 
@@ -88,7 +88,9 @@ def test_changing_one_line_changes_only_its_bytes(rows, encoding, data):
     file = TextFile.of(saved())
     at = data.draw(st.integers(0, len(rows) - 1))
     rows[at] = ("new", rows[at][1])
-    assert file.holding("".join(line + "\n" for line, _ in rows)) == saved()
+    # A character or two of GBK may be shown as Windows-1252. Their bytes must be kept even so.
+    lines = [*file.lines[:at], "new", *file.lines[at + 1 :]]
+    assert file.holding("".join(line + "\n" for line in lines)) == saved()
 
 
 @pytest.fixture

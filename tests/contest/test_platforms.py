@@ -174,10 +174,10 @@ def test_a_key_may_give_the_fix_in_place_of_the_line(world, tmp_path):
         ("location\nsrc/alpha.c:9\nsrc/alpha.c:900\n", "line 3: the baseline has no"),
         ("location,cwe\nsrc/alpha.c:9,CWE-1\n", "no `introduced`"),
         ("location,cap\nsrc/alpha.c:9,ten\n", "`cap` cannot be"),
-        ("location,cap\nsrc/alpha.c:9,1,2\n", "more cells"),
+        ("location,cap\nsrc/alpha.c:9,1,2\n", "stands beyond"),
         ("challenge,location\n,src/alpha.c:9\na,src/alpha.c:8\n,src/beta.c:1\n", "line 4 has no"),
         ('{"fix": "base"}', "holds its fix"),
-        ('{"fix": "main",\n', "not valid JSON"),
+        ('{"fix": "main",\n', "line 1: this is not JSON"),
     ],
 )
 def test_a_bad_key_is_named(world, tmp_path, content, message):

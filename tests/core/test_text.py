@@ -2,15 +2,16 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from arena.core.codec import dump, load
+from arena.core.errors import UsageError
 from arena.core.finding import Finding
 from arena.core.text import excerpt, language_of, printable
 from arena.formats import markdown
-from arena.formats.encoding import decode, legible
+from arena.formats.encoding import decode, decode_saved, legible
 from arena.formats.tables import to_csv
 
 hostile = st.lists(
@@ -18,10 +19,47 @@ hostile = st.lists(
 ).map("".join)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding):
     text = "# 修复中位数的计算，偶数长度时取平均值\nchecks = ['pytest -q']\n"
     assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("修复登录页面的错误", "gbk"),
+        ("Größe ändern", "cp1252"),
+        ("déjà résumés", "cp1252"),
+        ("it’s", "cp1252"),
+    ],
+)
+def test_one_short_line_is_read(text, encoding):
+    assert decode(text.encode(encoding)) == decode_saved(text.encode(encoding), "a") == text
+
+
+@pytest.mark.parametrize(("comment", "encoding"), [("没有改动", "gbk"), ("don’t", "cp1252")])
+def test_one_comment_in_a_long_english_file_is_read(comment, encoding):
+    text = f"# {comment}\n" + "# Return the sum of the numbers, if there are any.\n" * 60
+    assert decode(text.encode(encoding)) == text
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\r\ufeff")), st.integers(1, 3000))
+@example("✓ ok", 1)
+@example("→", 2)
+@example("# coding: cp1252\né", 1)
+@example("€5\x1b", 2_500_000)
+def test_valid_utf8_of_any_length_is_read_as_utf8(text, times):
+    assert decode((text * times).encode()) == text * times
+
+
+@pytest.mark.parametrize(
+    "data", ["Исправить ошибку входа".encode("cp1251"), "task".encode("utf-16-le"), b"a \x81\n"]
+)
+def test_a_users_file_in_no_known_encoding_is_refused_and_any_other_is_still_read(data):
+    with pytest.raises(UsageError, match=r"notes is not text.*Save it as UTF-8"):
+        decode_saved(data, "notes")
+    assert decode(data) == data.decode(errors="replace")
 
 
 @given(st.binary(max_size=40))

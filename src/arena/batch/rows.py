@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from arena.batch import columns, formats
-from arena.batch.formats import BadRow, Format, RawRow
+from arena.batch.formats import Format
 from arena.core.errors import UsageError
 from arena.core.task import Task
 from arena.core.text import one_line, printable
 from arena.engine.materials import attach
+from arena.formats.tables import BadRow, RawRow
 
 _MOST_NAMED = 10
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.core.errors import UsageError
 from arena.core.task import MAX_MATERIAL_BYTES, Material
-from arena.formats.encoding import decode
+from arena.formats.encoding import decode_saved
 
 
 def attach(files: Iterable[Path]) -> tuple[Material, ...]:
@@ -23,7 +23,7 @@ def attach(files: Iterable[Path]) -> tuple[Material, ...]:
                 f"With {file}, the material is over {MAX_MATERIAL_BYTES:,} bytes",
                 "Attach less, or leave it in the project and name it in the task",
             )
-        if "\0" in (text := decode(data)) or data.startswith(b"%PDF-"):
+        if data.startswith(b"%PDF-"):
             raise UsageError(f"{file} is not text", "Save it as text or Markdown first")
-        materials.append(Material(file.name, text))
+        materials.append(Material(file.name, decode_saved(data, str(file))))
     return tuple(materials)

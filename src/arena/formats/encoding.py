@@ -1,50 +1,65 @@
 """Turns the bytes of a file into text."""
 
-import codecs
+import math
 import re
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+from arena.core.errors import UsageError
+
+# GB2312 is the everyday part of GB18030, which Western text seldom fits by accident.
+_ENCODINGS = ["utf_8", "utf_16", "gb2312", "gb18030", "cp1252"]
+# In order of preference, each with the most "chaos" that the library may find in its text. The
+# library's own ranking misreads "✓ ok" in UTF-8, and a Chinese comment in English code.
+_PREFERRED = (
+    *(("utf_8", math.inf), ("utf_16", math.inf)),
+    *(("gb2312", 0.1), ("cp1252", 0.1), ("gb18030", 0.2), ("cp1252", 1.0)),
 )
 
 
-def decode(data: bytes) -> str:
-    """Read a file that a person saved, in any usual encoding, with plain line ends."""
-    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    # UTF-16 with no mark is often valid UTF-8 too, but full of NULs; a stray one proves nothing.
-    if data.count(b"\0") <= len(data) // 16:
-        try:
-            return data.decode()
-        except UnicodeDecodeError:
-            pass
+def encoding_of(data: bytes) -> str | None:
+    """Name the encoding in which the bytes are text, or return None if there is none."""
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(data, cp_isolation=["gb18030", "cp1252", "utf_16_le", "utf_16_be"]).best()
-    return str(guess) if guess else data.decode(errors="replace")
+    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    chaos = {name: fit.chaos for fit in fits for name in fit.could_be_from_charset}
+    found = next((name for name, most in _PREFERRED if chaos.get(name, math.inf) < most), None)
+    return "gb18030" if found == "gb2312" else found
+
+
+def decode(data: bytes) -> str:
+    """Read any bytes as text with plain line ends. Bytes of no encoding become U+FFFD."""
+    return _text(data, encoding_of(data) or "utf_8")
+
+
+def decode_saved(data: bytes, name: str) -> str:
+    """Read a file that the user gave as input, and refuse one that is not text."""
+    encoding = encoding_of(data)
+    if not encoding or "\0" in (text := _text(data, encoding)):
+        raise UsageError(f"{name} is not text in a known encoding", "Save it as UTF-8")
+    return text
+
+
+def legible(data: bytes) -> str | None:
+    """Read a file that may be anything, and return None for a binary one.
+
+    Git takes one NUL for proof of that, which would hide UTF-16, and code that holds a stray one.
+    """
+    if b"\0" not in data:
+        return decode(data)
+    if (encoding := encoding_of(data)) not in ("utf_8", "utf_16"):
+        return None
+    text = re.sub("\0+", "␀", _text(data, encoding))
+    odd = re.findall("[␀\ufffd\x01-\x08\x0e-\x1f]", text)
+    return text if len(odd) <= len(text) // 16 else None
 
 
 def is_utf8(data: bytes) -> bool:
     return data.decode(errors="ignore").encode() == data
 
 
-def legible(data: bytes) -> str | None:
-    """The text of a file that may be anything, or None for a binary one.
+def plain(text: str) -> str:
+    """Turn every kind of line end into a line feed."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
-    Git takes one NUL for proof of that, which would hide UTF-16, and code that holds a stray one.
-    """
-    if b"\0" not in data:
-        return decode(data)
-    if not (data.startswith(tuple(mark for mark, _ in _MARKS)) or is_utf8(data)):
-        return None
-    text = re.sub("\0+", "␀", decode(data))
-    odd = re.findall("[␀\ufffd\x01-\x08\x0e-\x1f]", text)
-    return text if len(odd) <= len(text) // 16 else None
+
+def _text(data: bytes, encoding: str) -> str:
+    return plain(data.decode(encoding, "replace").removeprefix("\ufeff"))

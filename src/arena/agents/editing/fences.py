@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from arena.agents.editing.textfile import plain, split_lines
+from arena.agents.editing.textfile import split_lines
+from arena.formats.encoding import plain
 
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 

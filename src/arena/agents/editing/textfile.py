@@ -8,13 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+from arena.formats.encoding import encoding_of
+from arena.formats.encoding import plain as plain
 
 
 class EditError(Exception):
@@ -25,15 +20,21 @@ class EditError(Exception):
 class TextFile:
     """Its encoding gives back the very bytes that were read, so unchanged lines are kept."""
 
-    mark: bytes = b""
+    mark: str = ""
     encoding: str = "utf-8"
     lines: tuple[str, ...] = ()
     ends: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, data: bytes) -> Self:
-        mark, encoding = _encoding(data)
-        pieces = re.split(r"(\r\n|\r|\n)", data[len(mark) :].decode(encoding))
+        encoding = encoding_of(data)
+        if encoding == "utf_16":
+            # Python would write the machine's byte order, and not the file's.
+            encoding += "_le" if data.startswith(codecs.BOM_UTF16_LE) else "_be"
+        if not encoding or "\0" in (text := data.decode(encoding)):
+            raise EditError("it is not a text file in a known encoding; save it as UTF-8")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        pieces = re.split(r"(\r\n|\r|\n)", text.removeprefix(mark))
         pieces = [*pieces, ""] if pieces[-1] else pieces[:-1]
         return cls(mark, encoding, tuple(pieces[0::2]), tuple(pieces[1::2]))
 
@@ -56,7 +57,7 @@ class TextFile:
             closed = text.endswith("\n") if same and not retyped else self.ends[-1:] != ("",)
             rows[-1] = (rows[-1][0], rows[-1][1] if closed else "")
         try:
-            return self.mark + "".join(line + end for line, end in rows).encode(self.encoding)
+            return (self.mark + "".join(line + end for line, end in rows)).encode(self.encoding)
         except UnicodeEncodeError as error:
             character = ascii(error.object[error.start])
             raise EditError(f"{character} cannot be saved in this {self.encoding} file") from None
@@ -72,10 +73,6 @@ class TextFile:
                 yield from zip(lines[first:last], ends[start:stop], strict=True)
             else:
                 yield from ((line, usual[0][0]) for line in lines[first:last])
-
-
-def plain(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def split_lines(text: str) -> list[str]:
@@ -97,36 +94,3 @@ def _spans(old: list[str], new: list[str]) -> Iterator[tuple[bool, int, int, int
     for tag, *span in difflib.SequenceMatcher(None, a, b, autojunk=len(b) > 2000).get_opcodes():
         yield tag == "equal", span[0] + head, span[1] + head, span[2] + head, span[3] + head
     yield True, len(old) - tail, len(old), len(new) - tail, len(new)
-
-
-def _encoding(data: bytes) -> tuple[bytes, str]:
-    mark, marked = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", ""))
-    body = data[len(mark) :]
-    for encoding in _guesses(body, marked):
-        try:
-            text = body.decode(encoding)
-            if text.encode(encoding) == body and "\0" not in text:
-                return mark, encoding
-        except (UnicodeError, LookupError):
-            continue
-    raise EditError("it is not a text file")
-
-
-def _guesses(body: bytes, marked: str) -> Iterator[str]:
-    if marked not in ("", "utf-8"):
-        yield marked
-    elif b"\0" in body:
-        # UTF-16 without a mark: in mostly Latin text, every other byte is zero.
-        for encoding, half in (("utf-16-le", body[1::2]), ("utf-16-be", body[::2])):
-            if half.count(0) > len(half) * 0.6:
-                yield encoding
-    else:
-        declared = re.match(rb"(?:[^\n]*\n)??[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)", body)
-        if declared and not marked:
-            yield declared[1].decode()
-        yield "utf-8"
-        # Chinese comes as runs of high bytes; an accent in Western text mostly stands alone.
-        runs = re.findall(rb"[\x80-\xff]+", body)
-        if sum(map(len, runs)) >= 1.5 * len(runs):
-            yield "gb18030"
-        yield from ("cp1252", "latin-1")

@@ -11,7 +11,7 @@ from arena.contest.platforms.rows import read_rows
 from arena.core.errors import UsageError
 from arena.core.text import one_line
 from arena.formats.diff import FileDiff, Hunk
-from arena.formats.encoding import decode
+from arena.formats.encoding import decode_saved
 from arena.trace import source
 from arena.trace.repository import Repository
 
@@ -54,7 +54,7 @@ class Solution:
 
 def read_key(file: Path, repo: Repository, baseline: str) -> tuple[Solution, ...]:
     try:
-        text = decode(file.read_bytes())
+        text = decode_saved(file.read_bytes(), file.name)
     except OSError as error:
         raise UsageError(f"{file}: {error.strerror}", "Give the answer key's path") from None
     baseline = repo.resolve(baseline)
