@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.project import Repo
-from tests.trace.story import tell_story
+from tests.trace.history import build_history
 
 
 @pytest.fixture(scope="session")
-def story(tmp_path_factory):
+def history(tmp_path_factory):
     """A repository that tests only read, with its commits by name."""
-    repo = Repo(tmp_path_factory.mktemp("story") / "project")
-    return SimpleNamespace(repo=repo, path=repo.path, **tell_story(repo))
+    repo = Repo(tmp_path_factory.mktemp("history") / "project")
+    return SimpleNamespace(repo=repo, path=repo.path, **build_history(repo))

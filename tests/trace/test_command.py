@@ -2,15 +2,17 @@ import pytest
 
 from tests.models.helpers import SMALL
 from tests.support.scripted import Scripted, call, error
-from tests.trace.story import COPY
+from tests.trace.history import COPY
 
 
-def test_json_keeps_the_contract(story, tmp_path):
-    done = story.repo.arena("trace", "v4", "--repo", story.path, "--baseline", story.edit, "--json")
+def test_json_keeps_the_contract(history, tmp_path):
+    done = history.repo.arena(
+        "trace", "v4", "--repo", history.path, "--baseline", history.edit, "--json"
+    )
     found = done.json
     assert (done.status, done.err) == (0, "")
     assert (found["locations"][0]["file"], found["locations"][0]["line"]) == ("packet.c", 19)
-    assert found["introduced"][0]["commit"] == story.origin
+    assert found["introduced"][0]["commit"] == history.origin
     assert found["cwe"][0]["id"] == "CWE-122"
     for name in ("introduced", "cwe"):
         confidences = [item["confidence"] for item in found[name]]
@@ -18,9 +20,9 @@ def test_json_keeps_the_contract(story, tmp_path):
         assert all(item["why"] for item in found[name])
 
 
-def test_the_report_shows_both_versions_and_the_releases(story):
-    out = story.repo.arena("trace", "v4", "--baseline", story.edit).out
-    for part in ("packet.c:19", "before the fix: names.c:12", story.origin[:12], "v2 to v3"):
+def test_the_report_shows_both_versions_and_the_releases(history):
+    out = history.repo.arena("trace", "v4", "--baseline", history.edit).out
+    for part in ("packet.c:19", "before the fix: names.c:12", history.origin[:12], "v2 to v3"):
         assert part in out
 
 
@@ -41,24 +43,24 @@ def test_a_repositorys_text_cannot_drive_the_terminal(repo):
         (["v4", "--model", "nothing"], "not a model"),
     ],
 )
-def test_bad_input_gets_one_line(story, words, said):
-    done = story.repo.arena("trace", *words)
+def test_bad_input_gets_one_line(history, words, said):
+    done = history.repo.arena("trace", *words)
     assert (done.status, done.out, len(done.err.splitlines())) == (2, "", 1)
     assert said in done.err
 
 
-def test_a_model_over_the_wire_and_its_failure(story):
-    answer = call("answer", commit=story.origin, quote="", why="It copies one byte more")
+def test_a_model_over_the_wire_and_its_failure(history):
+    answer = call("answer", commit=history.origin, quote="", why="It copies one byte more")
     with Scripted([call("search", text="memcpy"), answer, error(401)]) as server:
-        found = story.repo.arena("trace", "v4", "--json", *server.flags).json
-        failed = story.repo.arena("trace", "v4", "--json", *server.flags)
+        found = history.repo.arena("trace", "v4", "--json", *server.flags).json
+        failed = history.repo.arena("trace", "v4", "--json", *server.flags)
     assert "Move names" in server.requests[1].body["messages"][-1]["content"]
     assert "one byte more" in found["introduced"][0]["why"] and found["usage"]["calls"] == 2
-    assert failed.status == 3 and failed.json["introduced"][0]["commit"] == story.origin
+    assert failed.status == 3 and failed.json["introduced"][0]["commit"] == history.origin
 
 
 @pytest.mark.model
-def test_a_real_small_model_cannot_overturn_clear_evidence(story):
-    found = story.repo.arena("trace", "v4", "--json", "--model", SMALL).json
-    assert found["usage"]["calls"] == 1 and found["introduced"][0]["commit"] == story.origin
+def test_a_real_small_model_cannot_overturn_clear_evidence(history):
+    found = history.repo.arena("trace", "v4", "--json", "--model", SMALL).json
+    assert found["usage"]["calls"] == 1 and found["introduced"][0]["commit"] == history.origin
     assert any("the model chose it" in weakness["why"] for weakness in found["cwe"])

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.trace.evidence.focus import cosines
-from tests.trace.story import COPY, HEAD, OTHER
+from tests.trace.history import COPY, HEAD, OTHER
 from training.trace.cases import Case
 from training.trace.train import examine
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from arena.trace.rank import chances, scaled, shipped
 from arena.trace.repository import Repository
-from tests.trace.story import COPY
+from tests.trace.history import COPY
 from training.trace.cases import Case, named_cases, trailer_cases
 from training.trace.fit import Example, fit
 from training.trace.train import examine, place

@@ -7,7 +7,7 @@ from arena.trace.repository import Repository
 from arena.trace.sift import read_commits
 from arena.trace.trace import trace
 from tests.support.project import Repo
-from tests.trace.story import COPY, HEAD
+from tests.trace.history import COPY, HEAD
 
 
 def clone(source, path, *flags):
@@ -19,42 +19,44 @@ def contents(path):
     return {p: (p.stat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in path.rglob("*")}
 
 
-def test_commits_files_and_ancestry(story):
-    repo = Repository(story.path / "net")
-    assert repo.resolve("v2") == story.origin
-    assert repo.commits("v3", "v4") == [story.fix]
-    assert repo.commits(None, story.reformat) == [story.start, story.origin, story.reformat]
+def test_commits_files_and_ancestry(history):
+    repo = Repository(history.path / "net")
+    assert repo.resolve("v2") == history.origin
+    assert repo.commits("v3", "v4") == [history.fix]
+    assert repo.commits(None, history.reformat) == [history.start, history.origin, history.reformat]
     assert repo.file("v1", "packet.c") == HEAD and repo.file("v1", "none.c") is None
     assert repo.is_ancestor("v1", "v2") and not repo.is_ancestor("v2", "v1")
-    (renamed,) = repo.commit(story.rename).files
+    (renamed,) = repo.commit(history.rename).files
     assert (renamed.old_path, renamed.new_path) == ("packet.c", "net/wire.c")
-    assert repo.commit(story.origin).files[0].added == COPY.splitlines()
+    assert repo.commit(history.origin).files[0].added == COPY.splitlines()
 
 
-def test_many_commits_read_at_once_equal_those_read_singly(story):
-    repo = Repository(story.path)
+def test_many_commits_read_at_once_equal_those_read_singly(history):
+    repo = Repository(history.path)
     ids = repo.commits(None)
     assert read_commits(repo, ids) == [repo.commit(one) for one in ids]
 
 
-def test_the_patch_id_is_gits_own(story):
-    patch = story.repo.git("show", story.origin) + "\n"
+def test_the_patch_id_is_gits_own(history):
+    patch = history.repo.git("show", history.origin) + "\n"
     own = subprocess.run(
         ["git", "patch-id", "--stable"], input=patch, text=True, capture_output=True
     )
-    assert Repository(story.path).patch_ids([story.origin]) == {story.origin: own.stdout.split()[0]}
+    assert Repository(history.path).patch_ids([history.origin]) == {
+        history.origin: own.stdout.split()[0]
+    }
 
 
 @pytest.mark.parametrize(
     "name", ["nothing", "", "--all", "v1..v2", "^v1", "v1:packet.c", "a\0b", "0" * 40]
 )
-def test_what_names_no_commit_is_refused(story, name):
+def test_what_names_no_commit_is_refused(history, name):
     with pytest.raises(UsageError, match="names no commit"):
-        Repository(story.path).resolve(name)
+        Repository(history.path).resolve(name)
 
 
-def test_nothing_is_written_and_no_configured_program_runs(story, tmp_path, home):
-    copy = clone(story.repo, tmp_path / "copy")
+def test_nothing_is_written_and_no_configured_program_runs(history, tmp_path, home):
+    copy = clone(history.repo, tmp_path / "copy")
     program = f"touch {tmp_path / 'ran'}; cat"
     for key in (
         "diff.external",
@@ -68,17 +70,19 @@ def test_nothing_is_written_and_no_configured_program_runs(story, tmp_path, home
     copy.write({".git/info/attributes": "* diff=x\n"})
     before = contents(copy.path)
     for _ in range(3):  # The commit-graph grows on the first two.
-        found = trace(Repository(copy.path), story.fix, baseline=story.edit)
-        assert found.introduced[0].commit == story.origin
+        found = trace(Repository(copy.path), history.fix, baseline=history.edit)
+        assert found.introduced[0].commit == history.origin
     assert contents(copy.path) == before and not (tmp_path / "ran").exists()
     assert list((home / "cache" / "history").glob("*/objects/info/commit-graph*"))
 
 
-def test_a_bare_clone_under_a_hooks_environment_without_a_cache(story, tmp_path, home, monkeypatch):
-    bare = clone(story.repo, tmp_path / "bare.git", "--bare")
+def test_a_bare_clone_under_a_hooks_environment_without_a_cache(
+    history, tmp_path, home, monkeypatch
+):
+    bare = clone(history.repo, tmp_path / "bare.git", "--bare")
     (home / "cache").write_text("not a folder")
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
-    assert trace(Repository(bare.path), "v4").introduced[0].commit == story.origin
+    assert trace(Repository(bare.path), "v4").introduced[0].commit == history.origin
 
 
 def test_a_sha256_repository(tmp_path):
@@ -89,23 +93,23 @@ def test_a_sha256_repository(tmp_path):
     assert trace(Repository(repo.path), "HEAD").introduced[0].commit == origin
 
 
-def test_a_shallow_clone_does_not_pass_its_edge_off_as_the_origin(story, tmp_path):
-    repo = Repository(clone(story.repo, tmp_path / "shallow", "--depth=3").path)
-    found = trace(repo, story.fix)
-    assert found.introduced[0].commit == story.shift and not found.introduced[0].verified
+def test_a_shallow_clone_does_not_pass_its_edge_off_as_the_origin(history, tmp_path):
+    repo = Repository(clone(history.repo, tmp_path / "shallow", "--depth=3").path)
+    found = trace(repo, history.fix)
+    assert found.introduced[0].commit == history.shift and not found.introduced[0].verified
     assert "--unshallow" in found.notes[-1]
-    for revision in (story.shift, story.origin):
+    for revision in (history.shift, history.origin):
         with pytest.raises(UsageError, match="--unshallow"):
             trace(repo, revision)
 
 
-def test_missing_blobs_are_reported_and_never_fetched(story, tmp_path):
-    source = clone(story.repo, tmp_path / "source")
+def test_missing_blobs_are_reported_and_never_fetched(history, tmp_path):
+    source = clone(history.repo, tmp_path / "source")
     source.git("config", "uploadpack.allowFilter", "true")
     partial = clone(source, tmp_path / "partial", "--filter=blob:none")
     before = contents(partial.path)
     with pytest.raises(SetupError, match=r"lacks the content of names\.c"):
-        trace(Repository(partial.path), story.fix)
+        trace(Repository(partial.path), history.fix)
     assert contents(partial.path) == before
 
 

@@ -4,7 +4,7 @@ from arena.core.codec import load
 from arena.trace.records import Trace
 from arena.trace.repository import Repository
 from arena.trace.trace import trace
-from tests.trace.story import COPY, FAULTY, HEAD, MOVED, OTHER, SHIFT, line_of
+from tests.trace.history import COPY, FAULTY, HEAD, MOVED, OTHER, SHIFT, line_of
 
 GUARD = "  if(name_length >= NAME_SIZE)\n    return TOO_LONG;\n"
 GUARDED = COPY.replace("  memcpy", GUARD + "  memcpy")
@@ -15,15 +15,17 @@ def traced(repo, fix="HEAD", **options):
     return trace(Repository(repo.path), fix, **options)
 
 
-def test_the_origin_lies_behind_a_reformat_an_edit_a_rename_and_a_move(story):
-    found = traced(story, story.fix)
+def test_the_origin_lies_behind_a_reformat_an_edit_a_rename_and_a_move(history):
+    found = traced(history, history.fix)
     line = line_of(SHIFT + OTHER + MOVED, FAULTY)
     assert [(at.file, at.line, at.function) for at in found.locations] == [
         ("names.c", line, "copy_name")
     ]
-    assert story.repo.git("blame", "-l", f"-L{line},+1", "v3", "--", "names.c")[:40] == story.move
+    assert (
+        history.repo.git("blame", "-l", f"-L{line},+1", "v3", "--", "names.c")[:40] == history.move
+    )
     first, *others = found.introduced
-    assert (first.commit, first.first_tag, first.last_tag) == (story.origin, "v2", "v3")
+    assert (first.commit, first.first_tag, first.last_tag) == (history.origin, "v2", "v3")
     assert first.verified and "memcpy" in first.why
     assert not any(other.verified for other in others)
     assert sum(origin.confidence for origin in found.introduced) <= 1
@@ -42,8 +44,8 @@ def test_the_origin_lies_behind_a_reformat_an_edit_a_rename_and_a_move(story):
     ],
     ids=lambda value: value[:10],
 )
-def test_a_line_is_found_at_the_baseline(story, baseline, file, text):
-    found = traced(story, story.fix, baseline=getattr(story, baseline))
+def test_a_line_is_found_at_the_baseline(history, baseline, file, text):
+    found = traced(history, history.fix, baseline=getattr(history, baseline))
     first = found.locations[0]
     assert (first.file, first.line, found.in_baseline) == (file, line_of(text, "memcpy"), True)
     assert first.before_fix.file == "names.c" and "memcpy" in first.at_baseline.text
@@ -53,8 +55,8 @@ def test_a_line_is_found_at_the_baseline(story, baseline, file, text):
 @pytest.mark.parametrize(
     ("baseline", "said"), [("v1", "lacks the faulty"), ("v4", "holds the fix")]
 )
-def test_a_baseline_without_the_fault_is_said_to_lack_it(story, baseline, said):
-    found = traced(story, story.fix, baseline=baseline)
+def test_a_baseline_without_the_fault_is_said_to_lack_it(history, baseline, said):
+    found = traced(history, history.fix, baseline=baseline)
     assert found.in_baseline is False and found.locations[0].at_baseline is None
     assert said in " ".join(found.notes)
 

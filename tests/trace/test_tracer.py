@@ -8,7 +8,7 @@ from arena.core.chat import Abilities, Message, Reply, ToolCall
 from arena.trace.model.tracer import MOST_STEPS, refine
 from arena.trace.repository import Repository
 from arena.trace.trace import trace
-from tests.trace.story import COPY
+from tests.trace.history import COPY
 
 
 class Puppet:
@@ -36,20 +36,20 @@ class Puppet:
 
 
 @pytest.fixture
-def traced(story):
-    repo = Repository(story.path)
-    return repo, trace(repo, story.fix)
+def traced(history):
+    repo = Repository(history.path)
+    return repo, trace(repo, history.fix)
 
 
-def test_a_commit_that_the_ranking_missed_is_taken_once_git_shows_its_quote(story, traced):
+def test_a_commit_that_the_ranking_missed_is_taken_once_git_shows_its_quote(history, traced):
     repo, found = traced
     found = replace(found, introduced=found.introduced[1:])
-    claim = {"commit": story.origin[:9], "quote": "name_length + 1", "why": "One too many"}
+    claim = {"commit": history.origin[:9], "quote": "name_length + 1", "why": "One too many"}
     model = Puppet(("answer", {**claim, "cwe": "CWE-193", "cwe_quote": "name_length + 1"}))
     refined, usage = refine(repo, found, model)
     first = refined.introduced[0]
-    assert (first.commit, first.first_tag, first.verified) == (story.origin, "v2", True)
-    assert first.patch_id == repo.patch_ids([story.origin])[story.origin]
+    assert (first.commit, first.first_tag, first.verified) == (history.origin, "v2", True)
+    assert first.patch_id == repo.patch_ids([history.origin])[history.origin]
     assert refined.cwe[0].id == "CWE-193" and usage.calls == 1
 
 
@@ -64,10 +64,10 @@ def test_a_commit_that_the_ranking_missed_is_taken_once_git_shows_its_quote(stor
         ("shift", "#include <string.h>", "shares no name"),
     ],
 )
-def test_a_claim_that_git_refutes_changes_nothing(story, traced, commit, quote, said):
+def test_a_claim_that_git_refutes_changes_nothing(history, traced, commit, quote, said):
     repo, found = traced
     claim = {
-        "commit": getattr(story, commit),
+        "commit": getattr(history, commit),
         "quote": quote,
         "cwe": "CWE-79",
         "cwe_quote": "<script>",
@@ -79,23 +79,23 @@ def test_a_claim_that_git_refutes_changes_nothing(story, traced, commit, quote, 
     assert usage.calls == MOST_STEPS
 
 
-def test_the_tools_read_the_past_and_nothing_else(story, traced, tmp_path):
+def test_the_tools_read_the_past_and_nothing_else(history, traced, tmp_path):
     model = Puppet(
-        ("show", {"commit": story.origin}),
+        ("show", {"commit": history.origin}),
         ("read", {"path": "packet.c", "commit": "v2", "line": 19}),
         ("blame", {"path": "names.c", "line": 12}),
         ("search", {"text": "mem(cpy|move)", "regex": True, "path": "packet.c"}),
-        ("show", {"commit": story.later}),
+        ("show", {"commit": history.later}),
         ("show", {"commit": f"--output={tmp_path / 'written'}"}),
         ("read", {"path": "../../etc/passwd"}),
         ("read", "{broken"),
         ("shell", {}),
-        ("answer", {"commit": story.origin}),
+        ("answer", {"commit": history.origin}),
     )
     refine(*traced, model)
     shown, read, blamed, searched, *refused = model.results
     assert "+  memcpy" in shown and read.startswith("19   memcpy")
-    assert story.move[:12] in blamed and story.origin[:12] in searched
+    assert history.move[:12] in blamed and history.origin[:12] in searched
     assert len(refused) == 5 and all(text.startswith("Error") for text in refused)
     assert not (tmp_path / "written").exists()
 
@@ -106,10 +106,10 @@ def test_the_budget_ends_the_search(traced):
     assert refined.introduced == traced[1].introduced
 
 
-def test_a_model_without_tools_judges_a_list_in_one_call(story, traced):
-    model = Puppet(json.dumps({"commit": story.origin[:12], "cwe": "CWE-787"}), tools=False)
+def test_a_model_without_tools_judges_a_list_in_one_call(history, traced):
+    model = Puppet(json.dumps({"commit": history.origin[:12], "cwe": "CWE-787"}), tools=False)
     refined, usage = refine(*traced, model)
-    assert story.origin[:12] in model.requests[0].schema["properties"]["commit"]["enum"]
+    assert history.origin[:12] in model.requests[0].schema["properties"]["commit"]["enum"]
     assert usage.calls == 1 and "the model chose it" in refined.introduced[0].why
     assert "no answer" in refine(*traced, Puppet("Hm.", tools=False))[0].notes[0]
 

@@ -1,4 +1,4 @@
-"""A model as reviewer. It sees the dossier and nothing else."""
+"""Has a model review a change. The model sees the dossier and nothing else."""
 
 import re
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ class ModelReviewer:
         return tuple(dict.fromkeys(found))
 
     def _looks_done(self, dossier: Dossier, diff: str) -> bool:
-        """Asked for findings, the embedded model calls any line a P0. So it is asked this first."""
+        """Ask first whether the change does the task, as a small model finds a P0 in any line."""
         messages = [Message("system", prompts.GLANCE)]
         for task, change, answer in prompts.GLANCE_EXAMPLES:
             question = prompts.GLANCE_QUESTION.format(task=task, diff=change)
@@ -76,7 +76,7 @@ class ModelReviewer:
         return reply.text.strip() == "Yes" and not reply.prompt_cut
 
     def _background(self, dossier: Dossier, tokens: int) -> str:
-        """All but the diff, the most stable first, since providers cache a prefix."""
+        """Write the prompt up to the diff, the most stable part first, as providers cache it."""
         sections = {
             "Task": asking.fit(dossier.task.text, tokens // 2),
             "Checklist": asking.fit("\n".join(f"- {c}" for c in dossier.checklist), tokens // 4),
@@ -158,7 +158,7 @@ def _schema() -> dict[str, Any]:
 
 
 def _small_schema(dossier: Dossier) -> dict[str, Any]:
-    """One short finding and no probe: more from a weak model is slow, and mostly invented."""
+    """Allow one short finding and no probe: more from a small model is slow and mostly invented."""
     finding = record(
         quote=string(80),
         title=string(100),

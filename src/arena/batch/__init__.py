@@ -1,1 +1,1 @@
-"""Many tasks from one file, under one budget."""
+"""Runs many tasks from one file, under one budget."""

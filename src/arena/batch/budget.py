@@ -1,4 +1,4 @@
-"""One budget for the runs of a batch, whichever thread or machine works on them."""
+"""Keeps one budget for the runs of a batch, whichever thread or machine works on them."""
 
 from collections.abc import Callable
 
@@ -12,11 +12,11 @@ from arena.journal.views.run_state import RunState
 
 
 class Exhausted(CannotJudge):
-    """No verdict on the task that happened to be under way: with more budget it goes on."""
+    """Stops a run without a verdict, so that it can go on with more budget."""
 
 
 class SharedBudget:
-    """The table `spending` only makes the sum quick. A rerun writes it anew from the chains."""
+    """Sums the runs' usage in the table `spending`, which a rerun rebuilds from the journal."""
 
     def __init__(self, database: Database, allowance: Allowance) -> None:
         self._database, self.allowance = database, allowance
@@ -50,7 +50,7 @@ class SharedBudget:
             )
 
     def watch(self, notify: Callable[[str], None]) -> Watch:
-        """Holds one run to the budget."""
+        """Make the callbacks that record one run's usage and stop it at the limit."""
 
         def on_event(event: Event, state: RunState) -> None:
             if event.kind in (Replied.EVENT, Spent.EVENT):

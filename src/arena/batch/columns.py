@@ -1,4 +1,4 @@
-"""What a batch file's columns may be called, and what each one means."""
+"""Maps the column names of a batch file to the fields that they set."""
 
 import dataclasses
 import difflib
@@ -32,7 +32,7 @@ def names_a_task(names: Iterable[str]) -> bool:
 
 
 def meaning(name: str) -> str | None:
-    """None for a column that is nothing to Arena. One that may be a slip is refused."""
+    """Return the field that a column sets, or None. Refuse a name that looks like a typo."""
     if (plain := _plain(name)) in _KNOWN:
         return _KNOWN[plain]
     settings = {field.name for field in dataclasses.fields(Settings)}

@@ -1,4 +1,4 @@
-"""Who works on a batch's runs: threads of this process, or anything with the same three methods."""
+"""Defines how a batch's runs are executed, and executes them on threads."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -19,14 +19,14 @@ class Executor(Protocol):
         """Start the run or go on with it, under flags as `resume` takes them."""
 
     def ended(self, seconds: float) -> dict[str, str]:
-        """The runs that end within this time, each with any trouble that its record lacks."""
+        """Wait up to `seconds`, and return the runs that ended, each with its error if any."""
 
     def stop(self) -> None:
         """Cancel every run that was started and has not ended."""
 
 
 class Threads:
-    """In one process, the runs share each endpoint's limit and its back-off."""
+    """Runs tasks in this process, where they share each endpoint's limit and back-off."""
 
     def __init__(self, run_store: RunStore, jobs: int, notify: Callable[[str], None]) -> None:
         self._run_store, self._notify = run_store, notify

@@ -1,4 +1,4 @@
-"""Which run belongs to which row. A batch file has a chain of its own in the journal."""
+"""Records which run belongs to which row, in a journal chain for each batch file."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ from arena.journal.journal import Journal
 
 @dataclass(frozen=True)
 class Opened:
-    """The batch starts from nothing. `terms` holds a hash of each flag that judges its rows."""
+    """Marks a fresh start of the batch. `terms` holds a hash of each flag that judges its rows."""
 
     EVENT: ClassVar[str] = "opened"
 

@@ -1,4 +1,4 @@
-"""A batch's results: a line for each row, read from the journal."""
+"""Reads a batch's results from the journal, one line for each row."""
 
 import dataclasses
 import re
@@ -39,7 +39,7 @@ class RowResult:
 
 
 def line_of(run_store: RunStore, row: Row, run: str | None, trouble: str = "") -> RowResult:
-    """Only an audited chain gives a verdict."""
+    """Read a row's result from its run's audited chain."""
     line = RowResult(id=row.id, line=row.line, run=run, task=row.task.text)
     if run is None:
         return line
@@ -68,7 +68,7 @@ def exit_status(lines: Sequence[RowResult]) -> int:
 
 
 def as_csv(lines: Sequence[RowResult]) -> bytes:
-    """With a byte-order mark, without which Excel misreads all that is not ASCII."""
+    """Write the results with a byte-order mark, which Excel needs to read UTF-8."""
     rows = [_flat(line) for line in lines]
     cells = ([_kept(value) for value in row.values()] for row in rows)
     return to_csv([list(rows[0]), *cells]).encode("utf-8-sig")

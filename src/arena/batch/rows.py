@@ -1,4 +1,4 @@
-"""A batch file's rows as tasks. A bad row is named here, before anything starts."""
+"""Turns a batch file's rows into tasks, and names any bad row before anything starts."""
 
 import contextlib
 import hashlib
@@ -36,7 +36,7 @@ class Row:
 
 @contextlib.contextmanager
 def within(source: str, line: int | None = None) -> Iterator[None]:
-    """Say where bad input stands."""
+    """Add the file's name and the line to a `UsageError`."""
     try:
         yield
     except UsageError as error:
@@ -51,7 +51,7 @@ def read_rows(
     form: Format | None = None,
     warn: Callable[[str], None] = lambda _: None,
 ) -> list[Row]:
-    """Attached files count from `folder`."""
+    """Read the tasks of a batch file. Paths of attached files are relative to `folder`."""
     with within(source):
         records = formats.read(data, source, form)
         if not records:
@@ -109,7 +109,7 @@ def _text(name: str, cell: object) -> str:
 
 
 def _items(name: str, cell: object) -> list[str]:
-    """A cell is one item, since a command may hold any separator. Repeat the column for more."""
+    """Read a list. A text is one item, since a command may hold any separator."""
     items = (_text(name, item) for item in (cell if isinstance(cell, list) else [cell]))
     return list(filter(None, items))
 
@@ -122,7 +122,7 @@ def _count(name: str, cell: object) -> int:
 
 
 def _told_apart(rows: list[Row]) -> Iterator[Row]:
-    """The same task twice is two tasks."""
+    """Number the keys, so that the same task given twice is run twice."""
     seen: Counter[str] = Counter()
     for row in rows:
         seen[row.key] += 1

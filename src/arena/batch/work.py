@@ -1,4 +1,4 @@
-"""Working through a batch's rows. Doing it again does only what is unfinished."""
+"""Works through a batch's rows. A second try does only what is unfinished."""
 
 import contextlib
 import math
@@ -32,7 +32,7 @@ _POLL = 0.2
 
 @dataclass(frozen=True, kw_only=True)
 class BatchLimits:
-    """For the whole batch. Tokens and money count earlier tries too; the clock starts anew."""
+    """Limits the whole batch. Tokens and money count earlier tries too; the clock starts anew."""
 
     jobs: int
     tokens: int | None = None
@@ -61,7 +61,7 @@ class Batch:
 
     @contextlib.contextmanager
     def opened(self, identity: str, *, fresh: bool = False) -> Iterator[None]:
-        """Take in what earlier tries at the file that `identity` names have done."""
+        """Lock the batch that `identity` names, and load the results of its earlier tries."""
         chain, flags = chain_of(identity), self._intake.flags
         terms = {k: v for k, v in flags.items() if k not in _RESUMABLE and v not in (None, ())}
         with self._run_store.owning(chain):
@@ -73,7 +73,7 @@ class Batch:
     def work(
         self, executor: Executor, limits: BatchLimits, on_end: Callable[[RowResult], None]
     ) -> None:
-        budget = self._purse(limits)
+        budget = self._shared_budget(limits)
         waiting = deque(row for row in self._rows if self._lines[row.key].status not in FINISHED)
         deadline = time.monotonic() + (limits.seconds or math.inf)
         try:
@@ -94,11 +94,11 @@ class Batch:
 
     @cached_property
     def _base(self) -> str:
-        """Every row starts from the same files, whatever the user edits meanwhile."""
+        """Take one snapshot for all rows, so that the user's later edits reach none."""
         return self._intake.snapshot()
 
     def _flags_of(self, row: Row) -> dict[str, Any]:
-        """A row's lists add to the settings, so that no row can drop a check or a reviewer."""
+        """Merge a row's flags. Lists are added to, so that no row can drop a check or reviewer."""
         named = (name for name in row.flags if name in columns.LISTS)
         lists = {name: (*getattr(self._settings, name), *row.flags[name]) for name in named}
         return {**self._intake.flags, **row.flags, **lists}
@@ -116,7 +116,7 @@ class Batch:
         )
         return self._lines[row.key]
 
-    def _purse(self, limits: BatchLimits) -> SharedBudget:
+    def _shared_budget(self, limits: BatchLimits) -> SharedBudget:
         journal = self._run_store.journal
         budget = SharedBudget(
             journal.database, Allowance(self._manifest.name, limits.tokens, limits.cost)

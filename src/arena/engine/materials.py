@@ -1,4 +1,4 @@
-"""Files that the user attaches to a task."""
+"""Reads the files that the user attaches to a task."""
 
 from collections.abc import Iterable
 from pathlib import Path

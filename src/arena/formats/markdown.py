@@ -1,12 +1,14 @@
-"""Putting anyone's text into Markdown so that it stays text."""
+"""Escapes text for Markdown, and matches fenced blocks."""
 
 import re
 
 from arena.core.text import printable
 
+FENCED = r"(?s)```.*?```"
+
 
 def plain(text: str) -> str:
-    """One line in which nothing is markup. An underscore within a word never is."""
+    """Escape text as one line in which nothing is markup. An underscore within a word never is."""
     line = " ".join(printable(text).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;")
     line = re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]", r"\\\g<0>", line)

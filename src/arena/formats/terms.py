@@ -1,11 +1,12 @@
-"""English and Chinese text as terms that can be compared without a model."""
+"""Splits English and Chinese text into terms that can be compared without a model."""
 
 import math
 import re
 import unicodedata
 from functools import lru_cache
 
-_PIECE = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+(?:\+\+|#)?")
+HAN = "\u3400-\u9fff"
+_PIECE = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:\+\+|#)?")
 _COMMON = frozenset(
     re.findall(
         r"\w+",
@@ -24,7 +25,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ied|ers?|ed|es|(?<![su])s|
 
 
 def terms(text: str) -> list[str]:
-    """Stems of English words, and pairs of Chinese characters, which need no dictionary."""
+    """Return stems of English words, and pairs of Chinese characters, which need no dictionary."""
     return [stem(word) for word in words(text)]
 
 
@@ -44,5 +45,5 @@ def stem(word: str) -> str:
 
 
 def rarity(holders: int, total: int) -> float:
-    """BM25's weight for a term that `holders` of `total` texts contain."""
+    """Compute BM25's weight for a term that `holders` of `total` texts contain."""
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))

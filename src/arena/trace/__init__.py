@@ -1,4 +1,4 @@
-"""Tracing a fault through git history. Nothing here writes to a repository or runs its code.
+"""Traces a fault through git history. Nothing here writes to a repository or runs its code.
 
     repo = Repository(path)                        # arena.trace.repository
     for id in repo.commits(baseline, "HEAD"):      # oldest first

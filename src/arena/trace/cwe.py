@@ -1,4 +1,4 @@
-"""Classes of weakness, ranked by what a fix says and does."""
+"""Ranks classes of weakness by what a fix says and does."""
 
 import json
 import re
@@ -36,7 +36,7 @@ class _Signal:
 
 @cache
 def catalogue() -> dict[str, str]:
-    """Names by id, for the extract of MITRE's catalogue that Arena ships."""
+    """Load the names by id from the extract of MITRE's catalogue that Arena ships."""
     text = files(__package__).joinpath("cwe.json").read_text(encoding="utf-8")
     return load(json.loads(text)["names"], dict[str, str])
 
@@ -48,7 +48,7 @@ def _signals() -> list[_Signal]:
 
 
 def is_slip(id: str) -> bool:
-    """Whether a class is a mistake with memory, arithmetic or loops, rather than one of design."""
+    """Tell whether a class is a mistake with memory, arithmetic or loops, and not of design."""
     return id.removeprefix("CWE-") in _SLIPS.split()
 
 
@@ -85,7 +85,7 @@ def _text(lines: Sequence[str]) -> str:
 def _match(
     signal: _Signal, message: str, added: str, removed: str, touched: str
 ) -> tuple[float, str] | None:
-    """How strongly a signal applies, and the words that set it off."""
+    """Return how strongly a signal applies, and the words that matched."""
     subject, flowing = message.partition("\n")[0], " ".join(message.split())
     quotes = []
     for pattern, text, other in (

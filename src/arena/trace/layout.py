@@ -1,4 +1,4 @@
-"""Whether two stretches of code differ only in comments and in space that means nothing."""
+"""Tells whether two stretches of code differ only in comments and insignificant space."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def means_the_same(path: str, old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _read(lines: Sequence[str]) -> tuple[str, dict[int, str]]:
-    """The code without its space, and the indentation of the line at each place in that."""
+    """Return the code without its space, and each line's indentation by its offset in that."""
     code, margins = "", {}
     for line in lines:
         if line.strip() and not source.is_comment(line):
@@ -30,6 +30,6 @@ def _read(lines: Sequence[str]) -> tuple[str, dict[int, str]]:
 
 
 def _bare(line: str) -> str:
-    """Space in a literal stays: it may be a separator that a parser had overlooked."""
+    """Remove space outside literals. Inside one, it may be what the fix is about."""
     parts = re.split(_LITERAL, line) if len(line) <= _LONGEST_LINE else [line]
     return "".join(part if at % 2 else source.squeezed(part) for at, part in enumerate(parts))

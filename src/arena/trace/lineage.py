@@ -1,4 +1,4 @@
-"""Following lines back past blame: through reformatting, edits, moves and renames."""
+"""Follows lines back past blame: through reformatting, edits, moves and renames."""
 
 import heapq
 from collections import defaultdict
@@ -21,7 +21,7 @@ _MOST_SOURCES = 25
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A commit wrote the line `after`, in place of `before` or, if that is None, from nothing."""
+    """Records that a commit wrote the line `after` in place of `before`, or as a new one."""
 
     commit: str
     path: str
@@ -82,7 +82,7 @@ def follow(repo: Repository, parent: str, seeds: Sequence[Seed]) -> Lineage:
 
 
 def _history(repo: Repository, tip: str, path: str) -> tuple[list[Commit], bool]:
-    """A file's log, continued under its earlier names."""
+    """Read a file's log, continued under its earlier names."""
     log, whole = repo.file_log(tip, path)
     for _ in range(_MOST_RENAMES):
         at = next((n for n, c in enumerate(log) if _creates(c) and len(c.parents) == 1), None)
@@ -115,7 +115,7 @@ def _rewrite(pair: Sequence[FileDiff]) -> FileDiff:
 
 
 def _walk(lineage: Lineage, log: Sequence[Commit], blob: str, cursors: list[_Cursor]) -> None:
-    """Lines wait at the blob that holds them, which keeps their numbers right across merges."""
+    """Follow lines back through the log, keyed by blob, so that numbers survive merges."""
     sides: dict[str, list[Commit]] = defaultdict(list)
     for commit in log:
         sides[commit.id].append(commit)
@@ -181,7 +181,7 @@ def _follow_a_move(repo: Repository, lineage: Lineage, searched: dict[str, list[
 
 
 def _joined(one: list[Commit], other: list[Commit]) -> list[Commit]:
-    """Two logs of a path, read from different commits. Either may hold what the other lacks."""
+    """Merge two logs of a path that were read from different commits."""
     shorter, longer = sorted((other, one), key=len)
     known = {commit.id for commit in longer}
     rest = [commit for commit in shorter if commit.id not in known]

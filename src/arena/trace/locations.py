@@ -1,4 +1,4 @@
-"""The faulty lines of the fix's parent, and where they stand at a baseline."""
+"""Finds the faulty lines of the fix's parent, and where they stand at a baseline."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -40,7 +40,7 @@ def locate(
 
 
 def ordered(located: dict[Seed, Location], sites: Sequence[Site]) -> tuple[Location, ...]:
-    """Best first, each line once, and what the baseline lacks last."""
+    """Sort locations best first, each line once, with those that the baseline lacks last."""
     own = [located[seed] for site in sites for seed in site.seeds if seed.faulty]
     own.sort(key=lambda location: (location.in_baseline is False, -location.weight))
     unique: dict[tuple[str, int, bool | None], Location] = {}
@@ -98,7 +98,7 @@ class _Baseline:
         return found
 
     def _by_lineage(self, seed: Seed, steps: Sequence[Step]) -> Spot | None:
-        """A line that was both edited and moved: the last form that the baseline's past gave it."""
+        """Find a line that was edited and moved, by its last form in the baseline's history."""
         step = next((step for step in steps if self._precedes(step.commit)), None)
         if step is None or not _still_risky(seed, step.after):
             return None
@@ -118,7 +118,7 @@ class _Baseline:
         return self._past[commit]
 
     def _by_search(self, seeds: list[Seed]) -> dict[Seed, Spot]:
-        """Code that moved between files: the same line, among much the same neighbours."""
+        """Find a line that moved between files, by its text and its neighbours."""
         seeds = [seed for seed in seeds if len(seed.text.strip()) >= 12]
         texts = [seed.text.strip() for seed in seeds]
         hits = self._repo.grep(self._baseline, texts) if texts else []
@@ -142,7 +142,7 @@ class _Baseline:
         return len(here & there) / (min(len(here), len(there)) or 1)
 
     def _mended(self, site: Site, found: dict[Seed, Spot]) -> bool:
-        """Whether the fix's new lines already stand there, as they do after a backport."""
+        """Tell whether the fix's new lines already stand there, as they do after a backport."""
         seed = next((seed for seed in site.seeds if seed in found), None)
         if seed is None:
             return False
@@ -158,5 +158,5 @@ def _around(lines: list[str], number: int, reach: int) -> list[str]:
 
 
 def _still_risky(seed: Seed, text: str) -> bool:
-    """An older form of a line is the same fault only if it holds what the fix objects to."""
+    """Tell whether an older form of a line still holds what the fix changes."""
     return len(seed.risky & source.tokens(text)) * 2 >= len(seed.risky)

@@ -1,4 +1,4 @@
-"""Where a line of a diff's new side stood on its old side."""
+"""Finds where a line of a diff's new side stood on its old side."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ class Matcher:
         self._starts = [hunk.new_start for hunk in diff.hunks]
 
     def unchanged(self, line: int) -> int | None:
-        """The old number of a line that the diff leaves alone."""
+        """Return the old number of a line that the diff leaves alone."""
         at = bisect_right(self._starts, line)
         if not at:
             return line
@@ -36,14 +36,14 @@ class Matcher:
         return hunk.old_start + len(hunk.removed) + past if past >= 0 else None
 
     def distance(self, line: int) -> int:
-        """How many lines of the new side lie between this one and the nearest change."""
+        """Count the lines of the new side between this one and the nearest change."""
         at = bisect_right(self._starts, line)
         gaps = [line - hunk.new_start - len(hunk.added) for hunk in self.diff.hunks[:at][-1:]]
         gaps += [start - line - 1 for start in self._starts[at : at + 1]]
         return max(0, min(gaps, default=line))
 
     def former(self, line: int) -> Match | None:
-        """The removed line that an added one replaces: reformatted, edited or moved."""
+        """Find the removed line that an added one replaces: reformatted, edited or moved."""
         hunk = self.diff.hunks[bisect_right(self._starts, line) - 1]
         offset = line - hunk.new_start
         text = hunk.added[offset]
@@ -59,7 +59,7 @@ class Matcher:
         return moved
 
     def moved(self, text: str, near: int = 0) -> Match | None:
-        """A line much like `text` that the diff removes anywhere."""
+        """Find a line much like `text` that the diff removes anywhere."""
         if len(tokens(text)) < _DISTINCT and len(squeezed(text)) < 20:
             return None
         found = _best(self.diff.hunks, text, near)

@@ -1,4 +1,4 @@
-"""What a commit message says of a fault's origin, and the message without it."""
+"""Reads what a commit message says of a fault's origin, or removes that from it."""
 
 import re
 from functools import lru_cache
@@ -17,7 +17,7 @@ _TRAILER = r"(?im)^\s*([\w-]+-(by|id)|cc|link|bug|issue|closes|refs?|cve|see-als
 
 
 def without_origin(message: str) -> str:
-    """Drop whole paragraphs, as one that names a commit goes on to quote or describe it."""
+    """Drop each paragraph that names an origin, whole, as it goes on to describe that commit."""
     subject, _, body = message.strip().partition("\n")
     subject = re.sub(r"(?i)\b(revert|reapply)\b.*", r"\1", subject)
     subject = re.sub(rf"(?i)({_HASH}|\b(introduced|follow[- ]?up)\b).*", "", subject)
@@ -31,7 +31,7 @@ def without_trailers(message: str) -> str:
 
 
 def named_origins(message: str) -> dict[str, bool]:
-    """The hashes that a message blames, each with whether it does so in plain terms."""
+    """Find the hashes that a message blames, each with whether it does so in plain terms."""
     named: dict[str, bool] = {}
     # A trailer's hash may hold no digit at all.
     for found in re.finditer(r"(?im)^\s*fixes:\s*(?:commit\s+)?([0-9a-f]{7,64})\b", message):
@@ -51,7 +51,7 @@ def named_origins(message: str) -> dict[str, bool]:
 
 
 def words(text: str) -> set[str]:
-    """Stems of the words, with compound names taken apart."""
+    """Split compound names and stem the words, exactly as when weights.json was trained."""
     parts = re.findall(r"[A-Z]?[a-z][a-z0-9]{2,}|[A-Z][A-Z0-9]{2,}(?![a-z])", text)
     return set(map(_stem, parts))
 

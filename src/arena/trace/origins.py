@@ -1,4 +1,4 @@
-"""Ranked origins, each with its reasons and with what git shows of the risk in it."""
+"""Builds the ranked origins, each with its reasons and what git shows of its risk."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -99,7 +99,7 @@ def _quote(line: str) -> str:
 
 
 def checked_hints(repo: Repository, fix: Commit) -> tuple[dict[str, float], list[str]]:
-    """The trust due to each origin that the message names, and notes on those that git refutes."""
+    """Weigh each origin that the message names, and note those that git refutes."""
     trust, notes = {}, []
     fixed = {diff.old_path for diff in fix.files}
     for name, plain in list(messages.named_origins(fix.message).items())[:_MOST_HINTS]:
@@ -114,7 +114,7 @@ def checked_hints(repo: Repository, fix: Commit) -> tuple[dict[str, float], list
 
 
 def favoured(origins: Sequence[Origin], trust: Mapping[str, float], why: str) -> list[Origin]:
-    """Move a share of the belief to the commits in `trust`, which must be among `origins`."""
+    """Move a share of the probability to the commits in `trust`, all among `origins`."""
     if not trust:
         return list(origins)
     share = max(trust.values())

@@ -1,4 +1,4 @@
-"""From each candidate's evidence to its chance of being the origin.
+"""Turns each candidate's evidence into its probability of being the origin.
 
 A slip mostly comes from a late edit, and a gap in a design is mostly as old as its feature. So two
 linear models each give chances, which are blended by which kind the fix resembles.
@@ -37,7 +37,7 @@ def shipped() -> Weights:
 
 
 def scaled(features: Mapping[str, float]) -> dict[str, float]:
-    """The first part of any evidence tells most."""
+    """Compress a feature's value, since the first part of any evidence tells most."""
     terms = {
         name: math.log1p(value) / 3 if name in _COUNTS else math.sqrt(value)
         for name, value in features.items()

@@ -1,4 +1,4 @@
-"""What a trace returns. Every list is ordered best first."""
+"""Defines what a trace returns. Every list is ordered best first."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -30,7 +30,7 @@ class Location:
 
     @property
     def file(self) -> str:
-        """At the baseline if that has the code, else in the fix's parent."""
+        """Return the path at the baseline if that has the code, else in the fix's parent."""
         return (self.at_baseline or self.before_fix).file
 
     @property
@@ -103,7 +103,7 @@ class Trace:
         return _in_baseline(self.locations)
 
     def as_json(self) -> dict[str, Any]:
-        """The value that `arena trace --json` prints. `codec.load` reads it back."""
+        """Return the value that `arena trace --json` prints. `codec.load` reads it back."""
         return {**_part_json(self), "faults": [_part_json(fault) for fault in self.faults]}
 
 

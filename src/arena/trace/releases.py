@@ -1,4 +1,4 @@
-"""Which tags hold a fault: those that descend from its origin and not from its fix."""
+"""Finds the tags that hold a fault: those that descend from its origin and not from its fix."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ _FIELDS = "%(objectname) %(*objectname) %(refname:strip=2)"
 
 
 class Releases:
-    """One walk of the commit graph answers for every commit at once."""
+    """Walks the commit graph once, to know which tags descend from each commit."""
 
     def __init__(self, repo: Repository, fix: str, baseline: str | None, blind: bool) -> None:
         listed = repo.git.refs(
@@ -30,7 +30,7 @@ class Releases:
         self._fixed = self._heirs.get(fix, 0)
 
     def affected(self, origin: str) -> Sequence[str]:
-        """Oldest first, by the time of the tagged commit."""
+        """List the tags that hold the fault, oldest first by the time of the tagged commit."""
         bits = self._heirs.get(origin, 0) & ~self._fixed
         return [name for bit, name in self._tags if bits >> bit & 1]
 

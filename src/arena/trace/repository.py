@@ -1,4 +1,4 @@
-"""A git repository that is only ever read. One object may be shared between threads."""
+"""Reads a git repository and never writes to it. Threads may share one object."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -37,14 +37,14 @@ class Commit:
 
 
 class Repository:
-    """Any revision that git knows may stand for a commit. An unknown one is a `UsageError`."""
+    """Reads commits and files by any revision. An unknown revision is a `UsageError`."""
 
     def __init__(self, path: Path | str, home: Home | None = None) -> None:
         self.path = Path(path).expanduser().resolve()
         self.git = Git(self.path, (home or Home.find()).cache)
 
     def find(self, revision: str) -> str | None:
-        """The full id of a commit, or None."""
+        """Return the full id of a commit, or None."""
         ask = self.git.objects if re.fullmatch(_FULL_ID, revision) else self.git.refs
         found = ask("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
         full = found.text.strip()
@@ -59,13 +59,13 @@ class Repository:
         raise UsageError(f"`{one_line(revision)}` names no commit in {self.path}", remedy)
 
     def commits(self, after: str | None, until: str = "HEAD", *, merges: bool = False) -> list[str]:
-        """The ids in `after..until`, oldest first."""
+        """List the ids in `after..until`, oldest first."""
         span = [self._id(until), *([f"^{self._id(after)}"] if after else [])]
         flags = ["--reverse", "--topo-order", *([] if merges else ["--no-merges"])]
         return self._must("rev-list", *flags, *span).text.split()
 
     def commit(self, revision: str) -> Commit:
-        """A commit with its message and its diff."""
+        """Read a commit with its message and its diff."""
         (commit,) = self.headers([self.resolve(revision)])
         sides = (*commit.parents[:1], commit.id)
         patch = self.git.objects(
@@ -79,24 +79,24 @@ class Repository:
         return replace(commit, files=parse_patch(patch.text) if readable else (), missing=missing)
 
     def headers(self, ids: Sequence[str]) -> list[Commit]:
-        """Many commits in one call, without their diffs."""
+        """Read many commits in one call, without their diffs."""
         if not ids:
             return []
         shown = self._must("log", "--no-walk=unsorted", "--stdin", _FORMAT, stdin=_lines(ids))
         return _parse_log(shown.text)
 
     def subjects(self, tip: str) -> list[tuple[str, str]]:
-        """The id and subject of a commit and each ancestor, newest first, without merges."""
+        """List the id and subject of a commit and each ancestor, newest first, without merges."""
         shown = self.git.objects("rev-list", "--no-merges", "--pretty=oneline", self._id(tip)).text
         return re.findall(rf"(?m)^({_FULL_ID}) (.*)", shown)
 
     def patch(self, revision: str, paths: Iterable[str] = ()) -> str:
-        """A commit's diff as people read it, with context."""
+        """Read a commit's diff as people read it, with context."""
         flags = ("--format=", "--no-ext-diff", "--no-textconv", "--diff-merges=first-parent", "-M")
         return decode(self._must("show", *flags, self._id(revision), "--", *paths).data)
 
     def lines(self, revision: str, path: str) -> list[str] | None:
-        """A file's lines as git counts them. None if the revision has no such file."""
+        """Read a file's lines as git counts them. None if the revision has no such file."""
         full = self._id(revision)
         found = self.git.objects("cat-file", "blob", f"{full}:{path}")
         if found.ok:
@@ -106,7 +106,7 @@ class Repository:
         return None
 
     def file(self, revision: str, path: str) -> str | None:
-        """A file's text, with plain line ends. None if the revision has no such file."""
+        """Read a file's text, with plain line ends. None if the revision has no such file."""
         lines = self.lines(revision, path)
         return None if lines is None else "".join(f"{readable(line)}\n" for line in lines)
 
@@ -116,11 +116,11 @@ class Repository:
         return found[1] if found else None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        """A commit counts as its own ancestor."""
+        """Tell whether `older` is `newer` or one of its ancestors."""
         return self.git.objects("merge-base", "--is-ancestor", self._id(older), self._id(newer)).ok
 
     def patch_ids(self, ids: Sequence[str]) -> dict[str, str]:
-        """`git patch-id --stable`. A merge, an empty commit or missing content has none."""
+        """Run `git patch-id --stable`. A merge, an empty commit or missing content has no id."""
         flags = ("--stdin", "--root", "-p", "-M", "--no-ext-diff", "--no-textconv")
         patches = self.git.objects("diff-tree", *flags, stdin=_lines(ids))
         if not patches.ok:
@@ -131,7 +131,7 @@ class Repository:
         return dict(zip(words[1::2], words[::2], strict=True))
 
     def file_log(self, tip: str, path: str) -> tuple[list[Commit], bool]:
-        """The commits that changed a path, newest first, and whether all could be read.
+        """List the commits that changed a path, newest first, and say whether all were read.
 
         Each holds the diff of that path alone. A merge comes once for each parent.
         """
@@ -143,7 +143,7 @@ class Repository:
         return commits, listed.ok and shown.ok
 
     def changed_paths(self, ids: Sequence[str]) -> dict[str, list[tuple[str, str]]]:
-        """For each commit, its (status, path) pairs. This reads no file's content."""
+        """List each commit's (status, path) pairs, without reading any file's content."""
         flags = ("--stdin", "--root", "-r", "-z", "--name-status", "--no-renames", "--always")
         words = iter(self.git.objects("diff-tree", *flags, stdin=_lines(ids)).text.split("\0"))
         changed: dict[str, list[tuple[str, str]]] = {}
@@ -156,12 +156,12 @@ class Repository:
         return changed
 
     def diff(self, old: str, new: str, paths: Iterable[str]) -> tuple[FileDiff, ...]:
-        """Between two commits, with renames among `paths` found. Empty if content is missing."""
+        """Compare two commits, finding renames among `paths`. Empty if content is missing."""
         patch = self.git.objects("diff-tree", "-M", *PATCH_FLAGS, old, new, "--", *paths)
         return parse_patch(patch.text) if patch.ok else ()
 
     def former_name(self, old: str, new: str, path: str) -> str | None:
-        """What `path` of the commit `new` is called in `old`, if git sees a rename."""
+        """Find what `path` of the commit `new` is called in `old`, if git sees a rename."""
         flags = ("-r", "-z", "--name-only", "--no-renames", "--diff-filter=D")
         gone = self.git.objects("diff-tree", *flags, old, new).text.split("\0")[:-1]
         # Comparing contents is the cost, so the files with a like name or type come first.
@@ -174,7 +174,7 @@ class Repository:
         return found.text.split("\0")[1] if found.ok and found.data else None
 
     def grep(self, revision: str, texts: Sequence[str]) -> list[tuple[str, int, str]]:
-        """Every (path, line number, line) that holds one of these exact texts."""
+        """Find every (path, line number, line) that holds one of these exact texts."""
         patterns = [word for text in texts for word in ("-e", text)]
         flags = ("-I", "-F", "-n", "-z", "--no-textconv")
         found = self.git.objects("grep", *flags, *patterns, self._id(revision)).text
@@ -206,7 +206,7 @@ class Repository:
 
 
 def readable(line: str) -> str:
-    """A line of a file in whatever encoding it was saved, fit to be shown."""
+    """Decode a line of a file, in whatever encoding it was saved, for display."""
     if line.isascii():
         return line.rstrip("\r")
     return decode(line.rstrip("\r").encode(errors="surrogateescape")).replace("\n", " ")

@@ -1,4 +1,4 @@
-"""How much a commit looks like a security fix, from its message and its diff alone."""
+"""Scores how much a commit looks like a security fix, from its message and diff alone."""
 
 import math
 import re
@@ -64,7 +64,7 @@ _USUAL = -3.2
 
 
 def read_commits(repo: Repository, ids: Sequence[str]) -> list[Commit]:
-    """What `repo.commit` gives for each, from two git processes in place of three for each."""
+    """Read commits as `repo.commit` does, with two git processes in place of three for each."""
     flags = ("--stdin", "--root", "-M", "--diff-merges=first-parent", *PATCH_FLAGS)
     shown = repo.git.objects("diff-tree", *flags, stdin="".join(f"{i}\n" for i in ids).encode())
     if not shown.ok:
@@ -76,7 +76,7 @@ def read_commits(repo: Repository, ids: Sequence[str]) -> list[Commit]:
 
 
 def security_signal(commit: Commit) -> tuple[float, tuple[str, ...]]:
-    """A score from 0 to 1, which orders commits and is no probability, and its reasons."""
+    """Score a commit from 0 to 1, with reasons. The score only ranks; it is no probability."""
     code = [diff for diff in commit.files if source.path_weight(diff.path) == 1 and diff.old_path]
     added = [line for diff in code for line in diff.added if source.is_code(line)]
     removed = [line for diff in code for line in diff.removed if source.is_code(line)]
@@ -89,7 +89,7 @@ def security_signal(commit: Commit) -> tuple[float, tuple[str, ...]]:
 
 
 def is_layout_only(diff: FileDiff) -> bool:
-    """Hunk by hunk, since moving a statement, such as a `free`, can be the whole of a fix."""
+    """Tell whether each hunk changes only layout. A moved `free` can be a whole fix."""
     return all(layout.means_the_same(diff.path, h.removed, h.added) for h in diff.hunks)
 
 

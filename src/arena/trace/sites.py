@@ -1,4 +1,4 @@
-"""The lines that a fix points at in its parent, each with a role and a weight."""
+"""Finds the lines that a fix points at in its parent, each with a role and a weight."""
 
 import re
 from collections import Counter
@@ -68,7 +68,7 @@ class _File:
         return [n for n in range(max(first, 1), min(last, len(self.lines)) + 1) if self.code[n - 1]]
 
     def aside(self, number: int) -> str:
-        """The start of the assertion or log call that this line continues, if it does."""
+        """Find the start of the assertion or log call that this line continues, if it does."""
         for _ in range(5):
             if number > 1 and self.lines[number - 2].rstrip().endswith((",", "(")):
                 number -= 1
@@ -81,7 +81,7 @@ class _File:
 
 
 def find_sites(repo: Repository, fix: Commit) -> list[Site]:
-    """The heaviest first. Tests and prose count only in a fix that changes nothing else."""
+    """List a fix's sites, heaviest first. Tests and prose count only if nothing else changes."""
     diffs = [diff for diff in fix.files if diff.old_path and diff.hunks]
     top = max((source.path_weight(diff.path) for diff in diffs), default=0)
     diffs = [diff for diff in diffs if source.path_weight(diff.path) >= top / 4]
@@ -99,7 +99,7 @@ def find_sites(repo: Repository, fix: Commit) -> list[Site]:
 
 
 def group_sites(sites: Sequence[Site]) -> list[list[Site]]:
-    """Independent faults: sites belong together if they share a function or a telling name."""
+    """Group sites into independent faults, by a shared function or a rare name."""
     groups: list[tuple[set[str], list[Site]]] = []
     for site in sites:
         marks, members = _marks(site), [site]
@@ -185,7 +185,7 @@ def _worth(text: str) -> float:
 
 
 def _guarded(file: _File, start: int, last: int, added: list[str], weight: float) -> list[Seed]:
-    """The operation that new code protects: what next uses the same names, else its neighbour."""
+    """Find the operation that new code protects: the next use of its names, or its neighbour."""
     wanted = source.names(added)
     after = file.code_between(start, min(last, start + _GUARD_REACH))
     before = file.code_between(start - 5, start - 1)[::-1]
@@ -227,7 +227,7 @@ def _witnesses(
 
 
 def _conditions(file: _File, first: int, start: int) -> list[int]:
-    """The nearest lines that decide whether line `start` is reached, told by indentation."""
+    """Find, by indentation, the nearest lines that decide whether line `start` is reached."""
     found, depth = [], None
     for number in reversed(file.code_between(max(first + 1, start - 300), start)):
         line = file.lines[number - 1].expandtabs()

@@ -1,4 +1,4 @@
-"""From a fix to its faulty lines, the commit that introduced them, and their class."""
+"""Traces a fix to its faulty lines, the commit that introduced them, and their class."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -81,7 +81,7 @@ def _require_readable(repo: Repository, fix: Commit) -> None:
 def _rank(
     repo: Repository, fix: Commit, evidence: Evidence, parts: Sequence[list[Site]], blind: bool
 ) -> tuple[list[list[Origin]], list[str]]:
-    """The origins of the whole fix and then of each group, with notes."""
+    """Rank the origins of the whole fix and then of each group, with notes."""
     (sites, *groups), cut_at = parts, repo.git.cut_at()
     trust, notes = ({}, []) if blind else origins.checked_hints(repo, fix)
     whole = origins.rank_origins(evidence, sites, cut_at)

@@ -1,1 +1,1 @@
-"""The live board and its JSON API."""
+"""Serves the live board and its JSON API."""

@@ -1,4 +1,4 @@
-"""The JSON API. Its values are those that the commands print with `--json`."""
+"""Serves the JSON API, whose values are those that the commands print with `--json`."""
 
 from dataclasses import dataclass
 from typing import Annotated

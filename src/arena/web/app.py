@@ -1,4 +1,4 @@
-"""The board's routes, put together behind its guard."""
+"""Puts the board's routes together behind its guard."""
 
 from collections.abc import Callable
 from importlib.metadata import version
@@ -17,7 +17,7 @@ from arena.web.viewer import problem
 
 
 def create(run_store: RunStore, token: str, stopping: Callable[[], bool]) -> FastAPI:
-    """Event streams end once `stopping` is true, as the server would wait for them for ever."""
+    """Build the app. Event streams end once `stopping` is true, so that the server can stop."""
     app = FastAPI(
         title="Arena",
         version=version("arena-harness"),

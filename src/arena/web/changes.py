@@ -1,4 +1,4 @@
-"""Telling a page that what it shows is out of date."""
+"""Tells a page that what it shows is out of date."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,7 @@ _WATCHED_RUNS = 50
 
 
 def version(run_store: RunStore, run: str | None = None) -> str:
-    """It differs once the run has moved on or, with no run, the list or the contest has."""
+    """Return a hash that changes with the run or, with no run, with the list or the contest."""
     if run:
         facts: object = (run_store.is_running(run), run_store.journal.length(run))
     else:
@@ -28,7 +28,7 @@ def version(run_store: RunStore, run: str | None = None) -> str:
 async def stream(
     run_store: RunStore, run: str | None, stopping: Callable[[], bool]
 ) -> AsyncIterator[str]:
-    """Server-sent events. The writers are other processes, perhaps on other machines: so, poll."""
+    """Send an event on each change. It polls, since the writers are other processes."""
     sent = None
     while not stopping():
         now = await run_in_threadpool(version, run_store, run)

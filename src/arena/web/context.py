@@ -1,4 +1,4 @@
-"""What the routes are handed: the project's archive, and the run that a path names."""
+"""Gives the routes the project's run store, and the run that a path names."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""A run as one page to send to someone. This needs nothing from the `web` extra."""
+"""Exports a run as one HTML page. This needs nothing from the `web` extra."""
 
 import base64
 
@@ -9,7 +9,7 @@ from arena.web.sheet import Sheet
 
 
 def as_page(run_store: RunStore, run: str) -> str:
-    """In the task's language, with its pictures inside it."""
+    """Render a run in the task's language, with its pictures inside the page."""
     sheet = Sheet(run_store, run)
 
     def address(path: str) -> str:

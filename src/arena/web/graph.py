@@ -1,4 +1,4 @@
-"""Where each subtask stands in the drawing: a column for each wave that can work at once."""
+"""Lays out the subtasks' graph, with a column for each wave that can work at once."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Who may talk to the board: this machine's browser or scripts, with the token."""
+"""Admits only this machine's browser or scripts to the board, and only with the token."""
 
 import hmac
 import re
@@ -73,7 +73,7 @@ class Guard:
         return request.method in _READING and _same(given, self._token)
 
     def _has_cookie(self, request: Request) -> bool:
-        """A browser names the origin of whatever is not a plain read."""
+        """Check the cookie. A browser names its origin too, for anything but a plain read."""
         is_own = request.method in _READING or "origin" in request.headers
         return is_own and _same(request.cookies.get(_cookie_name(request), ""), self._pass)
 
@@ -83,7 +83,7 @@ def _same(given: str, secret: str) -> bool:
 
 
 def _cookie_name(request: Request) -> str:
-    """One for each port, so that two projects' boards can be open at once."""
+    """Name the cookie after the port, so that two projects' boards can be open at once."""
     return "arena-" + request.headers["host"].rpartition(":")[2].strip("]")
 
 

@@ -1,4 +1,4 @@
-"""The board's pages."""
+"""Serves the board's pages."""
 
 from urllib.parse import quote
 
@@ -20,7 +20,7 @@ _ROWS, _CHARTED_RUNS = 30, 40
 
 
 def _frame(run_store: RunStore, run: str | None = None) -> dict[str, str]:
-    """Taken before the page's content, so that a change in between is not missed."""
+    """Return what every page needs. Call it before reading content, to miss no change."""
     return {
         "project": run_store.project.root.name,
         "version": changes.version(run_store, run),
@@ -52,8 +52,8 @@ def run_page(
 
 @router.get("/runs/{run}/files/{path:path}")
 def run_file(run_store: Opened, found: RunId, path: str) -> Response:
-    """A picture, or else plain text: nothing that a candidate made may run in the browser."""
-    data = runs.read_file(run_store, runs.story_of(run_store, found)[0], path)
+    """Serve a picture, or else plain text: nothing that a candidate made may run."""
+    data = runs.read_file(run_store, runs.audited_state(run_store, found)[0], path)
     if data is None:
         raise HTTPException(404, f"Run {found} has no such file on this machine.")
     kind = "image/png" if data.startswith(runs.PNG) else "text/plain"
@@ -78,7 +78,7 @@ def lessons(request: Request, run_store: Opened) -> Response:
 
 @router.get("/contest")
 def contest(request: Request, run_store: Opened) -> Response:
-    """A board that only hosts a team has the team's progress and no contest of its own."""
+    """Show the contest or, on a board that only hosts a team, the team's progress."""
     frame = _frame(run_store)
     overview, hosted = service.read(run_store.journal), Board(run_store.journal).view()
     team = hosted if hosted.members else overview.team if overview else None

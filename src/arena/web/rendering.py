@@ -1,4 +1,4 @@
-"""Templates to pages. Every value is escaped, and each page carries its own style and script."""
+"""Renders templates. Every value is escaped, and each page carries its own style and script."""
 
 import base64
 import hashlib
@@ -24,13 +24,13 @@ def render(
     theme: str | None = None,
     **values: object,
 ) -> str:
-    """A page that is not `served` stands alone: it has no script, and no link to the board."""
+    """Render a page. One that is not `served` has no script, and no link to the board."""
     template = _environment(language).get_template(f"{name}.html")
     return template.render(served=served, theme=theme, **values)
 
 
 def policy(*, script: bool = True) -> str:
-    """Should escaping ever fail, a page can still run and load nothing but the board's own."""
+    """Write the content security policy, which allows only the board's own style and script."""
     rules = [
         "default-src 'none'",
         "base-uri 'none'",
@@ -80,7 +80,7 @@ def _environment(language: Language) -> Environment:
 
 
 def _term(key: str, name: str, reader: Task) -> str:
-    """A value that the catalogue does not know is shown as the journal has it."""
+    """Translate a value, or show it as the journal has it if the catalogue lacks it."""
     return reader.say(key) if messages.exists(key) else name
 
 
@@ -100,12 +100,12 @@ def money(dollars: float | None) -> str:
 
 
 def share(part: float, whole: float | None) -> str:
-    """A length for a bar."""
+    """Return a bar's length as a percentage."""
     return f"{min(part / whole, 1):.1%}" if whole else "0%"
 
 
 def _shown(value: object) -> object:
-    """Colour codes and direction overrides in a log or a title must not reach the page."""
+    """Remove colour codes and direction overrides from a value before it reaches the page."""
     return printable(value) if type(value) is str else value
 
 

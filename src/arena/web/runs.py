@@ -1,4 +1,4 @@
-"""Runs as the board lists them, and the files of a run that it may hand out."""
+"""Lists runs for the board, and reads the files of a run that it may serve."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +13,7 @@ PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def listed(run_store: RunStore, limit: int, before: float | None = None) -> list[Summary]:
-    """Each row comes from its audited chain: the summary table alone could say anything."""
+    """List runs from their audited chains, since the summary table could have been altered."""
     return [_audited(run_store, row) for row in run_store.journal.summaries(limit, before)]
 
 
@@ -30,8 +30,8 @@ def _audited(run_store: RunStore, row: Summary) -> Summary:
     return replace(sound, status="running") if is_running and not sound.reason else sound
 
 
-def story_of(run_store: RunStore, run: str) -> tuple[RunState, float]:
-    """The audited story, and when it began. Raises `Altered`."""
+def audited_state(run_store: RunStore, run: str) -> tuple[RunState, float]:
+    """Return a run's audited state, and when it began. Raises `Altered`."""
     events = run_store.journal.log(run).events
     if not events:
         raise Altered(run_store.journal.audit(run) or "", "Do not rely on it")
@@ -39,7 +39,7 @@ def story_of(run_store: RunStore, run: str) -> tuple[RunState, float]:
 
 
 def read_file(run_store: RunStore, state: RunState, path: str) -> bytes | None:
-    """Only a file that the run's record names, and only from inside the run's folder."""
+    """Read a file, but only one that the run's record names, inside the run's folder."""
     if path not in _named(state):
         return None
     folder = run_store.project.run_folder(state.run).resolve()

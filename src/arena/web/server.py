@@ -1,4 +1,4 @@
-"""Listening on loopback until interrupted."""
+"""Listens on loopback until interrupted."""
 
 import errno
 import os
@@ -15,7 +15,7 @@ USUAL_PORT = 8420
 
 
 def listen(port: int | None) -> socket.socket:
-    """With no port: the usual one or, if another project's board has it, any."""
+    """Open the socket. With no port, take the usual one or, if that is in use, any."""
     try:
         return socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:

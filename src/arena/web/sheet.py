@@ -1,4 +1,4 @@
-"""All that a run's page shows, gathered from its story."""
+"""Gathers all that a run's page shows from the run's state."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ _PROGRESS = {whiteboard.DONE: "done", whiteboard.BUSY: "busy", whiteboard.WAITIN
 
 @dataclass(frozen=True)
 class Pair:
-    """One view of a page, at the start and in the candidate."""
+    """Holds one screenshot from the baseline and its counterpart from the candidate."""
 
     name: str
     before: Artifact | None
@@ -28,14 +28,14 @@ class Pair:
 
 
 class Sheet:
-    """`position` picks a round's candidate, from 1. Else: the delivered one, or the latest."""
+    """Presents a run. `position` picks a round, from 1; else the delivered or latest one shows."""
 
     threshold = THRESHOLD
 
     def __init__(self, run_store: RunStore, run: str, position: int | None = None) -> None:
         self._run_store = run_store
         is_running = run_store.is_running(run)
-        self.state, self.began = runs.story_of(run_store, run)
+        self.state, self.began = runs.audited_state(run_store, run)
         state = self.state
         self.is_running = is_running and not state.result
         self.rounds = [turn for turn in state.rounds if turn.number]
@@ -74,7 +74,7 @@ class Sheet:
 
     @staticmethod
     def tally(checks: Iterable[CheckRun]) -> Counter[str]:
-        """A check that reports no tests counts as one. Holdouts have no "before" to compare."""
+        """Count tests by outcome, without holdouts. A check that reports no tests counts as one."""
         counts: Counter[str] = Counter()
         for check in (check for check in checks if not check.holdout):
             counts.update(check.tests.values() or ["passed" if check.passed else "failed"])
@@ -88,14 +88,14 @@ class Sheet:
 
     @property
     def findings(self) -> list[Finding]:
-        """Those that stand against the candidate on show."""
+        """List the findings that stand against the candidate on show."""
         found = self.turn.findings if self.turn else ()
         if self.state.concluded and not self.position:
             found = self.state.concluded.result.findings
         return upheld(found)
 
     def change(self) -> diff.Diff | None:
-        """None if the trees are gone, as after `git gc` or on another machine."""
+        """Return the annotated diff, or None if the trees are gone, as after `git gc`."""
         try:
             return diff.annotated(self._diff(), self.findings)
         except ArenaError:
@@ -107,7 +107,7 @@ class Sheet:
         return [Pair(name, before.get(name), after.get(name)) for name in after or before]
 
     def _main_round(self) -> Round | None:
-        """A repeat is not examined again, so an earlier round may hold the tree's evidence."""
+        """Find the last round that examined the tree on show. A repeat is not examined again."""
         proposed = [(turn.proposed.tree, turn) for turn in self.rounds if turn.proposed]
         if not proposed:
             return None

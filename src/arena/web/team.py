@@ -1,4 +1,4 @@
-"""Team progress over HTTP. Each member has a token, from `arena contest member add`."""
+"""Serves team progress over HTTP. Each member has a token, from `arena contest member add`."""
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request
@@ -16,7 +16,7 @@ _LARGEST_REQUEST = 16 * 2**20
 
 
 def router(journal: Journal, *, claim_seconds: float = CLAIM_SECONDS) -> APIRouter:
-    """The routes under `PREFIX`. They check their own tokens, and with no member admit nobody."""
+    """Build the routes under `PREFIX`. They check their own tokens, and admit only members."""
     board = Board(journal, claim_seconds)
     routes = APIRouter(prefix=PREFIX, include_in_schema=False)
 

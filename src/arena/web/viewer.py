@@ -1,4 +1,4 @@
-"""Answering a request in its reader's language and colours."""
+"""Answers a request in its reader's language and colours."""
 
 import re
 
@@ -12,7 +12,7 @@ from arena.web.rendering import render
 
 
 def language(request: Request) -> Language:
-    """The reader's own choice, or else the first of the two that the browser lists."""
+    """Return the reader's chosen language, or else the first of the two that the browser lists."""
     wishes = f"{request.cookies.get('arena-language', '')},{request.headers.get('accept-language')}"
     first = re.search(r"(?:^|,)\s*(en|zh)\b", wishes.lower())
     return "zh" if first and first[1] == "zh" else "en"
@@ -25,7 +25,7 @@ def page(request: Request, name: str, status: int = 200, **values: object) -> HT
 
 
 def problem(request: Request, status: int, text: str) -> Response:
-    """A page for a person, and JSON for a program."""
+    """Report an error as a page for a person, or as JSON for a program."""
     message = printable(text)
     response: Response
     if request.scope["path"].startswith(("/api/", f"{team.PREFIX}/")):

@@ -1,4 +1,4 @@
-"""A change as a reader wants it, whatever encoding its files were saved in."""
+"""Shows a change as readable text, whatever encoding its files were saved in."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,7 +10,7 @@ _MOST_RECODED, _LARGEST_RECODED = 200, 2_000_000
 
 
 def diff(store: Store, old: str, new: str, *, context: int = 3) -> str:
-    """One that is too large to be judged is only named."""
+    """Return the diff of two trees, or only a count of files if it is too large to judge."""
     if store.is_too_large(old, new):
         return f"A change to {len(store.changes(old, new)):,} file(s), too large to show.\n"
     words = ("diff-tree", "-r", "-p", "-M", f"-U{context}")
@@ -21,7 +21,7 @@ def diff(store: Store, old: str, new: str, *, context: int = 3) -> str:
 
 
 def _recoded(store: Store, old: str, new: str) -> list[str]:
-    """Trees of the changed files, before and after, in UTF-8. Nothing if they are so already."""
+    """Build UTF-8 trees of the changed files, before and after. Empty if none needs recoding."""
     texts = dict(islice(_in_other_encodings(store, old, new), _MOST_RECODED))
     if not texts:
         return []

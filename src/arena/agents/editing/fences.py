@@ -1,4 +1,4 @@
-"""The fenced blocks of a reply."""
+"""Finds the fenced blocks of a model's reply."""
 
 import re
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def blocks(text: str) -> list[Block]:
 
 
 def unwrapped(text: str) -> str:
-    """A piece of prose without the model's "Here it is:" or a fence around the whole."""
+    """Strip a model's "Here it is:", and a fence around the whole, from a piece of prose."""
     text = plain(text).strip()
     text = re.sub(r"\A(?:Sure|Certainly|Here(?: is|'s)|好的|以下是|下面是)[^\n]*[:：]\n+", "", text)
     whole = re.fullmatch(r"(`{3,})(?:markdown|md|te?xt|rst)?\n(.*)\n\1", text, re.DOTALL)

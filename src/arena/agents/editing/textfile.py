@@ -1,4 +1,4 @@
-"""A text file as its owner saved it, and the same file with other text in it."""
+"""Edits a text file and keeps its encoding, its line ends and its unchanged bytes."""
 
 import codecs
 import difflib
@@ -13,12 +13,12 @@ from arena.formats.encoding import plain as plain
 
 
 class EditError(Exception):
-    """A read or an edit that cannot be done. The message is for the model."""
+    """Tells the model why a read or an edit cannot be done."""
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """Its encoding gives back the very bytes that were read, so unchanged lines are kept."""
+    """Holds a file's lines, with all that is needed to write the same bytes back."""
 
     mark: str = ""
     encoding: str = "utf-8"
@@ -40,11 +40,11 @@ class TextFile:
 
     @property
     def text(self) -> str:
-        """With plain line ends."""
+        """Join the lines with plain line ends."""
         return "".join(a + ("\n" if b else "") for a, b in zip(self.lines, self.ends, strict=True))
 
     def holding(self, text: str, *, retyped: bool = False) -> bytes:
-        """The file's bytes with `text` in it.
+        """Return the file's bytes with `text` as its content.
 
         A model that `retyped` lines drops their trailing blanks without meaning to; such lines are
         kept. The file ends as it did, unless an edit asks for nothing but another ending.
@@ -76,7 +76,7 @@ class TextFile:
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, count as parsers do: a form feed does not end a line."""
+    """Split lines as parsers do. Unlike in `str.splitlines`, a form feed ends none."""
     return text.removesuffix("\n").split("\n") if text else []
 
 

@@ -1,4 +1,4 @@
-"""The answer key of a practice contest: one row for each track, checked against the repository."""
+"""Reads a practice contest's answer key, and checks each track against the repository."""
 
 import re
 import unicodedata
@@ -134,7 +134,7 @@ def _span(text: str, repo: Repository, baseline: str) -> Span:
 
 
 def spans_of_fix(repo: Repository, revision: str, baseline: str) -> tuple[Span, ...]:
-    """The baseline's lines that a fix touches. By plain diffs, so that no key echoes the tracer."""
+    """Find the baseline's lines that a fix touches, by plain diffs and not by the tracer."""
     fix = repo.commit(revision)
     if not fix.parents or repo.is_ancestor(fix.id, baseline):
         return ()
@@ -168,7 +168,7 @@ def _formerly(line: int, drift: list[Hunk]) -> range:
 
 
 def _with_scopes(key: list[Solution]) -> tuple[Solution, ...]:
-    """Among several challenges, one that says nothing of itself names its files."""
+    """Give each of several challenges its files as scope, if it has no scope or description."""
     told = {one.challenge for one in key if one.scope or one.description}
     several = len({one.challenge for one in key}) > 1
     return tuple(

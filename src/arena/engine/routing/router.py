@@ -1,4 +1,4 @@
-"""Choosing the tier that a task starts at."""
+"""Chooses the tier that a task starts at."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -36,7 +36,7 @@ def route(
     elif agents.thinker is None:
         tier, why = "medium", say("routing.outside_agents_fill")
     elif settings.checks and soft:
-        # Medium can still climb, and a check says when it need not.
+        # Medium can still escalate, and a check says when it need not.
         tier, why = "medium", say("routing.check_given")
     elif found.confidence < SOFT:
         # With simple ruled out, only a leaning towards complex leaves anything to ask.
@@ -54,7 +54,7 @@ def route(
 
 
 def precedents(summaries: Sequence[Summary]) -> list[tuple[str, Tier]]:
-    """Tasks that needed more than they were given: they escalated, or their answer was rejected."""
+    """List the past tasks that needed a higher tier: they escalated, or were rejected."""
     lessons: list[tuple[str, Tier]] = []
     for run in reversed(summaries):
         if run.tier == "simple" and run.accepted is False:
@@ -67,7 +67,7 @@ def precedents(summaries: Sequence[Summary]) -> list[tuple[str, Tier]]:
 
 
 def _is_about_code(started: Started, settings: Settings) -> bool:
-    """A test runner given for this very task says more than the task's wording does."""
+    """Tell whether a test runner was given for this task, and it names no document."""
     is_tested = "checks" in started.given and re.search(_RUNNERS, " ".join(settings.checks))
     return bool(is_tested) and not re.search(_DOCUMENTS, started.task.text, re.IGNORECASE)
 

@@ -1,12 +1,11 @@
-"""Whether an answer has the format that its task ordered, as against merely mentioned."""
+"""Checks that an answer has the format that its task orders, and not merely mentions."""
 
 import json
 import re
 
 from arena.core.task import Task
-
-HAN = "\u3400-\u9fff"
-FENCED = r"(?s)```.*?```"
+from arena.formats.markdown import FENCED
+from arena.formats.terms import HAN
 
 _QUOTED = r"\"[^\"\n]{9,}\"|“[^“”\n]{9,}”|「[^「」\n]{9,}」|`[^`\n]*`"
 _CLAUSE_END = r"[;!?\n。；！？，:：]|[.,](?!\d)"
@@ -79,7 +78,7 @@ _SENTENCE_END = r"(?<=[a-z]{4})[.!?]\s+(?=[A-Z])|[。！？](?=[^”」\s])|[。
 
 
 def format_problem(task: Task, answer: str) -> str | None:
-    """A sentence that says which order the answer does not follow."""
+    """Return a sentence that says which order the answer does not follow, or None."""
     # Orders stand before or after what is pasted.
     text = task.text if len(task.text) < 1200 else f"{task.text[:600]}\n{task.text[-600:]}"
     text = re.sub(_QUOTED, " … ", re.sub(FENCED, "\n", text)).lower().replace("’", "'")

@@ -1,4 +1,4 @@
-"""The quality gate for a simple answer. It judges form, never truth.
+"""Checks the form of a simple answer, never its truth.
 
 A false objection costs the user a call, so every rule gives way when in doubt.
 """
@@ -7,7 +7,9 @@ import re
 
 from arena.core.task import Task
 from arena.core.text import printable
-from arena.engine.tiers.answer_format import FENCED, HAN, format_problem, is_json
+from arena.engine.tiers.answer_format import format_problem, is_json
+from arena.formats.markdown import FENCED
+from arena.formats.terms import HAN
 
 _FENCE_LINE = r"^\s*(?:[-*] |\d+\. )?(`{3,}|~{3,})([^`]*)$"
 _WORD = rf"[{HAN}]|[^\W{HAN}]+"
@@ -41,7 +43,7 @@ _GRAMMAR = r"\b(?:the|is|are|was|of|to|and|that|it|you|a|in)\b"
 
 
 def problem(task: Task, text: str, cut_off: bool) -> tuple[str, str] | None:
-    """The first thing wrong with the answer: a signal, and a sentence for the model."""
+    """Return the answer's first fault, as a signal and a sentence for the model."""
     answer = printable(text).strip("\ufeff\u200b").strip()
     if not (answer if _about_fences(task) else re.sub(r"(?m)^```\w*$", "", answer).strip()):
         return "empty", task.say("tiers.answer_empty")

@@ -1,4 +1,4 @@
-"""Evidence from the followed lines: who wrote, edited and came near them."""
+"""Gathers evidence from the followed lines: which commits wrote, edited or came near them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -70,7 +70,7 @@ def _presence(found: Found, lineage: Lineage, faulty: Mapping[Seed, float]) -> N
 
 
 def _kinds_of_edit(found: Found, lineage: Lineage, faulty: Mapping[Seed, float]) -> None:
-    """A name swapped for another seldom brings a fault. A changed operator or number often does."""
+    """Classify an edit: a changed operator or number brings a fault more often than a name."""
     total = sum(faulty.values())
     for seed, weight in faulty.items():
         for step in (step for step in lineage.steps[seed] if step.before is not None):
@@ -85,7 +85,7 @@ def _kinds_of_edit(found: Found, lineage: Lineage, faulty: Mapping[Seed, float])
 
 
 def _reach(found: Found, lineage: Lineage, sites: Sequence[Site]) -> None:
-    """One fault that needs mending in several places mostly came from a commit that was in all."""
+    """Measure how many of the fix's places a commit touched, as the origin mostly touched all."""
     reached: Counter[str] = Counter()
     for site in sites:
         seeds = [seed for seed in site.seeds if seed.role != "body"]
@@ -96,7 +96,7 @@ def _reach(found: Found, lineage: Lineage, sites: Sequence[Site]) -> None:
 
 
 def _undoing(found: Found, lineage: Lineage, sites: Sequence[Site]) -> None:
-    """The commit whose edit of a line the fix takes back."""
+    """Find the commit whose edit of a line the fix takes back."""
     total = sum(site.weight for site in sites)
     for site in sites:
         for seed in (seed for seed in site.seeds if seed.role == "changed"):

@@ -1,4 +1,4 @@
-"""A commit that could be the origin, and the evidence gathered on it."""
+"""Holds a commit that could be the origin, with the evidence gathered on it."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The commits that could be the origin, each with its evidence as numbers for the ranker."""
+"""Finds the commits that could be the origin, and turns their evidence into features."""
 
 import math
 import re
@@ -131,7 +131,7 @@ class Evidence:
 
 
 def _traits(fix: Commit, sites: Sequence[Site], history: int) -> dict[str, float]:
-    """What tells a gap in an old design from a slip in one edit."""
+    """Compute the features that tell a gap in an old design from a slip in one edit."""
     security = min(max(security_signal(fix)[0], 0.02), 0.98)
     classes = [one for one in classify(fix.message, sites) if one.id != UNSPECIFIC]
     added, removed = sum(len(s.added) for s in sites), sum(len(s.removed) for s in sites)
@@ -147,7 +147,7 @@ def _traits(fix: Commit, sites: Sequence[Site], history: int) -> dict[str, float
 
 
 def _credit_order(candidates: list[CandidateCommit]) -> None:
-    """A fault cannot start before its code exists, and seldom does once all of that does."""
+    """Record how much of the faulty code is older than each commit, and which began it."""
     oldest_first = sorted(candidates, key=lambda one: (one.commit.time, -one.features["commits"]))
     for name in ("fault_born", "uses_born", "body_born", "names_first", "topic_first"):
         total = sum(one.features.get(name, 0) for one in candidates)
@@ -161,7 +161,7 @@ def _credit_order(candidates: list[CandidateCommit]) -> None:
 
 
 def _promise(features: dict[str, float]) -> float:
-    """A rough order, only to bound how many commits are looked at closely."""
+    """Score a candidate roughly, only to bound how many commits are looked at closely."""
     telling = ("_edit", "_born", "_first", "_alike", "_early", "creates", "restored", "recency")
     firm = sum(value**0.5 for name, value in features.items() if name.endswith(telling))
     return float(firm + features.get("names_added", 0) + features.get("close", 0))

@@ -1,4 +1,4 @@
-"""Evidence of focus: is a commit about what the fix is about, and about little else?
+"""Measures whether a commit is about what the fix is about, and about little else.
 
 A large commit overlaps with any fix, so each overlap here is measured against the commit's size.
 """
@@ -37,7 +37,7 @@ def credit_focus(candidates: Sequence[CandidateCommit], fix: Commit, sites: Sequ
 
 
 def cosines(sets: Sequence[set[str]], wanted: set[str]) -> list[float]:
-    """How like `wanted` each set is, from 0 to 1. What few of the sets hold counts most."""
+    """Score each set's likeness to `wanted`, from 0 to 1. What few sets hold counts most."""
     counts = Counter(word for own in sets for word in own)
     rarity = {word: math.log((len(sets) + 1) / count) ** 2 for word, count in counts.items()}
 
@@ -56,6 +56,6 @@ def _credit_mentions(candidates: Sequence[CandidateCommit], area: str, names: se
 
 
 def _area(commit: Commit) -> str:
-    """The `cookie` of `cookie: trim trailing dots`."""
+    """Return a subject's prefix: the `cookie` of `cookie: trim trailing dots`."""
     found = re.match(r"([\w/ .-]{1,25}):", commit.subject.lower())
     return found[1] if found else ""

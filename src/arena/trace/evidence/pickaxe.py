@@ -1,4 +1,4 @@
-"""Evidence from the files' patches: `git log -S` and `-G` for all of a fix's names at once."""
+"""Searches the files' patches, as `git log -S` and `-G` do, for all of a fix's names at once."""
 
 import math
 import re
@@ -18,7 +18,7 @@ _TELLING_LINE = 10
 
 @dataclass(frozen=True)
 class _Change:
-    """One commit's change to one file, reduced to what the fix cares about."""
+    """Holds one commit's change to one file, reduced to the patterns of the fix."""
 
     commit: Commit
     # Names, whole lines without their spaces, and words even inside names.
@@ -116,7 +116,7 @@ def _credit(
     kind: str,
     held: list[set[str]],
 ) -> None:
-    """Who first brought each pattern, and who added more of it. Rare patterns count most."""
+    """Credit the commits that first added each pattern, or more of it. Rare ones count most."""
     counts = Counter(name for names in held for name in names)
     rarity = shares((name, math.log((len(log) + 1) / counts[name]) ** 2) for name in sorted(counts))
     seen: set[str] = set()
@@ -139,7 +139,7 @@ def _credit_removals(
     name: str,
     wanted: set[str],
 ) -> None:
-    """Who took away what the fix brings back."""
+    """Credit the commits that removed what the fix brings back."""
     for change in log:
         if gone := (change.removed - change.added) & wanted:
             found[change.commit.id].features[name] += share * len(gone) / len(wanted)

@@ -1,4 +1,4 @@
-"""Evidence from every earlier subject: a fault is often as old as the feature that has it."""
+"""Searches earlier commits' subjects, since a fault is often as old as its feature."""
 
 import math
 import re
@@ -18,7 +18,7 @@ _COMMON = 500
 
 
 class Subjects:
-    """The subjects of a commit and its ancestors, oldest first, in one text for quick search."""
+    """Holds the subjects of a commit and its ancestors, oldest first, in one text to search."""
 
     def __init__(self, repo: Repository, tip: str) -> None:
         listed = repo.subjects(tip)[::-1]
@@ -30,7 +30,7 @@ class Subjects:
         self._mentions: dict[str, list[str]] = {}
 
     def mentions(self, word: str) -> list[str]:
-        """The commits whose subject has this stem, oldest first. None for a common one."""
+        """List the commits whose subject has this stem, oldest first, unless it is common."""
         if word not in self._mentions:
             # The word stands first, as that lets the search skip ahead.
             hits = re.finditer(rf"{word}(?<![a-z]{word})[a-z]{{0,3}}(?![a-z])", self._text)
@@ -40,7 +40,7 @@ class Subjects:
         return self._mentions[word]
 
     def weighed(self, words: Mapping[str, float]) -> dict[str, float]:
-        """Shares in which rare words count most, and unused ones not at all."""
+        """Reweigh words so that rare ones count most, and unused ones not at all."""
         chosen = sorted(words, key=lambda word: (-words[word], -len(word), word))[:_MOST_WORDS]
         return shares(
             (word, words[word] * math.log((len(self.ids) + 1) / (count + 3) + 1) ** 2)
@@ -49,7 +49,7 @@ class Subjects:
         )
 
     def scores(self, kind: str, words: Mapping[str, float]) -> dict[str, dict[str, float]]:
-        """For each commit, how much of the words it mentions, and how early."""
+        """Score each commit by how many of the words it mentions, and how early."""
         found: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for word, share in words.items():
             for at, id in enumerate(self.mentions(word)):
@@ -59,7 +59,7 @@ class Subjects:
 
 
 def fix_words(fix: Commit, sites: Sequence[Site]) -> dict[str, dict[str, float]]:
-    """What a fix is about, by its subject and by its code. A word in both counts most."""
+    """Weigh the words of a fix's subject and code. A word in both counts most."""
     subject, told = messages.words(fix.subject), messages.words(fix.message)
     code: dict[str, float] = defaultdict(float)
     for site in sites:
@@ -79,7 +79,7 @@ def fix_words(fix: Commit, sites: Sequence[Site]) -> dict[str, dict[str, float]]
 def credit_likeness(
     candidates: Sequence[CandidateCommit], own: Mapping[str, set[str]], name: str, wanted: set[str]
 ) -> None:
-    """The words that a candidate's whole message shares with the fix and few of its rivals do."""
+    """Credit a candidate for the words that it shares with the fix and few other candidates do."""
     counts = Counter(word for one in candidates for word in own[one.commit.id] & wanted)
     rarity = shares((w, math.log((len(candidates) + 2) / (counts[w] + 1))) for w in sorted(wanted))
     for candidate in candidates:

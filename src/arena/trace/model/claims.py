@@ -1,4 +1,4 @@
-"""A model's answer counts only as far as git bears it out."""
+"""Checks a model's claims against git, and keeps those that hold."""
 
 import re
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ def check(repo: Repository, found: Trace, fix: Commit, answer: dict[str, Any]) -
 
 
 def adopt(found: Trace, checked: Checked, trust: float) -> Trace:
-    """Move the share `trust` of the belief to what the model chose and git bore out."""
+    """Move the share `trust` of the probability to the model's choices that git confirms."""
     introduced, classes = found.introduced, found.cwe
     if checked.origin:
         introduced = _with_origin(introduced, checked, trust)
@@ -88,7 +88,7 @@ def _origin(repo: Repository, found: Trace, fix: Commit, name: str, quote: str) 
 
 
 def _change_of(commit: Commit, quote: str) -> str | None:
-    """Counted over the whole commit without white space, so a move or a reflow is no change."""
+    """Say whether a commit adds or removes a quote. A move or a reflow does neither."""
     wanted = source.squeezed(quote)
     if len(wanted) < _SHORTEST_QUOTE:
         return None

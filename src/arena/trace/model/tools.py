@@ -1,4 +1,4 @@
-"""The tracer's read-only view of git. It reaches the fix's ancestors and nothing later."""
+"""Gives the tracer read-only git tools, which reach the fix's ancestors and nothing later."""
 
 import json
 from collections.abc import Callable
@@ -60,7 +60,7 @@ class GitTools:
         )
 
     def run(self, call: ToolCall) -> str:
-        """A mistake of the model's comes back as text that it can act on."""
+        """Run a tool call. A mistake of the model's comes back as text that it can act on."""
         actions: dict[str, Callable[[dict[str, Any]], str]] = {
             "show": self._show,
             "read": self._read,
@@ -122,7 +122,7 @@ class GitTools:
 
 
 def earlier_commit(repo: Repository, found: Trace, name: str) -> str | None:
-    """One answer for a later commit and for an unknown one, so that neither is given away."""
+    """Resolve an ancestor of the fix. Later and unknown commits both give None, to leak nothing."""
     commit = repo.find(name)
     return commit if commit and repo.is_ancestor(commit, found.parent) else None
 

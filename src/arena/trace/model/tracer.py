@@ -1,4 +1,4 @@
-"""A model's second look at a trace. It searches and judges; git decides what is kept."""
+"""Has a model search and judge a trace again. Only what git confirms is kept."""
 
 import threading
 import time
@@ -45,7 +45,7 @@ def refine(
     notify: Callable[[str], None] = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> tuple[Trace, Usage]:
-    """`found` with the model's checked claims, and what they cost. Raises `ProviderError`.
+    """Return `found` with the model's checked claims, and their cost. Raises `ProviderError`.
 
     An answer that is refused, unreadable or over the budget leaves the ranking alone, with a note.
     """
@@ -85,7 +85,7 @@ class _Asker:
 
 
 def _choose(repo: Repository, found: Trace, fix: Commit, asker: _Asker) -> Checked:
-    """One call, in which the schema leaves only the listed answers."""
+    """Ask the model once, with a schema that allows only the listed answers."""
     commits = [origin.commit[:12] for origin in found.introduced[:4]]
     classes = [weakness.id for weakness in found.cwe[:4]] or [""]
     schema = structured.record(commit=structured.choice(*commits), cwe=structured.choice(*classes))

@@ -1,4 +1,4 @@
-"""Stage one of routing: how much process a task needs, judged from its text alone."""
+"""Judges from a task's text alone which tier it needs: the first stage of routing."""
 
 from arena.engine.routing.classifier.decide import Classification, classify
 

@@ -1,4 +1,4 @@
-"""From the model's chances and the project's own past tasks to one decision."""
+"""Combines the model's probabilities and the project's past tasks into one decision."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Classification:
 
 
 def classify(text: str, examples: Sequence[tuple[str, Tier]] = ()) -> Classification:
-    """`examples` are past tasks, each with the tier that it turned out to need."""
+    """Classify a task. `examples` are past tasks, each with the tier that it needed."""
     chances = shipped().chances(features(text))
     return decide(Chances(pull(chances.tiers, text, examples), chances.kinds, chances.edits))
 

@@ -1,4 +1,4 @@
-"""A task as a sparse vector. What each feature is worth is learnt, in training/routing."""
+"""Turns a task into a sparse vector, whose weights are learnt in training/routing."""
 
 import math
 import re
@@ -60,7 +60,7 @@ def _pairs(words: Sequence[str]) -> Iterator[str]:
 
 
 def _pieces(words: Iterable[str]) -> Iterator[str]:
-    """Parts of Latin words, which carry over to other forms and to misspellings."""
+    """Yield parts of Latin words, which carry over to other forms and to misspellings."""
     for word in words:
         if len(word) > 3 and word.isalpha():
             marked = f"<{word}>"
@@ -72,7 +72,7 @@ def _openings(words: Sequence[str]) -> Iterator[str]:
 
 
 def _size(words: Iterable[str]) -> float:
-    """Length in words, a Chinese character being a little over half of one."""
+    """Count words, a Chinese character being a little over half of one."""
     return sum(1 if word.isascii() else 0.6 for word in words)
 
 
@@ -95,7 +95,7 @@ def _shape(reading: Reading, words: Sequence[str], sentences: Sequence[str]) -> 
 
 
 def _group(prefix: str, names: Iterable[str], length: float) -> dict[str, float]:
-    """A group keeps one length however many members it has, so that more text is not more sure."""
+    """Scale a group of features to one length, so that more text gives no more confidence."""
     distinct = dict.fromkeys(names)
     return _flags(prefix, distinct, length / math.sqrt(len(distinct) + 2))
 

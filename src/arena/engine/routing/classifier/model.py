@@ -1,4 +1,4 @@
-"""Three linear models over one set of features: tier, kind, and whether files must change."""
+"""Predicts the tier, the kind and whether files must change, with three linear models."""
 
 import functools
 import math
@@ -24,13 +24,13 @@ class Chances:
 
 @dataclass(frozen=True)
 class LinearModel:
-    """A row is parsed only when a task has its feature, which keeps loading quick."""
+    """Holds the weights. A row is parsed only when a task has its feature, to load quickly."""
 
     rows: Mapping[str, str]
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Each line: a feature, a tab, then a weight for each tier, each kind and `edits`."""
+        """Read lines of a feature, a tab, and a weight for each tier, each kind and `edits`."""
         return cls(dict(line.split("\t") for line in text.splitlines()))
 
     def chances(self, features: Mapping[str, float]) -> Chances:

@@ -1,4 +1,4 @@
-"""Past tasks of this project pull a task much like them towards the tier that they needed."""
+"""Shifts a task towards the tier that similar past tasks of this project needed."""
 
 import math
 import re

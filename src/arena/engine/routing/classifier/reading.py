@@ -53,7 +53,7 @@ def read(text: str) -> Reading:
 
 
 def _plain(text: str) -> str:
-    """The same text, however it was typed or saved."""
+    """Normalise a text, so that how it was typed or saved makes no difference."""
     text = clip(text.replace("\r\n", "\n").lstrip("\ufeff").strip(), _CHARACTERS)
     # Normalising can lengthen a text many times over.
     text = unicodedata.normalize("NFKC", text).replace("’", "'")[: 2 * _CHARACTERS]

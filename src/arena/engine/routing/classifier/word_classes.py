@@ -1,4 +1,4 @@
-"""Words that mean much the same, so that what is learnt of one holds for the rarer others.
+"""Groups words of like meaning, so that what is learnt of one holds for the rarer others.
 
 A class is only a feature: it names no tier, and its weights are learnt like any other's.
 """

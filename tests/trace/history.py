@@ -31,7 +31,7 @@ OTHER = "int name_limit(void)\n{\n\treturn configured_limit(NAME_LIMIT);\n}\n"
 SHIFT = "/* Names of peers. */\n#include <string.h>\n\n"
 
 
-def tell_story(repo):
+def build_history(repo):
     ids = {"start": repo.commit({"packet.c": HEAD, "names.c": OTHER}, "Start")}
     repo.git("tag", "v1")
     ids["origin"] = repo.commit({"packet.c": HEAD + COPY}, "Add support for names")
