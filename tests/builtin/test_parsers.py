@@ -130,7 +130,9 @@ def test_a_diagnostic_is_always_in_the_project(output):
 
 
 SIGHTINGS = st.lists(
-    st.builds(novelty.Sighting, *(st.sampled_from(s) for s in ("ab", [1, 2], "mn", ["x", "y", ""])))
+    st.builds(
+        novelty.Occurrence, *(st.sampled_from(s) for s in ("ab", [1, 2], "mn", ["x", "y", ""]))
+    )
 )
 
 

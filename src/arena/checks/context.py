@@ -1,4 +1,4 @@
-"""What a built-in check (`@page`, `@lint`, ...) is given, and what it must offer."""
+"""Defines what a built-in check (`@page`, `@lint`, ...) is given, and what it must offer."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ from arena.core.task import Task
 from arena.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class CheckContext:
     workspace: Workspace
     task: Task
@@ -27,10 +27,10 @@ class CheckContext:
 class Builtin(Protocol):
     @property
     def protected(self) -> tuple[str, ...]:
-        """The project's files, from the user's folder, that say what this check expects."""
+        """List the files, from the user's folder, that say what this check expects."""
 
     @property
     def evidence(self) -> frozenset[str]:
-        """What it gives reviewers: screenshots, accessibility, service, timings, and so on."""
+        """Name what it gives reviewers: screenshots, accessibility, service, timings, and so on."""
 
     def run(self, context: CheckContext) -> CheckRun: ...

@@ -1,39 +1,34 @@
-"""Runs one check on one tree, and says what was seen."""
+"""Runs one check on one tree, and records what it reported."""
 
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from arena.checks.builtin import parse
 from arena.checks.context import Builtin, CheckContext
 from arena.checks.runners.instrumentation import Instrumentation
-from arena.checks.runners.report import Report
+from arena.checks.runners.report import CUT_SHORT, DISARMED, RAISED, WRITTEN, ObservedRun
 from arena.core.errors import OverBudget
 from arena.core.evidence import CheckRun, is_builtin
 from arena.core.task import Task
 from arena.workspace.checkout import Checkout
 from arena.workspace.workspace import Workspace
 
-# Keys of `CheckRun.measurements`: what a baseline did that is no fault of a later candidate.
-DISARMED, WRITTEN, CUT_SHORT = "canaries that stayed green", "test files written", "ended early"
-RAISED = "errors that nothing caught"
-
-
-@dataclass(frozen=True)
-class ObservedRun:
-    run: CheckRun
-    report: Report = field(default_factory=Report)
-    # Protected files whose content the check itself changed.
-    rewritten: tuple[str, ...] = ()
+__all__ = [
+    "CUT_SHORT",
+    "DISARMED",
+    "RAISED",
+    "WRITTEN",
+    "CheckExecutor",
+    "ObservedRun",
+    "builtin_of",
+]
 
 
 def builtin_of(command: str) -> Builtin | None:
-    if not is_builtin(command):
-        return None
-    from arena.checks.builtin import parse
-
-    return parse(command)
+    return parse(command) if is_builtin(command) else None
 
 
 @dataclass(frozen=True)
@@ -55,27 +50,16 @@ class CheckExecutor:
         seen = None
         if timeout > 0:
             if builtin := builtin_of(command):
-                seen = ObservedRun(builtin.run(self._context(tree, before, timeout, stem)))
+                context = CheckContext(
+                    self.workspace, self.task, self.base, tree, before, timeout, self.folder, stem
+                )
+                seen = ObservedRun(builtin.run(context))
             else:
                 seen = self._shell(command, tree, stem, timeout)
         if seen is None or (seen.run.timed_out and timeout < limit):
             # The run's time is up, which says nothing about the candidate.
             raise OverBudget("The time limit was reached during a check", "Raise --max-time")
         return seen
-
-    def _context(
-        self, tree: str, before: CheckRun | None, timeout: float, stem: str
-    ) -> CheckContext:
-        return CheckContext(
-            workspace=self.workspace,
-            task=self.task,
-            base=self.base,
-            tree=tree,
-            baseline=before,
-            timeout=timeout,
-            folder=self.folder,
-            stem=stem,
-        )
 
     def _shell(self, command: str, tree: str, stem: str, timeout: float) -> ObservedRun:
         workspace, log = self.workspace, f"{stem}.log"

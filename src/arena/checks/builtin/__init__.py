@@ -1,4 +1,4 @@
-"""Checks that Arena carries out itself. Each is one string, such as `@page index.html`."""
+"""Runs Arena's built-in checks. Each is one string, such as `@page index.html`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

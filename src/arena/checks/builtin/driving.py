@@ -1,4 +1,4 @@
-"""Running one of Arena's own drivers in the sandbox, beside the candidate's code."""
+"""Runs one of Arena's own drivers in the sandbox, beside the candidate's code."""
 
 import json
 import shlex
@@ -23,7 +23,7 @@ def drive(
     report: Observations,
     reads: Iterable[Path] = (),
 ) -> dict[str, Any] | None:
-    """The driver's answer; or None, with the fault in the report."""
+    """Run a driver and return its answer, or record its failure and return None."""
     package = Path(__file__).parents[2]
     # With -I, neither the working folder nor PYTHONPATH can shadow the driver's imports.
     words = [sys.executable, "-I", "-c", _START, str(package.parent), module]
@@ -32,7 +32,7 @@ def drive(
         shlex.join(words),
         timeout=report.time_left,
         reads=[package, *reads],
-        stdin=json.dumps({**job, "patience": min(60.0, report.time_left / 2)}).encode(),
+        stdin=json.dumps({**job, "max_wait": min(60.0, report.time_left / 2)}).encode(),
         log=report.log,
         on_stdout=lambda chunk: printed.extend(chunk[: _MAX_ANSWER_BYTES - len(printed)]),
     )
@@ -44,8 +44,8 @@ def drive(
         title = report.say("builtin.check_stopped_before")
         report.broke(title, "driver stopped", done)
         return None
-    if "obstacle" in answer:
-        raise SetupError(*answer["obstacle"])
+    if "setup_error" in answer:
+        raise SetupError(*answer["setup_error"])
     if "server_down" in answer:
         title = report.say("builtin.server_did_not")
         report.fault(f"{title}: {answer['server_down']}", "server down")

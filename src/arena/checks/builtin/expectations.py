@@ -1,4 +1,4 @@
-"""The user's files that say what a check expects. The base's version judges."""
+"""Reads the user's files that say what a check expects, from the base where it has them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ class Expectations:
         self._report = report
 
     def matching(self, pattern: str) -> list[str]:
-        """Files, or a folder's. What the candidate added counts only where the base has none."""
+        """Find the matching files in the base, or in the candidate if the base has none."""
         forms = (pattern, f"{pattern}/**")
         matches = (side.matching(form) for side in (self._base, self._own) for form in forms)
         found: list[str] = next(filter(None, matches), [])
@@ -39,7 +39,7 @@ class Expectations:
         return text
 
     def entries(self, names: Iterable[str]) -> dict[str, Entry]:
-        """The judging version of each named file that exists, to lay over a tree."""
+        """Give the judging version of each named file that exists, to lay over a tree."""
         found = {path: self._side(path).listing.get(path) for path in map(self._base.locate, names)}
         return {path: entry for path, entry in found.items() if entry}
 
@@ -52,7 +52,7 @@ class Expectations:
 
     @contextmanager
     def reading(self, path: str) -> Iterator[None]:
-        """A mistake in the user's own file is bad input. In the candidate's, it is a fault."""
+        """Report a malformed file: as bad input if it is the user's, else as a fault."""
         try:
             yield
         except Malformed as error:

@@ -1,4 +1,4 @@
-"""The text of a cited page. Arena asks for it itself, since checks have no network."""
+"""Fetches the text of a cited page, outside the sandbox since checks have no network."""
 
 import contextlib
 import html.parser
@@ -25,7 +25,7 @@ _INLINE = "a abbr b bdi cite code em i kbd mark q s small span strong time u wbr
 
 
 class FetchError(UsageError):
-    """The page gave no text. `status` is the server's answer, if there was one."""
+    """Says that a page gave no text. `status` is the server's answer, if there was one."""
 
     def __init__(self, url: str, why: str, status: int | None = None) -> None:
         super().__init__(f"{one_line(url)} could not be fetched: {one_line(why)}", _REMEDY)
@@ -34,7 +34,7 @@ class FetchError(UsageError):
 
 
 def fetch_text(url: str, settings: Settings, *, seconds: float = MAX_SECONDS) -> str:
-    """What a reader sees of the page's first `MAX_BYTES`, within `seconds` in all."""
+    """Fetch the visible text of the page's first `MAX_BYTES`, within `seconds` in all."""
     if not settings.allow_fetch:
         raise UsageError(
             f"{one_line(url)} was not fetched, since fetching is off",
@@ -51,7 +51,7 @@ def fetch_text(url: str, settings: Settings, *, seconds: float = MAX_SECONDS) ->
 
 
 def may_reach(address: str, *, loopback: bool, private: bool) -> bool:
-    """A model chooses the URL, so it must not lead to what only this machine can reach."""
+    """Refuse addresses that only this machine can reach, since a model chooses the URL."""
     ip = ipaddress.ip_address(address)
     ip = getattr(ip, "ipv4_mapped", None) or ip
     if ip.is_loopback:
@@ -88,7 +88,7 @@ def _refusal(url: str, local: bool, settings: Settings) -> str:
 
 
 def _open(url: str, local: bool, deadline: float) -> http.client.HTTPResponse:
-    """With no handler for redirects, errors or other schemes, so that each hop is judged here."""
+    """Open one URL and follow no redirect, so that the caller can judge each hop."""
     opener = urllib.request.OpenerDirector()
     opener.addheaders = [("User-Agent", "arena"), ("Accept", "text/html, text/*, */*;q=0.1")]
     opener.add_handler(urllib.request.ProxyHandler({} if local else None))
@@ -127,7 +127,7 @@ def _decoded(data: bytes, charset: str | None) -> str:
 
 
 def visible_text(page: str) -> str:
-    """An HTML page's words, with a line for each block."""
+    """Extract an HTML page's words, with a line for each block."""
     reader = _Reader()
     reader.feed(page.replace("<![", "<!"))
     reader.close()

@@ -1,4 +1,4 @@
-"""A tree's files as the user names them. They come from the store, never from a checkout."""
+"""Reads a tree's files by the user's names for them, from the store and not a checkout."""
 
 import posixpath
 import re
@@ -20,11 +20,11 @@ class TreeFiles:
         self.listing = self._store.files(tree)
 
     def locate(self, name: str) -> str:
-        """The path from the project's root of what the user named from their own folder."""
+        """Turn a name relative to the user's folder into a path from the project's root."""
         return posixpath.normpath(posixpath.join(self._folder, name))
 
     def matching(self, pattern: str) -> list[str]:
-        """The file of that name, or else the files that the glob matches."""
+        """Find the file of that name, or else the files that the glob matches."""
         path = self.locate(pattern)
         if path in self.listing:
             return [path]
@@ -36,7 +36,7 @@ class TreeFiles:
         return [p for p in spec.match_files(self.listing) if self.listing[p].mode != SUBMODULE]
 
     def read(self, path: str) -> bytes | None:
-        """A link is followed only to another file of the same tree."""
+        """Read a file, following a link only to another file of the same tree."""
         for _ in range(_MAX_LINKS):
             data = self._store.read(self._tree, path)
             if data is None or self.listing[path].mode != LINK:
@@ -50,7 +50,7 @@ class TreeFiles:
         return None if data is None else decode(data)
 
     def exists(self, path: str) -> bool:
-        """As a file, as a folder, or as something under a submodule or a linked folder."""
+        """Tell whether the path is a file or folder, or lies under a submodule or a link."""
         return (
             path == "."
             or path in self.listing
@@ -63,7 +63,7 @@ class TreeFiles:
 
 
 def line_of(text: str, *needles: str) -> int | None:
-    """The line on which the first needle that occurs at all starts."""
+    """Find the line on which the first needle that occurs at all starts."""
     for needle in filter(str.strip, needles):
         if match := re.search(r"\s+".join(map(re.escape, needle.split())), text):
             return text.count("\n", 0, match.start()) + 1

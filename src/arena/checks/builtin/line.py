@@ -1,4 +1,4 @@
-"""Reading the words after a built-in check's name."""
+"""Parses the words after a built-in check's name."""
 
 import argparse
 import shlex
@@ -12,7 +12,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class CommandLine(argparse.ArgumentParser):
-    """A parser whose every complaint is one line that ends with the usage."""
+    """Parses arguments, and reports each mistake as one line that ends with the usage."""
 
     def __init__(self, usage: str) -> None:
         super().__init__(prog=usage.split()[0], usage=usage, add_help=False, allow_abbrev=False)
@@ -30,7 +30,7 @@ class CommandLine(argparse.ArgumentParser):
             self.error(str(error).lower())
 
     def shell_command(self, text: str) -> str:
-        """The rest of a line as typed, so that pipes survive. It may be quoted as a whole."""
+        """Take the rest of a line as typed, so that pipes survive. It may be quoted as a whole."""
         text = text.removeprefix("-- ").strip()
         if text[:1] in ("'", '"') and len(words := self.split(text)) == 1:
             text = words[0].strip()
@@ -51,7 +51,7 @@ class CommandLine(argparse.ArgumentParser):
         return url
 
     def port(self, targets: list[str]) -> int | None:
-        """The one port that the URLs among the targets name, if any does."""
+        """Find the one port that the URLs among the targets name, if any does."""
         urls = [self.local_url(target) for target in targets if _is_url(target)]
         ports = {urlsplit(url).port for url in urls} - {None}
         if len(ports) > 1:
@@ -70,7 +70,7 @@ def server_path(target: str) -> str:
 
 
 def url_problem(url: str) -> str:
-    """Why `url` cannot be an address of the candidate's own server, if it cannot."""
+    """Say why `url` cannot be an address of the candidate's own server, or give ""."""
     try:
         parts = urlsplit(url)
         _ = parts.port

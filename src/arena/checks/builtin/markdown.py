@@ -1,4 +1,4 @@
-"""Markdown as code hosts read it: with tables, front matter and anchors on headings."""
+"""Parses Markdown as code hosts do: with tables, front matter and anchors on headings."""
 
 import html
 import re
@@ -33,7 +33,7 @@ def _parser() -> "MarkdownIt":
 
 
 def tokens_of(text: str) -> "list[Token]":
-    """Every heading has its anchor as `id`. Line numbers are those of `text`."""
+    """Parse `text`, keeping its line numbers, and give every heading its anchor as `id`."""
     front = r"\A---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*(?=\n|\Z)"
     tokens = _parser().parse(re.sub(front, lambda m: "\n" * m[0].count("\n"), text, flags=re.S))
     seen: Counter[str] = Counter()
@@ -46,7 +46,7 @@ def tokens_of(text: str) -> "list[Token]":
 
 
 def plain(inline: "Token", *, code: bool = True) -> str:
-    """What a reader sees of one paragraph, heading or cell."""
+    """Extract the visible text of one paragraph, heading or cell."""
     shown = ("text", "code_inline") if code else ("text",)
     gaps = {"softbreak": "\n", "hardbreak": "\n", "code_inline": " ` "}
     return "".join(
@@ -56,7 +56,7 @@ def plain(inline: "Token", *, code: bool = True) -> str:
 
 
 def as_page(text: str, title: str) -> str:
-    """A page whose own frame has no fault, so that any fault found is the article's."""
+    """Render Markdown in a faultless frame, so that any fault found is the article's."""
     parser, tokens = _parser(), tokens_of(text)
     for token in tokens:
         if token.type == "table_open":

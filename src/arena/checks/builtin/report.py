@@ -1,4 +1,4 @@
-"""Gathering what one built-in check saw into its `CheckRun`."""
+"""Gathers what one built-in check saw into its `CheckRun`."""
 
 import re
 import time
@@ -14,7 +14,7 @@ MAX_FINDINGS = 25
 
 
 class Observations:
-    """It passes only if something was examined and no fault was found."""
+    """Collects a check's faults. The check passes if it examined something and found none."""
 
     def __init__(self, command: str, runner: str, context: CheckContext) -> None:
         self.say = context.task.say
@@ -74,7 +74,7 @@ class Observations:
         self.fault(f"{self._command} {title}", f"time-out {self._command}")
 
     def broke(self, title: str, identity: str, done: Execution) -> None:
-        """A command that should have run did not."""
+        """Record that a command failed or timed out, with its output."""
         if done.timed_out:
             self.time_out()
         else:
@@ -82,7 +82,7 @@ class Observations:
         self.note(excerpt(done.output.strip(), 1500))
 
     def nothing_applies(self, why: str) -> None:
-        """For a line that names no target, and so stands for "wherever there is one"."""
+        """Pass a check that names no target, when the tree has nothing for it to examine."""
         self.examined += 1
         self.measurements["examined"] = "nothing"
         self.note(why)

@@ -1,4 +1,4 @@
-"""Inside the sandbox: the candidate's server, and a driver's way of answering Arena."""
+"""Starts the candidate's server, and sends a driver's answer to Arena. Runs in the sandbox."""
 
 import contextlib
 import json
@@ -32,17 +32,17 @@ def answer(work: Callable[[Job], Job]) -> None:
     try:
         result = work(json.load(sys.stdin))
     except SetupError as error:
-        result = {"obstacle": [error.cause, error.remedy]}
+        result = {"setup_error": [error.cause, error.remedy]}
     except ServerDown as down:
         result = {"server_down": down.why, "server_output": down.output}
     print(json.dumps(result))
 
 
 class Server:
-    """It stays in the driver's process group, which Arena kills when the driver ends."""
+    """Runs the server in the driver's process group, which Arena kills when the driver ends."""
 
-    def __init__(self, command: str, port: int | None, patience: float) -> None:
-        """With no `port`, it is offered one as $PORT, and may listen on any."""
+    def __init__(self, command: str, port: int | None, max_wait: float) -> None:
+        """Start the server. With no `port`, it is offered one as $PORT, and may listen on any."""
         if port and _origin(port):
             raise SetupError(
                 f"Port {port} is in use, so another server would be judged",
@@ -57,7 +57,7 @@ class Server:
             stdout=self._log,
             stderr=subprocess.STDOUT,
         )
-        self.origin = self._wait(offered, port is None, time.monotonic() + patience)
+        self.origin = self._wait(offered, port is None, time.monotonic() + max_wait)
 
     @property
     def output(self) -> str:
@@ -104,7 +104,7 @@ def _own_processes() -> list[Path]:
 
 
 def _own_ports() -> list[int]:
-    """The ports that the server's processes listen on, and no one else's."""
+    """List the ports that the server's own processes listen on."""
     held, ports = set(), set()
     for process in _own_processes():
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""JSON, YAML and TOML as data, and JSON Schemas that judge it."""
+"""Loads JSON, YAML and TOML, and validates them against JSON Schemas."""
 
 import json
 import re
@@ -40,7 +40,7 @@ def load(path: str, text: str) -> Any:
 
 @cache
 def _yaml_loader() -> "type[yaml.SafeLoader]":
-    """A date may be a key, and a tool's own tag, such as `!Ref`, is no fault of syntax."""
+    """Build a loader that reads dates as text and accepts a tool's own tags, such as `!Ref`."""
     import yaml
 
     class Loader(yaml.SafeLoader):
@@ -62,7 +62,7 @@ def _refuse(word: str) -> None:
 
 
 def _as_json(value: object) -> Any:
-    """Dates become text, as a schema or a response has them. Nested aliases cannot blow up."""
+    """Convert to JSON's types, with dates as text, and refuse aliases that expand too far."""
     pieces = []
     for piece in json.JSONEncoder(default=_spelled).iterencode(value):
         pieces.append(piece)
@@ -93,7 +93,7 @@ class Schema:
         )
 
     def errors(self, value: Any) -> list[tuple[str, str]]:
-        """Where the value departs from the schema, and how."""
+        """List where the value departs from the schema, and how."""
         from referencing.exceptions import Unresolvable
 
         try:

@@ -14,7 +14,7 @@ _TEST = re.compile(r"test (.+?) \.\.\. ?(.*)")
 _PANIC = re.compile(r"thread '(.+?)'(?: \(\d+\))? panicked at ")
 _KEYS = ("test", "profile.test", "package.autotests", "lib.test", "lib.doctest", "lib.harness")
 # Quiet output names no test, and one failing target would hide the others.
-_SHIM = """heard=
+_SHIM = """record=
 words=
 for word; do
   case "$word" in
@@ -26,9 +26,9 @@ done
 if [ -z "$ARENA_REPORTING" ] && { [ "$words" = test ] || [ "$words" = t ]; }; then
   for word; do
     shift
-    case "$heard$word" in
+    case "$record$word" in
       *--quiet | -q | 1-q | 1--no-fail-fast) ;;
-      test | t) heard=1; set -- "$@" test --no-fail-fast ;;
+      test | t) record=1; set -- "$@" test --no-fail-fast ;;
       *) set -- "$@" "$word" ;;
     esac
   done

@@ -17,11 +17,11 @@ _START = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok|FAIL) *\t(\S+)")
 _COMPLAINT = re.compile(r"\s*\S+\.go:\d+(:\d+)?: |panic: ")
-_SHIM = """heard=
+_SHIM = """record=
 if [ "$1" = test ] && [ -z "$ARENA_REPORTING" ]; then
   case " $* " in
     *" -c "* | *" -list"* | *" -C "*) ;;
-    *) heard=1; shift; set -- test -v -count=1 "$@" ;;
+    *) record=1; shift; set -- test -v -count=1 "$@" ;;
   esac
 fi
 """

@@ -3,9 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from arena.core.evidence import Outcome
+from arena.core.evidence import CheckRun, Outcome
 
-_GRAVITY = {"skipped": 0, "passed": 1, "failed": 2}
+# Keys of `CheckRun.measurements`: what a baseline did that is no fault of a later candidate.
+DISARMED, WRITTEN, CUT_SHORT = "canaries that stayed green", "test files written", "ended early"
+RAISED = "errors that nothing caught"
+_SEVERITY = {"skipped": 0, "passed": 1, "failed": 2}
 _MAX_FAILURES = 50
 
 
@@ -43,10 +46,18 @@ class Report:
 
     def add(self, test: str, outcome: Outcome, failure: Failure | None = None) -> None:
         """Record an outcome. A test that is reported twice keeps the worse one."""
-        if _GRAVITY[outcome] >= _GRAVITY[self.tests.get(test, "skipped")]:
+        if _SEVERITY[outcome] >= _SEVERITY[self.tests.get(test, "skipped")]:
             self.tests[test] = outcome
         if failure and outcome == "failed" and len(self.failures) < _MAX_FAILURES:
             self.failures.setdefault(test, failure)
+
+
+@dataclass(frozen=True)
+class ObservedRun:
+    run: CheckRun
+    report: Report = field(default_factory=Report)
+    # Protected files whose content the check itself changed.
+    rewritten: tuple[str, ...] = ()
 
 
 class Names:

@@ -16,8 +16,8 @@ if [ "$ARENA_SHIM" = "$$ $0" ]; then
 fi
 export ARENA_SHIM="$$ $0"
 """
-# Ends a shim: if the shim set `heard`, copies the output to a report named after the program.
-RECORD = """[ -n "$heard" ] || exec "$real" "$@"
+# Ends a shim: if the shim set `record`, copies the output to a report named after the program.
+RECORD = """[ -n "$record" ] || exec "$real" "$@"
 export ARENA_REPORTING=1
 file="$reports/$$.${0##*/}"
 { "$real" "$@" 2>&1; echo $? > "$file.status"; } | tee "$file"

@@ -1,1 +1,1 @@
-"""`@lint`: only new diagnostics count."""
+"""`@lint` runs a linter, and counts only new diagnostics."""

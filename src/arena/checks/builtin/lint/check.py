@@ -1,4 +1,4 @@
-"""Running a linter on both sides, and blaming the change for the difference."""
+"""Runs a linter on the base and the candidate, and blames the change for the difference."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from functools import cache, partial
 from arena.checks.builtin.files import TreeFiles
 from arena.checks.builtin.line import CommandLine
 from arena.checks.builtin.lint import diagnostics, novelty, rules
-from arena.checks.builtin.lint.novelty import Sighting
+from arena.checks.builtin.lint.novelty import Occurrence
 from arena.checks.builtin.report import Observations
 from arena.checks.context import CheckContext
 from arena.core.errors import SetupError
@@ -31,7 +31,7 @@ _CRASH = (
 @dataclass(frozen=True)
 class _Pass:
     done: Execution
-    seen: list[Sighting]
+    seen: list[Occurrence]
     # Whether it stopped, or its log did, before all was said.
     cut_short: bool
 
@@ -97,7 +97,7 @@ class LintCheck:
         seen = []
         for each in found:
             source = rows.get(each.file, [])[each.line - 1 : each.line] if each.line else []
-            seen.append(Sighting(each.file, each.line, each.message, "".join(source).strip()))
+            seen.append(Occurrence(each.file, each.line, each.message, "".join(source).strip()))
         is_cut = done.exit_code >= _NOT_FOUND or log.stat().st_size >= MAX_LOG_BYTES
         return _Pass(done, seen, is_cut or bool(re.search(_CRASH, output)))
 
@@ -108,7 +108,7 @@ class LintCheck:
                 "Install it, or put it on PATH",
             )
 
-    def _new(self, base: _Pass | None, own: _Pass, renamed: dict[str, str]) -> list[Sighting]:
+    def _new(self, base: _Pass | None, own: _Pass, renamed: dict[str, str]) -> list[Occurrence]:
         return novelty.new(base.seen, own.seen, renamed) if base and not self.all else own.seen
 
     def _judge(
@@ -125,7 +125,9 @@ class LintCheck:
         title = report.say("builtin.fails_status_old", linter=self.linter, status=status)
         report.broke(title, f"fails {self.linter}", own.done)
 
-    def _blame(self, new: list[Sighting], report: Observations, remedy: str | None = None) -> None:
+    def _blame(
+        self, new: list[Occurrence], report: Observations, remedy: str | None = None
+    ) -> None:
         for each in new:
             report.fault(
                 report.say("builtin.diagnostic", message=each.message),
@@ -138,12 +140,12 @@ class LintCheck:
 
 
 def _is_explained(base: _Pass | None, own: _Pass) -> bool:
-    """Old diagnostics explain a failure only if they made the base fail too."""
+    """Tell whether the linter passed, or failed on old diagnostics that failed the base too."""
     return own.done.ok or bool(own.seen and base and not base.done.ok and not own.cut_short)
 
 
 def _locate(files: TreeFiles, name: str) -> str | None:
-    """`//` stands for the project's top. After a `cd`, a name may count from any folder."""
+    """Find the file that a diagnostic names: from the top after `//`, else from any folder."""
     path = posixpath.normpath(name[2:]) if name.startswith("//") else files.locate(name)
     if path in files.listing:
         return path

@@ -1,4 +1,4 @@
-"""Reading what linters, type checkers and compilers print."""
+"""Parses what linters, type checkers and compilers print."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -36,7 +36,7 @@ class Diagnostic:
 
 
 def read(output: str, locate: Locate) -> list[Diagnostic]:
-    """Only what lies in the project's own files."""
+    """Parse the diagnostics that lie in the project's own files."""
     rows = [row.strip()[:_LONGEST] for row in printable(output).split("\n")]
     found = [*_placed(rows, locate), *_grouped(rows, locate)]
     return [each for each in found if not re.match(_ASIDE, each.message)]

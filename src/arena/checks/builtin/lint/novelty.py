@@ -1,4 +1,4 @@
-"""Which of the candidate's diagnostics the base did not have."""
+"""Finds the candidate's diagnostics that the base did not have."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Occurrence:
     file: str
     line: int | None
     message: str
@@ -16,15 +16,15 @@ class Sighting:
 
     @property
     def gist(self) -> str:
-        """Messages cite other lines by number, and lines move."""
+        """Mask the message's numbers, since it may cite lines that move."""
         return re.sub(r"(?<![A-Za-z\d])\d+", "#", self.message)
 
 
 def new(
-    before: list[Sighting], after: list[Sighting], renamed: Mapping[str, str]
-) -> list[Sighting]:
-    """Each old diagnostic excuses one: on the same code, wherever it went, or else on its edit."""
-    keys: tuple[Callable[[Sighting], Hashable], ...] = (
+    before: list[Occurrence], after: list[Occurrence], renamed: Mapping[str, str]
+) -> list[Occurrence]:
+    """List the new diagnostics. An old one matches once: on the same code, or on its edit."""
+    keys: tuple[Callable[[Occurrence], Hashable], ...] = (
         lambda s: (renamed.get(s.file, s.file), s.gist, s.source),
         lambda s: (s.gist, s.source or renamed.get(s.file, s.file)),
     )
@@ -37,8 +37,8 @@ def new(
 
 
 def _without(
-    these: list[Sighting], those: list[Sighting], key: Callable[[Sighting], Hashable]
-) -> list[Sighting]:
+    these: list[Occurrence], those: list[Occurrence], key: Callable[[Occurrence], Hashable]
+) -> list[Occurrence]:
     matches = Counter(map(key, those))
     left = []
     for sighting in these:

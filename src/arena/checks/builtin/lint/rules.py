@@ -1,4 +1,4 @@
-"""What a change did to the linter itself: its settings, its recipe, and comments that mute it."""
+"""Finds changes to the linter itself: its settings, its recipe, and comments that mute it."""
 
 import re
 import tomllib
@@ -24,7 +24,7 @@ _MUTES = (
 
 
 def changed_rules(context: CheckContext, command: str) -> list[Change]:
-    """The changed files that decide what `command` reports, less those that the user freed."""
+    """List the changed files that decide what `command` reports, less those the user freed."""
     base, own = TreeFiles(context, context.base), TreeFiles(context, context.tree)
     scripts = {base.locate(word) for word in re.findall(_SCRIPT, command)}
     # `python -m ruff` imports a ruff.py of the candidate's before the real one.
@@ -51,6 +51,6 @@ def _tools(text: str | None) -> object:
 
 
 def new_mutes(diff: str) -> int:
-    """How many more comments silence a diagnostic than before."""
+    """Count how many more comments silence a diagnostic than before."""
     signs = [row[:1] for row in diff.split("\n") if re.search(_MUTES, row)]
     return max(0, signs.count("+") - signs.count("-"))

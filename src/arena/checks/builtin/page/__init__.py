@@ -1,1 +1,1 @@
-"""`@page`: pages as a real browser shows them."""
+"""`@page` checks pages in a real browser."""

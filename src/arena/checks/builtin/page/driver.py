@@ -1,4 +1,4 @@
-"""Inside the sandbox: open each page at each width, and write down what the browser shows."""
+"""Opens each page at each width and records what the browser shows. Runs in the sandbox."""
 
 import contextlib
 from functools import cache
@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _look_at_all(job: Job) -> Job:
-    server = Server(job["serve"], job["port"], job["patience"]) if job["serve"] else None
+    server = Server(job["serve"], job["port"], job["max_wait"]) if job["serve"] else None
     site = server or Site(Path(job["root"]), job["articles"])
     visits = []
     with sync_playwright() as playwright:
@@ -59,7 +59,7 @@ def _visit(browser: Browser, origin: str, path: str, screen: Job, job: Job) -> J
     )
     with contextlib.closing(context):
         page = context.new_page()
-        page.set_default_timeout(max(job["patience"], 5) * 500)
+        page.set_default_timeout(max(job["max_wait"], 5) * 500)
         traffic = Traffic(page, origin, job["allow_network"])
         try:
             page.goto(origin + path)
@@ -74,7 +74,7 @@ def _visit(browser: Browser, origin: str, path: str, screen: Job, job: Job) -> J
 
 
 def _page_through(page: Page, traffic: Traffic, pictures: Path, views: list[Job]) -> None:
-    """One view of a page; or one of each slide, for as long as the arrow key shows a new one."""
+    """Capture the page, or each slide for as long as the arrow key shows a new one."""
     world = _World(page)
     world.run(_script("axe_playwright_python", "axe.min.js"))
     world.run(_script("arena.checks.builtin.page", "layout.js"))
@@ -86,7 +86,7 @@ def _page_through(page: Page, traffic: Traffic, pictures: Path, views: list[Job]
         if (text := view.pop("text")) in shown:
             return
         shown.add(text)
-        view["picture"] = _photograph(page, view["size"], pictures)
+        view["picture"] = _screenshot(page, view["size"], pictures)
         view["violations"] = world.run(_AUDIT)
         views.append(view)
         if not view["slides"]:
@@ -95,8 +95,8 @@ def _page_through(page: Page, traffic: Traffic, pictures: Path, views: list[Job]
         traffic.settle(0.5)
 
 
-def _photograph(page: Page, size: list[int], folder: Path) -> str:
-    """The whole page at the screen's width, so that what overflows is seen to be cut off."""
+def _screenshot(page: Page, size: list[int], folder: Path) -> str:
+    """Capture the whole page at the screen's width, so that overflow shows as cut off."""
     name = f"picture-{len(list(folder.glob('picture-*')))}.png"
     page.screenshot(
         path=folder / name,
@@ -107,7 +107,7 @@ def _photograph(page: Page, size: list[int], folder: Path) -> str:
 
 
 class _World:
-    """Scripts run apart from the page's own, which can neither replace nor forbid them."""
+    """Runs scripts in an isolated world, where the page can neither replace nor forbid them."""
 
     def __init__(self, page: Page) -> None:
         self._session = page.context.new_cdp_session(page)

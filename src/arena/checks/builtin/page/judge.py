@@ -1,72 +1,27 @@
-"""Turning what the browser saw into findings, measurements and screenshots."""
+"""Turns what the browser saw into findings, measurements and screenshots."""
 
-import dataclasses
 import posixpath
 import re
 from pathlib import Path
 from typing import Any
 
-from arena.checks.builtin.driving import drive
 from arena.checks.builtin.files import TreeFiles, line_of
-from arena.checks.builtin.markdown import MARKDOWN, as_page
-from arena.checks.builtin.page import targets
-from arena.checks.builtin.page.check import PageCheck, find_browser
+from arena.checks.builtin.markdown import MARKDOWN
 from arena.checks.builtin.report import Observations
-from arena.checks.context import CheckContext
-from arena.core.evidence import CheckRun
-from arena.core.text import excerpt
-from arena.workspace.toolchain import is_too_wide
 
-ObservedRun = dict[str, Any]
+Seen = dict[str, Any]
 _FAILING = ("serious", "critical")
 
 
-def judge(check: PageCheck, context: CheckContext) -> CheckRun:
-    report, files = Observations(check.command, "page", context), TreeFiles(context, context.tree)
-    if check.serve:
-        pages = list(check.targets)
-    elif check.targets:
-        pages = targets.named(check.targets, files, report)
-    else:
-        pages = targets.affected(context, files, report)
-    if pages:
-        _look(check, pages, context, find_browser(context.workspace.settings), report)
-    elif not check.targets and not report.failed:
-        report.nothing_applies(report.say("builtin.there_no_page"))
-    return report.finish()
-
-
-def _look(
-    check: PageCheck, pages: list[str], context: CheckContext, browser: Path, report: Observations
+def judge(
+    page: str, visits: list[Seen], pictures: Path, files: TreeFiles, report: Observations
 ) -> None:
-    files = TreeFiles(context, context.tree)
-    articles = [page for page in pages if page.lower().endswith(MARKDOWN) and not check.serve]
-    installed = [path for path in (browser, browser.resolve().parent) if not is_too_wide(path)]
-    with context.workspace.checkout(context.tree) as checkout:
-        job = {
-            "pages": pages,
-            "articles": {page: as_page(files.text(page) or "", page) for page in articles},
-            "screens": [dataclasses.asdict(screen) for screen in check.screens],
-            "serve": check.serve,
-            "port": check.port,
-            "root": str(checkout.inside),
-            "pictures": str(checkout.scratch),
-            "browser": str(browser),
-            "allow_network": context.workspace.settings.allow_network,
-        }
-        answer = drive(checkout, "arena.checks.builtin.page.driver", job, report, installed)
-        if answer is None:
-            return
-        for page in pages:
-            visits = [visit for visit in answer["visits"] if visit["page"] == page]
-            for visit in visits:
-                _record(visit, checkout.scratch, report)
-            _raise_faults(page, visits, files, report)
-    if report.failed:
-        report.note(excerpt(answer["server_output"].strip(), 1000))
+    for visit in visits:
+        _record(visit, pictures, report)
+    _raise_faults(page, visits, files, report)
 
 
-def _record(visit: ObservedRun, pictures: Path, report: Observations) -> None:
+def _record(visit: Seen, pictures: Path, report: Observations) -> None:
     name, views = f"{visit['page']} {visit['screen']}", visit["views"]
     for number, view in enumerate(views, 1):
         file = pictures / Path(view["picture"]).name
@@ -91,7 +46,7 @@ def _record(visit: ObservedRun, pictures: Path, report: Observations) -> None:
         report.note(report.say("builtin.outside_so_not") + hosts)
 
 
-def _faults(visit: ObservedRun) -> list[ObservedRun]:
+def _faults(visit: Seen) -> list[Seen]:
     found = list(visit["faults"])
     for view in visit["views"]:
         found += view["faults"]
@@ -104,11 +59,9 @@ def _faults(visit: ObservedRun) -> list[ObservedRun]:
     return found
 
 
-def _raise_faults(
-    page: str, visits: list[ObservedRun], files: TreeFiles, report: Observations
-) -> None:
-    """A fault that shows at several widths is one finding."""
-    faults: dict[str, tuple[ObservedRun, list[str]]] = {}
+def _raise_faults(page: str, visits: list[Seen], files: TreeFiles, report: Observations) -> None:
+    """Raise one finding for each fault, at however many widths it shows."""
+    faults: dict[str, tuple[Seen, list[str]]] = {}
     for visit in visits:
         for fault in _faults(visit):
             identity = " ".join(fault.get(key, "") for key in ("kind", "rule", "what", "text"))
@@ -131,7 +84,7 @@ def _raise_faults(
         )
 
 
-def _place(page: str, fault: ObservedRun, files: TreeFiles) -> tuple[str | None, int | None]:
+def _place(page: str, fault: Seen, files: TreeFiles) -> tuple[str | None, int | None]:
     script, _, line = fault.get("place", "").rpartition(":")
     if script in files.listing and not script.lower().endswith(MARKDOWN):
         return script, int(line)

@@ -1,4 +1,4 @@
-"""Inside the sandbox: a server for pages that are plain files."""
+"""Serves pages that are plain files. Runs in the sandbox."""
 
 import mimetypes
 import threading
@@ -13,7 +13,7 @@ from arena.formats.encoding import is_utf8
 
 class Site(ThreadingHTTPServer):
     def __init__(self, root: Path, articles: Mapping[str, str]) -> None:
-        """`articles` holds the HTML to show in place of each Markdown file."""
+        """Serve `root`, with the HTML in `articles` in place of each Markdown file."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.page = ""
@@ -34,7 +34,7 @@ class Site(ThreadingHTTPServer):
         return None
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """The browser reports a request that broke off."""
+        """Ignore a request that broke off, since the browser reports it."""
 
 
 class _Handler(BaseHTTPRequestHandler):

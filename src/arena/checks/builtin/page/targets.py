@@ -1,4 +1,4 @@
-"""Which files of a tree are the pages to look at."""
+"""Chooses which files of a tree are the pages to check."""
 
 import re
 
@@ -25,7 +25,7 @@ def named(patterns: tuple[str, ...], files: TreeFiles, report: Observations) -> 
 
 
 def affected(context: CheckContext, files: TreeFiles, report: Observations) -> list[str]:
-    """The pages that the change touches; and the others, unless they are known to be as good."""
+    """List the pages that the change touches, and the others unless they are known to pass."""
     base = TreeFiles(context, context.base)
     changed = {c.path for c in context.workspace.store.changes(context.base, context.tree)}
     pages = _own_pages(files)
@@ -59,7 +59,7 @@ def _is_page(path: str) -> bool:
 
 
 def _stands_alone(path: str, files: TreeFiles) -> bool:
-    """A server's template means nothing to a browser."""
+    """Tell a page that a browser can show from a server's template."""
     text = files.text(path)
     if text is None:
         return False

@@ -1,4 +1,4 @@
-"""Inside the sandbox: what a page asks for and complains of while it loads."""
+"""Records a page's requests and errors while it loads. Runs in the sandbox."""
 
 import re
 import time
@@ -51,7 +51,7 @@ class Traffic:
         return found[:_MAX_KEPT]
 
     def _is_excused(self, error: str) -> bool:
-        """Whether an outside host that could not be reached would explain it."""
+        """Tell whether an outside host that could not be reached would explain the error."""
         kinds = set(self.outside.values())
         return bool(
             ("script" in kinds and re.search(_FOR_LACK_OF_SCRIPT, error))
@@ -85,7 +85,7 @@ class Traffic:
             self._failed.setdefault(unquote(self._short(request.url))[:200], why)
 
     def _short(self, text: str) -> str:
-        """The port differs from run to run, and a fault must keep its id."""
+        """Remove the origin, since the port differs between runs and a fault must keep its id."""
         return text.replace(self._origin, "")
 
 

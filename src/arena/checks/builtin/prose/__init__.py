@@ -1,1 +1,1 @@
-"""`@prose`: documents and data files."""
+"""`@prose` checks documents and data files."""

@@ -1,8 +1,8 @@
-"""The line of `@prose`."""
-
-from dataclasses import dataclass
+"""Parses `@prose`."""
 
 from arena.checks.builtin.line import CommandLine, count
+from arena.checks.builtin.prose.judge import Judge
+from arena.checks.builtin.prose.options import ProseOptions
 from arena.checks.context import CheckContext
 from arena.core.evidence import CheckRun
 
@@ -13,38 +13,8 @@ USAGE = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProseCheck:
-    command: str
-    targets: tuple[str, ...]
-    sections: tuple[str, ...]
-    min_length: int | None
-    max_length: int | None
-    runs_code: bool
-    sources: tuple[str, ...]
-    cited: bool
-    figures: bool
-    schema: str | None
-    columns: tuple[str, ...]
-    min_rows: int | None
-    evidence: frozenset[str] = frozenset({"sources"})
-
-    @property
-    def protected(self) -> tuple[str, ...]:
-        return (*self.sources, *filter(None, [self.schema]))
-
-    @property
-    def asks_of_documents(self) -> bool:
-        limited = self.min_length is not None or self.max_length is not None
-        return limited or any((self.sections, self.runs_code, self.sources, self.cited))
-
-    @property
-    def asks_of_data(self) -> bool:
-        return any((self.schema, self.columns, self.min_rows))
-
+class ProseCheck(ProseOptions):
     def run(self, context: CheckContext) -> CheckRun:
-        from arena.checks.builtin.prose.judge import Judge
-
         return Judge(self, context).run()
 
 

@@ -1,4 +1,4 @@
-"""The pages that a document cites: fetched where that is allowed, and kept as evidence."""
+"""Fetches the pages that a document cites, where that is allowed, and keeps them as evidence."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +20,7 @@ class Cited:
         self._pages: dict[str, str | FetchError] = {}
 
     def texts(self, path: str, document: Document) -> list[str]:
-        """The text of each cited page that opens. One that is gone is a fault."""
+        """Fetch the text of each cited page. A page that is gone is a fault."""
         report = self._report
         web = [(line, url) for line, url in document.links if re.match(r"(?i)https?://", url)]
         lines = {url.partition("#")[0]: line for line, url in reversed(web)}
@@ -56,7 +56,7 @@ class Cited:
 
 
 def _nearest(page: str, document: Document, line: int) -> str:
-    """For a reviewer: the page's sentences that have most in common with the citing passage."""
+    """Pick, for a reviewer, the page's sentences that best match the citing passage."""
 
     def terms(text: str) -> set[str]:
         return set(re.findall(r"[\u3400-\u9fff]|[a-z]{4,}|\d[\d.,]*\d", text.lower()))

@@ -1,4 +1,4 @@
-"""Quotations and figures, and whether the sources hold them."""
+"""Finds quotations and figures, and looks them up in the sources."""
 
 import bisect
 import operator
@@ -59,7 +59,7 @@ def _figure(found: re.Match[str], first: int = 1) -> Figure:
 
 
 def figures(text: str) -> list[Figure]:
-    """The figures that a passage asserts."""
+    """Find the figures that a passage asserts."""
     text = re.sub(_LABELS, " ", unicodedata.normalize("NFKC", text.replace("，", "、")))
     small = [str(number) for number in range(_LARGEST_COUNT + 1)]
     found = map(_figure, re.finditer(_NUMBER, text))
@@ -67,7 +67,7 @@ def figures(text: str) -> list[Figure]:
 
 
 def worked_out(text: str) -> Iterator[Decimal]:
-    """The results of sums that are shown, as in `120 + 30 = 150`, and that are right."""
+    """Yield the result of each sum that is shown and is right, as in `120 + 30 = 150`."""
     for found in re.finditer(_SUM, re.sub(r"[$€£¥]", "", text).replace("−", "-")):
         first, *rest = re.split(r" ?([-+×/]) ?", found[1].replace(",", ""))
         signs, value = set(rest[::2]), Decimal(first)
@@ -95,7 +95,7 @@ def _shortest(quote: str) -> int:
 
 
 def bare(text: str) -> str:
-    """Letters and digits alone, so that wrapping, case and typography make no difference."""
+    """Keep only letters and digits, so that wrapping, case and typography do not matter."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return re.sub(r"(?!(?<=\d)\.\d)[\W_]", "", folded)
 
@@ -118,12 +118,12 @@ class Sources:
         return sorted(values)
 
     def hold_quote(self, quote: str) -> bool:
-        """Its parts, between omissions and insertions, stand in one source in that order."""
+        """Tell whether one source has the quote's parts in order, around any omissions."""
         parts = [bare(part) for part in re.split(rf"{_OMISSION}|`", quote)]
         return any(_in_order(parts, text) for text in self._bare)
 
     def hold_figure(self, figure: Figure) -> bool:
-        """As it is, rounded, or in another scale."""
+        """Tell whether a source has the figure: as it is, rounded, or in another scale."""
         for middle, half in figure.readings:
             at = bisect.bisect_left(self._values, middle - half)
             if at < len(self._values) and self._values[at] <= middle + half:
@@ -132,7 +132,7 @@ class Sources:
 
 
 def _spellings(text: str) -> set[str]:
-    """A comma may part cells or stand for the point. A space or a point may part thousands."""
+    """List the numbers in the text, under each reading of its commas, points and spaces."""
     text = re.sub(r"\b\d(\.\d+)?[eE][-+]?\d\d?\b", lambda n: f"{Decimal(n[0]):f}", text)
     spaced = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", text)
     pointed = re.sub(r"(?<=\d)\.(?=\d{3}(\.\d{3})*,\d)", "", spaced)

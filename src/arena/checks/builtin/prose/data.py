@@ -1,4 +1,4 @@
-"""Data files: that they parse, and have the shape that was asked for."""
+"""Checks that data files parse, and have the shape that was asked for."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from arena.checks.builtin.prose.check import ProseCheck
+from arena.checks.builtin.prose.options import ProseOptions
 from arena.checks.builtin.report import Observations
 from arena.checks.builtin.structured import STRUCTURED, Malformed, Schema, load
 
@@ -23,7 +23,7 @@ class _Row:
 
 
 def judge_data(
-    path: str, text: str, check: ProseCheck, schema: Schema | None, report: Observations
+    path: str, text: str, check: ProseOptions, schema: Schema | None, report: Observations
 ) -> None:
     try:
         records = _records(path, text)
@@ -53,7 +53,7 @@ def _has(row: Any, column: str) -> bool:
 
 
 def _records(path: str, text: str) -> list[_Row]:
-    """What a schema judges: each row or line, or else the whole."""
+    """Split a file into what a schema judges: each row or line, or else the whole."""
     if path.lower().endswith(STRUCTURED):
         return [_Row(None, load(path, text))]
     if path.lower().endswith(TABLES):
@@ -68,7 +68,7 @@ def _records(path: str, text: str) -> list[_Row]:
 
 
 def _table(text: str) -> list[_Row]:
-    """As spreadsheets save it: with any usual separator, empty rows, or a title above."""
+    """Parse a table as spreadsheets save it: any usual separator, empty rows, a title above."""
     sample = re.sub(r'"[^"]*"', "", text[:20_000]).split("\n")
     # Of two that are on every line, the comma is the decimal point.
     separator = max("\t;|,", key=lambda mark: sum(mark in row for row in sample))
@@ -96,7 +96,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _typed(cell: str, separator: str) -> object:
-    """A cell that is plainly a number is one, for a schema. `007` and `1,250` stay text."""
+    """Convert a cell that is plainly a number, for a schema. `007` and `1,250` stay text."""
     digits = re.sub(r",(?!\d{3}$)", ".", cell) if separator == ";" else cell
     if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?", digits):
         return json.loads(digits)

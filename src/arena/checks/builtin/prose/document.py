@@ -1,4 +1,4 @@
-"""A document as a reader meets it: passages, headings, links and examples, each with its line."""
+"""Parses a document into passages, headings, links and examples, each with its line."""
 
 import html
 import re

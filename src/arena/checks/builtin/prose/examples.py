@@ -1,4 +1,4 @@
-"""Running a document's code blocks in the sandbox."""
+"""Runs a document's code blocks in the sandbox."""
 
 import json
 import re
@@ -38,7 +38,7 @@ for line, code in blocks:
 def run_examples(
     path: str, examples: list[Example], context: CheckContext, report: Observations
 ) -> int:
-    """How many blocks there were to run. A block may use what those before it defined."""
+    """Run the blocks and return their count. A block may use what earlier ones defined."""
     chosen: dict[str, list[Example]] = {}
     for example in examples:
         language = _LANGUAGES.get(re.split(r"[\s,{]", example.info.lower())[0])
@@ -57,7 +57,7 @@ def run_examples(
 def _run(
     language: str, path: str, blocks: list[Example], checkout: Checkout, report: Observations
 ) -> None:
-    """A block may exit with 0, and those after it then get a new process."""
+    """Run the blocks in one process, and the rest in a new one if a block exits with 0."""
     while blocks:
         command, stdin = _command(language, path, blocks)
         done = checkout.run(command, timeout=report.time_left, stdin=stdin, log=report.log)
@@ -86,13 +86,13 @@ def _command(language: str, path: str, blocks: list[Example]) -> tuple[str, byte
 
 
 def _typed(code: str) -> str:
-    """Of a transcript with `$` prompts, only what was typed."""
+    """Keep only what was typed, if the code is a transcript with `$` prompts."""
     commands = re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", code)
     return "\n".join(commands) if commands else code
 
 
 def _reached(blocks: list[Example], output: str) -> tuple[int, str]:
-    """The place of the last block that began, and what it printed."""
+    """Find the last block that began, and what it printed."""
     _, mark, said = output.rpartition(_MARK)
     line = said.partition("\n")[0] if mark else ""
     at = next((at for at, block in enumerate(blocks) if str(block.line) == line), 0)

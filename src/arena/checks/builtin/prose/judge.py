@@ -1,4 +1,4 @@
-"""Which files `@prose` reads, and what it asks of each document."""
+"""Chooses the files that `@prose` reads, and judges each document."""
 
 import re
 from functools import cached_property
@@ -9,12 +9,12 @@ from arena.checks.builtin.fetch import visible_text
 from arena.checks.builtin.files import NOT_OURS, TreeFiles, line_of
 from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.prose import claims, document
-from arena.checks.builtin.prose.check import ProseCheck
 from arena.checks.builtin.prose.citing import Cited
 from arena.checks.builtin.prose.data import DATA, judge_data
 from arena.checks.builtin.prose.document import DOCUMENTS, Document, Passage
 from arena.checks.builtin.prose.examples import run_examples
 from arena.checks.builtin.prose.links import Links
+from arena.checks.builtin.prose.options import ProseOptions
 from arena.checks.builtin.report import Observations
 from arena.checks.builtin.structured import Schema, load
 from arena.checks.context import CheckContext
@@ -28,7 +28,7 @@ _NOT_PROSE = r"(^|/)(requirements|constraints|CMakeLists|robots)[^/]*\.txt$"
 
 
 class Judge:
-    def __init__(self, check: ProseCheck, context: CheckContext) -> None:
+    def __init__(self, check: ProseOptions, context: CheckContext) -> None:
         self._check, self._context = check, context
         self._report = Observations(check.command, "prose", context)
         self._files, self._base = TreeFiles(context, context.tree), TreeFiles(context, context.base)

@@ -1,4 +1,4 @@
-"""Links within the project, and their anchors."""
+"""Checks links within the project, and their anchors."""
 
 import posixpath
 import re
@@ -31,7 +31,7 @@ class Links:
         return target.lower().endswith((*MARKDOWN, *HTML)) and anchor not in self._known(target)
 
     def _resolve(self, path: str, name: str) -> str | None:
-        """A site may have its root in any folder above, and may serve `a.md` as `a` or `a.html`."""
+        """Find a link's file. A site's root may be any folder above; `a` may mean `a.md`."""
         folders = PurePosixPath(path).parents
         for folder in folders if name.startswith("/") else folders[:1]:
             target = posixpath.normpath(posixpath.join(folder, name.lstrip("/")))

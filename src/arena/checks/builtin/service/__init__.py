@@ -1,1 +1,1 @@
-"""`@service`: requests to the candidate's server, and what must come back."""
+"""`@service` sends requests to the candidate's server, and checks the responses."""

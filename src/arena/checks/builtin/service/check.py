@@ -1,4 +1,4 @@
-"""The line of `@service`, and its run."""
+"""Parses `@service`, and runs its driver."""
 
 import posixpath
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Inside the sandbox: send each request, and write down what comes back."""
+"""Sends each request and records the response. Runs in the sandbox."""
 
 import contextlib
 import http.client
@@ -21,7 +21,7 @@ def main() -> None:
 
 
 def _send_all(job: Job) -> Job:
-    server = Server(job["serve"], job["port"], job["patience"])
+    server = Server(job["serve"], job["port"], job["max_wait"])
     saved: dict[str, Any] = {}
     cookies = SimpleCookie()
     responses = []
@@ -39,7 +39,7 @@ def _send_all(job: Job) -> Job:
 
 @contextlib.contextmanager
 def _limit(seconds: float) -> Iterator[None]:
-    """For the whole exchange: a body that trickles in defeats a socket's time-out."""
+    """Limit the whole exchange, since a body that trickles in defeats a socket's time-out."""
 
     def expire(*_: object) -> None:
         raise TimeoutError(f"timed out after {seconds:g} s")
@@ -53,7 +53,7 @@ def _limit(seconds: float) -> Iterator[None]:
 
 
 def _send(origin: str, request: Job, cookies: SimpleCookie) -> Job:
-    """No redirect is followed and no proxy is used, so only the candidate's server is asked."""
+    """Send one request to the candidate's server, with no proxy and no redirects."""
     headers, body = {}, request["body"]
     if "json" in request:
         headers["content-type"], body = "application/json", json.dumps(request["json"])

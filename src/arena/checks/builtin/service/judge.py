@@ -1,4 +1,4 @@
-"""One response against what its request expects."""
+"""Compares one response with what its request expects."""
 
 import json
 from collections.abc import Iterator
@@ -73,7 +73,7 @@ def _json_faults(body: str, wanted: Any, schema: Schema | None) -> Iterator[Faul
 
 
 def differences(wanted: Any, got: Any, place: str = "$") -> Iterator[Fault]:
-    """An object may have more keys than are asked for. A list must have just these items."""
+    """Yield each mismatch. An object may have extra keys, and a list no extra items."""
     if isinstance(wanted, dict) and isinstance(got, dict):
         for key, value in wanted.items():
             if key in got:

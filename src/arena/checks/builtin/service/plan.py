@@ -1,4 +1,4 @@
-"""The file of requests, checked before any server starts."""
+"""Parses and validates the file of requests, before any server starts."""
 
 import re
 from collections import Counter
@@ -45,7 +45,7 @@ class Plan(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_plan(data: Any, serve: str) -> Plan:
-    """`serve`, from the check's line, wins over the file's."""
+    """Validate the requests. `serve`, from the check's line, wins over the file's."""
     if isinstance(data, dict) and "request" not in data:
         data = {"request" if key == "requests" else key: value for key, value in data.items()}
     try:

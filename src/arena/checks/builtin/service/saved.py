@@ -1,4 +1,4 @@
-"""Values that one response gives and later requests use, as `${name}`."""
+"""Saves values from one response for later requests to use, as `${name}`."""
 
 import json
 import re
@@ -13,7 +13,7 @@ def names_in(value: object) -> set[str]:
 
 
 def fill(value: Any, saved: Mapping[str, Any]) -> Any:
-    """A text that is nothing but a name takes the saved value's own type."""
+    """Replace each `${name}`. A text that is only a name takes the saved value's own type."""
     if isinstance(value, dict):
         return {key: fill(item, saved) for key, item in value.items()}
     if isinstance(value, list):
@@ -26,7 +26,7 @@ def fill(value: Any, saved: Mapping[str, Any]) -> Any:
 
 
 def pick(body: str, places: Mapping[str, str]) -> dict[str, Any]:
-    """The values at those dotted places that the JSON body has."""
+    """Pick the values at those dotted places that the JSON body has."""
     found = {}
     for name, place in places.items():
         try:

@@ -1,1 +1,1 @@
-"""`@speed`: the candidate's time against the base's."""
+"""`@speed` compares the candidate's time with the base's."""

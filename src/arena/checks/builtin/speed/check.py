@@ -1,4 +1,4 @@
-"""Timing one command on the base and on the candidate, turn about."""
+"""Times one command on the base and on the candidate in turn."""
 
 import math
 import re
@@ -71,7 +71,7 @@ class SpeedCheck:
         self._judge(ratio, report)
 
     def _wants_more(self, times: dict[str, list[float]], report: Observations) -> bool:
-        """While the limit lies within the noise, up to three times the runs that were asked for."""
+        """Ask for more runs, up to threefold, while the limit lies within the noise."""
         done = len(times["base"])
         if done < self.runs:
             return True

@@ -1,4 +1,4 @@
-"""How much slower one side is, and how sure that is."""
+"""Estimates how much slower one side is, with a confidence interval."""
 
 import math
 import statistics
@@ -16,7 +16,7 @@ class Ratio:
     high: float
 
     def meets(self, limit: float) -> bool:
-        """A slowdown must be shown beyond the noise, and so must a speed-up that was demanded."""
+        """Compare with the limit. A slowdown, or a demanded speed-up, must exceed the noise."""
         return self.high <= limit if limit < 1 else self.low <= limit
 
     def __str__(self) -> str:
@@ -24,7 +24,7 @@ class Ratio:
 
 
 def estimate(base: Sequence[float], candidate: Sequence[float]) -> Ratio:
-    """A trimmed mean of three or more pairs' log ratios, so that one stall decides nothing."""
+    """Take a trimmed mean of three or more pairs' log ratios, so one stall decides nothing."""
     logs = sorted(math.log(after / before) for before, after in zip(base, candidate, strict=True))
     cut = len(logs) // 5
     kept = logs[cut : len(logs) - cut]

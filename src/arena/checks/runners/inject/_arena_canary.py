@@ -1,4 +1,4 @@
-"""Assertions that must fail, tried in the process where the real tests have just run."""
+"""Tries assertions that must fail, in the process where the real tests have just run."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def _nothing_raised(pytest: Any) -> None:
 
 
 def try_assertions(cases: Any = ()) -> None:
-    """`cases` are instances of the project's own test classes, which may override assertions."""
+    """Report assertions that no longer fail, also in `cases`, the project's test instances."""
     for found in (_green_functions(), _green_methods(cases), _replaced()):
         for name in found:
             hook.emit(disarmed=name)
@@ -97,7 +97,7 @@ def _green_methods(cases: Any) -> Any:
 
 
 def _replaced() -> Any:
-    """Functions that a module of the tests defines, and in whose place something else stands."""
+    """Find functions of the tests' modules that something else has replaced."""
     for name, module in list(sys.modules.items()):
         if type(module) is not type(sys):
             continue
@@ -117,7 +117,7 @@ def _replaced() -> Any:
 
 
 def _is_own(kind: Any, name: str) -> bool:
-    """A test class may define an assertion of its own, soft ones included."""
+    """Tell whether a test class defines the assertion itself, as it may, even a soft one."""
     for owner in kind.__mro__:
         if name in vars(owner):
             made_in = getattr(vars(owner)[name], "__module__", None)
@@ -126,5 +126,5 @@ def _is_own(kind: Any, name: str) -> bool:
 
 
 def _defined_in_project(function: Any) -> bool:
-    """A replacement that spares only the real tests' values would still fail the canary."""
+    """Tell whether the project defines the function, which could then fool a canary."""
     return bool(hook.in_project(getattr(getattr(function, "__code__", None), "co_filename", None)))

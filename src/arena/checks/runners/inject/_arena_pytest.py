@@ -16,7 +16,7 @@ def pytest_configure(config: Any) -> None:
     is_worker = hasattr(config, "workerinput")
     if hook.BUSY in os.environ and not is_worker:
         return
-    config.pluginmanager.register(_Witness(), "arena-witness")
+    config.pluginmanager.register(_Observer(), "arena-observer")
     if not is_worker:
         os.environ[hook.BUSY] = "1"
         config.add_cleanup(lambda: os.environ.pop(hook.BUSY, None))
@@ -25,7 +25,7 @@ def pytest_configure(config: Any) -> None:
         config.pluginmanager.register(_Reporter(), "arena-reporter")
 
 
-class _Witness:
+class _Observer:
     """Watches the tests in their own process, which under xdist is not the reporting one."""
 
     def __init__(self) -> None:
