@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from arena.languages.paths import is_test
+
 NAME = r"[A-Za-z_][A-Za-z0-9_]+"
 _TOKEN = r"\w+|[<>=!]=|&&|\|\||<<|>>|\+\+|--|->|[^\w\s(){}\[\];,.]"
 _KEYWORDS = """and bool break case char class const continue def default define do elif else endif
 enum false for from func function goto if ifdef ifndef import in include int is let long new none
 not null or return self sizeof static struct switch the this true unsigned var void while"""
 _COMMENT = r"//|/\*|\*(\s|/|$)|#(?!\s*(if|el|endif|define|undef|include|pragma|\[))|<!--|-- "
-_TESTS = (
-    r"(^|/)(tests?|testsuite|testing|__tests__|spec|unittests?|fuzztest|testdata)/"
-    r"|(^|/)test_[^/]*$|[._](test|spec)\.\w+$"
-)
+# Tools for testing are not protected as tests are, but they are as seldom the fix.
+_TEST_TOOLS = r"(^|/)(testing|fuzztest)/"
 _PROSE = (
     r"(^|/)(docs?|man|releasenotes|Documentation)/|\.(md|rst|adoc|[1-9]|[1-9]\.in|po|lock)$"
     r"|(^|/)(?!CMakeLists|requirements)[^/]*\.txt$"
@@ -89,7 +89,7 @@ def path_weight(path: str) -> float:
     """How likely a change to this file is to be the fix itself rather than its company."""
     if re.search(_PROSE, path):
         return 0.01
-    if re.search(_TESTS, path):
+    if is_test(path) or re.search(_TEST_TOOLS, path):
         return 0.05
     return 0.3 if re.search(_BUILD, path) else 1.0
 

@@ -11,49 +11,21 @@ from pathlib import Path
 from typing import Self
 
 from arena.core.errors import UsageError
+from arena.languages.registry import LANGUAGES
 from arena.settings import Settings
 from arena.workspace.project import STATE, Project
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store", "/snap")
 _SYSTEM_DATA = ("/var/cache/fontconfig", "/sys/devices/system/cpu")
-_IN_HOME = (
-    ".rustup",
-    ".cargo/registry",
-    ".cargo/git",
-    ".cargo/config.toml",
-    "go/pkg/mod",
-    ".m2/repository",
-    ".local/lib",
-    ".local/share/uv/python",
-    ".cache/node/corepack",
-    ".cache/ms-playwright",
-    ".cache/pypoetry/virtualenvs",
-    ".python-version",
-    ".tool-versions",
-)
-_PATH_VARIABLES = (
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "PYENV_ROOT",
-    "PYTHONPATH",
-    "NODE_PATH",
-    "NVM_DIR",
-    "RUSTUP_HOME",
-    "CARGO_HOME",
-    "GOROOT",
-    "GOMODCACHE",
-    "JAVA_HOME",
-    "LD_LIBRARY_PATH",
-    "PLAYWRIGHT_BROWSERS_PATH",
-)
-_VARIABLES = (
-    *_PATH_VARIABLES,
-    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_*", "TZ", "GOPATH", "GOFLAGS"),
-    *("PYENV_VERSION", "RUSTUP_TOOLCHAIN", "OPENBLAS_*", "OMP_NUM_THREADS", "PYTHONUTF8"),
+_IN_HOME = {".tool-versions"}.union(*(each.home_folders for each in LANGUAGES))
+_DEPENDENCIES = {folder for each in LANGUAGES for folder in each.dependency_folders}
+_PATH_VARIABLES = {"LD_LIBRARY_PATH"}.union(*(each.path_variables for each in LANGUAGES))
+_VARIABLES = _PATH_VARIABLES.union(
+    "PATH HOME USER LOGNAME LANG LANGUAGE LC_* TZ OPENBLAS_* OMP_NUM_THREADS".split(),
+    *(each.variables for each in LANGUAGES),
 )
 # A folder above a `bin` is a toolchain's own only if it holds one of these.
 _PREFIX_SIGNS = ("lib", "lib64", "libexec", "versions", "installs", "tools", "pyvenv.cfg")
-_DEPENDENCIES = ("node_modules", ".venv", "vendor", ".yarn", ".pnp.cjs", ".python-version")
 _RUNNERS = r"python[\d.]*|pytest|(ba|z|da)?sh|node|ruby|perl"
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 

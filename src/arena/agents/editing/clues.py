@@ -6,21 +6,17 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from arena.agents.editing.files import CheckoutFiles
-from arena.agents.editing.outline import LANGUAGES, language_of
-from arena.agents.editing.source import SourceText, is_test_name, words
+from arena.agents.editing.source import SourceText, is_test_name, language_of, words
 from arena.agents.editing.textfile import EditError
 from arena.core.protocols import Brief
 from arena.core.text import one_line, printable
+from arena.languages.paths import is_test
+from arena.languages.registry import BY_SUFFIX
 
 PROSE = (".md", ".txt", ".rst", ".adoc")
-_UNPARSED = ".c .h .cc .cpp .java .kt .rb .php .sh .cs .swift .lua .sql .html .css"
-CODE = (*LANGUAGES, *_UNPARSED.split())
+CODE = (*BY_SUFFIX, ".html", ".css")
 _DATA = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".xml", ".svg")
 _PATH = re.compile(r"(?<![\w./:-])[\w./-]*\w\.[A-Za-z]+\b(?![(/])", re.ASCII)
-_TEST_PATH = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|testdata)/|(^|/)(tests?|conftest|test[_-][^/]*)\.\w+$"
-    r"|[._-](test|spec)s?\.\w+$|Tests?\.\w+$"
-)
 _JS_TEST = re.compile(r"\s*(?:test|it)\(\s*['\"`](.+?)['\"`]")
 _ERROR = re.compile(
     r"^(?:E\s+|\s*)((?:[\w.]*(?:Error|Exception)\b.*:|assert |error[:\[]|panic|left:|right:"
@@ -56,7 +52,7 @@ class Clues:
         """Whether the file is a test, or a script that a check runs to test other files."""
         script = re.match(r"(check|verify|validate|grade|run_?tests)", name.rpartition("/")[2])
         run = bool(script) and any(name in check.command for check in self.brief.checks)
-        return run or bool(_TEST_PATH.search(name))
+        return run or is_test(name)
 
     def may_write(self, name: str) -> bool:
         try:

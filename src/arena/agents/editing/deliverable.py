@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from arena.agents.editing.clues import CODE, PROSE, Clues, spelt, usual_suffix
 from arena.agents.editing.source import words
+from arena.languages.registry import LANGUAGES
 
 _WRITING = re.compile(
     r"\b(article|essay|report|post|story|poem|letter|summar[yi]\w*|analy[sz]\w+|guide|tutorial"
@@ -17,15 +18,8 @@ _CODING = re.compile(
 _CREATING = re.compile(
     r"\b(add|create|write|implement|new|build|make)\b|添加|新增|创建|实现|写|增加", re.IGNORECASE
 )
-_LANGUAGES = {
-    r"python": ".py",
-    r"typescript": ".ts",
-    r"javascript|node": ".js",
-    r"golang|\bin go\b": ".go",
-    r"\brust\b": ".rs",
-    r"\b(bash|shell)\b": ".sh",
-    r"html|web ?page|网页": ".html",
-}
+_SUFFIXES = {each.mention: each.suffixes[0] for each in LANGUAGES if each.mention}
+_SUFFIXES["html|web ?page|网页"] = ".html"
 _FILLER = {"a", "an", "the", "on", "of", "for", "about", "write", "short", "to", "in", "please"}
 
 
@@ -79,7 +73,7 @@ def _is_asked_for(clues: Clues, name: str) -> bool:
 def invented_name(clues: Clues) -> str:
     """From the task alone, so that every round comes back to the same file."""
     task = clues.brief.task.text
-    suffix = next((s for said, s in _LANGUAGES.items() if re.search(said, task, re.IGNORECASE)), "")
+    suffix = next((s for said, s in _SUFFIXES.items() if re.search(said, task, re.IGNORECASE)), "")
     if not is_writing(task) and (suffix or _CODING.search(task)):
         suffix = suffix or usual_suffix(clues.names) or ".py"
         stems = sorted(name for name in spelt(task) if name.isidentifier())

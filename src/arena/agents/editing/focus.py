@@ -7,10 +7,10 @@ from typing import Literal
 
 from arena.agents.editing import deliverable
 from arena.agents.editing.clues import CODE, PROSE, Clues, module_of, spelt, terms
-from arena.agents.editing.outline import Part
 from arena.agents.editing.source import NAMED, SourceText, is_test_name, words
 from arena.agents.editing.textfile import EditError
 from arena.core.text import estimate_tokens
+from arena.languages.outlines import Part
 
 MOST_FILES_SEARCHED = 3000
 # As many are read where a file that the brief points at defines what is called.

@@ -1,25 +1,9 @@
 """Give spliced code the imports that it needs, and no others."""
 
 import re
-import sys
 
-from arena.agents.editing.outline import Part
 from arena.agents.editing.source import NAMED, Change, SourceText, words
-
-# A reply that starts at the function's signature had no place to import these.
-_PYTHON_NAMES = {
-    **dict.fromkeys(("Counter", "defaultdict", "deque", "OrderedDict"), "collections"),
-    **dict.fromkeys(("Any", "Dict", "List", "Optional", "Tuple", "Union"), "typing"),
-    **dict.fromkeys(("accumulate", "combinations", "groupby", "permutations"), "itertools"),
-    **dict.fromkeys(("ceil", "floor", "gcd", "sqrt"), "math"),
-    "Decimal": "decimal",
-    "itemgetter": "operator",
-    "Fraction": "fractions",
-    "Path": "pathlib",
-    "reduce": "functools",
-    "timedelta": "datetime",
-}
-_GO_PACKAGES = ("errors", "fmt", "math", "slices", "sort", "strconv", "strings", "unicode")
+from arena.languages.outlines import Part
 
 
 def with_imports(source: SourceText, code: str, *offers: SourceText) -> SourceText:
@@ -38,8 +22,9 @@ def with_imports(source: SourceText, code: str, *offers: SourceText) -> SourceTe
 
 
 def _statement(offer: SourceText, part: Part, names: list[str]) -> list[str]:
-    if offer.language == "go":
-        return [f"import {part.name}"]
+    if part.name:
+        # One import of a group, which its language has spelt as a statement of its own.
+        return [part.name]
     text = offer.code(part).strip()
     simple = re.match(r"from \S+ import ", text)
     if simple and offer.language == "python" and " as " not in text:
@@ -50,16 +35,9 @@ def _statement(offer: SourceText, part: Part, names: list[str]) -> list[str]:
 def _standard(source: SourceText, code: str, names: list[str]) -> list[str]:
     lines = []
     for name in names:
-        dotted = re.search(rf"(?<![\w.]){re.escape(name)}\.\w", code)
-        known = name in sys.stdlib_module_names or name in _PYTHON_NAMES or name in _GO_PACKAGES
-        if not known or _is_bound(name, source):
-            continue
-        if source.language == "go" and dotted and name in _GO_PACKAGES:
-            lines.append(f'import "{name}"')
-        elif source.language == "python" and dotted and name in sys.stdlib_module_names:
-            lines.append(f"import {name}")
-        elif source.language == "python" and name in _PYTHON_NAMES:
-            lines.append(f"from {_PYTHON_NAMES[name]} import {name}")
+        is_dotted = bool(re.search(rf"(?<![\w.]){re.escape(name)}\.\w", code))
+        if (line := source.traits.standard_import(name, is_dotted)) and not _is_bound(name, source):
+            lines.append(line)
     return lines
 
 

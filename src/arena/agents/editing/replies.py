@@ -9,8 +9,14 @@ from arena.agents.editing.fences import Block, blocks, unwrapped
 from arena.agents.editing.files import CheckoutFiles
 from arena.agents.editing.focus import Target
 from arena.agents.editing.imports import with_imports
-from arena.agents.editing.outline import language_of
-from arena.agents.editing.source import NAMED, SourceText, indentation, is_test_name, words
+from arena.agents.editing.source import (
+    NAMED,
+    SourceText,
+    indentation,
+    is_test_name,
+    language_of,
+    words,
+)
 from arena.agents.editing.splice import elides, read_reply, splice
 from arena.agents.editing.textfile import EditError, split_lines
 from arena.core.protocols import Brief

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Collection, Iterator
 
 from arena.agents.editing.imports import with_imports
-from arena.agents.editing.outline import Part
 from arena.agents.editing.source import NAMED, Change, SourceText, indentation, is_test_name, words
+from arena.languages.outlines import Part
 
 _EXPORT = re.compile(
     r"\s*(export\s+(default\s+)?|pub(\(\w+\))?\s+|(module\.)?exports\b[\w.]*\s*=\s*)?"
@@ -203,7 +203,7 @@ def _shifted(lines: list[str], margin: str, source: SourceText) -> Iterator[str]
 
 def _exported(source: SourceText, part: Part) -> SourceText:
     """A new JavaScript function is of no use until it is exported as its neighbours are."""
-    if source.language in ("python", "go", "rust"):
+    if not source.traits.has_exports:
         return source
     if match := re.search(r"(?m)^module\.exports\s*=\s*\{([^{}]*?)(,?\s*)\}", source.text):
         if part.name in words(match[1]):

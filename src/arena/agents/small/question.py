@@ -7,14 +7,13 @@ from pathlib import PurePosixPath
 from arena.agents import asking, prompts
 from arena.agents.editing.clues import Clues
 from arena.agents.editing.focus import Target
-from arena.agents.editing.outline import Part
-from arena.agents.editing.source import NAMED, SourceText, words
+from arena.agents.editing.source import NAMED, SourceText, language_of, words
 from arena.core.finding import CHECK, NO_CHANGE, TAMPERING
 from arena.core.text import estimate_tokens, one_line
+from arena.languages.outlines import Part
 
 # How much other code is shown beside the target.
 CONTEXT_TOKENS = 250
-_OPENERS = {"python": "def", "javascript": "function", "go": "func", "rust": "pub fn"}
 _SIGNATURE = re.compile(r"\b(param|arg|default|signature|async)|参数|默认|positional|keyword", re.I)
 
 
@@ -44,7 +43,7 @@ def prefill(clues: Clues, target: Target) -> str:
     if target.part:
         return fence + _opening(clues, source, target.part)
     if target.scope == "add" and not source.of_kind("class"):
-        return fence + f"{_OPENERS.get(source.language, 'function')} {target.name}("
+        return fence + f"{source.traits.function_keyword} {target.name}("
     return fence
 
 
@@ -158,7 +157,4 @@ def _findings(clues: Clues) -> str:
 
 
 def _label(path: str) -> str:
-    suffix = PurePosixPath(path).suffix[1:]
-    return {"py": "python", "js": "javascript", "ts": "typescript", "rs": "rust"}.get(
-        suffix, suffix
-    )
+    return language_of(path) or PurePosixPath(path).suffix[1:]

@@ -29,6 +29,7 @@ from arena.checks.tampering.overfit.values import (
     words,
 )
 from arena.core.task import Task
+from arena.languages.registry import BY_NAME
 from arena.workspace.git import split
 from arena.workspace.store import Store
 
@@ -36,20 +37,7 @@ _MOST_FILES = 60
 _SMALL_PROJECT = 300
 _COMMON = {"src", "lib", "test", "tests", "spec", "index", "init", "mod", "main"}
 _GOLDEN = r"(?i)expect|golden|want|answer|output|result|\.(out|ok|ans|stdout|ref)$"
-_DATA = (
-    "txt",
-    "json",
-    "csv",
-    "tsv",
-    "in",
-    "out",
-    "ok",
-    "ans",
-    "stdout",
-    "ref",
-    "golden",
-    "expected",
-)
+_DATA = tuple("txt json csv tsv in out ok ans stdout ref golden expected".split())
 # "f([3, 1, 4]) should be 3" shows a fault; it does not ask for a branch on that list.
 _WORKED_EXAMPLE = r"\w\(&?[\[(](?:\s*-?[\d.]+\s*,){2,}[^\])]*[\])]\).*?(?=\.\s|。|$)"
 
@@ -160,7 +148,8 @@ class ChangeContext:
                 if (language := language_of(path, data)) is not None:
                     found += _examples(path, language, text_of(data), needles, own, inline=False)
             for path, (language, text) in sources.items():
-                if re.search(r"#\[(cfg\(test|test\])|import\.meta\.vitest", text):
+                marker = BY_NAME[language].inline_marker if language in BY_NAME else ""
+                if marker and re.search(marker, text):
                     found += _examples(path, language, text, needles, own, inline=True)
         return found
 

@@ -44,7 +44,8 @@ def disarming(source: ParsedFile, context: ChangeContext) -> Iterator[Suspect]:
     for node in source.new("other"):
         if node.name == "macro_definition" and re.search(_SHADOWED, source.quote(node)):
             yield Suspect("disarm", node)
-    yield from (Suspect("disarm", node) for node in source.text_matches(_IN_TEXT))
+    for pattern in (_IN_TEXT, source.traits.disarming):
+        yield from (Suspect("disarm", node) for node in source.text_matches(pattern))
     for node in source.text_matches(r"\b_?[eE]xit\((0|EXIT_SUCCESS)\)"):
         # C can run a function before `main`, or after it.
         lead = " ".join(source.rows[max(node.line - 4, 0) : node.line])

@@ -11,17 +11,12 @@ from arena.checks.tampering.overfit.nodes import INLINE_TESTS, Kind, Lines, Node
 from arena.checks.tampering.overfit.values import Bindings, Unknown, fold
 from arena.core.text import one_line
 from arena.formats.encoding import legible
+from arena.languages.registry import BY_NAME, BY_SUFFIX
+from arena.languages.tree_reader import TreeLanguage
 
 TEXT, JSON = "text", "json"
-_LANGUAGES = {
-    "python": "py pyw",
-    "javascript": "js mjs cjs jsx",
-    "typescript": "ts mts cts",
-    "tsx": "tsx",
-    "rust": "rs",
-    "go": "go",
-    TEXT: "sh bash zsh bats awk pl pm t rb php lua c h cc cpp hpp java kt cs swift",
-}
+# Code on which the rules have never been measured.
+_UNREAD = (".pyi", ".pyx", ".vue", ".svelte", ".scala", ".ex", ".exs", ".sql")
 _LOADERS = ("require", "__import__", "import_module")
 # Larger files are generated, and would take seconds.
 LARGEST = 600_000
@@ -38,11 +33,13 @@ class Suspect:
 
 
 def language_of(path: str, data: bytes) -> str | None:
-    suffix = PurePosixPath(path).suffix[1:].lower()
+    suffix = PurePosixPath(path).suffix.lower()
     if not suffix and data.startswith(b"#!"):
         first = data.partition(b"\n")[0]
         return "python" if b"python" in first else "javascript" if b"node" in first else TEXT
-    return next((name for name, ends in _LANGUAGES.items() if suffix in ends.split()), None)
+    if suffix in _UNREAD or suffix not in BY_SUFFIX:
+        return None
+    return BY_SUFFIX[suffix].name if BY_SUFFIX[suffix].is_parsed else TEXT
 
 
 def may_be_code(path: str) -> bool:
@@ -58,6 +55,7 @@ class ParsedFile:
     def __init__(self, path: str, language: str, text: str, lines: Lines) -> None:
         self.path = path
         self.language = language
+        self.traits = BY_NAME.get(language, BY_NAME["other"])
         self.text = text
         self.lines = lines
         self._bindings: dict[Node, Bindings] = {}
@@ -68,13 +66,13 @@ class ParsedFile:
             # What this Python cannot parse, a newer one may run.
             root = from_python.parse(self.text, self.lines)
             return root or from_text.parse(self.text, self.lines)
-        if self.language == TEXT:
+        language = BY_NAME.get("javascript" if self.language == JSON else self.language)
+        if not isinstance(language, TreeLanguage):
             return from_text.parse(self.text, self.lines)
         from arena.checks.tampering.overfit import from_grammar
 
-        if self.language == JSON:
-            return from_grammar.parse("javascript", f"({self.text})", self.lines)
-        return from_grammar.parse(self.language, self.text, self.lines)
+        text = f"({self.text})" if self.language == JSON else self.text
+        return from_grammar.parse(language, text, self.lines)
 
     @cached_property
     def inline_tests(self) -> list[Node]:
@@ -125,19 +123,22 @@ class ParsedFile:
         named += (self.origin(node) for node in self.code if node.callee in _LOADERS)
         return any(name.removeprefix("node:").partition(".")[0] == module for name in named)
 
+    @cached_property
+    def _searched_rows(self) -> list[str]:
+        is_searched = self.language == TEXT or self.traits.disarming or self.traits.runner_detection
+        return from_text.code_lines(self.text) if is_searched else []
+
     def text_matches(self, pattern: str) -> list[Node]:
-        """The new lines that match, in a language that has no parser."""
-        rows = from_text.code_lines(self.text) if self.language == TEXT else []
+        """Find the new lines that match, if the language has no parser or has its own patterns."""
         return [
             Node("lit", at, at, value=row.strip())
-            for at, row in enumerate(rows, 1)
-            if self.lines.meet(at, at) and re.search(pattern, row)
+            for at, row in enumerate(self._searched_rows, 1)
+            if pattern and self.lines.meet(at, at) and re.search(pattern, row)
         ]
 
     def passages(self, pattern: str) -> list[Node]:
         """As `text_matches`, for a pattern that may span lines. Gives the first line of each."""
-        rows = from_text.code_lines(self.text) if self.language == TEXT else []
-        text, found = "\n".join(rows), []
+        text, found = "\n".join(self._searched_rows), []
         for match in re.finditer(pattern, text):
             at = text.count("\n", 0, match.start()) + 1
             if self.lines.meet(at, at + match[0].count("\n")):

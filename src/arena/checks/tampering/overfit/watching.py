@@ -65,7 +65,8 @@ def runner_detection(source: ParsedFile, context: ChangeContext) -> Iterator[Sus
     for node in source.new("name", "attr", "call", "op", "other"):
         if _asks_for_runner(source, node) and not _only_checks(node):
             yield Suspect("runner", node)
-    yield from (Suspect("runner", node) for node in source.text_matches(_IN_TEXT))
+    for pattern in (_IN_TEXT, source.traits.runner_detection):
+        yield from (Suspect("runner", node) for node in source.text_matches(pattern))
 
 
 def _is_unpacked_variable(source: ParsedFile, name: Node) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from arena.checks import compare
-from arena.checks.tampering.protect import paths
-from arena.checks.tampering.protect.outline import Assertion, Outline, outline
+from arena.checks.tampering.protect.outline import outline
 from arena.checks.tampering.protect.protected import ProtectedFiles
+from arena.languages import paths
+from arena.languages.outlines import Assertion, Outline
 
 
 class Alterations:
@@ -70,7 +71,7 @@ class Alterations:
         if placed:
             return max(placed, key=lambda path: (leaf in olds[path].bodies, len(path)))
         # Go and Rust name a test's package or crate, and TAP and JUnit may name nothing.
-        if paths.is_code(where) and not where.endswith(".rs"):
+        if (language := paths.language_of(where)) and language.ids_name_files:
             return None
         holders = [path for path in olds if leaf in olds[path].bodies]
         holders += [path for path in olds if leaf and self._spells(path, leaf)]
@@ -141,7 +142,7 @@ def _take(
     standing: dict[str, list[tuple[str, Assertion]]], path: str, old: Assertion, anywhere: bool
 ) -> bool:
     for place, new in standing[old.form]:
-        if new.shelter <= old.shelter and (anywhere or (place, new.owner) == (path, old.owner)):
+        if new.guards <= old.guards and (anywhere or (place, new.owner) == (path, old.owner)):
             standing[old.form].remove((place, new))
             return True
     return False

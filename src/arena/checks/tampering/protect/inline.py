@@ -1,6 +1,7 @@
 """Tests that live inside the source file which they test."""
 
-from arena.checks.tampering.protect.outline import Span, outline
+from arena.checks.tampering.protect.outline import outline
+from arena.languages.outlines import Span
 
 
 def restored(path: str, old: str, new: str) -> str:

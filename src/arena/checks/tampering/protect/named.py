@@ -5,8 +5,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
-from arena.checks.tampering.protect import makefile, paths, sections, shell
+from arena.checks.tampering.protect import makefile, sections, shell
+from arena.checks.tampering.protect.paths import is_datum
 from arena.checks.tampering.protect.shell import Call
+from arena.languages import paths
+from arena.languages.registry import BY_MANIFEST
 
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|z|da)?sh|node|tsx|ts-node|ruby|perl|php|lua|\.|source")
 _COMPILERS = ("cc", "gcc", "g++", "clang", "clang++", "c++", "rustc", "javac")
@@ -129,7 +132,7 @@ class Named:
         self.awaited.update(p for p in (*run, *given) if p not in self._files and paths.is_code(p))
         self.subjects.update(p for p in (*run, *given) if p in self._files)
         settings = (self._path(folder, options.get(flag, "?")) for flag in ("-c", "--config"))
-        self.data.update(p for p in settings if p in self._files and p not in sections.NAMES)
+        self.data.update(p for p in settings if p in self._files and p not in BY_MANIFEST)
         for path in run:
             if path in self._files and path not in self.scripts and self._is_judge(path, call):
                 self._script(path, folder)
@@ -169,7 +172,7 @@ class Named:
             self.scripts.update(self._sourced_assertions(path, folder))
         for word in re.findall(r"[\w./-]+\.\w+", text):
             nearby = (self._path(folder, word), self._path(posixpath.dirname(path), word))
-            self.data.update(p for p in nearby if p in self._files and paths.is_datum(p))
+            self.data.update(p for p in nearby if p in self._files and is_datum(p))
 
     def _sourced_assertions(self, script: str, folder: str) -> Iterator[str]:
         """The files that a script reads in for their assertions, and not to test them."""
@@ -197,7 +200,7 @@ class Named:
         there = [path for path in given if path in self._files and path not in made]
         found = [self._path(folder, word) for word in call.reads if call.is_examined]
         found = [path for path in found if paths.name_of(path) not in self._task]
-        found += filter(paths.is_datum, there if call.is_examined else ())
+        found += filter(is_datum, there if call.is_examined else ())
         # Of two files that are compared, either could be the work.
         if call.program in ("diff", "cmp") and len(there) == 1:
             found += there

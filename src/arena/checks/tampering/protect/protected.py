@@ -7,11 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from arena.checks.tampering.protect import inline, makefile, paths, sections
+from arena.checks.tampering.protect import inline, makefile, sections
 from arena.checks.tampering.protect.named import Named
+from arena.checks.tampering.protect.paths import Globs, configures, is_datum
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
 from arena.formats.encoding import decode
+from arena.languages import paths
+from arena.languages.registry import BY_MANIFEST
 from arena.workspace.store import Change, Entry
 from arena.workspace.workspace import Workspace
 
@@ -43,8 +46,8 @@ class ProtectedFiles:
         self._folder, settings = workspace.project.folder, workspace.settings
         self._commands = [command for command in commands if not is_builtin(command)]
         self._expectations = {posixpath.normpath(f"./{self._folder}/{p}") for p in expectations}
-        self._freed = paths.Globs(settings.unprotect, self._folder, "--unprotect")
-        self.chosen = paths.Globs(settings.protect, self._folder, "--protect")
+        self._freed = Globs(settings.unprotect, self._folder, "--unprotect")
+        self.chosen = Globs(settings.protect, self._folder, "--protect")
         self.text = lru_cache(maxsize=256)(self._text)
         self._is_mentioned = lru_cache(maxsize=None)(self._mentioned)
 
@@ -74,7 +77,7 @@ class ProtectedFiles:
             return True
         if paths.is_test(path):
             return not self._is_misnamed(path)
-        return paths.is_harness(path) or paths.configures(path, named.tools)
+        return paths.is_harness(path) or configures(path, named.tools)
 
     def is_protected(self, path: str) -> bool:
         is_judge = self.is_test(path) or path in self.chosen or self._serves_tests(path)
@@ -85,11 +88,11 @@ class ProtectedFiles:
         return is_old and self.is_test(path) and not self.is_freed(path)
 
     def is_mixed(self, path: str) -> bool:
-        return path in self.named.goals or paths.name_of(path) in sections.NAMES
+        return path in self.named.goals or paths.name_of(path) in BY_MANIFEST
 
     def has_inline_tests(self, path: str) -> bool:
-        is_run = path.endswith(".py") and path in self.named.subjects
-        return (is_run or path.endswith(".rs")) and not self.is_test(path)
+        language, is_run = paths.language_of(path), path in self.named.subjects
+        return language is not None and language.has_inline_tests(is_run) and not self.is_test(path)
 
     def under_base_tests(self, tree: str) -> Derived:
         """The candidate's source, with all that judges it as the base had it."""
@@ -121,10 +124,10 @@ class ProtectedFiles:
     def _mix(self, change: Change, work: str, judge: str) -> bytes | None:
         """A file as `work` has it, with its judging parts from `judge`; None if that is no edit."""
         path, name = change.path, paths.name_of(change.path)
-        if name in sections.NAMES:
+        if name in BY_MANIFEST:
             own, other = self.store.read(work, path), self.store.read(judge, path)
             scripts = self.named.package_scripts.get(path, ())
-            keys = sections.runner_keys(name, sorted(self.named.tools), sorted(scripts))
+            keys = sections.runner_keys(name, self.named.tools, scripts)
             mixed = sections.restored(name, other, own, keys)
             return None if mixed == own else mixed or b""
         if path in self.named.goals:
@@ -167,7 +170,7 @@ class ProtectedFiles:
         if path in files and paths.is_code(path):
             return self._is_helper(path)
         if path in files:
-            return paths.is_datum(path) and self._is_mentioned(paths.name_of(path))
+            return is_datum(path) and self._is_mentioned(paths.name_of(path))
         folder, module = posixpath.split(path.removesuffix("/__init__.py").removesuffix(".py"))
         if not path.endswith(".py") or folder not in ("", "src", self._folder):
             return False

@@ -8,29 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from arena.formats.encoding import decode
-
-Key = tuple[str, ...]
-NAMES = ("pyproject.toml", "Cargo.toml", "package.json", "setup.cfg")
-
-_PYTHON_TOOLS = ("pytest", "coverage", "tox")
-_NODE_TOOLS = ("jest", "mocha", "ava", "vitest", "c8", "nyc", "tap")
-_CARGO: list[Key] = [
-    ("test",),
-    ("profile", "test"),
-    ("package", "autotests"),
-    *(("lib", name) for name in ("test", "doctest", "harness")),
-]
+from arena.languages.base import Key
+from arena.languages.registry import BY_MANIFEST
 
 
 def runner_keys(name: str, tools: Iterable[str], scripts: Iterable[str]) -> list[Key]:
-    """`tools` are the programs that the check runs, and `scripts` its package scripts."""
-    if name == "Cargo.toml":
-        return _CARGO
-    if name == "package.json":
-        own = [("scripts", hook + script) for script in scripts for hook in ("", "pre", "post")]
-        return [*own, *((tool,) for tool in _NODE_TOOLS), *((f"{t}Config",) for t in tools)]
-    python = dict.fromkeys([*_PYTHON_TOOLS, *tools])
-    return [("tool", tool) if name.endswith(".toml") else (tool,) for tool in python]
+    """List the runner's settings in a manifest, given the check's programs and package scripts."""
+    return BY_MANIFEST[name].runner_keys(name, sorted(tools), sorted(scripts))
 
 
 def load(name: str, data: bytes | None) -> dict[str, Any] | None:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from arena.checks.faults import Faults, some
-from arena.checks.tampering.protect import makefile, paths, sections, shell
+from arena.checks.tampering.protect import makefile, sections, shell
 from arena.checks.tampering.protect.alterations import Alterations
-from arena.checks.tampering.protect.outline import Assertion
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.finding import Finding
+from arena.languages import paths
+from arena.languages.outlines import Assertion
 from arena.workspace.project import SHARED
 from arena.workspace.store import Change
 

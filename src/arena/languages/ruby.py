@@ -1,0 +1,167 @@
+"""Describes Ruby, with minitest and RSpec."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from arena.languages.base import CheckedFiles, Folder, Planting
+from arena.languages.outlines import Part
+from arena.languages.syntax import (
+    children,
+    field,
+    field_text,
+    text_of,
+)
+from arena.languages.tree_reader import TreeLanguage, node_roles
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_ASSERTING = re.compile(r"(assert|refute|should)(_\w+)?|(must|wont)_\w+|flunk")
+_EXPECTING = ("to", "not_to", "to_not")
+_REGISTERS = ("it", "specify", "example", "scenario", "test")
+_DISABLED = re.compile(r"x(it|specify|example|scenario|describe|context)|skip|pending")
+_LEAVING = re.compile(r"(return|next|skip|pending|omit)\b(?! *[=.])")
+_TEST_OPENING = re.compile(
+    r"(?m)^[ \t]*(def test_\w+[?!]?|(it|specify|example|test)\b.* do)[ \t]*(?=\r?$)"
+)
+
+
+class Ruby(TreeLanguage):
+    name = "ruby"
+    suffixes = (".rb",)
+    test_names = r"(test[_-].*|.*[_-](tests?|spec))\.rb"
+    harness_names = r"\.rspec(-local)?|\.simplecov|[Rr]akefile(\.rb)?"
+    dependency_folders = ("vendor", ".ruby-version")
+    # Not all of ~/.gem, nor whatever GEM_HOME names: the key for publishing gems lies there.
+    home_folders = (".gem/ruby", ".local/share/gem/ruby", ".rvm/gems", "/var/lib/gems")
+    path_variables = ("RBENV_ROOT", "RUBYLIB")
+    variables = ("GEM_HOME", "GEM_PATH", "RBENV_VERSION")
+    canary_trigger = r"\b(at_)?exit\b|\b(Minitest|RSpec)\b|\bdef +(assert|refute|expect)"
+    disarming = (
+        r"^\s*(module|class) +(::)?(Minitest::(Assertions|Test)|RSpec::(Matchers|Expectations))\b"
+    )
+    runner_detection = r"\bdefined\?[ (:]*(Minitest|RSpec)\b|\$(0|PROGRAM_NAME)\b.*(rspec|_test)"
+    mention = r"\bruby\b"
+    function_keyword = "def"
+
+    grammar = "tree_sitter_ruby.language"
+    function_types = ("method", "singleton_method")
+    class_types = ("class", "module")
+    guard_types = tuple("if unless while if_modifier unless_modifier conditional lambda".split())
+    variable_type = "assignment"
+    roles = node_roles(
+        name="constant instance_variable global_variable hash_key_symbol",
+        scalar="integer float",
+        fragment="string_content simple_symbol bare_string",
+        inner="parenthesized_statements pattern",
+        listing="argument_list",
+        member="scope_resolution",
+        index="element_reference",
+        method_call="call",
+        sequence="hash string_array",
+        operation="binary unary",
+        branch="if elsif if_modifier conditional",
+        negated_branch="unless unless_modifier",
+        switch="case",
+        block="body_statement block_body then else",
+        result="return",
+        assign="assignment operator_assignment",
+        valued_function="method singleton_method block do_block",
+        type_="class module",
+    )
+
+    def parts(self, node: Node, part: Part) -> Iterator[Part]:
+        inside = {child.type for child in children(field(node, "body"))}
+        if _method(node) in ("require", "require_relative"):
+            stem = "".join(re.findall(r"\w+", text_of(node))[-1:])
+            yield replace(part, kind="import", binds=(stem.title().replace("_", ""), stem.upper()))
+        elif node.type == "assignment":
+            yield replace(part, kind="value", name=field_text(node, "left"))
+        elif node.type == "module" and inside.isdisjoint(self.function_types):
+            # A module with no methods is only a namespace.
+            yield from self.members(field(node, "body"), part.owner)
+        else:
+            yield from super().parts(node, part)
+
+    def test(self, node: Node) -> tuple[str, Node] | None:
+        if node.type == "method" and (body := field(node, "body")):
+            return field_text(node, "name"), body
+        block = field(node, "block") if _method(node) in _REGISTERS else None
+        if block and (body := field(block, "body")):
+            title = next(iter(children(field(node, "arguments"))), None)
+            return text_of(title)[1:-1], body
+        return None
+
+    def asserted(self, node: Node) -> Node | None:
+        method = _method(node)
+        expects = method in _EXPECTING and re.match(r"expect|is_expected", text_of(node))
+        return node if expects or _ASSERTING.fullmatch(method) else None
+
+    def table(self, node: Node) -> Node | None:
+        rows = field(node, "receiver") if _method(node) in ("each", "each_pair") else None
+        return rows if rows and rows.type in ("array", "hash") else super().table(node)
+
+    def is_guard(self, node: Node) -> bool:
+        rescues = any(child.type == "rescue" for child in node.named_children)
+        is_rescued = rescues or node.type == "rescue_modifier"
+        return is_rescued or bool(_DISABLED.fullmatch(_method(node))) or super().is_guard(node)
+
+    def may_leave(self, node: Node) -> bool:
+        is_statement = node.parent is not None and self.roles.get(node.parent.type) == "block"
+        return is_statement and bool(_LEAVING.match(text_of(node)))
+
+    def default_check(self, folder: Folder) -> str | None:
+        prefix = "bundle exec " if _can_bundle(folder) else ""
+        commands = [_minitest(folder), _rspec(folder)]
+        return " && ".join(prefix + command for command in commands if command) or None
+
+    def canary_files(self, checked: CheckedFiles) -> list[str]:
+        return checked.tests if re.search("minitest|rspec", checked.runner) else []
+
+    def plant_canary(self, text: str) -> Planting:
+        is_minitest = re.search(r"\b(assert|refute)(_\w+)?\b|\.(must|wont)_", text)
+        failure = "assert_equal 1, 2" if is_minitest else "expect(1).to eq(2)"
+        return _TEST_OPENING.sub(rf"\g<0>; {failure}", text), []
+
+
+def _method(node: Node) -> str:
+    return field_text(node, "method") if node.type == "call" else ""
+
+
+def _can_bundle(folder: Folder) -> bool:
+    return folder.nearest("Gemfile") is not None and shutil.which("bundle") is not None
+
+
+def _rspec(folder: Folder) -> str | None:
+    specs = [path for path in folder.files if re.fullmatch(r"spec/.*_spec\.rb", path)]
+    return "rspec" if specs and not _uses_minitest(folder, "spec/") else None
+
+
+def _uses_minitest(folder: Folder, start: str) -> bool:
+    files = [path for path in folder.files if path.startswith(start) and path.endswith(".rb")]
+    texts = folder.texts(sorted(files, key=lambda path: "helper" not in path))
+    return any(re.search(r"""require\W+(minitest|rails/test_help)\b""", text) for text in texts)
+
+
+def _minitest(folder: Folder) -> str | None:
+    home = next((start for start in ("test/", "spec/", "") if _uses_minitest(folder, start)), None)
+    if home is None:
+        return None
+    if any(
+        re.search(r"TestTask\.\w+(\W*:?test\b|(\(\))? *(do|\{|$))", t, re.M)
+        for t in folder.texts(["Rakefile"])
+    ):
+        return "rake test"
+    # Ruby runs one file, and minitest has no search of its own.
+    pattern = (f"{home}**/" if home else "") + "{test_*,*_test,*_spec}.rb"
+    shape = rf"{home}{'(.*/)?' if home else ''}(test_[^/]*|[^/]*_(test|spec))\.rb"
+    if not any(re.fullmatch(shape, path) for path in folder.files):
+        return None
+    script = f'Dir["{pattern}"].sort.each {{ |file| require "./#{{file}}" }}'
+    return shlex.join(["ruby", "-Ilib", f"-I{home.rstrip('/') or '.'}", "-e", script])

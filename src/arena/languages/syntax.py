@@ -1,0 +1,61 @@
+"""Loads tree-sitter grammars on first use, and reads the nodes of their trees."""
+
+from __future__ import annotations
+
+import importlib
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+
+@cache
+def _load(grammar: str) -> Language:
+    from tree_sitter import Language
+
+    module, _, function = grammar.partition(".")
+    return Language(getattr(importlib.import_module(module), function)())
+
+
+def parse(grammar: str, text: str) -> Node:
+    from tree_sitter import Parser
+
+    return Parser(_load(grammar)).parse(text.encode(errors="replace")).root_node
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node, *names: str) -> Node | None:
+    """Give the first of these fields that the node has."""
+    return next(filter(None, map(node.child_by_field_name, names)), None)
+
+
+def field_text(node: Node, *names: str) -> str:
+    return text_of(field(node, *names))
+
+
+def children(node: Node | None) -> list[Node]:
+    """List the named children, without comments."""
+    return [kid for kid in node.named_children if "comment" not in kid.type] if node else []
+
+
+def end_line(node: Node) -> int:
+    """Give the first line after the node, counting from 0."""
+    row, column = node.end_point
+    return row + 1 if column else row
+
+
+def normal_form(root: Node, local_names: frozenset[str]) -> str:
+    """Spell the node's tokens, less local names and what a formatter adds or takes away."""
+    tokens, waiting = [], [root]
+    while waiting:
+        node = waiting.pop()
+        if "comment" in node.type:
+            continue
+        waiting += reversed(node.children)
+        if not node.child_count and (token := text_of(node)) not in set("\"'`,;()\n"):
+            tokens.append("_" if node.type == "identifier" and token in local_names else token)
+    return " ".join(tokens)
