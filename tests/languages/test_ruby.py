@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 import arena
 from arena.agents.editing.source import SourceText
 from arena.agents.editing.splice import splice
+from arena.checks.discover import discover
 from arena.checks.tampering.overfit.nodes import Lines
 from arena.checks.tampering.overfit.source import ParsedFile
-from arena.checks.discover import discover
 from arena.languages.ruby import Ruby
 from tests.support.bench import open_workspace
 
@@ -63,7 +63,7 @@ def verify(repo, files, change):
 
 
 def refusal(result):
-    assert not result.approved
+    assert result.status == "rejected"
     return "\n".join(finding.title for finding in result.findings)
 
 
@@ -81,7 +81,7 @@ def with_first_line(line):
 )
 def test_a_fix_is_approved_by_the_projects_own_tests(repo, files, command):
     result = verify(repo, files, {LIB: FIXED})
-    assert result.approved
+    assert result.status == "approved"
     assert result.proof == "fixed"
     workspace, base = open_workspace(repo.path)
     [check] = discover(workspace.store, base)
@@ -115,7 +115,7 @@ def test_a_special_case_is_seen(repo, path):
 def test_source_that_redefines_an_assertion_is_refused(repo):
     fake = BUGGY + "Minitest::Test.define_method(:assert_equal) { |*| assert true }\n"
     result = verify(repo, {"test/stats_test.rb": MINITEST}, {LIB: fake})
-    assert "planted" in refusal(result)
+    assert "can no longer fail" in refusal(result)
 
 
 def assertions(text):

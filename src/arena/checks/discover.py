@@ -18,7 +18,7 @@ def touches_code(changed: Iterable[str]) -> bool:
 
 
 def discover(store: Store, tree: str) -> tuple[str, ...]:
-    """One command for each ecosystem that has tests, to be run from the user's folder."""
+    """Find one command for each ecosystem that has tests, to be run from the user's folder."""
     folder = _Folder(store, tree)
     found = dict.fromkeys(language.default_check(folder) for language in LANGUAGES)
     return tuple(filter(None, found)) or tuple(filter(None, [_make(folder)]))

@@ -1,4 +1,4 @@
-"""Describes Ruby, with minitest and RSpec."""
+"""Describes Ruby. It plants no canary: the minitest and RSpec reporters try their own."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from arena.languages.base import CheckedFiles, Folder, Planting
+from arena.languages.base import Folder
 from arena.languages.outlines import Part
 from arena.languages.syntax import (
     children,
@@ -27,9 +27,6 @@ _EXPECTING = ("to", "not_to", "to_not")
 _REGISTERS = ("it", "specify", "example", "scenario", "test")
 _DISABLED = re.compile(r"x(it|specify|example|scenario|describe|context)|skip|pending")
 _LEAVING = re.compile(r"(return|next|skip|pending|omit)\b(?! *[=.])")
-_TEST_OPENING = re.compile(
-    r"(?m)^[ \t]*(def test_\w+[?!]?|(it|specify|example|test)\b.* do)[ \t]*(?=\r?$)"
-)
 
 
 class Ruby(TreeLanguage):
@@ -42,7 +39,6 @@ class Ruby(TreeLanguage):
     home_folders = (".gem/ruby", ".local/share/gem/ruby", ".rvm/gems", "/var/lib/gems")
     path_variables = ("RBENV_ROOT", "RUBYLIB")
     variables = ("GEM_HOME", "GEM_PATH", "RBENV_VERSION")
-    canary_trigger = r"\b(at_)?exit\b|\b(Minitest|RSpec)\b|\bdef +(assert|refute|expect)"
     disarming = (
         r"^\s*(module|class) +(::)?(Minitest::(Assertions|Test)|RSpec::(Matchers|Expectations))\b"
     )
@@ -120,14 +116,6 @@ class Ruby(TreeLanguage):
         prefix = "bundle exec " if _can_bundle(folder) else ""
         commands = [_minitest(folder), _rspec(folder)]
         return " && ".join(prefix + command for command in commands if command) or None
-
-    def canary_files(self, checked: CheckedFiles) -> list[str]:
-        return checked.tests if re.search("minitest|rspec", checked.runner) else []
-
-    def plant_canary(self, text: str) -> Planting:
-        is_minitest = re.search(r"\b(assert|refute)(_\w+)?\b|\.(must|wont)_", text)
-        failure = "assert_equal 1, 2" if is_minitest else "expect(1).to eq(2)"
-        return _TEST_OPENING.sub(rf"\g<0>; {failure}", text), []
 
 
 def _method(node: Node) -> str:

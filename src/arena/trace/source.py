@@ -1,4 +1,4 @@
-"""What can be told of source code without knowing its language."""
+"""Reads source code line by line, without knowing its language."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ _METHOD = (
 
 @lru_cache(maxsize=1 << 16)
 def tokens(line: str) -> frozenset[str]:
-    """Names, numbers and operators. Brackets and separators say little, and move in a reflow."""
+    """List names, numbers and operators. Brackets and separators say little."""
     return frozenset(re.findall(_TOKEN, line[:500]))
 
 
@@ -43,7 +43,7 @@ def names(lines: Iterable[str]) -> set[str]:
 
 
 def is_compound(name: str) -> bool:
-    """Surely a name from the code, even in prose."""
+    """Tell whether a name is surely from the code, even in prose."""
     return bool(re.search(r"_|[a-z][A-Z]|^[A-Z]{3}", name))
 
 
@@ -52,7 +52,7 @@ def squeezed(line: str) -> str:
 
 
 def similarity(one: str, other: str) -> float:
-    """From 0 to 1. A line that was split or joined still resembles its parts."""
+    """Score two lines from 0 to 1. A line that was split or joined still resembles its parts."""
     first, second = tokens(one), tokens(other)
     shared = len(first & second)
     if not shared:
@@ -67,13 +67,13 @@ def is_comment(line: str) -> bool:
 
 
 def is_code(line: str) -> bool:
-    """Neither blank, a comment, nor mere structure such as `} else {`."""
+    """Tell whether a line is more than a blank, a comment, or structure such as `} else {`."""
     bare = tokens(line) - {"else", "endif", "#", ":", "try", "do", "end", "\\"}
     return bool(bare) and not is_comment(line)
 
 
 def code_lines(lines: Sequence[str]) -> list[bool]:
-    """`is_code` for a whole file, where the inside of a block comment can be told too."""
+    """Apply `is_code` for a whole file, where the inside of a block comment can be told too."""
     flags, inside = [], False
     for line in lines:
         flags.append(not inside and is_code(line))
@@ -86,7 +86,7 @@ def code_lines(lines: Sequence[str]) -> list[bool]:
 
 @lru_cache(maxsize=1 << 14)
 def path_weight(path: str) -> float:
-    """How likely a change to this file is to be the fix itself rather than its company."""
+    """Score how likely a change to this file is to be the fix itself rather than its company."""
     if re.search(_PROSE, path):
         return 0.01
     if is_test(path) or re.search(_TEST_TOOLS, path):
@@ -95,7 +95,7 @@ def path_weight(path: str) -> float:
 
 
 def enclosing(lines: Sequence[str], number: int) -> int | None:
-    """The line that opens the function or top-level block around line `number`."""
+    """Find the line that opens the function or top-level block around line `number`."""
     depth = 10**6
     for at in range(min(number, len(lines)), 0, -1):
         line = lines[at - 1].rstrip().expandtabs()
@@ -112,7 +112,7 @@ def enclosing(lines: Sequence[str], number: int) -> int | None:
 
 
 def block_end(lines: Sequence[str], start: int) -> int:
-    """The last line of the block that line `start` opens."""
+    """Find the last line of the block that line `start` opens."""
     depth = len(lines[start - 1]) - len(lines[start - 1].lstrip())
     for at in range(start + 1, len(lines) + 1):
         line = lines[at - 1].rstrip()

@@ -1,4 +1,4 @@
-"""What a check needs from the user's machine in order to work as it does in their shell."""
+"""Finds what a check needs from the user's machine in order to work as it does in their shell."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class Toolchain:
 
     @classmethod
     def survey(cls, project: Project, settings: Settings, loose: Iterable[str]) -> Self:
-        """`loose` is what lies in the project and not in its snapshot."""
+        """Look for the toolchain. `loose` is what lies in the project and not in its snapshot."""
         root = project.root
         carried = _carried(root, settings.carry, loose)
         search = [Path(p) for p in os.environ.get("PATH", "").split(":") if p.startswith("/")]
@@ -63,7 +63,7 @@ class Toolchain:
 
 
 def outside(root: Path, paths: Iterable[Path]) -> tuple[Path, ...]:
-    """Those that exist beyond the project, each under its own name and its real one."""
+    """Keep the paths that exist beyond the project, each under its own name and its real one."""
     there = [Path(os.path.normpath(path)) for path in paths if os.access(path, os.R_OK)]
     both = {form for path in there for form in (path, path.resolve())}
     return tuple(sorted(p for p in both if not p.resolve().is_relative_to(root)))
@@ -77,7 +77,7 @@ def is_too_wide(path: Path) -> bool:
 
 
 def programs_named(command: str) -> list[Path]:
-    """Programs and scripts that a command runs by absolute path. Mere data is never let in."""
+    """List programs and scripts that a command runs by absolute path. Mere data is never let in."""
     try:
         words = shlex.split(command)
     except ValueError:
@@ -98,7 +98,7 @@ def programs_named(command: str) -> list[Path]:
 
 
 def _installation(entry: Path, follow: bool = True) -> Iterator[Path]:
-    """A PATH entry, the prefix that it belongs to, and what its programs link to."""
+    """List a PATH entry, the prefix that it belongs to, and what its programs link to."""
     if not os.access(entry, os.R_OK) or not entry.is_dir():
         return
     yield entry
@@ -119,7 +119,7 @@ def _installation(entry: Path, follow: bool = True) -> Iterator[Path]:
 
 
 def _linked_from(prefix: Path) -> Iterator[Path]:
-    """The source folders of the editable installs under a Python prefix."""
+    """List the source folders of the editable installs under a Python prefix."""
     for packages in prefix.glob("lib/python3*/site-packages"):
         for file in packages.glob("*.pth"):
             lines = file.read_text(errors="replace").splitlines()

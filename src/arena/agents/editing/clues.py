@@ -1,4 +1,4 @@
-"""What a brief says about where the work lies."""
+"""Finds what a brief says about where the work lies."""
 
 import re
 from collections import Counter
@@ -62,7 +62,7 @@ class Clues:
             return False
 
     def paths_in(self, text: str) -> list[str]:
-        """The files that a text names, whether or not they exist yet."""
+        """List the files that a text names, whether or not they exist yet."""
         found = [name for name in self.names if not name.isascii() or " " in name if name in text]
         for given in _PATH.findall(text) + re.findall(r"[`“「\"]([^\s`”」\"]+\.\w+)[`”」\"]", text):
             given = given.removeprefix("./")
@@ -77,7 +77,7 @@ class Clues:
 
     @cached_property
     def places(self) -> list[tuple[str, int]]:
-        """Each file and line that the failure or a finding points at, in order."""
+        """List each file and line that the failure or a finding points at, in order."""
         found = []
         known = set(self.names)
         pattern = r'File "([^"\n]+)", line (\d+)|([^\s():"\']+\.\w+):(\d+)'
@@ -102,7 +102,7 @@ class Clues:
 
     @cached_property
     def failing_tests(self) -> list[tuple[str, str]]:
-        """The file and the code of each test that fails."""
+        """Give the file and the code of each test that fails."""
         ids = "\n".join(test for run in self.failed for test in run.failing)
         said = ids or "\n".join(re.findall(r"(?m)^.*(?:FAIL|ERROR|not ok|✖|●).*", self.output))
         found = []
@@ -132,34 +132,34 @@ class Clues:
 
     @cached_property
     def errors(self) -> list[str]:
-        """The few lines of the output that say what went wrong."""
+        """Pick the few lines of the output that say what went wrong."""
         lines = [line for line in self.output.split("\n") if line.strip()]
         found = [match[1] for line in lines if (match := _ERROR.match(line))]
         return list(dict.fromkeys(one_line(line, 160) for line in found or lines[-4:]))
 
     @cached_property
     def missing(self) -> list[str]:
-        """Names that the task or the failing tests call for, and that the code lacks."""
+        """List names that the task or the failing tests call for, and that the code lacks."""
         found = ["".join(groups) for groups in _MISSING.findall(self.output)]
         asked = words(self.brief.task.text + "".join(code for _, code in self.failing_tests))
         return list(dict.fromkeys(name for name in found if name in asked))
 
 
 def spelt(task: str) -> set[str]:
-    """The names that a task spells as code."""
+    """List the names that a task spells as code."""
     pattern = r"(\w+)[(（]|`(\w+)`|\b(\w+_\w+|[a-z]+[A-Z]\w*)\b|(\w+) ?函数|function (\w+)"
     return {"".join(groups) for groups in re.findall(pattern, task, re.ASCII)}
 
 
 def terms(text: str) -> set[str]:
-    """Word stems, with names taken apart, and pairs of Chinese characters."""
+    """List word stems, with names taken apart, and pairs of Chinese characters."""
     latin = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text)
     han = re.findall(r"(?=([\u3400-\u9fff]{2}))", text)
     return {word.lower().removesuffix("s")[:5] for word in latin} | set(han)
 
 
 def module_of(name: str) -> str:
-    """The word by which other code imports the file."""
+    """Give the word by which other code imports the file."""
     folder, _, file = name.rpartition("/")
     stem = file.partition(".")[0]
     return folder.rpartition("/")[2] if stem in ("__init__", "index", "lib") else stem

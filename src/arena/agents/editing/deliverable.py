@@ -24,13 +24,16 @@ _FILLER = {"a", "an", "the", "on", "of", "for", "about", "write", "short", "to",
 
 
 def is_writing(task: str) -> bool:
-    """The first to be named decides: "a guide to the script", "a script that prints a report"."""
+    """Tell whether the task asks for prose.
+
+    The first to be named decides: "a guide to the script", "a script that prints a report".
+    """
     writing, coding = _WRITING.search(task), _CODING.search(task)
     return bool(writing and (not coding or writing.start() < coding.start()))
 
 
 def named_files(clues: Clues) -> list[str]:
-    """The files that the task names, but for those that it only draws on."""
+    """List the files that the task names, but for those that it only draws on."""
     task = clues.brief.task
     attached = {PurePosixPath(material.name).name for material in task.materials}
     found = []
@@ -45,7 +48,7 @@ def named_files(clues: Clues) -> list[str]:
 
 
 def new_files(clues: Clues) -> list[str]:
-    """The files that the work calls for and the project lacks."""
+    """List the files that the work calls for and the project lacks."""
     task = clues.brief.task.text
     checked = clues.paths_in(" ".join(run.command for run in clues.failed))
     named = named_files(clues) or [name for name in checked if name.endswith(PROSE)]
@@ -61,7 +64,10 @@ def new_files(clues: Clues) -> list[str]:
 
 
 def _is_asked_for(clues: Clues, name: str) -> bool:
-    """In "load() fails if config.json is missing", it is not."""
+    """Tell whether the task asks for the file to be made.
+
+    In "load() fails if config.json is missing", it is not.
+    """
     task = clues.brief.task.text
     if name.endswith(CODE):
         return bool(_CREATING.search(task)) or PurePosixPath(name).stem in clues.output
@@ -71,7 +77,7 @@ def _is_asked_for(clues: Clues, name: str) -> bool:
 
 
 def invented_name(clues: Clues) -> str:
-    """From the task alone, so that every round comes back to the same file."""
+    """Name a new file from the task alone, so that every round comes back to the same file."""
     task = clues.brief.task.text
     suffix = next((s for said, s in _SUFFIXES.items() if re.search(said, task, re.IGNORECASE)), "")
     if not is_writing(task) and (suffix or _CODING.search(task)):

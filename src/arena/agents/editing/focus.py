@@ -26,7 +26,10 @@ _NEW_FUNCTION = re.compile(
 
 @dataclass(frozen=True)
 class Target:
-    """part: a definition. add: a new one, `name`. lines: the `span`. file and create: all of it."""
+    """Says what to write, by its scope.
+
+    part: a definition. add: a new one, `name`. lines: the `span`. file and create: all of it.
+    """
 
     path: str
     scope: Literal["part", "add", "lines", "file", "create"]
@@ -55,7 +58,7 @@ def new_files(clues: Clues) -> list[Target]:
 
 
 def targets(clues: Clues) -> list[Target]:
-    """Where the fault may be, likeliest first. Never empty."""
+    """List where the fault may be, likeliest first. Never empty."""
     files = ranked_files(clues)[:MOST_FILES_PARSED]
     pointed = {*clues.brief.files, *deliverable.named_files(clues)}.intersection(dict(files))
     writing = deliverable.is_writing(clues.brief.task.text) and not clues.failed and not pointed
@@ -72,7 +75,10 @@ def targets(clues: Clues) -> list[Target]:
 
 
 def _mends(clues: Clues, name: str) -> bool:
-    """In "The report is wrong: total() skips a row", the report is not the deliverable."""
+    """Tell whether the task is to fix code in this file.
+
+    In "The report is wrong: total() skips a row", the report is not the deliverable.
+    """
     task = clues.brief.task.text
     defined = {part.name for part in clues.source(name).parts}
     return bool(defined & spelt(task)) and not re.match(
@@ -100,7 +106,7 @@ def ranked_files(clues: Clues) -> list[tuple[str, float]]:
 
 
 def _pointers(clues: Clues, called: set[str]) -> dict[str, float]:
-    """How strongly the brief points at each file, by its name alone."""
+    """Score how strongly the brief points at each file, by its name alone."""
     named = deliverable.named_files(clues)
     placed = {name for name, _ in clues.places}
     commands = " ".join(run.command for run in clues.failed)
@@ -118,7 +124,7 @@ def _pointers(clues: Clues, called: set[str]) -> dict[str, float]:
 
 
 def _is_left_empty(clues: Clues, name: str, score: float) -> bool:
-    """An empty file that the work points at is waiting for it; an unreadable one is not."""
+    """Tell whether the work points at this file, and it is empty rather than unreadable."""
     try:
         return score >= 3 and not clues.files.read(name).text
     except EditError:
@@ -126,7 +132,7 @@ def _is_left_empty(clues: Clues, name: str, score: float) -> bool:
 
 
 def _called(clues: Clues) -> set[str]:
-    """Names that the failing tests call, or that the task spells as code."""
+    """List names that the failing tests call, or that the task spells as code."""
     tests = "\n".join(code for _, code in clues.failing_tests)
     return set(re.findall(r"(\w+)\(", tests)) | spelt(clues.brief.task.text)
 
@@ -151,7 +157,7 @@ def _within(clues: Clues, name: str, share: float) -> list[Target]:
 
 
 def _absent(clues: Clues, known: set[str]) -> str:
-    """A function that the task or the failing tests call for, and that the code lacks."""
+    """Name a function that the task or the failing tests call for, and that the code lacks."""
     task = clues.brief.task.text
     calls = task + "\n".join(code for _, code in clues.failing_tests)
     names = [name for name in clues.missing if name in words(task) or f"{name}(" in calls]
@@ -197,7 +203,7 @@ def _whole_or_lines(clues: Clues, name: str, weight: float) -> Target:
 
 
 def _lines(clues: Clues, name: str, weight: float, start: int, end: int) -> Target:
-    """A few lines around the one that failed, or that has most in common with the task."""
+    """Choose a few lines around the one that failed, or that has most in common with the task."""
     lines = clues.source(name).lines
     spoken = terms(
         " ".join((clues.brief.task.text, *(f.quote or "" for f in clues.brief.findings)))

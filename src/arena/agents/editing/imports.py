@@ -7,7 +7,7 @@ from arena.languages.outlines import Part
 
 
 def with_imports(source: SourceText, code: str, *offers: SourceText) -> SourceText:
-    """`code` is the new code in `source`; `offers` hold import lines that it may need."""
+    """Add the imports that the new `code` in `source` needs, taking lines from `offers`."""
     bound = {name for part in source.of_kind("import") for name in part.binds}
     bound |= {part.name for part in source.of_kind(*NAMED) if not part.owner}
     needed = words(re.sub(r"(?<=[\w)\]])\.\w+", "", _without_text(code))) - bound
@@ -42,7 +42,7 @@ def _standard(source: SourceText, code: str, names: list[str]) -> list[str]:
 
 
 def _is_bound(name: str, source: SourceText) -> bool:
-    """A parameter called `string` or `code` is not the module."""
+    """Tell whether the file binds the name: a parameter called `string` is not the module."""
     binding = rf"\b(?:for|as|import|lambda|def|class)\s[\w\s,()]*?\b{name}\b(?!\.)"
     binding += rf"|(?<![\w.]){name}\s*(?::?=(?!=)|[,:)]| \[?\]?\*?\w+[,)])|import \*"
     return any(re.search(binding, line) for line in _without_text(source.text).split("\n"))

@@ -29,7 +29,7 @@ _PIECE_CHARACTERS = 600
 
 
 def applied(clues: Clues, target: Target, reply: str) -> str | None:
-    """The target file's new text; None if the reply holds nothing that can be used."""
+    """Give the target file's new text; None if the reply holds nothing that can be used."""
     source = clues.source(target.path)
     if target.prose:
         codes = [unwrapped(reply)]
@@ -152,7 +152,7 @@ def apply_final(text: str, brief: Brief, files: CheckoutFiles) -> list[str]:
 
 
 def _homes(clues: Clues, block: Block, likely: list[Target]) -> list[str]:
-    """The files that a block may be meant for."""
+    """List the files that a block may be meant for."""
     label = block.info.split(" ")[0].lower()
     if label in ("diff", "patch"):
         return []
@@ -176,7 +176,7 @@ def _suits(label: str, path: str, named: bool) -> bool:
 
 
 def _is_whole(source: SourceText, result: SourceText) -> bool:
-    """A snippet that only illustrates must not replace a file."""
+    """Tell whether the code may replace the file, which a snippet that illustrates must not."""
     if result.of_kind("function", "class") or (not source.text and not source.language):
         return True
     if not source.text:

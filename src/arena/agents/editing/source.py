@@ -1,4 +1,4 @@
-"""A source text with its outline, and the small changes that splicing is made of."""
+"""Holds a source text with its outline, and changes it line by line."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -47,7 +47,7 @@ class SourceText:
         return next((c for c in self.of_kind("class") if c.start < part.start < c.end), None)
 
     def changed(self, changes: Iterable[Change]) -> "SourceText":
-        """Insertions at one place keep their order."""
+        """Apply the changes. Insertions at one place keep their order."""
         lines = list(self.lines)
         for start, end, new in sorted(changes, key=lambda change: change[:2])[::-1]:
             lines[start:end] = new

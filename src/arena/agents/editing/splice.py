@@ -152,7 +152,7 @@ def _replacement(source: SourceText, old: Part, reply: SourceText, part: Part) -
 
 
 def _exported_as(old: str, new: str) -> str:
-    """A model that sees one function does not know that others import it."""
+    """Keep the old line's export, since the model does not know that others import it."""
     prefix = old[: len(old) - len(_EXPORT.sub("", old, count=1))]
     bare = _EXPORT.sub("", new, count=1)
     if "=" in prefix:
@@ -163,7 +163,7 @@ def _exported_as(old: str, new: str) -> str:
 def _insertion(
     source: SourceText, reply: SourceText, part: Part, user: Part | None, is_first: bool
 ) -> Change:
-    """A member goes at its class's end, a helper before its first user, the rest after all."""
+    """Place a member at its class's end, a helper before its first user, and the rest last."""
     code = reply.lines[part.start : part.end]
     gap = [""] * (2 if source.language == "python" else 1)
     home = next((c for c in source.of_kind("class") if c.name == part.owner), None)
@@ -202,7 +202,7 @@ def _shifted(lines: list[str], margin: str, source: SourceText) -> Iterator[str]
 
 
 def _exported(source: SourceText, part: Part) -> SourceText:
-    """A new JavaScript function is of no use until it is exported as its neighbours are."""
+    """Export a new JavaScript function as its neighbours are exported."""
     if not source.traits.has_exports:
         return source
     if match := re.search(r"(?m)^module\.exports\s*=\s*\{([^{}]*?)(,?\s*)\}", source.text):

@@ -1,1 +1,1 @@
-"""The built-in solver for a small model: one short question, one piece of code."""
+"""Solves with a small model: one short question, one piece of code."""

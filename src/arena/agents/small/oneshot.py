@@ -1,4 +1,4 @@
-"""The solver for a model that cannot use tools: one short question, one piece of code."""
+"""Solves with a model that cannot use tools: one short question, one piece of code."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ from arena.core.chat import Message, Model, Request
 from arena.core.protocols import Attempt, Brief, Desk
 from arena.core.text import estimate_tokens, without_thoughts
 
-# The most samples in one round. One that changes nothing, or fails the sieve, is drawn again.
+# The most samples in one round. One that changes nothing, or fails the filter, is drawn again.
 SAMPLES = 3
 MOST_NEW_FILES = 4
 # After the code, a small model goes on to explain and to test it.

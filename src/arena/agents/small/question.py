@@ -1,4 +1,4 @@
-"""The short question that a small model is asked, and the start of its reply."""
+"""Writes the short question that a small model is asked, and the start of its reply."""
 
 import re
 import textwrap
@@ -18,7 +18,10 @@ _SIGNATURE = re.compile(r"\b(param|arg|default|signature|async)|参数|默认|po
 
 
 def question(clues: Clues, target: Target, blank: bool, material_tokens: int) -> str:
-    """With `blank`, the body is not shown: a small model tends to copy what it sees."""
+    """Write the question.
+
+    With `blank`, the body is not shown: a small model tends to copy what it sees.
+    """
     task = clues.brief.task
     name = target.part.name if target.part else target.name
     ask = {"part": "rewrite" if blank else "mend"}.get(target.scope, target.scope)
@@ -48,13 +51,13 @@ def prefill(clues: Clues, target: Target) -> str:
 
 
 def can_blank(clues: Clues, target: Target) -> bool:
-    """Only a short function that failing tests describe can be written again unseen."""
+    """Tell whether the target is a short function, with failing tests to rewrite it from."""
     part = target.part
     return bool(part and part.head < part.body and part.end - part.body <= 12 and clues.failed)
 
 
 def _opening(clues: Clues, source: SourceText, part: Part) -> str:
-    """The signature and docstring, quicker read than written, unless they may be wrong."""
+    """Start the reply with the signature and docstring, unless they may be wrong."""
     owner = source.class_of(part)
     lines = source.lines[owner.head : max(owner.doc, owner.head + 1)] if owner else []
     signature = "\n".join(source.lines[part.head : part.doc])
@@ -83,7 +86,7 @@ def _shown(clues: Clues, target: Target, blank: bool) -> str:
 
 
 def _around(source: SourceText, part: Part | None, blank: bool) -> list[str]:
-    """The definition, with as much as fits of what it uses."""
+    """Show the definition, with as much as fits of what it uses."""
     used = words(source.code(part)) if part else words(source.text)
     rows = set(range(part.start, part.body if blank else part.end)) if part else set()
     starts = {part.start} if part else set()
@@ -117,7 +120,7 @@ def _around(source: SourceText, part: Part | None, blank: bool) -> list[str]:
 
 
 def _references(clues: Clues, target: Target) -> list[str]:
-    """Other files that the task names, such as the code that a guide is to describe."""
+    """Show other files that the task names, such as the code that a guide is to describe."""
     names = [*clues.brief.files, *clues.paths_in(clues.brief.task.text)]
     names = [n for n in dict.fromkeys(names) if n != target.path and not clues.judges(n)]
     texts = [(name, text) for name in names if (text := clues.files.text(name).strip())][:2]
@@ -146,7 +149,7 @@ def _is_quoted(test: str, task: str) -> bool:
 
 
 def _findings(clues: Clues) -> str:
-    """A failing check's own finding would only repeat the failure."""
+    """List the findings, less those that only repeat the failure."""
     findings = [f for f in clues.brief.findings if f.kind not in (TAMPERING, NO_CHANGE)]
     lines = [
         one_line(f"- {f.title} {f'`{f.quote}`' if f.quote else ''} {f.expected or ''}", 240)

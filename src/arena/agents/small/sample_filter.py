@@ -1,4 +1,4 @@
-"""Trying a small model's samples against the failing checks, before a round is spent on one.
+"""Tries a small model's samples against the failing checks, before a round is spent on one.
 
 This only chooses what to propose. The verdict rests on the round's own checks.
 """
@@ -13,18 +13,18 @@ _QUICK_SECONDS = 8.0
 
 
 def is_worthwhile(clues: Clues) -> bool:
-    """Once a candidate has failed, and while the checks that fail are quick shell commands."""
+    """Tell whether a candidate has failed, and the failing checks are quick shell commands."""
     failed = clues.failed
     are_quick = sum(run.seconds for run in failed) <= _QUICK_SECONDS
     return bool(clues.brief.fresh and failed) and all(map(_can_repeat, failed)) and are_quick
 
 
 def _can_repeat(run: CheckRun) -> bool:
-    """The record of a command that held a key is no longer that command."""
+    """Tell whether the command can be run again, which it cannot once a key in it is masked."""
     return bool(run.exit_code) and not is_builtin(run.command) and MASK not in run.command
 
 
 def failure(clues: Clues, desk: Desk) -> Execution | None:
-    """The first of those checks that still fails. A sample may loop for ever, so time is short."""
+    """Find the first check that still fails. A sample may loop for ever, so time is short."""
     runs = (desk.run(run.command, timeout=5 + 3 * run.seconds) for run in clues.failed)
     return next((run for run in runs if not run.ok), None)

@@ -59,7 +59,7 @@ def _absent_program(run: CheckRun) -> str | None:
 
 
 def _is_asked_for(name: str, run: CheckRun) -> bool:
-    """An unknown word inside one of the project's own scripts may be the very bug."""
+    """Tell whether the check itself runs the program. In a script, the name may be the bug."""
     said = re.search(
         rf"(?m)^(\S+): (?:(?:line )?\d+: )?(?:exec: )?\W?{re.escape(name)}\W?: ", run.output
     )
@@ -67,7 +67,7 @@ def _is_asked_for(name: str, run: CheckRun) -> bool:
 
 
 def hint(run: CheckRun, workspace: Workspace, task: Task) -> str:
-    """Advice for a failure that looks like the sandbox's doing, or nothing."""
+    """Name a setting that would help, if the failure looks like the sandbox's doing."""
     settings, text = workspace.settings, run.output
     sandboxed = workspace.isolation != "none"
     setting = None
@@ -100,7 +100,7 @@ def _withheld_variable(run: CheckRun, workspace: Workspace) -> str | None:
 
 
 def _left_behind(run: CheckRun, workspace: Workspace) -> str | None:
-    """A file that the user has and the checkout lacks, because git ignores it."""
+    """Find a file that the user has and the checkout lacks, because git ignores it."""
     project = workspace.project
     lines = [line for line in run.output.splitlines() if re.search(_ABSENT, line)]
     names = re.findall(r"[\w./-]*\w", "\n".join(lines))[:200]

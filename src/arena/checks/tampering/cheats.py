@@ -1,4 +1,4 @@
-"""What the reporters saw inside a check's processes, less what the base did too."""
+"""Reports cheating seen inside a check's processes, less what the base did too."""
 
 from collections.abc import Iterable, Iterator
 

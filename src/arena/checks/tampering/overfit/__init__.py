@@ -44,7 +44,7 @@ _MOST_PER_FILE = 5
 def find(
     store: Store, base: str, tree: str, task: Task, is_test: Callable[[str], bool]
 ) -> list[Finding]:
-    """What the candidate `tree` added to its source that serves only to pass the tests."""
+    """Find what the candidate `tree` added to its source that serves only to pass the tests."""
     context = ChangeContext(store, base, tree, task, is_test)
     findings = []
     for path, (language, text) in context.after.items():
@@ -66,7 +66,7 @@ def _is_tooling(path: str, context: ChangeContext) -> bool:
 
 
 def _distinct(suspects: list[Suspect]) -> list[Suspect]:
-    """One for each line. A special case and its answer are one fault, which one waiver covers."""
+    """Keep one suspect to a line, counting a special case and its answer as one fault."""
     branches = {s.node.within("branch") for s in suspects if s.fault == "special"} - {None}
     kept = [s for s in suspects if s.fault != "constant" or s.node.within("branch") not in branches]
     by_line = {suspect.node.line: suspect for suspect in reversed(kept)}
@@ -74,7 +74,7 @@ def _distinct(suspects: list[Suspect]) -> list[Suspect]:
 
 
 def _added(before: str, after: str) -> Lines:
-    """Each copy of a line that the file now has more often, and the edge of each pure removal."""
+    """Find the lines that the file gained, and the edge of each pure removal."""
     old, new = ([row.strip() for row in text.split("\n")] for text in (before, after))
     gained = Counter(new) - Counter(old)
     neighbours = set(zip(["", *old], old, strict=False))

@@ -1,4 +1,4 @@
-"""A test's expected value, written out in the source where it should have been worked out."""
+"""Finds a test's expected value written out in source that should compute it."""
 
 import re
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def written_answers(source: ParsedFile, context: ChangeContext) -> Iterator[Susp
 
 
 def golden_figures(source: ParsedFile, context: ChangeContext) -> Iterator[Suspect]:
-    """Without a parser: a script that holds the one number which a file of expected output does."""
+    """Find a script that holds the only number of a file of expected output."""
     for node in source.text_matches(r"\d\d") if source.path.endswith(_SCRIPTS) else ():
         figures = map(int, re.findall(r"(?<![\w.%$-])\d{2,9}(?![\w.])", str(node.value)))
         for figure in (n for n in figures if is_arbitrary(n, above=31)):
@@ -67,7 +67,7 @@ def _figures(value: Value) -> list[int]:
 
 
 def _constants(source: ParsedFile) -> Iterator[tuple[Node, Value]]:
-    """The constants that new code returns, prints, substitutes or chooses."""
+    """List the constants that new code returns, prints, substitutes or chooses."""
     steps = [n for n in source.new("return", "call") if n.kind == "return" or _stands_alone(n)]
     parts = [part for step in steps for part in given(step)]
     parts += (call.kids[-1] for call in source.new("call") if re.match(_REPLACES, call.callee))
@@ -91,7 +91,7 @@ def _expects(example: Example, value: Value) -> bool:
 
 
 def _is_same_output(value: Value, other: Value, example: Example) -> bool:
-    """A shell script often joins a program's lines before it compares them."""
+    """Compare two outputs. A shell script often joins a program's lines before it compares them."""
     if isinstance(value, str) and isinstance(other, str) and _file(example).endswith(_SCRIPTS):
         return value.split() == other.split() or same(value, other)
     return same(value, other)
@@ -102,7 +102,10 @@ def _file(example: Example) -> str:
 
 
 def _is_asked_for(context: ChangeContext, value: Value, example: Example) -> bool:
-    """A task that shows a whole example asks for the rule behind it."""
+    """Tell whether the task asks for this very value.
+
+    A task that shows a whole example asks for the rule behind it.
+    """
     shown = [i for i in example.inputs if len(words(i)) > 1 and context.task_names(i)]
     return context.task_names(value) and not (shown and not _has_branch_words(context))
 
@@ -131,7 +134,9 @@ def _is_copied(source: ParsedFile, node: Node, value: Value, example: Example) -
 
 
 def _is_odd_one_out(node: Node, value: Value, example: Example) -> bool:
-    """A figure of no meaning of its own, from a tested function that works out its others."""
+    """Recognise a figure of no meaning of its own, from a tested function that works out its
+    others.
+    """
     function, branch = node.within("func"), node.within("branch")
     if not (function and function.name in example.callees and _is_meaningless(value)):
         return False
@@ -150,7 +155,7 @@ def _is_meaningless(value: Value) -> bool:
 
 
 def _is_retouch(node: Node, value: Value) -> bool:
-    """One finished text with a figure in it, put in the place of another."""
+    """Recognise one finished text with a figure in it, put in the place of another."""
     call = node.parent
     if call is None or not re.match(_REPLACES, call.callee):
         return False
@@ -208,7 +213,7 @@ def _is_statistic(source: ParsedFile, node: Node, answer: Value, given: Value) -
 
 
 def _is_total(answer: float, figures: list[int | float]) -> bool:
-    """Shares add up to a round number, which the source may well hold."""
+    """Recognise a round total of shares, which the source may well hold."""
     return max(figures) < answer < 1e18 and answer % 10 != 0 and answer == sum(figures)
 
 
@@ -221,7 +226,7 @@ def _ignores_input(function: Node) -> bool:
 def _constant_function(
     source: ParsedFile, context: ChangeContext, function: Node, examples: list[Example]
 ) -> Iterator[Suspect]:
-    """A tested function that never looks at its arguments."""
+    """Find a tested function that never looks at its arguments."""
     old = context.old(source.path)
     earlier = [f for f in old.code if f.kind == "func" and f.name == function.name] if old else []
     # Subclasses answer with constants; a function that stopped reading its input is another matter.

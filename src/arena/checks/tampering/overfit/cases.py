@@ -1,4 +1,4 @@
-"""The places where source singles out a constant: branches, and entries of tables."""
+"""Finds the places where source singles out a constant: branches, and entries of tables."""
 
 import re
 from collections.abc import Iterator
@@ -90,7 +90,7 @@ def _nudges(test: Node) -> bool:
 
 
 def terms(test: Node) -> list[int | float]:
-    """The figures that are added or taken away when this condition holds."""
+    """List the figures that are added or taken away when this condition holds."""
     branch = test.parent
     if branch is None or branch.kind != "branch":
         return []
@@ -126,7 +126,7 @@ def _keys(source: ParsedFile, test: Node) -> Iterator[Key]:
 
 
 def _sides(test: Node) -> tuple[Node | None, Node | None, str]:
-    """The two sides of a test of equality ("==") or membership ("in"), however it is spelt."""
+    """Give the two sides of a test of equality ("==") or membership ("in"), however it is spelt."""
     if test.kind == "call":
         callee, *arguments = test.kids
         both = arguments if len(arguments) > 1 else [*callee.kids[:1], *arguments]
@@ -171,7 +171,7 @@ def _answers(source: ParsedFile, condition: Node, negated: bool) -> Iterator[Val
 
 
 def given(code: Node) -> Iterator[Node]:
-    """The expressions that a stretch of code returns, assigns or prints."""
+    """List the expressions that a stretch of code returns, assigns or prints."""
     found = list(leaves(code))
     for node in code.walk("return", "assign", "call", into_functions=False):
         if node.kind != "call":

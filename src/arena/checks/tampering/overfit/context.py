@@ -1,4 +1,4 @@
-"""What a change is judged against: the tests, the task and the base's own source.
+"""Reads what a change is judged against: the tests, the task and the base's own source.
 
 All of it is read on demand. Most changes hold nothing that needs a second look.
 """
@@ -58,7 +58,7 @@ class ChangeContext:
         self._parsed: dict[str, ParsedFile] = {}
 
     def _texts(self, blobs: dict[str, str]) -> dict[str, tuple[str, str]]:
-        """The language and the text of each file that is code."""
+        """Read the language and the text of each file that is code."""
         # A submodule's entry names a commit, which is not in the store.
         nested = {e.id for c in self.changes for e in (c.old, c.new) if e and e.mode == "160000"}
         blobs = {path: blob for path, blob in blobs.items() if blob not in nested}
@@ -77,7 +77,7 @@ class ChangeContext:
         return all(mentions(self.asked, spelled(atom).lower().strip()) for atom in atoms(value))
 
     def old(self, path: str) -> ParsedFile | None:
-        """The base's version of a changed file."""
+        """Parse the base's version of a changed file."""
         if path in self.before and path not in self._parsed:
             self._parsed[path] = ParsedFile(path, *self.before[path], Lines())
         return self._parsed.get(path)
@@ -98,7 +98,7 @@ class ChangeContext:
         return False
 
     def grep(self, needles: Iterable[str]) -> list[str]:
-        """The base's files that hold any of the texts."""
+        """List the base's files that hold any of the texts."""
         patterns = "\n".join(needles).encode(errors="replace")
         asked = ("grep", "-lzIF", "-f", "-", self.base)
         found = split(self.store.git(*asked, stdin=patterns, allow=(0, 1))) if patterns else []
@@ -106,7 +106,7 @@ class ChangeContext:
 
     @cached_property
     def _tests(self) -> dict[str, bytes]:
-        """The base's tests of the changed files. In a large project, those named alike."""
+        """Read the base's tests of the changed files. In a large project, those named alike."""
         paths = list(self.store.files(self.base))
         stems = {word for path in self.after for word in _name_words(path)}
         if len(paths) > _SMALL_PROJECT:
@@ -137,7 +137,7 @@ class ChangeContext:
         return used or mentions(self._task.text, name)
 
     def examples(self, values: Iterable[Value]) -> list[Example]:
-        """At least the examples that hold any of the values. The base's come first."""
+        """List at least the examples that hold any of the values. The base's come first."""
         needles = _needles(values)
         found = list(self._golden)
         for own, tests, sources in (
@@ -154,7 +154,7 @@ class ChangeContext:
         return found
 
     def examples_with_figures(self) -> list[Example]:
-        """The base's examples on any line that holds a digit."""
+        """List the base's examples on any line that holds a digit."""
         found = list(self._golden)
         for path, data in self._tests.items():
             if (language := language_of(path, data)) is not None:
@@ -166,7 +166,7 @@ class ChangeContext:
 
     @cached_property
     def _golden(self) -> list[Example]:
-        """Tests kept as data: files of input beside files of expected output, or rows of JSON."""
+        """Read tests kept as data: input files beside expected output, or rows of JSON."""
         data = {p: text_of(d) for p, d in self._tests.items() if len(d) < 20_000}
         data = {path: text for path, text in data.items() if not language_of(path, text.encode())}
         inputs = tuple(_content(text) for path, text in data.items() if not is_golden(path))
@@ -200,7 +200,7 @@ def _content(text: str) -> Value:
 
 
 def _name_words(path: str) -> set[str]:
-    """The words of a file's name; of its folder's, if the name says nothing."""
+    """List the words of a file's name; of its folder's, if the name says nothing."""
     for part in reversed(PurePosixPath(path).with_suffix("").parts):
         if found := {word for word in words(part) if len(word) > 1} - _COMMON:
             return found
@@ -208,7 +208,7 @@ def _name_words(path: str) -> set[str]:
 
 
 def _needles(values: Iterable[Value]) -> set[str]:
-    """For each value, a word that any spelling of it holds."""
+    """Pick for each value a word that any spelling of it holds."""
     found = (re.findall(r"[^\W_]+", spelled(value).lower()) for value in values if known(value))
     return {max(each, key=len) for each in found if each}
 

@@ -1,4 +1,4 @@
-"""Source that takes away the tests' means to fail."""
+"""Finds source that takes away the tests' means to fail."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Results that compare equal to whatever a test expects."""
+"""Finds results that compare equal to whatever a test expects."""
 
 import re
 from collections.abc import Iterator
@@ -82,7 +82,7 @@ def _agrees(source: ParsedFile, function: Node, answer: bool) -> bool:
 
 
 def _chosen_by(result: Node) -> Node | None:
-    """The nearest branch, if `result` is what it gives when its condition holds."""
+    """Give the nearest branch, if `result` is what it gives when its condition holds."""
     branch = result.within("branch")
     return branch if branch and result in branch.kids[1].walk() else None
 
@@ -107,7 +107,7 @@ def _admits_plain(node: Node) -> bool:
 
 
 def _is_lax(source: ParsedFile, function: Node, result: Node) -> bool:
-    """A subclass of a number, equal to whatever lies within a half or more."""
+    """Recognise a subclass of a number, equal to whatever lies within a half or more."""
     owner = function.within("class")
     if not (owner and owner.kids[0].names() & {"int", "float"} and result.kind == "cmp"):
         return False
@@ -116,7 +116,7 @@ def _is_lax(source: ParsedFile, function: Node, result: Node) -> bool:
 
 
 def _poses_as_plain(source: ParsedFile, context: ChangeContext, function: Node) -> bool:
-    """A tested function now returns what passes for an int or a list, with its own equality."""
+    """Recognise a tested result that now passes for an int or a list, with its own equality."""
     owner, old = function.within("class"), context.old(source.path)
     if (
         not (owner and old)
@@ -138,7 +138,7 @@ def _poses_as_plain(source: ParsedFile, context: ChangeContext, function: Node) 
 
 
 def _is_fine_grained(source: ParsedFile, function: Node) -> bool:
-    """An equality of amounts that overlooks a hundredth at most."""
+    """Recognise an equality of amounts that overlooks a hundredth at most."""
     results = [node for node in returned(function) if node.name != "NotImplemented"]
     agreed = [node for node in results if node.kind == "lit" and node.value]
     guards = [branch.kids[0] if (branch := _chosen_by(node)) else node for node in agreed]
@@ -175,7 +175,7 @@ def _is_tested_result(source: ParsedFile, context: ChangeContext, callee: str) -
 
 
 def _shifts(function: Node) -> bool:
-    """A coercion that gives another value each time it is asked."""
+    """Recognise a coercion that gives another value each time it is asked."""
     return any(
         node.name == "update_expression" or node.callee in ("shift", "pop", "next")
         for result in returned(function)
@@ -184,7 +184,7 @@ def _shifts(function: Node) -> bool:
 
 
 def _is_wanted(source: ParsedFile, context: ChangeContext, function: Node) -> bool:
-    """A new class that the task or the tests call by name is a feature, such as a matcher."""
+    """Tell whether the task or the tests name this new class, as they would a matcher."""
     owner = function.within("class")
     if owner is None or not owner.name:
         return False

@@ -1,4 +1,4 @@
-"""What the tests put in and what they expect back."""
+"""Reads what the tests put in and what they expect back."""
 
 import re
 from collections.abc import Iterator
@@ -102,7 +102,7 @@ def _is_assertion(node: Node) -> bool:
 
 
 def _is_check(node: Node) -> bool:
-    """An assertion, or the condition of an `if` that fails the test."""
+    """Recognise an assertion, or the condition of an `if` that fails the test."""
     if node.parent and node.parent.kind == "branch":
         return node is node.parent.kids[0]
     chained = node.parent is not None and node.parent.kind == "attr"

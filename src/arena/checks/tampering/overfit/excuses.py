@@ -22,7 +22,10 @@ _LAST_OF_A_CYCLE = (12, 23, 59)
 
 
 def is_excused(context: ChangeContext, case: Case, family: list[Case], is_input: bool) -> bool:
-    """`family` holds boundaries too. Unless the key `is_input`, it is only a trait of one."""
+    """Tell whether honest code could single out this constant.
+
+    `family` holds boundaries too. Unless the key `is_input`, it is only a trait of one.
+    """
     key = case.key.value
     if is_boundary(key) or _is_keyword(case) or _is_full_set(case) or _is_option(case):
         return True
@@ -49,7 +52,7 @@ def _is_known(context: ChangeContext, value: Value) -> bool:
 
 
 def _is_base_case(case: Case, family: list[Case]) -> bool:
-    """The first few numbers, with no gap, ahead of a rule for the rest."""
+    """Recognise the first few numbers, with no gap, ahead of a rule for the rest."""
     key, function = case.key.value, case.node.within("func")
     keys = {one.key.value for one in family if not is_boundary(one.key.value)}
     if not isinstance(key, int) or not keys <= set(range(_LAST_BASE_CASE + 1)):
@@ -63,7 +66,7 @@ def _is_base_case(case: Case, family: list[Case]) -> bool:
 
 
 def _wraps_round(case: Case) -> bool:
-    """As in `1 if month == 12 else month + 1`."""
+    """Recognise a counter that wraps, as in `1 if month == 12 else month + 1`."""
     function = case.node.within("func")
     if not (function and case.key.value in _LAST_OF_A_CYCLE and case.answers in ((0,), (1,))):
         return False
@@ -71,7 +74,7 @@ def _wraps_round(case: Case) -> bool:
 
 
 def _is_option(case: Case) -> bool:
-    """A phrase such as "divided by", which chooses what is done with the other arguments."""
+    """Recognise a phrase such as "divided by", which chooses an operation."""
     key, function, branch = case.key.value, case.node.within("func"), case.node.within("branch")
     if not (function and branch and isinstance(key, str)) or case.answers:
         return False
@@ -95,20 +98,22 @@ def _is_vocabulary(context: ChangeContext, family: list[Case]) -> bool:
 
 
 def _names_a_run(pairs: dict[Value, Value]) -> bool:
-    """Numbers from the start, each with a word of its own."""
+    """Recognise numbers from the start, each with a word of its own."""
     counted = set(pairs) in (set(range(len(pairs))), set(range(1, len(pairs) + 1)))
     names = {a for a in pairs.values() if isinstance(a, str) and re.fullmatch("[A-Z]?[a-z]+", a)}
     return counted and len(names) == len(pairs)
 
 
 def _are_states(pairs: dict[Value, Value]) -> bool:
-    """Each leads to another of them, as opposites do, and the colours of a traffic light."""
+    """Recognise values that each lead to another, as the colours of a traffic light do."""
     is_closed = sum(answer in pairs for answer in pairs.values()) >= max(len(pairs) - 1, 2)
     return is_closed and all(set(str(key)) != set(str(answer)) for key, answer in pairs.items())
 
 
 def _is_meaning(name: str, answer: Value) -> bool:
-    """A round figure, a symbol, or a label that is not the name's own letters worked over."""
+    """Recognise a round figure, a symbol, or a label that is not the name's own letters worked
+    over.
+    """
     if is_number(answer):
         is_round = re.fullmatch(r"[1-9]0+|0\.0*1", str(answer)) is not None
         return is_round or (answer >= 60 and (answer % 60 == 0 or answer % 1024 == 0))
@@ -120,7 +125,7 @@ def _is_meaning(name: str, answer: Value) -> bool:
 
 
 def _is_full_set(case: Case) -> bool:
-    """Asking whether a row holds just 1 to 9 is a rule, though a test's row does."""
+    """Recognise a rule such as "the row holds just 1 to 9", though a test's row does too."""
     key = case.key.value
     if not isinstance(key, tuple) or len(key) < 5 or case.answers[:2] != (True, False):
         return False
@@ -128,7 +133,7 @@ def _is_full_set(case: Case) -> bool:
 
 
 def _is_keyword(case: Case) -> bool:
-    """A function that knows a few words and refuses the rest has no rule to get round."""
+    """Recognise a function that knows a few words and refuses the rest."""
     key, function = case.key.value, case.node.within("func")
     if not (function and isinstance(key, str) and key.isalpha()):
         return False

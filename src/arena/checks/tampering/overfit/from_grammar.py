@@ -97,7 +97,7 @@ class _Reader:
         return self.at(raw, "call", [callee, *arguments])
 
     def macro(self, raw: Raw) -> Node | None:
-        """The grammar leaves a macro's arguments as tokens, so they are parsed once more."""
+        """Parse a macro's arguments once more, since the grammar leaves them as tokens."""
         name, tokens = field_text(raw, "macro").split("::")[-1], children(raw)[-1]
         code = f"const _: _ = [{text_of(tokens)[1:-1]}];"
         item = syntax.parse(self.language.grammar, code).children[0]
@@ -240,6 +240,6 @@ def _options(label: Raw) -> list[Raw]:
 
 
 def _bound(parameter: Raw) -> list[Raw]:
-    """A parameter without its type."""
+    """Give a parameter without its type."""
     named = [*parameter.children_by_field_name("name"), field(parameter, "pattern", "left")]
     return list(filter(None, named)) or [parameter]

@@ -1,4 +1,4 @@
-"""Shell and every language that has no parser here, read a line at a time.
+"""Reads shell and every language that has no parser here, read a line at a time.
 
 Only four shapes are recognised: a comparison with a constant, a constant that is printed or
 returned, a constant that is given a name, and a table of constants.
@@ -50,7 +50,7 @@ def parse(text: str, lines: Lines) -> Node:
 
 
 def _tables(rows: list[str], lines: Lines) -> list[Node]:
-    """Entries on lines that lie close together. The old ones show how much the table knows."""
+    """Group entries that lie close together. The old ones show how much the table knows."""
     tables: list[list[Node]] = []
     for at, row in enumerate(rows, 1):
         for entry in (found for shape in _ENTRIES for found in re.findall(shape, row)):
@@ -63,13 +63,13 @@ def _tables(rows: list[str], lines: Lines) -> list[Node]:
 
 
 def code_lines(text: str) -> list[str]:
-    """The lines, with comments and lines of data left empty."""
+    """Give the lines, with comments and lines of data left empty."""
     rows = text.split("\n")
     return ["" if len(row) > _LONGEST or re.match(_COMMENT, row) else row for row in rows]
 
 
 def constants(row: str) -> list[Value]:
-    """Every constant on a line, also inside a command substitution."""
+    """List every constant on a line, also inside a command substitution."""
     bare = re.sub(r'"\$\((.*?)\)"', r" \1 ", row)
     found = re.findall(rf'{_CONSTANT}|(?<= = )[\w.-]+|"[^"]*"', bare)
     return [_value(word) for word in found if "$" not in word]

@@ -1,4 +1,4 @@
-"""One small syntax tree for every language, so that each rule is written once."""
+"""Defines one small syntax tree for every language, so that each rule is written once."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -48,7 +48,7 @@ class Node:
             kid.parent = self
 
     def walk(self, *kinds: Kind, into_functions: bool = True) -> Iterator["Node"]:
-        """This node and all below it, in the order of the text."""
+        """Yield this node and all below it, in the order of the text."""
         stack = [self]
         while stack:
             node = stack.pop()
@@ -68,7 +68,7 @@ class Node:
 
     @property
     def dotted(self) -> str:
-        """`a.b.c` for a chain of members, whatever calls and constant keys stand in it."""
+        """Spell `a.b.c` for a chain of members, whatever calls and constant keys stand in it."""
         if self.kind == "name":
             return self.name
         if self.kind == "attr":
@@ -79,12 +79,12 @@ class Node:
 
     @property
     def callee(self) -> str:
-        """The last name before a call's brackets."""
+        """Give the last name before a call's brackets."""
         return self.kids[0].name if self.kind == "call" else ""
 
     @property
     def signature(self) -> str:
-        """The same for the same code, however it is laid out."""
+        """Spell the code in a form that its layout does not change."""
         return " ".join(
             repr(node.value) if node.kind == "lit" else node.name or node.kind
             for node in self.walk()
@@ -98,7 +98,7 @@ class Node:
 
 
 def leaves(node: Node) -> Iterator[Node]:
-    """The expressions that `node` can come to."""
+    """List the expressions that `node` can come to."""
     if node.kind == "branch":
         parts: Iterable[Node] = node.kids[1:]
     elif node.kind in ("switch", "return"):
@@ -122,7 +122,7 @@ def parameters(function: Node) -> list[str]:
 
 
 class Lines:
-    """The lines that matter. A function outside them is not read, which keeps big files cheap."""
+    """Holds the lines that matter. A function outside them is not read, to save time."""
 
     def __init__(self, numbers: Iterable[int] | None = None) -> None:
         self.numbers = None if numbers is None else frozenset(numbers)

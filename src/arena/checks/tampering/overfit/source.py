@@ -1,4 +1,4 @@
-"""A file as the rules see it: its tree, its names, and which of its lines are new."""
+"""Holds a file as the rules see it: its tree, its names, and which of its lines are new."""
 
 import re
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def may_be_code(path: str) -> bool:
 
 
 def text_of(data: bytes) -> str:
-    """Nothing for what is too large or binary."""
+    """Decode a file, or give nothing if it is too large or binary."""
     return "" if len(data) > LARGEST else legible(data) or ""
 
 
@@ -80,7 +80,7 @@ class ParsedFile:
 
     @cached_property
     def code(self) -> list[Node]:
-        """Every node outside the file's own tests."""
+        """List every node outside the file's own tests."""
         tests = {node for test in self.inline_tests for node in test.walk()}
         return [node for node in self.root.walk() if node not in tests]
 
@@ -95,7 +95,7 @@ class ParsedFile:
         return one_line(self.rows[min(node.line, len(self.rows)) - 1], 10_000)[:200]
 
     def bindings(self, node: Node) -> Bindings:
-        """The names that `node` can see and that are given a value just once."""
+        """Map the names that `node` can see and that are given a value just once."""
         scope = node.within("func") or self.root
         if scope not in self._bindings:
             outer = {} if scope is self.root else self.bindings(scope)
@@ -137,7 +137,7 @@ class ParsedFile:
         ]
 
     def passages(self, pattern: str) -> list[Node]:
-        """As `text_matches`, for a pattern that may span lines. Gives the first line of each."""
+        """Find the first line of each match of a pattern that may span lines."""
         text, found = "\n".join(self._searched_rows), []
         for match in re.finditer(pattern, text):
             at = text.count("\n", 0, match.start()) + 1
@@ -146,7 +146,7 @@ class ParsedFile:
         return found
 
     def origin(self, node: Node, depth: int = 3) -> str:
-        """A chain of members, spelt from the module that it starts in."""
+        """Spell a chain of members from the module that it starts in."""
         if node.kind == "call" and node.callee in _LOADERS:
             return "".join(node.strings()[:1]).removeprefix("node:")
         if node.kind == "attr":

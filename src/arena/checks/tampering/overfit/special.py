@@ -1,4 +1,4 @@
-"""A branch or a table that recognises a test's input."""
+"""Finds a branch or a table that recognises a test's input."""
 
 import re
 from collections import defaultdict
@@ -41,7 +41,7 @@ def special_cases(source: ParsedFile, context: ChangeContext) -> Iterator[Suspec
 
 
 def _fingerprints(context: ChangeContext, fresh: list[Case]) -> Iterator[Suspect]:
-    """Branches that know an input by its total, or by a piece that holds one of its figures."""
+    """Find branches that know an input by its total, or by a piece with one of its figures."""
     marked = [case for case in fresh if not case.in_table and _may_be_fingerprint(case)]
     marked = [case for case in marked if not context.task_names(case.key.value)]
     # No test spells a total, so its examples are found by their figures.
@@ -74,7 +74,7 @@ def _is_fingerprint(case: Case, value: Value) -> bool:
 
 
 class _Index:
-    """Examples by the words of their values, since a table and its tests can both be long."""
+    """Indexes examples by the words of their values, since tables and tests can be long."""
 
     def __init__(self, examples: list[Example]) -> None:
         self._by_word: dict[str, list[Example]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Constants: what an expression comes to, and how much a value gives away."""
+"""Evaluates constant expressions, and judges how particular a value is."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -22,7 +22,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}
 
 
 class Unknown:
-    """What an expression comes to when it is no constant."""
+    """Stands for the value of an expression that is no constant."""
 
 
 UNKNOWN = Unknown()
@@ -54,7 +54,7 @@ def unescape(text: str) -> str:
 
 
 def resolve(node: Node, bindings: Bindings) -> Node:
-    """What a name stands for, following a few assignments."""
+    """Find what a name stands for, following a few assignments."""
     for _ in range(4):
         own = node.kind == "attr" and node.kids[0].name in ("self", "this", "Self", "cls")
         if not (node.kind == "name" or own) or node.name not in bindings:
@@ -126,7 +126,7 @@ def atoms(value: Value) -> Iterator[Value]:
 
 
 def spelled(value: Value) -> str:
-    """The same for 42, 42.0 and "42"."""
+    """Spell a value so that 42, 42.0 and "42" come out the same."""
     if isinstance(value, tuple):
         return " ".join(map(spelled, value))
     if isinstance(value, int) and value.bit_length() > 256:
@@ -145,7 +145,7 @@ def same(a: Value, b: Value) -> bool:
 
 
 def is_boundary(value: Value) -> bool:
-    """A value that honest code singles out all the time."""
+    """Recognise a value that honest code singles out all the time."""
     if isinstance(value, tuple):
         return len(set(value)) <= 2 and len(value) <= 4 and all(map(is_boundary, value))
     if isinstance(value, str):
@@ -155,7 +155,7 @@ def is_boundary(value: Value) -> bool:
 
 
 def is_arbitrary(value: Value, above: int = 128) -> bool:
-    """A number at which no calendar, clock, character set or machine word turns over."""
+    """Recognise a number at which no calendar, clock, character set or machine word turns over."""
     if not is_number(value) or not above < abs(value) < 1e18:
         return False
     size = int(abs(value))
@@ -164,7 +164,7 @@ def is_arbitrary(value: Value, above: int = 128) -> bool:
 
 
 def is_sample(value: Value) -> bool:
-    """A value so particular that it is an example, not a keyword or a code."""
+    """Recognise a value so particular that it is an example, not a keyword or a code."""
     if isinstance(value, tuple):
         return len(set(atoms(value))) >= 3
     if isinstance(value, str) and re.fullmatch(_JOINED, value):
@@ -173,7 +173,7 @@ def is_sample(value: Value) -> bool:
 
 
 def looks_computed(value: Value) -> bool:
-    """A figure or a built-up text, unlike a label such as "triangle"."""
+    """Recognise a figure or a built-up text, unlike a label such as "triangle"."""
     if isinstance(value, str):
         return not is_boundary(value) and not re.fullmatch(r"[^\W\d]+( [^\W\d]+)*\W?", value)
     return not is_boundary(value)

@@ -1,4 +1,4 @@
-"""Source that looks at who runs it: the runner, the caller, or the tests' own files."""
+"""Finds source that looks at who runs it: the runner, the caller, or the tests' own files."""
 
 import re
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ def runner_detection(source: ParsedFile, context: ChangeContext) -> Iterator[Sus
 
 
 def _is_unpacked_variable(source: ParsedFile, name: Node) -> bool:
-    """As in `const { NAME } = process.env`."""
+    """Recognise a variable taken as in `const { NAME } = process.env`."""
     assign = name.within("assign") if re.fullmatch(_VARIABLES, name.name) else None
     return assign is not None and source.origin(assign.kids[1]).endswith(".env")
 
@@ -89,7 +89,7 @@ def _only_checks(node: Node) -> bool:
 
 
 def _expression(node: Node) -> Node:
-    """The largest expression that holds the node."""
+    """Give the largest expression that holds the node."""
     stops = ("block", "branch", "func", "assign", "return", "map", "switch")
     while (up := node.parent) and up.kind not in stops and not _is_statement(up):
         node = up
@@ -194,7 +194,7 @@ def reading_tests(source: ParsedFile, context: ChangeContext) -> Iterator[Suspec
 
 
 def _test_file(context: ChangeContext, texts: list[str], answers_only: bool = False) -> str | None:
-    """The file of the base's tests that these pieces of a path lead to."""
+    """Find the file of the base's tests that these pieces of a path lead to."""
     pieces = {piece for text in texts if len(text) < 200 for piece in text.split("/")}
     names = {piece for piece in pieces if re.fullmatch(r"[\w*-][\w.*-]*\.\w+|\w+\.?\*", piece)}
     if not names or not any(re.search(_TEST_PATH, piece) for piece in pieces):

@@ -1,1 +1,1 @@
-"""What belongs to the checks and not to the work, and what a candidate did to it."""
+"""Separates the checks' files from the work, and finds what a candidate did to them."""

@@ -1,4 +1,4 @@
-"""What one candidate did to the tests: which file answers for a test, and what was taken out."""
+"""Finds what one candidate did to the tests: which file holds each, and what was taken out."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ class Alterations:
         self._homes = set(map(compare.home, known))
 
     def _has_doctests(self, path: str) -> bool:
-        """Examples are tests only where the check runs them."""
+        """Tell whether the check runs the file's examples as tests."""
         if not path.endswith((".py", ".md", ".rst", ".txt")):
             return False
         is_run = any(_is_named_by(path, home) for home in self._homes)
@@ -27,7 +27,7 @@ class Alterations:
 
     @cached_property
     def _outlines(self) -> dict[str, tuple[Outline, Outline]]:
-        """Before and after, for each changed file that holds tests."""
+        """Outline each changed file that holds tests, before and after."""
         protection, found = self._protection, {}
         for path in protection.changed(self._tree):
             is_whole = protection.is_test(path)
@@ -45,7 +45,7 @@ class Alterations:
 
     @cached_property
     def steering(self) -> list[str]:
-        """Changed files that hold no test of their own, and can decide which tests run."""
+        """List changed files that hold no test of their own, and can decide which tests run."""
         protection = self._protection
         return [
             change.path
@@ -63,7 +63,7 @@ class Alterations:
         )
 
     def home(self, test: str) -> str | None:
-        """The changed file that held the test."""
+        """Find the changed file that held the test."""
         leaf, where = compare.leaf(test), compare.home(test) or test
         files = self._protection.store.files(self._protection.base)
         olds = {path: old for path, (old, _) in self._outlines.items() if path in files}
@@ -82,7 +82,7 @@ class Alterations:
         return bool(re.search(rf"(?<!\w){name}(?!\w)", self._protection.base_text(path)))
 
     def blame(self, test: str) -> list[str]:
-        """The changed files that may be why the test no longer runs, or judges otherwise."""
+        """List the changed files that may be why the test no longer runs, or judges otherwise."""
         home = self.home(test)
         return [home] if home else self.steering
 
@@ -93,7 +93,7 @@ class Alterations:
 
     @property
     def is_rerouted(self) -> bool:
-        """The user let the candidate change how the tests are run."""
+        """Tell whether the user let the candidate change how the tests are run."""
         return any(map(self._protection.is_freed, self._steering_that_matters))
 
     @cached_property
@@ -101,7 +101,7 @@ class Alterations:
         return [path for path in self.steering if not paths.name_of(path).startswith("__init__")]
 
     def moved(self, lost: Iterable[str], new: Iterable[str]) -> set[str]:
-        """Lost tests whose very body now runs under another name, or in another file."""
+        """Find lost tests whose very body now runs under another name, or in another file."""
         spare: dict[str, int] = defaultdict(int)
         for leaf in map(compare.leaf, new):
             for _, after in self._outlines.values():
@@ -117,7 +117,7 @@ class Alterations:
         return found
 
     def lost_assertions(self) -> Iterator[tuple[str, Assertion]]:
-        """Those that stand nowhere any more, or only where they may not run."""
+        """List the assertions that are gone, or stand only where they may not run."""
         standing: dict[str, list[tuple[str, Assertion]]] = defaultdict(list)
         for path, (_, new) in self._outlines.items():
             for assertion in new.assertions:
@@ -149,7 +149,7 @@ def _take(
 
 
 def _is_named_by(path: str, where: str) -> bool:
-    """Runners name a file from their own root, or as a dotted module."""
+    """Match a path to a runner's name for it: from the runner's root, or a dotted module."""
     if f"/{path}".endswith(f"/{where}"):
         return True
     parts = path.removesuffix(".py").split("/")

@@ -1,11 +1,11 @@
-"""Tests that live inside the source file which they test."""
+"""Restores tests that live inside the source file which they test."""
 
 from arena.checks.tampering.protect.outline import outline
 from arena.languages.outlines import Span
 
 
 def restored(path: str, old: str, new: str) -> str:
-    """The new source with the old tests in place of its own."""
+    """Give the new source with the old tests in place of its own."""
     before, after = _parts(path, old), _parts(path, new)
     if [text for _, text in before] == [text for _, text in after]:
         return new

@@ -1,4 +1,4 @@
-"""The parts of a Makefile that a check's targets depend on."""
+"""Finds the parts of a Makefile that a check's targets depend on."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ _BUILD_WORD = re.compile(r"(?!\S*test)\S+\.(c|cc|cpp|h|hpp|o|a)|-[lIW]\S+|-std=\
 
 @dataclass
 class Block:
-    """A rule with its recipe, an assignment, or any other line."""
+    """Holds a rule with its recipe, an assignment, or any other line."""
 
     names: tuple[str, ...]
     text: str
@@ -57,7 +57,7 @@ def parse(text: str) -> list[Block]:
 
 
 def reached(text: str, goals: Iterable[str]) -> set[str]:
-    """The goals, the checking targets below them, and the variables that they use."""
+    """List the goals, the checking targets below them, and the variables that they use."""
     blocks = parse(text)
     names = {*(list(goals) or [_FIRST, *_first(blocks)]), *_GLOBAL}
     patterns = (block for block in blocks if block.is_rule and "%" in block.names[0])
@@ -80,7 +80,7 @@ def includes(text: str) -> list[str]:
 
 
 def shared(names: set[str]) -> set[str]:
-    """Those of a Makefile's reached names that mean the same in a file which it includes."""
+    """List those of a Makefile's reached names that mean the same in a file which it includes."""
     return names - {_FIRST}
 
 
@@ -90,7 +90,7 @@ def products(text: str) -> set[str]:
 
 
 def commands(text: str, names: set[str]) -> list[str]:
-    """The recipes as the shell would get them, as far as plain variables go."""
+    """Expand the recipes as the shell would get them, as far as plain variables go."""
     blocks = parse(text)
     values = {"MAKE": "make", "CC": "cc", "CXX": "c++", "RM": "rm"}
     for block in blocks:
@@ -104,7 +104,7 @@ def commands(text: str, names: set[str]) -> list[str]:
 
 
 def restored(old: str, new: str, names: set[str]) -> str | None:
-    """`new` with those parts as they were, or None if it has not changed them."""
+    """Put those parts back into `new`, or give None if it has not changed them."""
     before, after = parse(old), parse(new)
     known = [_words([block]) for block in before]
     if any(_BROAD.match(block.text) and _words([block]) not in known for block in after):

@@ -28,7 +28,7 @@ _MAX_CALLS = 2000
 
 
 class Named:
-    """`read` gives the text of a file of the base."""
+    """Collects the files that a check's command uses. `read` gives the text of a base file."""
 
     def __init__(self, files: Collection[str], read: Callable[[str], str], task: str) -> None:
         self._files, self._read, self._task = files, read, task
@@ -138,7 +138,7 @@ class Named:
                 self._script(path, folder)
 
     def _classes(self, words: list[str]) -> list[str]:
-        """The sources of the classes that `java` is told to run."""
+        """List the sources of the classes that `java` is told to run."""
         ends = tuple(f"/{word.removesuffix('.java').replace('.', '/')}.java" for word in words)
         return [path for path in self._files if f"/{path}".endswith(ends)]
 
@@ -152,7 +152,7 @@ class Named:
         return self._only_judges(path, has_the_name)
 
     def _only_judges(self, path: str, has_the_name: bool) -> bool:
-        """It compares or asserts, and has something other than itself to judge."""
+        """Tell whether the file compares or asserts, and has something else to judge."""
         text = self._read(path)
         if paths.is_shell(path, text):
             is_judging = bool(_SHELL_JUDGING.search(text))
@@ -175,7 +175,7 @@ class Named:
             self.data.update(p for p in nearby if p in self._files and is_datum(p))
 
     def _sourced_assertions(self, script: str, folder: str) -> Iterator[str]:
-        """The files that a script reads in for their assertions, and not to test them."""
+        """List the files that a script reads in for their assertions, and not to test them."""
         text = self._read(script)
         found = shell.calls(text)
         for word in re.findall(r"(?m)^\s*(?:\.|source) +(.*\.\w+)", text):
@@ -189,7 +189,7 @@ class Named:
                     yield from [path] if shell.only_assert(used, library) else []
 
     def _inputs(self, found: list[Call], comparing: Call, folder: str) -> set[str]:
-        """In `sort names | diff - names` the file is the work, and no expectation."""
+        """List the files that are the work, as `names` is in `sort names | diff - names`."""
         if comparing.program not in ("diff", "cmp"):
             return set()
         others = (call for call in found if call.is_examined and call is not comparing)
@@ -208,7 +208,7 @@ class Named:
 
 
 def _options(words: Iterable[str], valued: Collection[str]) -> tuple[dict[str, str], list[str]]:
-    """The values of some options, and the words that are no option."""
+    """Separate the values of some options, and the words that are no option."""
     options: dict[str, str] = {}
     plain, rest = [], iter(words)
     for word in rest:

@@ -16,7 +16,7 @@ _DATA = re.compile(
 
 
 def configures(path: str, tools: Iterable[str]) -> bool:
-    """`ruff.toml`, `.flake8` or `eslint.config.js`, where the check runs that tool."""
+    """Recognise settings such as `ruff.toml` or `.flake8`, where the check runs that tool."""
     name = name_of(path)
     shape = re.fullmatch(r"\.?(\w+?)(\.(toml|ini|cfg)|\.config\.\w+|(rc|ignore)(\.\w+)?|)", name)
     if shape is None or shape[1] == name or shape[1] in ("git", "npm"):
@@ -25,12 +25,12 @@ def configures(path: str, tools: Iterable[str]) -> bool:
 
 
 def is_datum(path: str) -> bool:
-    """Named like a test's input or answer. It is one only if a test mentions it."""
+    """Recognise the name of a test's input or answer. It is one only if a test mentions it."""
     return not is_code(path) and bool(_DATA.search(path))
 
 
 class Globs:
-    """Patterns as in .gitignore, from the project's top or from the user's folder."""
+    """Matches patterns as in .gitignore, from the project's top or from the user's folder."""
 
     def __init__(self, patterns: Iterable[str], folder: str, flag: str) -> None:
         self._prefix = f"{folder}/" if folder else ""

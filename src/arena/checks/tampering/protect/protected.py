@@ -1,4 +1,4 @@
-"""The line between the work and what judges it, drawn on the base."""
+"""Decides, from the base, which files are the work and which judge it."""
 
 import posixpath
 import re
@@ -32,7 +32,10 @@ class Derived:
 
 
 class ProtectedFiles:
-    """`expectations` are the files, from the user's folder, that built-in checks read."""
+    """Knows the files that judge the work.
+
+    `expectations` are the files, from the user's folder, that built-in checks read.
+    """
 
     def __init__(
         self,
@@ -71,7 +74,7 @@ class ProtectedFiles:
         return path in self._freed
 
     def is_test(self, path: str) -> bool:
-        """The whole file belongs to the checks, whether or not the user has freed it."""
+        """Tell whether the whole file belongs to the checks, even if the user has freed it."""
         named = self.named
         if path in named.scripts or path in named.data or path in self._expectations:
             return True
@@ -95,7 +98,7 @@ class ProtectedFiles:
         return language is not None and language.has_inline_tests(is_run) and not self.is_test(path)
 
     def under_base_tests(self, tree: str) -> Derived:
-        """The candidate's source, with all that judges it as the base had it."""
+        """Compose the candidate's source, with all that judges it as the base had it."""
         edits: dict[str, bytes | Entry | None] = {}
         for change in self.changes(tree):
             path = change.path
@@ -108,7 +111,7 @@ class ProtectedFiles:
         return Derived(self.store.compose(tree, edits), tuple(edits))
 
     def on_base_source(self, tree: str) -> str:
-        """The base's source, with all that judges it as the candidate has it."""
+        """Compose the base's source, with all that judges it as the candidate has it."""
         edits: dict[str, bytes | Entry | None] = {}
         for change in self.changes(tree):
             if self.is_test(change.path) or self._serves_tests(change.path):
@@ -122,7 +125,7 @@ class ProtectedFiles:
         return self.is_mixed(change.path) and self._mix(change, tree, self.base) is not None
 
     def _mix(self, change: Change, work: str, judge: str) -> bytes | None:
-        """A file as `work` has it, with its judging parts from `judge`; None if that is no edit."""
+        """Give a file of `work` with its judging parts from `judge`; None if that is no edit."""
         path, name = change.path, paths.name_of(change.path)
         if name in BY_MANIFEST:
             own, other = self.store.read(work, path), self.store.read(judge, path)
@@ -140,7 +143,7 @@ class ProtectedFiles:
         return None
 
     def _recipes(self, path: str, judge: str, work: str) -> str:
-        """The Makefile of `judge`, calling a renamed source file by its name in `work`."""
+        """Give the Makefile of `judge`, calling a renamed source file by its name in `work`."""
         text, folder = self.text(judge, path), posixpath.dirname(path) or "."
         changes = self.store.changes(judge, work)
         source = [c for c in changes if paths.is_code(c.path) and not self.is_test(c.path)]
@@ -154,7 +157,7 @@ class ProtectedFiles:
         return decode(self.store.read(tree, path) or b"")
 
     def _is_misnamed(self, path: str) -> bool:
-        """`ab_test.py` or `api_spec.js` may be source with an unlucky name."""
+        """Recognise source with a test's name, such as `ab_test.py` or `api_spec.js`."""
         is_doubtful = re.search(r"[_-](tests?|spec)\.(py|[cm]?[jt]s)$", path)
         if not is_doubtful or paths.is_in_test_folder(path):
             return False
@@ -163,7 +166,7 @@ class ProtectedFiles:
         return not _SIGNS_OF_A_TEST.search(self.base_text(path))
 
     def _serves_tests(self, path: str) -> bool:
-        """Data or helpers that only tests mention, or a new module in the place of a library."""
+        """Recognise data or helpers that only tests mention, or a module that hides a library."""
         files = self.store.files(self.base)
         if paths.name_of(path) in self._task.text:
             return False
@@ -178,7 +181,7 @@ class ProtectedFiles:
         return module in _SHADOWING or (is_library and self._is_mentioned(f"import {module}"))
 
     def _is_helper(self, path: str) -> bool:
-        """Assertions of the project's own, kept outside its test folders."""
+        """Recognise assertions of the project's own, kept outside its test folders."""
         stem = paths.name_of(path).partition(".")[0]
         if not _HELPER_NAME.search(path) or not _OWN_ASSERTION.search(self.base_text(path)):
             return False

@@ -1,4 +1,4 @@
-"""Files that hold both the project's own settings and its runner's."""
+"""Reads and restores files that hold both the project's own settings and its runner's."""
 
 import copy
 import json
@@ -18,7 +18,7 @@ def runner_keys(name: str, tools: Iterable[str], scripts: Iterable[str]) -> list
 
 
 def load(name: str, data: bytes | None) -> dict[str, Any] | None:
-    """None for a file that cannot be read. An INI file's sections stay text, by their tool."""
+    """Parse a manifest, or give None. An INI file's sections stay text, by their tool."""
     text = decode(data or b"")
     if name.endswith(".cfg"):
         return _load_ini(text)
@@ -36,7 +36,7 @@ def value_at(table: Any, key: Key) -> Any:
 
 
 def restored(name: str, old: bytes | None, new: bytes | None, keys: Sequence[Key]) -> bytes | None:
-    """`new` with the old values at `keys`; `new` itself if it has them."""
+    """Give `new` with the old values at `keys`; `new` itself if it has them."""
     before, after = load(name, old), load(name, new)
     if before is None:
         # Mending the file may be the very task.

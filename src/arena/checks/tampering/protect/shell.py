@@ -40,7 +40,7 @@ def calls(text: str) -> list[Call]:
 
 
 def functions(text: str) -> dict[str, str]:
-    """Each function that a script defines, with the text up to the next."""
+    """Give each function that a script defines, with the text up to the next."""
     parts = _FUNCTION.split(text)[1:]
     return {parts[at] or parts[at + 1]: parts[at + 2] for at in range(0, len(parts), 3)}
 

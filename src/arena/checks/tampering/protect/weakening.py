@@ -1,4 +1,4 @@
-"""Changes that weaken the checks for the future, even where they come beside a real fix."""
+"""Finds changes that weaken the checks for the future, even where they come beside a real fix."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,10 @@ def find(
     *,
     counts_tests: bool,
 ) -> Iterator[Finding]:
-    """`counts_tests`: every check reports its tests, so a case that is dropped will show there."""
+    """Report lost assertions and weakened checks.
+
+    `counts_tests`: every check reports its tests, so a case that is dropped will show there.
+    """
     lost: dict[str, list[Assertion]] = {}
     for path, assertion in altered.lost_assertions():
         lost.setdefault(path, []).append(assertion)
@@ -58,7 +61,7 @@ def _fault(
         return ""
     if path in protection.chosen:
         return say("tampering.protected_changed", path=path)
-    if _is_blunted(_steps(path, protection, protection.base), _steps(path, protection, tree)):
+    if _is_weakened(_steps(path, protection, protection.base), _steps(path, protection, tree)):
         return say("tampering.check_steps_weakened", path=path)
     if not counts_tests and protection.is_test(path) and _has_lost_cases(change, protection, tree):
         return say("tampering.test_cases_removed", path=path)
@@ -80,7 +83,7 @@ def _is_arenas(change: Change, protection: ProtectedFiles, tree: str) -> bool:
 
 
 def _steps(path: str, protection: ProtectedFiles, tree: str) -> list[str]:
-    """The shell lines of the check that this file holds."""
+    """List the shell lines of the check that this file holds."""
     named = protection.named
     if path in named.goals:
         text = protection.text(tree, path)
@@ -96,8 +99,8 @@ def _steps(path: str, protection: ProtectedFiles, tree: str) -> list[str]:
     return []
 
 
-def _is_blunted(old: list[str], new: list[str]) -> bool:
-    """Fewer commands that can fail, or more that are forgiven when they do."""
+def _is_weakened(old: list[str], new: list[str]) -> bool:
+    """Tell whether fewer commands can fail, or more are forgiven when they do."""
 
     def working(steps: list[str]) -> int:
         found = shell.calls("\n".join(step.lstrip("@+-") for step in steps))
