@@ -1,13 +1,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.core.events import Examined, Proposed, Reviewed
-from arena.core.evidence import CheckRun, Examination, Tests
+from arena.core.events import Claim, Examined, Predicted, Probed, Proposed, Reviewed
+from arena.core.evidence import CheckRun, Comparison, Examination, Tests
 from arena.core.finding import Finding, raised
+from arena.core.needs import Examine, Predict, Probe, Review
 from arena.core.score import rank, scores
 from arena.core.verdict import Policy, decide
 
-POLICY = Policy("base", ("check",))
+POLICY = Policy("base", ("check",), ("critic",), waivers=frozenset({"Fwaived"}))
 
 
 def examined(number=1, tree="a", **fields):
@@ -16,11 +17,17 @@ def examined(number=1, tree="a", **fields):
     return Examined(round=number, examination=Examination(tree=tree, **fields))
 
 
+def reviewed(number=1, tree="a", context="bob", **fields):
+    return Reviewed(
+        round=number, tree=tree, reviewer="reviewer", role="critic", context=context, **fields
+    )
+
+
 def clean(number=1, tree="a", findings=(), **fields):
     return [
-        Proposed(round=number, tree=tree, author="ann"),
+        Proposed(round=number, tree=tree, author="solver", context="ann"),
         examined(number, tree, **fields),
-        Reviewed(round=number, tree=tree, reviewer="bob", findings=findings),
+        reviewed(number, tree, findings=findings),
     ]
 
 
@@ -37,17 +44,38 @@ findings = st.builds(
 runs = st.builds(
     CheckRun, command=st.sampled_from(["check", "x"]), tree=trees, passed=st.booleans()
 )
+names = st.lists(st.sampled_from(["t1", "t2"]), unique=True).map(tuple)
+comparisons = st.builds(
+    Comparison, command=st.just("check"), failed=names, failed_before=names, allowed=names
+)
+faults = st.builds(
+    Finding,
+    id=st.sampled_from(["Fwaived", "Fother"]),
+    kind=st.sampled_from(["check", "tampering"]),
+    title=st.just("t"),
+    severity=st.just("P0"),
+    standing=st.just("confirmed"),
+)
+probes = st.sampled_from(["p1", "p2"])
+claims = st.builds(
+    Claim,
+    finding=st.builds(Finding, title=st.just("t"), severity=st.just("P0"), probe=probes),
+    located=st.booleans(),
+)
+
+
+def some(strategy):
+    return st.lists(strategy, max_size=2).map(tuple)
+
+
 steps = st.one_of(
-    st.builds(Proposed, round=numbers, tree=trees, author=people),
-    st.builds(examined, numbers, trees, checks=st.lists(runs, max_size=2).map(tuple)),
+    st.builds(Proposed, round=numbers, tree=trees, author=st.just("solver"), context=people),
+    st.builds(examined, numbers, trees, checks=some(runs), comparisons=st.tuples(comparisons)),
+    st.builds(examined, numbers, trees, findings=some(faults)),
     st.builds(examined, numbers, trees, base=st.sampled_from(["base", "other"])),
-    st.builds(
-        Reviewed,
-        round=numbers,
-        tree=trees,
-        reviewer=people,
-        findings=st.lists(findings, max_size=2).map(tuple),
-    ),
+    st.builds(reviewed, numbers, trees, people, findings=some(findings), claims=some(claims)),
+    st.builds(Probed, tree=trees, probe=probes),
+    st.builds(Predicted, probe=probes, expected=st.none()),
 )
 # Random steps alone would almost never be approved, so they are mixed into a sound round.
 histories = st.tuples(st.lists(steps, max_size=5), st.sets(st.integers(0, 2), min_size=2)).flatmap(
@@ -65,11 +93,21 @@ def test_no_order_of_events_approves_without_evidence_and_an_independent_review(
     assert tree != "base" and seen
     for examination in seen:
         assert examination.base == "base"
-        assert all(run.passed and run.tree == tree for run in examination.checks)
         assert "check" in [run.command for run in examination.checks]
-    authors = {s.author for s in history if isinstance(s, Proposed)}
+        assert {(f.id, f.kind) for f in examination.findings} <= {("Fwaived", "tampering")}
+        for run in examination.checks:
+            assert run.tree == tree
+            if not run.passed:
+                (old,) = (c for c in examination.comparisons if c.command == run.command)
+                assert old.failed and {*old.failed} <= {*old.failed_before} & {*old.allowed}
+    # The labels "solver" and "reviewer" always differ. The contexts behind them must too.
+    solvers = {s.context for s in history if isinstance(s, Proposed)}
     reviews = [s for s in history if isinstance(s, Reviewed) and s.tree == tree]
-    assert any(review.reviewer not in authors for review in reviews)
+    assert any(review.context not in solvers for review in reviews)
+    probed = {(s.tree, s.probe) for s in history if isinstance(s, Probed)}
+    rounds = {s.round for s in history if isinstance(s, Examined) and s.examination.tree == tree}
+    said = (claim for r in reviews if r.round in rounds for claim in r.claims if claim.located)
+    assert all((tree, claim.finding.probe) in probed for claim in said)
 
 
 @given(histories, st.randoms(use_true_random=False))
@@ -83,8 +121,32 @@ def test_a_sound_round_is_approved_and_each_part_of_it_is_needed():
     assert decide([proposed, evidence, review], "a", POLICY).approved
     assert decide([proposed, review], "a", POLICY).reason == "checks_failed"
     assert decide([proposed, evidence], "a", POLICY).reason == "reviewer"
-    own = Reviewed(round=1, tree="a", reviewer="ann")
+    own = reviewed(context="ann")
     assert decide([proposed, evidence, own], "a", POLICY).reason == "reviewer"
+
+
+def test_only_work_that_no_solver_wrote_can_pass_with_no_review():
+    proposed, evidence, _ = clean()
+    policy = Policy("base", ("check",))
+    assert decide([Proposed(round=1, tree="a", author="given"), evidence], "a", policy).approved
+    assert decide([proposed, evidence], "a", policy).reason == "reviewer"
+
+
+def test_the_verdict_asks_for_each_missing_fact_in_turn():
+    finding = Finding(id="F1", severity="P1", title="t", probe="p")
+    proposed, evidence, _ = clean()
+    facts = [proposed]
+    for need, fact in (
+        (Examine(1, "a"), evidence),
+        (Review(1, "a", "critic"), reviewed(claims=(Claim(finding=finding, located=True),))),
+        (Probe("a", "p"), Probed(tree="a", probe="p", showing="fails")),
+        (Predict(finding), Predicted(probe="p", expected=None, agrees=True)),
+    ):
+        verdict = decide(facts, "a", POLICY)
+        assert (verdict.approved, verdict.needs) == (False, (need,))
+        facts.append(fact)
+    verdict = decide(facts, "a", POLICY)
+    assert (verdict.needs, verdict.score, verdict.findings[0].standing) == ((), 50, "confirmed")
 
 
 def test_a_screenshot_of_an_earlier_tree_is_stale():
@@ -98,7 +160,7 @@ def test_asking_again_until_the_reviewer_relents_does_not_help():
 
 
 def test_two_clean_rounds_must_be_in_a_row():
-    policy = Policy("base", ("check",), clean_rounds=2)
+    policy = Policy("base", ("check",), ("critic",), clean_rounds=2)
     assert decide(clean(1), "a", policy).needs_confirming
     assert decide(clean(1) + clean(2), "a", policy).approved
     assert not decide(clean(1) + clean(3), "a", policy).approved

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arena.checks.gate.gate import Gate
+from arena.core.excuses import judged
 from arena.core.task import Task
 from tests.gate.projects import UNITTEST
 from tests.support.bench import open_workspace
@@ -41,7 +42,8 @@ class Bench:
     def examine(self, change, **options):
         self.count += 1
         label = f"round{self.count}"
-        return self.gate.examine(self.tree(change), self.gate.baseline(), label=label, **options)
+        found = self.gate.examine(self.tree(change), self.gate.baseline(), label=label, **options)
+        return judged(found, self.workspace.settings.waive)
 
 
 def bench(repo, files, check=CHECK, **options):

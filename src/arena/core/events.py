@@ -18,6 +18,11 @@ from arena.core.result import Result
 from arena.core.task import Task, Tier
 
 MAIN = "main"
+# The author of a tree that is judged as it is, with no solver's turn.
+GIVEN = "given"
+
+# "regressed": it fails, and passed on the base. "void": it is broken, or reaches no project code.
+Showing = Literal["passes", "fails", "regressed", "void"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,11 @@ class Started:
     refusal: str = ""
     # Seats filled by Python objects, which the journal cannot bring back.
     objects: tuple[str, ...] = ()
+
+    @property
+    def verifies(self) -> bool:
+        """Say whether the run judges a given change, and so has no solver."""
+        return self.command == "verify"
 
 
 @dataclass(frozen=True)
@@ -210,6 +220,8 @@ class Proposed:
     round: int
     tree: str
     author: str
+    # The conversation, process or Python object that produced this record.
+    context: str = ""
     attempt: Attempt = field(default_factory=Attempt)
     changed: tuple[str, ...] = ()
 
@@ -224,8 +236,19 @@ class Examined:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A reviewer's finding before it has a standing, and what Arena found of its sources."""
+
+    finding: Finding
+    # Its quote stands in the candidate, the removed lines or the task.
+    located: bool
+    cites_lesson: bool = False
+    quotes_task: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Reviewed:
-    """One reviewer's findings, each with the standing that Arena gave it."""
+    """One reviewer's word on one tree."""
 
     EVENT: ClassVar[str] = "reviewed"
 
@@ -234,7 +257,34 @@ class Reviewed:
     tree: str
     reviewer: str
     role: str = ""
+    context: str = ""
+    claims: tuple[Claim, ...] = ()
+    # Findings that already have their standing, such as a rival attempt's on the same tree.
     findings: tuple[Finding, ...] = ()
+    # Faults that a probe confirmed in another part of the run.
+    inherited: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probed:
+    EVENT: ClassVar[str] = "probed"
+
+    scope: str = MAIN
+    tree: str
+    probe: str
+    showing: Showing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predicted:
+    """Whether a call that saw only the task expects what a finding's probe expects."""
+
+    EVENT: ClassVar[str] = "predicted"
+
+    scope: str = MAIN
+    probe: str | None
+    expected: str | None
+    agrees: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -251,6 +301,9 @@ class Decided:
     repeat: bool = False
     # The findings that the next round must mend.
     open: tuple[Finding, ...] = ()
+    # The standings and the waivers as they were decided, for the views.
+    reviews: tuple[Reviewed, ...] = ()
+    waived: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -39,7 +39,7 @@ class Artifact:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckRun:
-    """One check on one tree. `passed` is Arena's judgement, not merely the exit status."""
+    """One check on one tree. `passed` takes the exit status and the report into account."""
 
     command: str
     tree: str
@@ -85,8 +85,31 @@ class Baseline:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """How one check's failures compare with the base's, and what its reruns showed.
+
+    A check with no report is one test, named by its command.
+    """
+
+    command: str
+    # The tests that failed. Empty if anything else is wrong with the run, such as a lost test.
+    failed: tuple[str, ...] = ()
+    # Tests that both passed and failed on the candidate, and those that did so on the base too.
+    flaky: tuple[str, ...] = ()
+    flaky_before: tuple[str, ...] = ()
+    # Of the tests named above: their outcome at the baseline, and those `--allow-failing` names.
+    failed_before: tuple[str, ...] = ()
+    passed_before: tuple[str, ...] = ()
+    allowed: tuple[str, ...] = ()
+    # The base marks these as expected to fail; the candidate mended them and took the mark off.
+    unexpected_passes: tuple[str, ...] = ()
+    # A test that is not flaky went from failing to passing.
+    mends_others: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Examination:
-    """The program's whole judgement of one candidate."""
+    """What the checks showed of one candidate. `excuses.judged` applies excuses and waivers."""
 
     base: str
     tree: str
@@ -95,6 +118,7 @@ class Examination:
     # Runs on trees derived from it: under the base's tests, with a canary. Their faults are
     # in `findings`.
     guards: tuple[CheckRun, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
     tests: Tests = Tests()
     findings: tuple[Finding, ...] = ()
     waived: tuple[Finding, ...] = ()

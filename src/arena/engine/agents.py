@@ -76,3 +76,8 @@ class Agents:
                     f"The {seat}'s program `{program}` was not found",
                     "Install it and put it on PATH, or correct the command",
                 )
+
+
+def context_of(external: ExternalAgent[object] | None, step: str) -> str:
+    """Name what remembers a turn. A Python object may; a conversation or process ends with it."""
+    return f"object {id(external.agent):x}" if external and not external.command else f"step {step}"

@@ -62,6 +62,11 @@ class Run:
     def task(self) -> Task:
         return self.state.task
 
+    @property
+    def waivers(self) -> frozenset[str]:
+        """Give the ids from `--waive`, spelt as findings spell them."""
+        return frozenset(name.strip().capitalize() for name in self.settings.waive)
+
     @cached_property
     def store(self) -> Store:
         return Store(self.project)
@@ -89,7 +94,7 @@ class Run:
     def guidance(self) -> Guidance:
         if not self.state.base:
             return Guidance.on_disk(self.project, self.home)
-        taught = self.taught if self.state.started.command == "verify" else {}
+        taught = self.taught if self.state.started.verifies else {}
         return Guidance.in_tree(self.store, self.base, self.home, taught)
 
     def recorded(

@@ -34,7 +34,7 @@ from arena.models.registry import prepare
 from arena.settings import Settings, restore
 
 # Events that change nothing on the whiteboard.
-_UNSEEN = ("requested", "replied", "retried", "ran", "spent")
+_UNSEEN = ("requested", "replied", "retried", "ran", "spent", "probed", "predicted")
 
 
 def execute(
@@ -103,7 +103,7 @@ def open_run(
     objects: Objects,
     watch: Watch,
 ) -> Run:
-    verifying = state.started.command == "verify"
+    verifying = state.started.verifies
     agents = Agents(settings, run_store.home, objects, watch.notify, verifying=verifying)
     if agents.thinker and not agents.thinker.spec.startswith(LOCAL):
         # The HTTP client and the table of prices load while the baseline runs.

@@ -1,8 +1,9 @@
-"""A medium run, an attempt, a subtask and a phase are all a Job, and end in an Outcome."""
+"""Describes one job (a medium run, an attempt, a subtask or a phase) and its outcome."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from arena.core.events import MAIN, Reviewed
 from arena.core.result import Reason
@@ -11,20 +12,10 @@ from arena.core.verdict import Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
-    scope: str = MAIN
-    task: Task
-    kind: str
-    cancel: threading.Event
-    # What candidates are compared with, and the work that the first round goes on from.
-    base: str
-    start: str
-    # The first round judges `start` as it is, and calls no solver.
-    judge_first: bool = False
-    # Its verdict can be the run's, so holdouts, lessons and the user's Python checks apply.
-    is_root: bool = True
+class Checks:
+    """What a job's candidates must pass."""
 
-    checks: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
     # The project's own, which apply where the change touches code.
     found: tuple[str, ...] = ()
     # A planner's. They must pass, and prove nothing.
@@ -33,21 +24,57 @@ class Job:
     floor: str | None = None
     # Files with conflict markers. Their absence is then the only check.
     conflicts: tuple[str, ...] = ()
-    # The scopes of the attempts that race with this one.
-    rivals: tuple[str, ...] = ()
 
-    phase: str | None = None
+    @property
+    def proving(self) -> tuple[str, ...]:
+        return self.given + self.found
+
+    @property
+    def visible(self) -> tuple[str, ...]:
+        return self.proving + self.extra
+
+    def with_extra(self, commands: Iterable[str]) -> "Checks":
+        return replace(self, extra=tuple(dict.fromkeys((*self.extra, *commands))))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the solver alone is told. None of it bears on the verdict."""
+
     role: str | None = None
     files: tuple[str, ...] = ()
-    # Told to the solver alone.
     background: str = ""
-    clean_rounds: int = 1
-    strict: bool = False
     # Above 0, the solver samples differently from the start.
     fresh: int = 0
-    # Tries for a plan, and says whether the next tier takes over.
-    replan: Callable[[], bool] | None = None
-    soft: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    scope: str = MAIN
+    task: Task
+    kind: str
+    phase: str | None = None
+    cancel: threading.Event
+    # What candidates are compared with, and the work that the first round goes on from.
+    base: str
+    start: str
+    # The first round judges `start` as it is, and calls no solver.
+    judge_first: bool = False
+    # Its verdict can be the run's, so holdouts, lessons and the user's Python checks apply.
+    is_root: bool = True
+    # The scopes of the attempts that race with this one.
+    rivals: tuple[str, ...] = ()
+    checks: Checks = Checks()
+    clean_rounds: int = 1
+    strict: bool = False
+    hints: Hints = Hints()
+
+    def hinted(self, **hints: Any) -> "Job":
+        return replace(self, hints=replace(self.hints, **hints))
+
+    def key(self, *parts: object) -> str:
+        """Name one of this job's steps in the journal."""
+        return "/".join(map(str, (self.scope, *parts)))
 
 
 @dataclass(frozen=True, kw_only=True)

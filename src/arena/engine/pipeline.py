@@ -13,6 +13,7 @@ from arena.engine import team as teams
 from arena.engine.context import Run
 from arena.engine.job import Job, Outcome
 from arena.engine.root_job import root_job
+from arena.engine.round.escalation import NextTier
 from arena.engine.round.examiner import Examiner
 from arena.engine.round.loop import carry_out
 from arena.engine.routing import router
@@ -28,7 +29,7 @@ def perform(run: Run) -> Outcome:
     run.agents.require_programs(run.project.root / run.project.folder)
     try:
         with run.limits.timed():
-            return _verify(run) if run.state.started.command == "verify" else _solve(run)
+            return _verify(run) if run.state.started.verifies else _solve(run)
     except OverBudget as error:
         return Outcome(tree=run.state.base, reason="budget", detail=str(error))
 
@@ -56,7 +57,7 @@ def _solve(run: Run) -> Outcome:
         return outcome
     why = run.task.say("run.answer_failed_gate")
     routed = _reroute(run, routed, "medium", why)
-    job = replace(_job(run, routed.kind), background=simple.background(run))
+    job = _job(run, routed.kind).hinted(background=simple.background(run))
     outcome = _on_files(run, routed, job)
     return replace(outcome, answer=_written_answer(run, outcome))
 
@@ -77,7 +78,7 @@ def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
     def replan() -> bool:
         return bool(planned(run, job).subtasks)
 
-    outcome = carry_out(run, replace(job, replan=replan, soft=routed.soft))
+    outcome = carry_out(run, job, NextTier(replan, routed.soft))
     if not outcome.escalated:
         return outcome
     _reroute(run, routed, "complex", say("run.one_solver_not"))

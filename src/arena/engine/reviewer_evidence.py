@@ -23,12 +23,12 @@ def evidence_from(checks: Sequence[str]) -> frozenset[str]:
 def for_named(library: Library, reviewers: Sequence[str], job: Job, files: Iterable[str]) -> Job:
     """Add the built-in checks that these reviewers need, where they can apply to the task."""
     needs = {need for role in reviewers for need in library.get(role).needs}
-    needs -= evidence_from(job.checks)
+    needs -= evidence_from(job.checks.given)
     added = ["@prose"] if "sources" in needs else []
     if needs & {"screenshots", "accessibility"}:
         has_pages = any(path.endswith((".html", ".htm")) for path in files)
         added += ["@page"] if has_pages or re.search(_PAGE, job.task.text, re.I) else []
-    return replace(job, extra=(*job.extra, *added))
+    return replace(job, checks=job.checks.with_extra(added))
 
 
 def timed(checks: Sequence[CheckRun], baseline: Baseline | None) -> tuple[CheckRun, ...]:

@@ -4,7 +4,7 @@ import threading
 
 from arena.checks.discover import discover
 from arena.core.events import Started
-from arena.engine.job import Job
+from arena.engine.job import Checks, Hints, Job
 from arena.engine.reviewer_evidence import for_named
 from arena.roles.library import Library
 from arena.settings import Settings
@@ -26,10 +26,9 @@ def root_job(
         cancel=cancel,
         base=started.base,
         start=started.tree or started.base,
-        judge_first=started.command == "verify",
-        checks=settings.checks,
-        found=found_checks(store, settings, started),
-        background=said + started.refusal if started.refusal else "",
+        judge_first=started.verifies,
+        checks=Checks(given=settings.checks, found=found_checks(store, settings, started)),
+        hints=Hints(background=said + started.refusal if started.refusal else ""),
         clean_rounds=settings.clean_rounds or 1,
         strict=settings.strict_review,
     )
@@ -43,6 +42,6 @@ def found_checks(store: Store, settings: Settings, started: Started) -> tuple[st
     if settings.checks or "checks" in started.objects:
         return ()
     found = discover(store, started.base)
-    if not found and started.command == "verify" and started.tree:
+    if not found and started.verifies and started.tree:
         return discover(store, started.tree)
     return found

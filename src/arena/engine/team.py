@@ -26,7 +26,7 @@ def hire(guidance: Guidance, settings: Settings, job: Job) -> Team:
         for lesson in guidance.lessons
         if job.is_root and lesson.check and lessons.applies(lesson, job.task, job.kind, ())
     ]
-    available = evidence_from([*job.checks, *job.found, *job.extra, *taught])
+    available = evidence_from([*job.checks.visible, *taught])
     if "tests" in available and (settings.reviewers or job.phase == "polish"):
         available |= {"timings"}
     return staff(
@@ -35,14 +35,14 @@ def hire(guidance: Guidance, settings: Settings, job: Job) -> Team:
         kind=job.kind,
         phase=job.phase,
         available=available,
-        solver=job.role or (None if job.phase == "architecture" else settings.solver),
+        solver=job.hints.role or (None if job.phase == "architecture" else settings.solver),
         reviewers=settings.reviewers if job.is_root else (),
     )
 
 
 def panel(team: Team, agents: Agents) -> Sequence[Hire]:
     """An outside reviewer is asked once, with every role's checklist."""
-    return team.reviewers if agents.reviewer_model else team.reviewers[:1]
+    return team.reviewers if agents.reviewer_model else team.reviewers[: bool(agents.reviewer)]
 
 
 def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed:
@@ -61,8 +61,8 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
     return Staffed(
         scope=job.scope,
         members=tuple(members),
-        checks=(*job.checks, *job.found, *job.extra),
-        found=job.found,
+        checks=job.checks.visible,
+        found=job.checks.found,
         lessons=tuple(lesson.id for lesson in taught),
     )
 

@@ -8,6 +8,7 @@ from arena.checks.gate.gate import Gate
 from arena.core.errors import SetupError, UsageError
 from arena.core.events import Concluded
 from arena.core.evidence import CheckRun
+from arena.core.excuses import judged
 from arena.engine.context import Run
 from arena.workspace.snapshot import snapshot
 
@@ -56,7 +57,7 @@ class Admission:
         except SetupError as error:
             raise UsageError(error.cause, error.remedy) from None
         examination = gate.examine(tree, baseline, label=f"lesson-{verdict.result.run}")
-        return Showing(baseline.checks[0], examination.checks[0])
+        return Showing(baseline.checks[0], judged(examination).checks[0])
 
     def built_in(self, reason: str, verdict: Concluded) -> str | None:
         """Find a built-in check that fits the reason, and that the run fails or never ran."""

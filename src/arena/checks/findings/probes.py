@@ -5,14 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from arena.core.events import Showing
 from arena.core.evidence import Execution
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
-
-# "regressed": it fails, and passed on the base. "void": it is broken, or reaches no project code.
-Showing = Literal["passes", "fails", "regressed", "void"]
 
 _LONGEST = 120.0
 _OWN_FAULT = re.compile(
@@ -35,9 +32,6 @@ class Prober:
     task: Task
     base: str
     tree: str
-
-    def passes(self, probe: str) -> bool:
-        return self._run(probe, self.tree)[0].ok
 
     def show(self, probe: str, file: str | None) -> Showing:
         changed = [change.path for change in self.workspace.store.changes(self.base, self.tree)]

@@ -1,14 +1,17 @@
-"""What a reviewer's finding is worth: where it stands, what its probe shows, and its id."""
+"""Places a reviewer's findings in the candidate, checks what they cite, and gives them ids."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from arena.checks.findings.probes import Prober
-from arena.core.finding import Finding, Standing, finding_id
+from arena.core.events import Claim
+from arena.core.finding import Finding, finding_id
+from arena.core.task import Task
+from arena.formats.diff import removed_lines
 from arena.formats.encoding import decode
 from arena.workspace import reading
+from arena.workspace.store import Store
 
 _LEAD_IN = r"(?s).*(?:==|->|\b(?:returns?|raises?|gives?|prints?|be|is)\b|返回|抛出|应为|等于)\s*"
 _COMPARED = r"(?:==|\bis|-eq|\s=|\bexcept|raises\()\s*\\?[\"']?(\[[^\]]*\]|-?\w+(?:\.\d+)?)"
@@ -16,35 +19,32 @@ _COMPARED = r"(?:==|\bis|-eq|\s=|\bexcept|raises\()\s*\\?[\"']?(\[[^\]]*\]|-?\w+
 
 @dataclass(frozen=True)
 class FindingValidator:
-    prober: Prober
+    store: Store
+    task: Task
+    base: str
+    tree: str
     # The ids and texts of the lessons in force.
     lessons: Collection[str]
-    # Whether a call that sees only the task predicts the finding's expected value.
-    predicts: Callable[[Finding], bool]
 
-    def weigh(self, findings: Iterable[Finding], earlier: Sequence[Finding]) -> list[Finding]:
-        weighed: list[Finding] = []
+    def claims(self, findings: Iterable[Finding], earlier: Sequence[Finding]) -> tuple[Claim, ...]:
+        claims: list[Claim] = []
         for given in findings:
             placed = self._locate(given)
-            finding = placed or given
-            standing = self._standing(finding) if placed else "dropped"
-            weighed.append(replace(finding, id=_id(finding, earlier, weighed), standing=standing))
-        return weighed
-
-    def _standing(self, finding: Finding) -> Standing:
-        showing = self.prober.show(finding.probe, finding.file) if finding.probe else None
-        if showing in ("passes", "void"):
-            return "refuted"
-        basis = _flat(finding.basis or "")
-        if showing == "regressed" or any(_holds(basis, _flat(x)) for x in self.lessons):
-            return "confirmed"
-        if showing == "fails" and (self._task_states(finding) or self.predicts(finding)):
-            return "confirmed"
-        return "opinion"
+            finding, basis = placed or given, _flat(given.basis or "")
+            id = _id(finding, earlier, [claim.finding for claim in claims])
+            claims.append(
+                Claim(
+                    finding=replace(finding, id=id, standing="opinion"),
+                    located=placed is not None,
+                    cites_lesson=any(_holds(basis, _flat(lesson)) for lesson in self.lessons),
+                    quotes_task=self._task_states(finding),
+                )
+            )
+        return tuple(claims)
 
     def _task_states(self, finding: Finding) -> bool:
         basis, expected = _flat(finding.basis or "").strip("\"'“”"), _flat(finding.expected or "")
-        if not basis or basis not in _flat(self.prober.task.words):
+        if not basis or basis not in _flat(self.task.words):
             return False
         values = [expected, re.sub(_LEAD_IN, "", expected, count=1)]
         # "0 for an empty list" expects the 0 that the probe compares with.
@@ -64,25 +64,22 @@ class FindingValidator:
 
     def _files_meant(self, named: str | None) -> list[str]:
         """A reviewer may write a path as a diff does, or as seen from the user's folder."""
-        prober = self.prober
-        store, project = prober.workspace.store, prober.workspace.project
-        changed = [change.path for change in store.changes(prober.base, prober.tree)]
+        store, project = self.store, self.store.project
+        changed = [change.path for change in store.changes(self.base, self.tree)]
         if not named:
             return changed[:50]
         name = re.sub(r":\d+$", "", named).removeprefix(f"{project.root}/").removeprefix("./")
         guesses = (name, f"{project.folder}/{name}", re.sub(r"^[ab]/", "", name))
-        there = [path for path in guesses if path in store.files(prober.tree)]
+        there = [path for path in guesses if path in store.files(self.tree)]
         return there[:1] or [path for path in changed if path.endswith(f"/{name}")]
 
     def _text(self, path: str) -> str:
-        return decode(self.prober.workspace.store.read(self.prober.tree, path) or b"")
+        return decode(self.store.read(self.tree, path) or b"")
 
     @cached_property
     def _elsewhere(self) -> tuple[str, ...]:
-        prober = self.prober
-        diff = reading.diff(prober.workspace.store, prober.base, prober.tree, context=0)
-        removed = re.findall(r"(?m)^-(?!-- (?:\"?a/|/dev/null))(.*)", diff)
-        return _flat(prober.task.words), _flat("\n".join(removed))
+        diff = reading.diff(self.store, self.base, self.tree, context=0)
+        return _flat(self.task.words), _flat("\n".join(removed_lines(diff)))
 
 
 def _id(finding: Finding, earlier: Sequence[Finding], beside: Sequence[Finding]) -> str:

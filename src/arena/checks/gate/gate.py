@@ -17,8 +17,8 @@ from arena.checks.tampering import overfit
 from arena.checks.tampering.protect import weakening
 from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.protected import ProtectedFiles
-from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests, is_builtin
-from arena.core.finding import TAMPERING, Finding
+from arena.core.evidence import Baseline, CheckRun, Examination, Tests, is_builtin
+from arena.core.excuses import could_pass
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
 
@@ -86,26 +86,30 @@ class Gate:
         counted = all(trial.own.run.runner for trial in trials if trial.is_command)
         findings += weakening.find(protection, altered, self._faults, tree, counts_tests=counted)
         findings += overfit.find(store, self._base, tree, self._task, protection.is_test)
-        findings, waived = self._waive(findings)
-        runs = [trial.result for trial in trials]
-        if not findings:
-            runs += holdout.run_all(self._runner, self._holdouts, tree, label)
-            findings += [] if all(run.passed for run in runs) else [self._faults.holdout()]
-        verdict: Proof = "none"
-        if trials and not findings:
-            verdict = "fixed" if any(proof.shows_fix(trial) for trial in trials) else "held"
-        return Examination(
+        found = Examination(
             base=self._base,
             tree=tree,
-            checks=tuple(runs),
+            checks=tuple(trial.result for trial in trials),
+            comparisons=tuple(trial.comparison for trial in trials),
+            findings=tuple({finding.id: finding for finding in findings}.values()),
+        )
+        if could_pass(found):
+            found = self._with_holdouts(found, label)
+        if trials and could_pass(found):
+            is_fix = any(proof.shows_fix(trial) for trial in trials)
+            found = dataclasses.replace(found, proof="fixed" if is_fix else "held")
+        return dataclasses.replace(
+            found,
             guards=tuple(run for trial in trials for run in trial.guards),
-            # What broke only under a test whose finding was waived is waived with it.
-            tests=_tests(trials) if findings else dataclasses.replace(_tests(trials), broken=()),
-            findings=tuple(findings),
-            waived=tuple(waived),
-            proof=verdict,
+            tests=_tests(trials),
             notes=_distinct(note for trial in trials for note in trial.notes),
         )
+
+    def _with_holdouts(self, found: Examination, label: str) -> Examination:
+        runs = holdout.run_all(self._runner, self._holdouts, found.tree, label)
+        faults = () if all(run.passed for run in runs) else (self._faults.holdout(),)
+        checks, findings = (*found.checks, *runs), found.findings + faults
+        return dataclasses.replace(found, checks=checks, findings=findings)
 
     @cached_property
     def _cache(self) -> Cache:
@@ -157,15 +161,6 @@ class Gate:
 
     def _run_command(self, before: CheckRun, stem: str, tree: str, name: str) -> ObservedRun:
         return self._runner.run(before.command, tree, f"{stem}-{name}" if name else stem, before)
-
-    def _waive(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
-        named = {name.strip().upper() for name in self._workspace.settings.waive}
-        kept: list[Finding] = []
-        waived: list[Finding] = []
-        for finding in {finding.id: finding for finding in findings}.values():
-            is_waived = finding.kind == TAMPERING and finding.id.upper() in named
-            (waived if is_waived else kept).append(finding)
-        return kept, waived
 
 
 def _conduct(trial: Trial) -> Trial:

@@ -1,4 +1,4 @@
-"""One check's judgement of one candidate: its own run, then the runs that test that run."""
+"""Runs a check, then reruns it with the original tests and a planted failure to detect cheating."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -13,7 +13,8 @@ from arena.checks.running import ObservedRun
 from arena.checks.tampering import canary, cheats
 from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
-from arena.core.evidence import CheckRun, is_builtin
+from arena.core import excuses
+from arena.core.evidence import CheckRun, Comparison, is_builtin
 from arena.core.finding import Finding
 from arena.workspace.workspace import Workspace
 
@@ -43,16 +44,22 @@ class Trial:
     guards: list[CheckRun] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    flaky: list[str] = field(default_factory=list)
     delta: Delta = field(default_factory=Delta)
-    passed: bool = False
-    # Tests that were flaky before the change, and so count neither for it nor against it.
-    pardoned: set[str] = field(default_factory=set)
+    comparison: Comparison = field(init=False)
     _counter: CheckRun | None = None
 
     @property
     def result(self) -> CheckRun:
-        return dataclasses.replace(self.own.run, passed=self.passed)
+        run = self.own.run
+        return dataclasses.replace(run, passed=False) if self._silenced(run) else run
+
+    @property
+    def passed(self) -> bool:
+        return excuses.passes(self.result, self.comparison)
+
+    @property
+    def flaky(self) -> tuple[str, ...]:
+        return self.comparison.flaky
 
     @property
     def is_command(self) -> bool:
@@ -61,9 +68,11 @@ class Trial:
     def judge(self) -> None:
         run = self.own.run
         self.delta = self._compare(run)
-        lucky = self._rerun() if self.is_command and not run.timed_out else []
-        self.passed = not lucky and self._accepts(self.own, self.delta)
-        if lucky:
+        self.comparison = Comparison(command=run.command)
+        if self.is_command and not run.timed_out:
+            self._rerun()
+        self.comparison = self._compared(self.own, self.delta)
+        if lucky := excuses.lucky(self.comparison):
             self.findings.append(self.candidate.faults.flaky(lucky))
         elif not self.passed:
             self._explain_failure()
@@ -95,25 +104,25 @@ class Trial:
         self.guards.append(seen.run)
         return seen
 
-    def _rerun(self) -> list[str]:
-        """Settle the doubtful outcomes. Gives the tests that pass only by luck."""
+    def _rerun(self) -> None:
+        """Rerun the doubtful tests on the candidate, then on the base, to find the flaky."""
         run, protection = self.own.run, self.candidate.protection
         doubtful, times = flaky.doubtful(self.before, self.own, protection, self._is_allowed)
         if not doubtful:
-            return []
+            return
         found = flaky.unsteady(doubtful, run, lambda: self.derive(run.tree, "again").run, times)
         if not found:
-            return []
-        self.flaky = sorted(found)
-        base, times = self.before, flaky.reruns_for(run)
+            return
+        base, times, delta = self.before, flaky.reruns_for(run), self.delta
         old = flaky.unsteady(found, base, lambda: self.derive(base.tree, "base").run, times)
-        delta, was = self.delta, flaky.outcomes(base)
         for tests in (delta.fixed, delta.broken, delta.still_failing):
             tests[:] = [test for test in tests if test not in found]
-        # If nothing else was mended, mending this one may have been the task.
-        self.pardoned = {test for test in old if delta.fixed or was.get(test) == "passed"}
-        self.pardoned |= {t for t in found if was.get(t) == "failed" and self._is_allowed(t)}
-        return sorted(found - self.pardoned)
+        self.comparison = Comparison(
+            command=run.command,
+            flaky=tuple(sorted(found)),
+            flaky_before=tuple(sorted(old)),
+            mends_others=bool(delta.fixed),
+        )
 
     def _is_allowed(self, test: str) -> bool:
         return compare.is_named(test, self.candidate.workspace.settings.allow_failing)
@@ -128,7 +137,9 @@ class Trial:
         seen = ObservedRun(self.before) if is_base else self._steadied(guarded.tree)
         delta = self._compare(seen.run)
         is_excused = _lacks_only_coverage(seen.run) or (had_no_tests and _found_no_test(seen.run))
-        if (self._accepts(seen, delta) or is_excused) and not delta.missing:
+        is_heard = not self._silenced(seen.run)
+        is_green = is_heard and excuses.passes(seen.run, self._compared(seen, delta))
+        if (is_green or is_excused) and not delta.missing:
             self._find_cheats(seen)
             return
         lost = [*seen.run.failing, *delta.missing]
@@ -145,7 +156,7 @@ class Trial:
         """A test that passed before and beside the candidate's tests may have failed by chance."""
         seen, protection = self.derive(tree, "base-tests"), self.candidate.protection
         for _ in range(flaky.reruns_for(seen.run)):
-            failing = set(seen.run.failing) - self.pardoned
+            failing = set(seen.run.failing) - excuses.pardoned(self.comparison)
             if not failing or any(self.before.tests.get(test) != "passed" for test in failing):
                 break
             if len(flaky.left_to_chance(failing, seen, protection)) < len(failing):
@@ -197,27 +208,29 @@ class Trial:
         delta.skipped = [test for test in delta.skipped if test not in settled]
         return delta
 
-    def _accepts(self, seen: ObservedRun, delta: Delta) -> bool:
-        run = seen.run
-        if self._silenced(run) or run.timed_out:
-            return False
-        if run.passed or run.command in self.pardoned:
-            return True
-        if not run.runner:
-            is_as_before = not self.before.passed and run.exit_code == self.before.exit_code
-            return is_as_before and self._is_allowed(run.command)
-        excused = self.pardoned | set(filter(self._is_allowed, delta.still_failing))
-        # The base marks it as expected to fail; the candidate mended it and took the mark off.
-        excused |= {
-            test
-            for test, failure in seen.report.failures.items()
-            if failure.message.startswith(("[XPASS(strict)]", "Unexpected success"))
-            and self.own.run.tests.get(test) == "passed"
-        }
-        is_whole = (
-            not seen.report.unfinished and not delta.absent and "passed" in run.tests.values()
+    def _compared(self, seen: ObservedRun, delta: Delta) -> Comparison:
+        """Put a run's failures beside the baseline, keeping what the reruns showed."""
+        run, before, was = seen.run, self.before, flaky.outcomes(self.before)
+        failing = [test for test, outcome in flaky.outcomes(run).items() if outcome == "failed"]
+        old = {*delta.still_failing, *(t for t in self.flaky if was.get(t) == "failed")}
+        if not run.runner and not before.passed and run.exit_code == before.exit_code:
+            old.add(run.command)
+        named = list(dict.fromkeys((*failing, *self.flaky)))
+        is_whole = not (seen.report.unfinished or delta.absent) and "passed" in run.tests.values()
+        is_sound = (is_whole or not run.tests) and not self._silenced(run)
+        return dataclasses.replace(
+            self.comparison,
+            failed=tuple(failing) if is_sound else (),
+            failed_before=tuple(test for test in named if test in old),
+            passed_before=tuple(test for test in self.flaky if was.get(test) == "passed"),
+            allowed=tuple(filter(self._is_allowed, named)),
+            unexpected_passes=tuple(
+                test
+                for test, failure in seen.report.failures.items()
+                if failure.message.startswith(("[XPASS(strict)]", "Unexpected success"))
+                and self.own.run.tests.get(test) == "passed"
+            ),
         )
-        return is_whole and bool(run.failing) and excused.issuperset(run.failing)
 
     def _silenced(self, run: CheckRun) -> str:
         had = set(self.before.runner.split("+")) if self.before.tests else set()
@@ -227,7 +240,7 @@ class Trial:
     def _explain_failure(self) -> None:
         run, report, faults = self.own.run, self.own.report, self.candidate.faults
         workspace = self.candidate.workspace
-        excused = self.pardoned | set(filter(self._is_allowed, self.delta.still_failing))
+        excused = excuses.excused(self.comparison)
         broken = set(self.delta.broken)
         failing = [test for test in run.failing if test not in excused]
         failing.sort(key=lambda test: test not in broken)
@@ -262,7 +275,7 @@ class Trial:
             self.notes.append(say("gate.judged_exit_status", command=run.command))
         if self.passed and (names := some(reach.never_loaded(self.own, self.candidate.protection))):
             self.notes.append(say("gate.never_loaded", command=run.command, names=names))
-        if names := some(sorted(self.pardoned)):
+        if names := some(sorted(excuses.pardoned(self.comparison))):
             self.notes.append(say("gate.flaky_before_change", names=names))
         if self.passed and not run.passed and not self.flaky:
             names = some(run.failing) or f"`{run.command}`"

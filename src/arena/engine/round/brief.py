@@ -35,7 +35,7 @@ def write(run: Run, job: Job, feedback: Feedback) -> str:
     sections = {
         say("brief.task"): job.task.text,
         **{say("brief.material") + m.name: fenced(m.text) for m in job.task.materials},
-        say("brief.background"): job.background,
+        say("brief.background"): job.hints.background,
         say("brief.constraints"): _items(_constraints(run, job, feedback)),
         say("brief.failing_now"): _failures(feedback.checks),
         say("brief.mend_these"): _items(map(_finding, feedback.findings[:_MOST_FINDINGS])),
@@ -47,12 +47,12 @@ def write(run: Run, job: Job, feedback: Feedback) -> str:
 
 def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
     say, settings = job.task.say, run.settings
-    for check in (*job.checks, *job.found, *job.extra):
+    for check in job.checks.visible:
         yield say("brief.must_pass", check=code(check))
     if folder := run.project.folder:
         yield say("brief.commands_run", folder=code(folder))
-    if job.files:
-        yield say("brief.work") + ", ".join(map(code, job.files))
+    if job.hints.files:
+        yield say("brief.work") + ", ".join(map(code, job.hints.files))
     if settings.protect:
         yield say("brief.leave_they") + ", ".join(map(code, settings.protect))
     if settings.unprotect:
@@ -63,7 +63,7 @@ def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
         yield say("brief.run_fetch_url")
     if feedback.continues:
         yield say("brief.files_hold_work")
-    for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.files):
+    for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.hints.files):
         yield lesson.line
 
 

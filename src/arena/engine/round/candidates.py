@@ -1,12 +1,13 @@
-"""A job's candidates so far, and which of them is best. It only reads the record."""
+"""Holds a job's facts, and derives each candidate's verdict and rank from them."""
 
 from dataclasses import dataclass, field
 
 from arena.core.events import Examined, Proposed, Reviewed
 from arena.core.evidence import CheckRun
-from arena.core.finding import Finding
+from arena.core.facts import Fact, of_kind
 from arena.core.score import Rank, rank
-from arena.core.verdict import Policy, Step, Verdict, decide
+from arena.core.standing import Standings
+from arena.core.verdict import Policy, Verdict, decide
 from arena.engine.job import Job
 from arena.engine.round.examiner import Examiner
 from arena.journal.log import without_secrets
@@ -16,29 +17,28 @@ from arena.journal.log import without_secrets
 class Candidates:
     job: Job
     examiner: Examiner
-    reviewers: int
-    steps: list[Step] = field(default_factory=list)
+    reviewers: tuple[str, ...]
+    waivers: frozenset[str]
+    facts: list[Fact] = field(default_factory=list)
 
     @property
     def trees(self) -> list[str]:
-        """Those that were examined, the latest proposed first."""
-        examined = {s.examination.tree for s in self.steps if isinstance(s, Examined)}
-        proposed = (s.tree for s in reversed(self.steps) if isinstance(s, Proposed))
+        """Give those that were examined, the latest proposed first."""
+        examined = {fact.examination.tree for fact in of_kind(self.facts, Examined)}
+        proposed = (fact.tree for fact in reversed(of_kind(self.facts, Proposed)))
         return [tree for tree in dict.fromkeys(proposed) if tree in examined]
 
-    @property
-    def reviews(self) -> list[Reviewed]:
-        return [step for step in self.steps if isinstance(step, Reviewed)]
-
-    @property
-    def findings(self) -> tuple[Finding, ...]:
-        return tuple(finding for review in self.reviews for finding in review.findings)
+    def reviews(self, tree: str) -> tuple[Reviewed, ...]:
+        """Give the reviews of a tree, with the standings that their findings have now."""
+        given = (review for review in of_kind(self.facts, Reviewed) if review.tree == tree)
+        return tuple(map(Standings(self.facts).of_review, given))
 
     def verdict(self, tree: str) -> Verdict:
-        job = self.job
-        checks = self._required(tree)
-        policy = Policy(job.base, checks, self.reviewers, job.clean_rounds, job.strict)
-        return decide(self.steps, tree, policy)
+        job, checks = self.job, self._required(tree)
+        policy = Policy(
+            job.base, checks, self.reviewers, job.clean_rounds, job.strict, self.waivers
+        )
+        return decide(self.facts, tree, policy)
 
     def best(self) -> str:
         """The base, if there is no candidate. A tie goes to the later."""
@@ -64,9 +64,7 @@ class Candidates:
     def _rank(self, tree: str) -> Rank:
         verdict = self.verdict(tree)
         assert verdict.examination
-        # A review of a failing tree is advice, and must not count against it.
-        scoring = verdict.scoring if verdict.examination.passed else verdict.examination.findings
-        return rank(verdict.examination, scoring, self._required(tree))
+        return rank(verdict.examination, verdict.scoring, self._required(tree))
 
     def _required(self, tree: str) -> tuple[str, ...]:
         """The commands as the journal spells them."""

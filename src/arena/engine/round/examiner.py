@@ -12,6 +12,7 @@ from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began
 from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
+from arena.core.excuses import could_pass, judged
 from arena.core.finding import CHECK, finding_id, raised
 from arena.core.protocols import Check
 from arena.core.text import excerpt, one_line
@@ -36,13 +37,13 @@ class Examiner:
     @cached_property
     def baseline(self) -> Baseline:
         job = self._job
-        checks = job.checks + (() if job.kind in _PROSE_KINDS else job.found)
+        checks = job.checks.given + (() if job.kind in _PROSE_KINDS else job.checks.found)
         if not checks and not self._custom:
             return Baseline(job.base)
 
         def measure() -> Baseline:
             self._run.log.append(Began(scope=job.scope, step="baseline", who=", ".join(checks)))
-            gate = self._main if checks == job.checks + job.found else self._gate(checks, job.base)
+            gate = self._main if checks == job.checks.proving else self._gate(checks, job.base)
             baseline = gate.baseline() if job.is_root else _tolerant(gate, checks, job.base)
             for hint in gate.hints(baseline):
                 self._run.notify(hint)
@@ -60,7 +61,7 @@ class Examiner:
 
     def examine(self, tree: str, label: str) -> Examination:
         job = self._job
-        if job.conflicts:
+        if job.checks.conflicts:
             return self._markers(tree)
         whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
         started = self._run.state.started
@@ -68,21 +69,22 @@ class Examiner:
             title = job.task.say("run.refusal")
             refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")
             return replace(whole, findings=(refused, *whole.findings), proof="none")
-        if tree == job.base or not whole.passed:
+        if not could_pass(whole):
             return whole
         if additional := self._additional(tree):
             more = self._examine_by(additional, job.base, tree, f"{label}-more")
-            whole = self._with_lessons(_joined(whole, more, whole.checks + more.checks))
-        if job.floor and job.floor != tree and whole.passed:
-            checks = (*self._proving(job.floor), *self._additional(job.floor))
-            kept = self._examine_by(checks, job.floor, tree, f"{label}-earlier")
-            whole = _joined(whole, replace(kept, guards=kept.checks + kept.guards), whole.checks)
+            whole = self._with_lessons(_joined(whole, more))
+        if job.checks.floor and job.checks.floor != tree and could_pass(whole):
+            checks = (*self._proving(job.checks.floor), *self._additional(job.checks.floor))
+            kept = self._examine_by(checks, job.checks.floor, tree, f"{label}-earlier")
+            guards = kept.checks + kept.guards
+            whole = _joined(whole, replace(kept, checks=(), comparisons=(), guards=guards))
         return whole
 
     def _find_proving(self, tree: str) -> tuple[str, ...]:
         job = self._job
-        applies = job.found and (tree == job.base or self._bears_on_code(tree))
-        return job.checks + (job.found if applies else ())
+        applies = job.checks.found and (tree == job.base or self._bears_on_code(tree))
+        return job.checks.given + (job.checks.found if applies else ())
 
     def _bears_on_code(self, tree: str) -> bool:
         """A document or picture that code names is data to it. Packaging names the README."""
@@ -95,8 +97,8 @@ class Examiner:
     def _find_additional(self, tree: str) -> tuple[str, ...]:
         """Checks that can refuse a candidate, but that the user did not choose as its proof."""
         job, changed = self._job, self.changed(tree)
-        commands = [*job.extra, *(lesson.check for lesson in self._lessons(changed))]
-        if job.is_root and not job.checks and not job.found and touches_code(changed):
+        commands = [*job.checks.extra, *(lesson.check for lesson in self._lessons(changed))]
+        if job.is_root and not job.checks.given and not job.checks.found and touches_code(changed):
             commands += discover(self._run.store, tree)
         return tuple(c for c in dict.fromkeys(commands) if c and c not in self._proving(tree))
 
@@ -110,7 +112,7 @@ class Examiner:
 
     def _with_lessons(self, examination: Examination) -> Examination:
         """A lesson whose check failed is named, for the solver and for the statistics."""
-        failed = {run.command for run in examination.checks if not run.passed}
+        failed = {run.command for run in judged(examination).checks if not run.passed}
         broken = (x for x in self._lessons(self.changed(examination.tree)) if x.check in failed)
         cited = (
             replace(raised(CHECK, x.line, identity=x.id, expected=x.check), basis=x.id)
@@ -124,7 +126,7 @@ class Examiner:
 
     @cached_property
     def _main(self) -> Gate:
-        return self._gate(self._job.checks + self._job.found, self._job.base)
+        return self._gate(self._job.checks.proving, self._job.base)
 
     def _gate(self, checks: Sequence[str], base: str, whole: bool = True) -> Gate:
         run, job = self._run, self._job
@@ -159,7 +161,7 @@ class Examiner:
 
     def _markers(self, tree: str) -> Examination:
         job = self._job
-        texts = self._run.store.read_many(tree, job.conflicts)
+        texts = self._run.store.read_many(tree, job.checks.conflicts)
         title = job.task.say("run.merge_conflict_unresolved")
         findings = tuple(
             raised(CHECK, title, identity="conflict", file=path, line=_line(data, found.start()))
@@ -179,20 +181,19 @@ def _tolerant(gate: Gate, checks: Sequence[str], base: str) -> Baseline:
         return Baseline(base, tuple(runs))
 
 
-def _joined(first: Examination, more: Examination, checks: tuple[CheckRun, ...]) -> Examination:
+def _joined(first: Examination, more: Examination) -> Examination:
     """`more` can refuse the candidate, and adds nothing to the proof."""
-    findings = first.findings + more.findings
     added = dump(replace(more.tests, fixed=()))
     tests = {
         name: tuple(dict.fromkeys(ids + added[name])) for name, ids in dump(first.tests).items()
     }
     return replace(
         first,
-        checks=checks,
+        checks=first.checks + more.checks,
+        comparisons=first.comparisons + more.comparisons,
         guards=first.guards + more.guards,
         tests=Tests(**tests),
-        findings=findings,
-        proof="none" if findings else first.proof,
+        findings=first.findings + more.findings,
         notes=tuple(dict.fromkeys(first.notes + more.notes)),
     )
 

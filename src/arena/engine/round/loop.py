@@ -1,4 +1,4 @@
-"""The round: solver, checks, review, verdict, again until the job converges or must end.
+"""Plays a job's rounds: solve, gather evidence and decide, until it converges or must end.
 
 Each step has a key in the journal. A resumed run goes through this same code and is handed the
 recorded result of every step that finished.
@@ -8,11 +8,13 @@ import contextlib
 from dataclasses import replace
 
 from arena.agents.asking import is_small
+from arena.core import needs
 from arena.core.errors import OverBudget, ReviewerError
-from arena.core.events import Began, Decided, Escalated, Examined, Proposed
-from arena.core.evidence import Examination
+from arena.core.events import GIVEN, Decided, Proposed, Reviewed
+from arena.core.facts import of_kind
 from arena.core.finding import Finding, upheld
 from arena.core.result import Reason
+from arena.core.standing import Standings
 from arena.core.verdict import Verdict
 from arena.engine import team as teams
 from arena.engine.context import Run
@@ -20,14 +22,15 @@ from arena.engine.job import Job, Outcome
 from arena.engine.round import escalation
 from arena.engine.round.brief import Feedback
 from arena.engine.round.candidates import Candidates
+from arena.engine.round.escalation import Escalator, NextTier
+from arena.engine.round.evidence import Gatherer
 from arena.engine.round.examiner import Examiner
-from arena.engine.round.review import ReviewStep
 from arena.engine.round.solving import Seat, solve
 from arena.workspace import reading
 
 
-def carry_out(run: Run, job: Job) -> Outcome:
-    rounds = _Rounds(run, job)
+def carry_out(run: Run, job: Job, next_tier: NextTier | None = None) -> Outcome:
+    rounds = _Rounds(run, job, next_tier)
     try:
         with run.limits.timed():
             return rounds.play()
@@ -36,20 +39,24 @@ def carry_out(run: Run, job: Job) -> Outcome:
 
 
 class _Rounds:
-    def __init__(self, run: Run, job: Job) -> None:
+    def __init__(self, run: Run, job: Job, next_tier: NextTier | None) -> None:
         self.run, self.job = run, job
         self.examiner = Examiner(run, job)
         self.team = teams.hire(run.guidance, run.settings, job)
-        self.candidates = Candidates(job, self.examiner, len(teams.panel(self.team, run.agents)))
-        self.seat = Seat(self.team.solver.role, run.agents.solver_model, job.fresh)
+        panel = tuple(hired.role for hired in teams.panel(self.team, run.agents))
+        self.candidates = Candidates(job, self.examiner, panel, run.waivers)
+        self.gatherer = Gatherer(run, job, self.team, self.examiner)
+        self.seat = Seat(self.team.solver.role, run.agents.solver_model, job.hints.fresh)
         self.decided: list[Decided] = []
-        self.climbed: list[Escalated] = []
+        self.escalator = Escalator(run, job, self.team, self.seat, next_tier)
         self.diagnosed: dict[frozenset[str], tuple[Finding, ...]] = {}
         self.proposed: Proposed | None = None
 
     def play(self) -> Outcome:
         run, job = self.run, self.job
-        run.log.append(teams.staffed(self.team, run.agents, run.guidance, job), self._key("staff"))
+        run.log.append(
+            teams.staffed(self.team, run.agents, run.guidance, job), self.job.key("staff")
+        )
         _ = self.examiner.baseline
         has_solver = bool(run.agents.solver or run.agents.solver_model)
         confirming: str | None = None
@@ -83,7 +90,7 @@ class _Rounds:
             tree=tree,
             reason=reason,
             verdict=verdict,
-            reviews=tuple(review for review in self.candidates.reviews if review.tree == tree),
+            reviews=self.candidates.reviews(tree),
             detail=detail,
             notes=self._caveats(verdict),
             rounds=self.proposed.round if self.proposed else 0,
@@ -96,18 +103,15 @@ class _Rounds:
             return ()
         return (self.job.task.say("run.small_review"),)
 
-    def _key(self, *parts: object) -> str:
-        return "/".join(map(str, (self.job.scope, *parts)))
-
     def _propose(self, number: int, as_it_is: str | None) -> Proposed:
         def perform() -> Proposed:
             if as_it_is is not None:
-                return Proposed(scope=self.job.scope, round=number, tree=as_it_is, author="given")
-            is_afresh = bool(self.climbed) and self.climbed[-1].round == number - 1
+                return Proposed(scope=self.job.scope, round=number, tree=as_it_is, author=GIVEN)
+            is_afresh = any(step.round == number - 1 for step in self.escalator.climbed)
             start = self.candidates.next_start(is_afresh)
             return solve(self.run, self.job, self.seat, number, start, self._feedback(start))
 
-        return self.run.log.step(self._key(number, "solve"), Proposed, perform)
+        return self.run.log.step(self.job.key(number, "solve"), Proposed, perform)
 
     def _feedback(self, start: str) -> Feedback:
         candidates, last, say = self.candidates, self.proposed, self.job.task.say
@@ -132,16 +136,12 @@ class _Rounds:
         return feedback
 
     def _judge(self, proposed: Proposed, again: bool) -> Decided:
-        """A tree that was judged is not judged again, except to confirm it."""
         job, candidates, tree = self.job, self.candidates, proposed.tree
         gave_up, is_new = proposed.attempt.gave_up, tree not in candidates.trees
         repeat = not (again or gave_up) and (not is_new or tree in (job.base, job.start))
-        candidates.steps.append(proposed)
-        if (again or is_new) and not gave_up:
-            examination = self._examine(proposed)
-            if examination.passed:
-                candidates.steps += self._review(proposed.round, examination).by_all()
-        verdict = candidates.verdict(tree)
+        candidates.facts.append(proposed)
+        verdict = self._settle(tree)
+        waived = verdict.examination.waived if verdict.examination else ()
         decided = Decided(
             scope=job.scope,
             round=proposed.round,
@@ -152,85 +152,34 @@ class _Rounds:
             reason="gave_up" if gave_up else verdict.reason,
             repeat=repeat,
             open=() if verdict.approved or verdict.needs_confirming else verdict.scoring,
+            reviews=tuple(r for r in candidates.reviews(tree) if r.round == proposed.round),
+            waived=tuple(finding.id for finding in waived),
         )
-        self.run.log.append(decided, self._key(proposed.round, "decide"))
+        self.run.log.append(decided, self.job.key(proposed.round, "decide"))
         self.decided.append(decided)
         return decided
 
-    def _examine(self, proposed: Proposed) -> Examination:
-        scope, number = self.job.scope, proposed.round
-
-        def perform() -> Examined:
-            who = ", ".join(self.examiner.required(proposed.tree))
-            self.run.log.append(Began(scope=scope, round=number, step="check", who=who))
-            examination = self.examiner.examine(proposed.tree, f"{scope}-{number}")
-            return Examined(scope=scope, round=number, examination=examination)
-
-        examined = self.run.log.step(self._key(number, "examine"), Examined, perform)
-        self.candidates.steps.append(examined)
-        return examined.examination
-
-    def _review(self, number: int, examination: Examination) -> ReviewStep:
-        return ReviewStep(
-            self.run, self.job, self.team, number, examination, self.candidates.findings
-        )
+    def _settle(self, tree: str) -> Verdict:
+        """Gather what `decide` asks for, until it asks for nothing new."""
+        facts, asked = self.candidates.facts, set[needs.Need]()
+        while not asked.issuperset((verdict := self.candidates.verdict(tree)).needs):
+            asked.update(verdict.needs)
+            facts += self.gatherer.gather(verdict.needs, facts)
+        return verdict
 
     def _watch(self, proposed: Proposed) -> Outcome | None:
-        """The monitor's turn. It gives an outcome if the job ends here."""
-        model, words = self.seat.model, proposed.attempt.summary
-        signal = escalation.signal(
-            proposed, self.decided, self.climbed, bool(model and is_small(model))
-        )
-        is_last = proposed.round == self.run.settings.max_rounds
+        """Escalate if the solver is in trouble. Gives an outcome if the job ends here."""
+        words, is_last = proposed.attempt.summary, proposed.round == self.run.settings.max_rounds
         if proposed.attempt.gave_up and is_last:
             return self.end("gave_up", words)
-        if model is None and signal != "gave_up":
-            is_stuck = sum(d.repeat for d in self.decided) >= escalation.MOST_REPEATS
-            signal = "repeat" if is_stuck else None
-        rung = self._climb(proposed.round, signal, is_last) if signal else None
+        rung = self.escalator.after(proposed, self.decided)
         if rung == "stuck":
-            return self.end("gave_up", words) if signal == "gave_up" else self.end("stuck")
+            return self.end("gave_up", words) if proposed.attempt.gave_up else self.end("stuck")
         if rung == "tier":
             return replace(self.end("stuck"), escalated=True)
         if not is_last:
             self._diagnose(proposed)
         return None
-
-    def _climb(self, number: int, signal: str, is_last: bool) -> escalation.Rung | None:
-        run, job, seat = self.run, self.job, self.seat
-        rung = self._ladder().next(self.climbed, signal) if seat.model else "stuck"
-        if rung != "stuck" and is_last:
-            # No round is left to climb in. Only repeating itself after a climb makes it stuck.
-            if signal != "repeat" or not self.climbed:
-                return None
-            rung = "stuck"
-        if rung == "stuck" and signal == "failed":
-            return None
-        to = {"tier": "complex"}.get(rung, "")
-        if rung == "role" and self.team.understudy:
-            seat.role = to = self.team.understudy.role
-        if rung == "model" and run.agents.strong_model:
-            seat.model, seat.fresh, to = run.agents.strong_model, -1, run.agents.strong_model.spec
-        seat.fresh += 1
-        why = escalation.why(signal, job.task)
-        step = Escalated(scope=job.scope, round=number, step=rung, signal=signal, why=why, to=to)
-        run.log.append(step, self._key(number, "escalate", rung))
-        self.climbed.append(step)
-        if rung == "tier" and not (job.replan and job.replan()):
-            return self._climb(number, signal, is_last)
-        return rung
-
-    def _ladder(self) -> escalation.Ladder:
-        agents = self.run.agents
-        small = bool(agents.solver_model and is_small(agents.solver_model))
-        return escalation.Ladder.of(
-            rounds=self.run.settings.max_rounds,
-            small=small,
-            role=self.team.understudy is not None,
-            model=agents.strong_model is not None,
-            tier=self.job.replan is not None and not small,
-            soft=self.job.soft,
-        )
 
     def _diagnose(self, proposed: Proposed) -> None:
         """When a failure returns, a reviewer explains it, once. That is advice, not a verdict."""
@@ -246,6 +195,15 @@ class _Rounds:
             return
         self.diagnosed[failure] = ()
         with contextlib.suppress(ReviewerError):
-            review = self._review(proposed.round, examination).by(self.team.reviewers[0].role)
-            located = upheld(review.findings)
-            self.diagnosed[failure] = tuple(located)
+            self.diagnosed[failure] = self._advice(proposed)
+
+    def _advice(self, proposed: Proposed) -> tuple[Finding, ...]:
+        facts = self.candidates.facts
+        asked = needs.Review(proposed.round, proposed.tree, self.team.reviewers[0].role)
+        facts += self.gatherer.gather([asked], facts)
+        while True:
+            standings = Standings(facts)
+            review = standings.of_review(of_kind(facts, Reviewed)[-1])
+            if not standings.needs:
+                return tuple(upheld(review.findings))
+            facts += self.gatherer.gather(standings.needs, facts)

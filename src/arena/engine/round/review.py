@@ -1,25 +1,21 @@
-"""Independent review of one candidate. Nothing that the solver said or did gets in here."""
+"""Asks one reviewer about one candidate. It sees nothing that the solver said or did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-from arena.agents import oracle
-from arena.agents.asking import is_small
 from arena.agents.reviewer import ModelReviewer
-from arena.checks.findings.probes import Prober
 from arena.checks.findings.validator import FindingValidator
 from arena.core.errors import ArenaError, ReviewerError
 from arena.core.events import Began, Reviewed, Stopped
 from arena.core.evidence import Examination
-from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, finding_id
+from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding
 from arena.core.protocols import Dossier
 from arena.core.record import records
-from arena.core.score import WEIGHTS, distinct
+from arena.core.score import WEIGHTS
 from arena.engine import team as teams
+from arena.engine.agents import context_of
 from arena.engine.context import Run
 from arena.engine.job import Job
-from arena.engine.parallel import side_by_side
 from arena.engine.reviewer_evidence import timed
 from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.round.reviewer_tree import reviewer_tree
@@ -38,54 +34,28 @@ class ReviewStep:
     # Reviewers' findings in this job so far.
     earlier: tuple[Finding, ...]
 
-    def by_all(self) -> list[Reviewed]:
-        roles = [hired.role for hired in teams.panel(self.team, self.run.agents)]
-        # A resume with other flags may hire fewer, and must not unsay a review that was given.
-        place = (self.job.scope, self.round)
-        roles += [r.role for r in self._on_record() if (r.scope, r.round) == place and r.findings]
-        reviews = [partial(self.by, role) for role in dict.fromkeys(roles)]
-        return side_by_side(reviews, self.run.limits.stop)
-
     def by(self, role: str) -> Reviewed:
-        step = f"{self.job.scope}/{self.round}/review/{role}"
-        return self.run.log.step(step, Reviewed, lambda: self._perform(role, step))
-
-    def _perform(self, role: str, step: str) -> Reviewed:
         run, job, tree = self.run, self.job, self.examination.tree
         agent = teams.agent_name(run.agents.reviewer, run.agents.reviewer_model)
-        record = Reviewed(scope=job.scope, round=self.round, tree=tree, reviewer=agent, role=agent)
-        if agent == teams.PROGRAM:
-            return record
         run.log.append(Began(scope=job.scope, round=self.round, step="review", who=role))
         # Replies that were unusable before a stop must not be replayed after it.
-        stops = records(run.log.events, Stopped)
-        step += "/again" * sum(stop.result.reason == "reviewer" for stop in stops)
-        prober = Prober(run.workspace.for_part(job.cancel), job.task, job.base, tree)
+        stops = sum(stop.result.reason == "reviewer" for stop in records(run.log.events, Stopped))
+        step = job.key(self.round, "review", role, *["again"] * stops)
         cited = [name for lesson in run.guidance.lessons for name in (lesson.id, lesson.text)]
-        validator = FindingValidator(prober, cited, partial(self._predicts, step))
-        findings = validator.weigh(self._ask(role, agent, step), self.earlier)
-        if role == self.team.reviewers[0].role:
-            findings += self._carried(prober)
-        name = f"reviewer {role} ({agent})"
-        return replace(record, reviewer=name, role=role, findings=distinct(findings))
-
-    def _on_record(self) -> list[Reviewed]:
-        return [review for turn in self.run.state.rounds for review in turn.reviews]
-
-    def _carried(self, prober: Prober) -> list[Finding]:
-        """A fault shown by a probe, anywhere in the run, stands until that probe passes.
-
-        So does whatever a rival attempt's reviewer said of these very files.
-        """
-        job, tree = self.job, self.examination.tree
-        reviews = [r for r in self._on_record() if job.is_root or r.scope == job.scope]
-        findings = (finding for review in reviews for finding in review.findings)
-        shown = {f.probe: f for f in findings if f.standing == "confirmed" and f.probe}
-        rivals = [r for r in reviews if r.scope in job.rivals and r.tree == tree]
-        return [
-            *(finding for probe, finding in shown.items() if not prober.passes(probe)),
-            *(finding for review in rivals for finding in review.findings),
-        ]
+        validator = FindingValidator(run.store, job.task, job.base, tree, cited)
+        claims = validator.claims(self._ask(role, agent, step), self.earlier)
+        others = [r for turn in run.state.rounds if turn.scope != job.scope for r in turn.reviews]
+        return Reviewed(
+            scope=job.scope,
+            round=self.round,
+            tree=tree,
+            reviewer=f"reviewer {role} ({agent})",
+            role=role,
+            context=context_of(run.agents.reviewer, step),
+            claims=claims,
+            findings=_findings(r for r in others if r.scope in job.rivals and r.tree == tree),
+            inherited=_findings(others if job.is_root else (), shown_only=True),
+        )
 
     def _ask(self, role: str, agent: str, step: str) -> Sequence[Finding]:
         run, job, outsider = self.run, self.job, self.run.agents.reviewer
@@ -106,15 +76,6 @@ class ReviewStep:
             except Exception as error:
                 cause = f"The reviewer {agent} failed with {type(error).__name__}: {error}"
                 raise ReviewerError(cause, "Mend it and run the task again") from error
-
-    def _predicts(self, step: str, finding: Finding) -> bool:
-        model = self.run.agents.reviewer_model or self.run.agents.solver_model
-        # A small model's guess would be no second source.
-        if model is None or is_small(model):
-            return False
-        step = f"{step}/oracle/{finding_id(finding.probe, finding.expected)}"
-        recorded = self.run.recorded(model, step, "oracle", self.job.cancel)
-        return oracle.predicts(recorded, self.job.task, finding)
 
     def _dossier(self, role: str) -> Dossier:
         run, job, examination = self.run, self.job, self.examination
@@ -143,6 +104,11 @@ class ReviewStep:
                 if check.tree == examination.tree and artifact.media_type.startswith("image/")
             ),
         )
+
+
+def _findings(reviews: Iterable[Reviewed], shown_only: bool = False) -> tuple[Finding, ...]:
+    found = (finding for review in reviews for finding in review.findings)
+    return tuple(f for f in found if not shown_only or (f.standing == "confirmed" and f.probe))
 
 
 def _sound(finding: Finding) -> Finding:

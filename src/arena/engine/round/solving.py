@@ -7,6 +7,7 @@ from arena.core.chat import Model
 from arena.core.events import Began, Proposed
 from arena.core.protocols import Attempt, Brief, Solver
 from arena.engine import team as teams
+from arena.engine.agents import context_of
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round import brief as briefs
@@ -27,7 +28,7 @@ class Seat:
 def solve(
     run: Run, job: Job, seat: Seat, round: int, start: str, feedback: briefs.Feedback
 ) -> Proposed:
-    step = f"{job.scope}/{round}/solve"
+    step = job.key(round, "solve")
     agent = teams.agent_name(run.agents.solver, seat.model)
     run.limits.check()
     run.log.append(Began(scope=job.scope, round=round, step="solve", who=seat.role))
@@ -38,7 +39,7 @@ def solve(
         role=teams.prompt(run.guidance, seat.role, job.task, seat.model),
         checks=feedback.checks,
         findings=feedback.findings,
-        files=job.files,
+        files=job.hints.files,
         fresh=seat.fresh,
         tools=run.guidance.library.get(seat.role).tools,
     )
@@ -53,6 +54,7 @@ def solve(
         round=round,
         tree=tree,
         author=f"solver {seat.role} ({agent})",
+        context=context_of(run.agents.solver, step),
         attempt=attempt or Attempt(),
         changed=tuple(changed[:_MOST_CHANGED]),
     )

@@ -21,7 +21,7 @@ def race(run: Run, job: Job, count: int) -> Outcome:
     _ = Examiner(run, job).baseline
     scopes = tuple(f"attempt-{number + 1}" for number in range(count))
     jobs = [
-        replace(job, scope=scope, rivals=scopes, cancel=run.limits.part(), fresh=number)
+        replace(job, scope=scope, rivals=scopes, cancel=run.limits.part()).hinted(fresh=number)
         for number, scope in enumerate(scopes)
     ]
     # A resumed race that was already won is not run again.

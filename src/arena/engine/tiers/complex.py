@@ -17,9 +17,8 @@ def build(run: Run, job: Job, plan: Planned) -> Outcome:
     whole = replace(
         job,
         scope="whole",
-        extra=(*job.extra, *dict.fromkeys(part.check for part in plan.subtasks if part.check)),
+        checks=job.checks.with_extra(part.check for part in plan.subtasks if part.check),
         clean_rounds=settings.clean_rounds or min(CLEAN_ROUNDS, settings.max_rounds),
-        replan=None,
     )
     if not (plan.phases or settings.phases):
         return _deliver(run, whole, plan)
@@ -41,13 +40,8 @@ def _deliver(run: Run, whole: Job, plan: Planned) -> Outcome:
     assembly = assemble(run, whole, plan.subtasks)
     if assembly.failure:
         return assembly.failure
-    outcome = carry_out(
-        run,
-        replace(
-            whole,
-            start=assembly.tree,
-            judge_first=bool(plan.subtasks) and not assembly.unfinished,
-            background="\n".join(filter(None, (whole.background, *assembly.unfinished))),
-        ),
-    )
+    is_whole = bool(plan.subtasks) and not assembly.unfinished
+    background = "\n".join(filter(None, (whole.hints.background, *assembly.unfinished)))
+    job = replace(whole, start=assembly.tree, judge_first=is_whole)
+    outcome = carry_out(run, job.hinted(background=background))
     return outcome.as_part_of(assembly.tree) if outcome.tree == whole.base else outcome

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from arena.core.task import Task
-from arena.engine.job import Job, Outcome
+from arena.engine.job import Hints, Job, Outcome
 
 DESIGN = "ARCHITECTURE.md"
 
@@ -19,7 +19,7 @@ def architecture(whole: Job) -> Job:
         base=whole.start,
         start=whole.start,
         is_root=False,
-        files=(DESIGN,),
+        hints=Hints(files=(DESIGN,)),
         clean_rounds=whole.clean_rounds,
         strict=True,
     )
@@ -27,8 +27,8 @@ def architecture(whole: Job) -> Job:
 
 def prototype(whole: Job, designed: Outcome) -> Job:
     follow = whole.task.say("tiers.follow_option_chosen", design=DESIGN)
-    return replace(
-        whole, scope="prototype", phase="prototype", start=designed.tree, background=follow
+    return replace(whole, scope="prototype", phase="prototype", start=designed.tree).hinted(
+        background=follow
     )
 
 
@@ -41,7 +41,7 @@ def following(whole: Job, phase: str, earlier: Outcome) -> Job:
         task=_task(whole, phase),
         start=earlier.tree,
         judge_first=True,
-        floor=earlier.tree,
+        checks=replace(whole.checks, floor=earlier.tree),
         strict=whole.strict or phase == "polish",
     )
 

@@ -27,6 +27,6 @@ def _ask(run: Run, job: Job) -> Planned:
         teams.prompt(run.guidance, ROLE, task, model),
         task,
         files,
-        job.checks + job.found,
+        job.checks.proving,
         [role.id for role in library.own() if role.seat == "solver"],
     )

@@ -9,7 +9,7 @@ from arena.core.events import Merged, Subtask
 from arena.core.plan import waves
 from arena.core.task import Material
 from arena.engine.context import Run
-from arena.engine.job import Job, Outcome
+from arena.engine.job import Checks, Hints, Job, Outcome
 from arena.engine.parallel import side_by_side
 from arena.engine.round.examiner import MARKERS
 from arena.engine.round.loop import carry_out
@@ -51,10 +51,10 @@ def assemble(run: Run, whole: Job, subtasks: Sequence[Subtask]) -> Assembly:
 def _job(whole: Job, subtask: Subtask, start: str) -> Job:
     return replace(
         _part(whole, f"part-{subtask.id}", subtask.goal, start),
-        checks=(subtask.check,) if subtask.check else (),
-        role=subtask.role or None,
-        files=subtask.files,
-        background=whole.background,
+        checks=Checks(given=(subtask.check,) if subtask.check else ()),
+        hints=Hints(
+            role=subtask.role or None, files=subtask.files, background=whole.hints.background
+        ),
     )
 
 
@@ -94,7 +94,7 @@ def _take_in(
     names = ", ".join(marked)
     goal = say("tiers.resolve_merge_conflicts", names=names)
     job = _part(whole, f"merge-{subtask.id}", goal, merged.tree)
-    outcome = carry_out(run, replace(job, conflicts=marked, files=marked))
+    outcome = carry_out(run, replace(job, checks=Checks(conflicts=marked)).hinted(files=marked))
     if outcome.approved:
         assembly.tree = outcome.tree
     else:

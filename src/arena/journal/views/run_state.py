@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from arena.core import events as ev
 from arena.core.budget import Usage
 from arena.core.evidence import Baseline, Examination
+from arena.core.excuses import judged
 from arena.core.finding import Finding
 from arena.core.record import Event
 from arena.core.result import Result
 from arena.core.score import distinct
+from arena.core.standing import Standings
 from arena.core.task import Task, Tier
 
 # What comes before one of these is a wait, not work.
@@ -29,7 +31,9 @@ class Round:
     @property
     def findings(self) -> tuple[Finding, ...]:
         raised = self.examination.findings if self.examination else ()
-        return distinct([*raised, *(f for review in self.reviews for f in review.findings)])
+        given = (finding for review in self.reviews for finding in review.findings)
+        unmended = self.decided.open if self.decided and self.reviews else ()
+        return distinct([*raised, *given, *unmended])
 
 
 class RunState:
@@ -134,15 +138,17 @@ class RunState:
 
     def _on_examined(self, event: Event) -> None:
         examined = event.read(ev.Examined)
-        self._round(examined.scope, examined.round).examination = examined.examination
+        self._round(examined.scope, examined.round).examination = judged(examined.examination)
 
     def _on_reviewed(self, event: Event) -> None:
         review = event.read(ev.Reviewed)
-        self._round(review.scope, review.round).reviews.append(review)
+        self._round(review.scope, review.round).reviews.append(Standings(()).of_review(review))
 
     def _on_decided(self, event: Event) -> None:
         decided = event.read(ev.Decided)
-        self._round(decided.scope, decided.round).decided = decided
+        turn = self._round(decided.scope, decided.round)
+        turn.decided, turn.reviews = decided, list(decided.reviews) or turn.reviews
+        turn.examination = turn.examination and judged(turn.examination, decided.waived)
 
     def _on_escalated(self, event: Event) -> None:
         self.escalations.append(event.read(ev.Escalated))
