@@ -41,7 +41,7 @@ def open_fleet(
     return Fleet(run_store, notify)
 
 
-def fleet_crew(
+def fleet_pool(
     pool: "WorkerPool", journal: "Journal", flags: Mapping[str, Any], notify: Callable[[str], None]
 ) -> "WorkerPool":
     """Return the same pool, with the fleet's workers in place of this machine's processes."""

@@ -19,7 +19,7 @@ from arena.contest.submission.gate import Decision
 from arena.contest.view import overview
 from arena.core.codec import dump
 from arena.core.errors import UsageError
-from arena.fleet import fleet_crew
+from arena.fleet import fleet_pool
 
 _COUNT, _SECONDS = click.IntRange(1, 10**6), click.FloatRange(0, 10**8)
 _RULES = (
@@ -200,6 +200,6 @@ def _worker_pool(
         watch=watch,
     )
     if fleet:
-        pool = fleet_crew(pool, session.journal, given, tell)
+        pool = fleet_pool(pool, session.journal, given, tell)
     pool.prepare(tell)
     return session, pool
