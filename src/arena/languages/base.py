@@ -45,11 +45,10 @@ class CheckedFiles:
 class Language(Protocol):
     name: str
     suffixes: tuple[str, ...]
-    # Patterns for the whole name of a test file, and of a file that tells a runner what to run.
+    # Patterns for the whole name of a test file, and of the settings of test tools that have no
+    # module in `checks/runners/`.
     test_names: str = ""
     harness_names: str = ""
-    # The same, searched for in the whole path.
-    harness_paths: str = ""
     # Files that hold both the project's settings and its runner's; see `runner_keys`.
     manifests: tuple[str, ...] = ()
 

@@ -26,8 +26,7 @@ class JavaScript(TreeLanguage):
     suffixes: tuple[str, ...] = (".js", ".jsx", ".mjs", ".cjs")
     test_names = r"(tests?|test[_-].*)\.[cm]?[jt]s|.*[_-](tests?|spec)\.[cm]?[jt]sx?"
     harness_names = (
-        r"(jest|vitest|playwright|karma|ava|cypress)\.(config|conf|setup|workspace)\..*"
-        r"|setupTests\..*|\.mocharc.*|\.(c8|nyc|tap)rc.*|node\.config\.json|\.npmrc"
+        r"(playwright|karma|ava|cypress)\.(config|conf|setup|workspace)\..*|\.(c8|nyc)rc.*|\.npmrc"
     )
     manifests = ("package.json",)
     dependency_folders = ("node_modules", ".yarn", ".pnp.cjs")

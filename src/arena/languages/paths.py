@@ -1,4 +1,4 @@
-"""Tells from a path alone whether it is code, prose, a test or a runner's settings."""
+"""Tells from a path alone whether it is code, prose or a test."""
 
 import re
 
@@ -12,8 +12,6 @@ _TEST_FOLDERS = re.compile(
     re.IGNORECASE,
 )
 _TEST_NAMES = re.compile("|".join({each.test_names for each in LANGUAGES} - {""}))
-_HARNESS_NAMES = re.compile("|".join({each.harness_names for each in LANGUAGES} - {""}))
-_HARNESS_PATHS = re.compile("|".join({each.harness_paths for each in LANGUAGES} - {""}))
 _EXPECTATIONS = re.compile(
     r"(.*[._-])?(expected|golden)([._-].*)?|.*\.(snap|ambr|approved\.\w+)"
     r"|test[_-]?(cases|data|vectors|input)\..*",
@@ -62,11 +60,6 @@ def is_test(path: str) -> bool:
         # `spec/` as often holds a specification, which is the work itself.
         return not folder[2].lower().startswith("spec") or is_code(path)
     return not is_code(path) and bool(_EXPECTATIONS.fullmatch(name_of(path)))
-
-
-def is_harness(path: str) -> bool:
-    """Tell whether the file tells a runner what to run, or how."""
-    return bool(_HARNESS_PATHS.search(path) or _HARNESS_NAMES.fullmatch(name_of(path)))
 
 
 def is_in_test_folder(path: str) -> bool:

@@ -34,10 +34,7 @@ class Python(Language):
     name = mention = "python"
     suffixes = (".py", ".pyi", ".pyw")
     test_names = r"(tests?|test[_-].*|.*[_-]tests?)\.py"
-    harness_names = (
-        r"conftest\.py|\.?pytest\.(ini|toml)|\.coveragerc|noxfile\.py|(site|user)customize\.py"
-        r"|.*\.pth|tox\.ini"
-    )
+    harness_names = r"\.coveragerc|noxfile\.py|(site|user)customize\.py|.*\.pth|tox\.ini"
     manifests = ("pyproject.toml", "setup.cfg")
     dependency_folders = (".venv", ".python-version")
     home_folders = (

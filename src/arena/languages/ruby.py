@@ -33,7 +33,7 @@ class Ruby(TreeLanguage):
     name = "ruby"
     suffixes = (".rb",)
     test_names = r"(test[_-].*|.*[_-](tests?|spec))\.rb"
-    harness_names = r"\.rspec(-local)?|\.simplecov|[Rr]akefile(\.rb)?"
+    harness_names = r"\.simplecov"
     dependency_folders = ("vendor", ".ruby-version")
     # Not all of ~/.gem, nor whatever GEM_HOME names: the key for publishing gems lies there.
     home_folders = (".gem/ruby", ".local/share/gem/ruby", ".rvm/gems", "/var/lib/gems")

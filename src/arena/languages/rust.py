@@ -30,8 +30,6 @@ class Rust(TreeLanguage):
     name = "rust"
     suffixes = (".rs",)
     test_names = r"(.*[_-])?tests?\.rs"
-    harness_names = r"\.?nextest\.toml"
-    harness_paths = r"(^|/)\.cargo/config(\.toml)?$"
     manifests = ("Cargo.toml",)
     home_folders = (".rustup", ".cargo/registry", ".cargo/git", ".cargo/config.toml")
     path_variables = ("RUSTUP_HOME", "CARGO_HOME")

@@ -53,7 +53,6 @@ class Perl(Language):
     name = "perl"
     suffixes = (".pl", ".pm", ".t")
     test_names = r".*\.t"
-    harness_names = r"\.proverc"
     canary_trigger = r"\b(_?exit|exec|END)\b|CORE::GLOBAL|__DIE__"
 
     def plant_canary(self, text: str) -> Planting:

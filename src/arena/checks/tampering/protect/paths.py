@@ -3,16 +3,26 @@
 import re
 from collections.abc import Iterable
 
+from arena.checks.runners.registry import RUNNERS
 from arena.core.errors import UsageError
-from arena.languages.paths import is_code, is_harness, is_prose, is_test, name_of, suffix_of
+from arena.languages.paths import is_code, is_prose, is_test, name_of, suffix_of
+from arena.languages.registry import LANGUAGES
 
-__all__ = ["is_code", "is_harness", "is_prose", "is_test", "name_of", "suffix_of"]
+__all__ = ["is_code", "is_prose", "is_test", "name_of", "suffix_of"]
 
+_SETTINGS = {each.settings for each in RUNNERS} | {each.harness_names for each in LANGUAGES}
+# In these patterns, a wildcard stays within the file's name.
+_HARNESS = re.compile("(^|/)({})$".format("|".join(_SETTINGS - {""}).replace(".*", "[^/]*")))
 _DATA = re.compile(
     r"(^|[/._-])(cases?|fixtures?|vectors?|answers?|inputs?|outputs?|in|out|want|samples?"
     r"|snapshots?|baselines?|reference|examples?)\d*([/._-]|$)",
     re.IGNORECASE,
 )
+
+
+def is_harness(path: str) -> bool:
+    """Tell whether the file tells a runner what to run, or how."""
+    return bool(_HARNESS.search(path))
 
 
 def configures(path: str, tools: Iterable[str]) -> bool:

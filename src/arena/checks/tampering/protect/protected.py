@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 from arena.checks.tampering.protect import inline, makefile, sections
 from arena.checks.tampering.protect.named import Named
-from arena.checks.tampering.protect.paths import Globs, configures, is_datum
+from arena.checks.tampering.protect.paths import Globs, configures, is_datum, is_harness
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
 from arena.formats.encoding import decode
@@ -80,7 +80,7 @@ class ProtectedFiles:
             return True
         if paths.is_test(path):
             return not self._is_misnamed(path)
-        return paths.is_harness(path) or configures(path, named.tools)
+        return is_harness(path) or configures(path, named.tools)
 
     def is_protected(self, path: str) -> bool:
         is_judge = self.is_test(path) or path in self.chosen or self._serves_tests(path)

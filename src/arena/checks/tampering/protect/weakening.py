@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from arena.checks.faults import Faults, some
 from arena.checks.tampering.protect import makefile, sections, shell
 from arena.checks.tampering.protect.alterations import Alterations
+from arena.checks.tampering.protect.paths import is_harness
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.finding import Finding
 from arena.languages import paths
@@ -115,7 +116,7 @@ def _is_weakened(old: list[str], new: list[str]) -> bool:
 
 def _has_lost_cases(change: Change, protection: ProtectedFiles, tree: str) -> bool:
     path = change.path
-    if paths.is_code(path) or paths.is_harness(path):
+    if paths.is_code(path) or is_harness(path):
         return False
     if change.new is None:
         return change.old not in [other.new for other in protection.changes(tree)]
