@@ -11,7 +11,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import msgspec
 
@@ -27,10 +27,18 @@ _Dollars = Annotated[float, msgspec.Meta(ge=0, le=10**8)]
 _Word = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _Words = tuple[_Word, ...]
 
+T = TypeVar("T")
+# A cloned project is not trusted with endpoints, holdouts, prices or a way out of the sandbox.
+_UserOnly = Annotated[T, "user-only"]
+# It belongs to the machine, and is never stored with a run.
+_Connection = Annotated[T, "user-only", "connection"]
+# A later source adds to it, where it would replace any other setting.
+_Accumulating = Annotated[T, "accumulating"]
+
 
 @dataclass(frozen=True)
 class Price:
-    """Holds US dollars for a million tokens."""
+    """Gives a model's price in US dollars for a million tokens."""
 
     input: _Dollars
     output: _Dollars
@@ -39,11 +47,11 @@ class Price:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     checks: _Words = ()
-    holdouts: _Words = ()
-    allow_failing: _Words = ()
-    protect: _Words = ()
-    unprotect: _Words = ()
-    waive: _Words = ()
+    holdouts: _UserOnly[_Accumulating[_Words]] = ()
+    allow_failing: _Accumulating[_Words] = ()
+    protect: _Accumulating[_Words] = ()
+    unprotect: _Accumulating[_Words] = ()
+    waive: _Accumulating[_Words] = ()
     check_timeout: _Seconds = 600.0
 
     tier: Tier | None = None
@@ -59,8 +67,8 @@ class Settings:
     model: _Word | None = None
     reviewer_model: _Word | None = None
     strong_model: _Word | None = None
-    base_url: str | None = None
-    prices: dict[str, Price] = field(default_factory=dict)
+    base_url: _UserOnly[str | None] = None
+    prices: _UserOnly[dict[str, Price]] = field(default_factory=dict)
     # What Arena cannot learn from a server: None leaves each to the provider's default.
     context_tokens: _Count | None = None
     tool_calls: bool | None = None
@@ -70,29 +78,29 @@ class Settings:
 
     solver: _Word | None = None
     reviewers: _Words = ()
-    solver_cmd: _Word | None = None
-    reviewer_cmd: _Word | None = None
-    agent: _Word | None = None
-    reviewer_agent: _Word | None = None
+    solver_cmd: _UserOnly[_Word | None] = None
+    reviewer_cmd: _UserOnly[_Word | None] = None
+    agent: _UserOnly[_Word | None] = None
+    reviewer_agent: _UserOnly[_Word | None] = None
 
-    sandbox: bool = True
-    carry: _Words = ()
-    allow_env: _Words = ()
-    allow_read: _Words = ()
-    allow_write: _Words = ()
-    allow_network: bool = False
-    allow_fetch: bool = False
-    browser: str | None = None
+    sandbox: _UserOnly[bool] = True
+    carry: _Accumulating[_Words] = ()
+    allow_env: _UserOnly[_Words] = ()
+    allow_read: _UserOnly[_Words] = ()
+    allow_write: _UserOnly[_Words] = ()
+    allow_network: _UserOnly[bool] = False
+    allow_fetch: _UserOnly[bool] = False
+    browser: _UserOnly[str | None] = None
 
-    journal_url: str | None = None
-    journal_name: str | None = None
+    journal_url: _Connection[str | None] = None
+    journal_name: _Connection[str | None] = None
     setup: str | None = None
-    temporal_address: str | None = None
-    temporal_namespace: str = "default"
-    temporal_tls: bool | None = None
-    temporal_ca: str | None = None
-    task_queue: str = "arena"
-    heartbeat_timeout: Annotated[float, msgspec.Meta(ge=2, le=3600)] = 30.0
+    temporal_address: _Connection[str | None] = None
+    temporal_namespace: _Connection[str] = "default"
+    temporal_tls: _Connection[bool | None] = None
+    temporal_ca: _Connection[str | None] = None
+    task_queue: _Connection[str] = "arena"
+    heartbeat_timeout: _Connection[Annotated[float, msgspec.Meta(ge=2, le=3600)]] = 30.0
 
     @property
     def budget(self) -> Budget:
@@ -104,37 +112,14 @@ class Settings:
         return values | {"base_url": self.base_url and re.sub("//[^/]*@", "//", self.base_url)}
 
 
-_CONNECTIONS = (
-    "journal_url",
-    "journal_name",
-    "temporal_address",
-    "temporal_namespace",
-    "temporal_tls",
-    "temporal_ca",
-    "task_queue",
-    "heartbeat_timeout",
-)
-# A cloned project is not trusted with endpoints, holdouts, prices or a way out of the sandbox.
-_USER_ONLY = (
-    *_CONNECTIONS,
-    "base_url",
-    "holdouts",
-    "prices",
-    "solver_cmd",
-    "reviewer_cmd",
-    "agent",
-    "reviewer_agent",
-    "sandbox",
-    "allow_env",
-    "allow_read",
-    "allow_write",
-    "allow_network",
-    "allow_fetch",
-    "browser",
-)
+def _marked(rule: str) -> tuple[str, ...]:
+    fields = dataclasses.fields(Settings)
+    return tuple(f.name for f in fields if rule in getattr(f.type, "__metadata__", ()))
+
+
+_USER_ONLY, _CONNECTIONS, _ACCUMULATING = map(_marked, ("user-only", "connection", "accumulating"))
 _MODELS = ("model", "reviewer_model", "strong_model")
 _SEATS = (("solver_cmd", "agent"), ("reviewer_cmd", "reviewer_agent"))
-_ACCUMULATING = ("holdouts", "allow_failing", "protect", "unprotect", "waive", "carry")
 # The flags' own spellings are accepted in files too.
 _ALIASES = {"check": "checks", "holdout": "holdouts", "reviewer": "reviewers"}
 _VARIABLES = {
