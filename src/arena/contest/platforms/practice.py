@@ -38,7 +38,7 @@ class _Judged:
 
 
 @dataclass(frozen=True)
-class _Saved:
+class _Book:
     key: tuple[Solution, ...]
     penalties: Penalties
     judged: tuple[_Judged, ...] = ()
@@ -49,31 +49,31 @@ class Practice:
         self._file, self._clock = file, clock
 
     def create(self, key: tuple[Solution, ...], penalties: Penalties) -> None:
-        self._write(_Saved(key, penalties))
+        self._write(_Book(key, penalties))
 
     def snapshot(self) -> Snapshot:
-        saved = self._read()
-        names = dict.fromkeys(solution.challenge for solution in saved.key)
-        return Snapshot(tuple(self._challenge(saved, name) for name in names))
+        book = self._read()
+        names = dict.fromkeys(solution.challenge for solution in book.key)
+        return Snapshot(tuple(self._challenge(book, name) for name in names))
 
     def submit(self, submission: Submission) -> Response:
         with locked(self._file.with_suffix(".lock")):
-            saved = self._read()
-            response = _judge(saved, self._challenge(saved, submission.challenge), submission)
+            book = self._read()
+            response = _judge(book, self._challenge(book, submission.challenge), submission)
             if response.outcome in ("accepted", "wrong"):
                 one = _Judged(submission.challenge, response.track, response.outcome, self._clock())
-                self._write(replace(saved, judged=(*saved.judged, one)))
+                self._write(replace(book, judged=(*book.judged, one)))
             return response
 
-    def _challenge(self, saved: _Saved, name: str) -> Challenge:
-        key = [solution for solution in saved.key if solution.challenge == name]
-        judged = [one for one in saved.judged if one.challenge == name]
+    def _challenge(self, book: _Book, name: str) -> Challenge:
+        key = [solution for solution in book.key if solution.challenge == name]
+        judged = [one for one in book.judged if one.challenge == name]
         tracks = tuple(
             Track(s.track, sum(one.track == s.track for one in judged), s.levels) for s in key
         )
-        cap = next((s.cap for s in key if s.cap is not None), saved.penalties.cap)
+        cap = next((s.cap for s in key if s.cap is not None), book.penalties.cap)
         wrong = sum(one.outcome == "wrong" for one in judged)
-        wait, barred = self._penalty(saved.penalties, judged)
+        wait, barred = self._penalty(book.penalties, judged)
         begun = [track.id for track in tracks if track.level and not track.closed]
         return Challenge(
             id=name,
@@ -82,7 +82,7 @@ class Practice:
             cap=cap,
             description=" ".join(dict.fromkeys(s.description for s in key if s.description)),
             scope=tuple(dict.fromkeys(path for s in key for path in s.scope)),
-            active=begun[0] if begun and saved.penalties.one_track else None,
+            active=begun[0] if begun and book.penalties.one_track else None,
             cooldown=wait if wrong < cap else 0.0,
             locked=barred or wrong >= cap,
         )
@@ -99,26 +99,26 @@ class Practice:
         seconds = max(penalties.cooldown, penalties.lock_seconds if barred else 0.0)
         return max(seconds - passed, 0.0), barred
 
-    def _read(self) -> _Saved:
+    def _read(self) -> _Book:
         try:
-            return load(json.loads(self._file.read_bytes()), _Saved)
+            return load(json.loads(self._file.read_bytes()), _Book)
         except (OSError, ValueError, msgspec.ValidationError):
             raise SetupError(
                 f"The practice platform's file {self._file} is missing or damaged",
                 "Restore it, or start the contest again in a new folder",
             ) from None
 
-    def _write(self, saved: _Saved) -> None:
-        write_whole(self._file, json.dumps(dump(saved)).encode(), 0o600)
+    def _write(self, book: _Book) -> None:
+        write_whole(self._file, json.dumps(dump(book)).encode(), 0o600)
 
 
-def _judge(saved: _Saved, challenge: Challenge, sent: Submission) -> Response:
+def _judge(book: _Book, challenge: Challenge, sent: Submission) -> Response:
     if challenge.locked or challenge.cooldown or not challenge.tracks:
         why = (
             "Locked" if challenge.locked else "Wait" if challenge.cooldown else "No such challenge"
         )
         return Response("refused", why, wait=challenge.cooldown)
-    key = {s.track: s for s in saved.key if s.challenge == challenge.id}
+    key = {s.track: s for s in book.key if s.challenge == challenge.id}
     named = [t for t in challenge.tracks if sent.level == 1 or t.id == sent.track]
     if not any(track.level >= sent.level - 1 and sent.level <= track.levels for track in named):
         return Response("refused", "That level is not open")
