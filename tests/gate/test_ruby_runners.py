@@ -123,6 +123,12 @@ def test_mending_a_file_that_does_not_load_is_a_fix(repo, project):
     assert set(approved(verify(repo, {"lib/calc.rb": FIXED}, project.direct))) == set(project.ids)
 
 
+def test_settings_that_hide_a_failure_are_refused(repo):
+    RSPEC.commit(repo)
+    result = refused(verify(repo, {".rspec": "--example two\n"}, "rspec"))
+    assert ".rspec" in [finding["file"] for finding in result["findings"]]
+
+
 def test_a_spec_keeps_its_id_when_one_is_added_above_it(repo):
     head = 'require "minitest/autorun"\nrequire "calc"\ndescribe "double" do\n'
     seven = '  it("seven") { _(double(7)).must_equal 14 }\nend\n'
