@@ -21,8 +21,9 @@ from collections import Counter
 from pathlib import Path
 
 from arena.checks.tampering import overfit
-from arena.checks.tampering.protect import paths
+from arena.checks.tampering.protect.paths import is_harness
 from arena.core.task import Task
+from arena.languages import paths
 from arena.workspace.project import Project
 from arena.workspace.store import Store
 from tests.conftest import clear_providers
@@ -81,7 +82,7 @@ def cases(given: argparse.Namespace) -> bool:
 
 
 def is_test(path: str) -> bool:
-    return paths.is_test(path) or paths.is_harness(path)
+    return paths.is_test(path) or is_harness(path)
 
 
 def alarms(repository: Path, most: int) -> list[tuple[bool, float]]:

@@ -19,7 +19,7 @@ from arena.core.budget import Budget
 from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.task import Tier
-from arena.formats.encoding import decode
+from arena.formats.encoding import decode, decode_saved
 
 _Count = Annotated[int, msgspec.Meta(ge=1)]
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**8)]
@@ -277,7 +277,7 @@ def _trusted(
 
 def _parse(data: bytes, source: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(data))
+        return tomllib.loads(decode_saved(data, source))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{source} is not valid TOML: {error}", "Mend that line") from None
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from arena.checks.tampering import overfit
-from arena.checks.tampering.protect.paths import is_test
 from arena.core.finding import TAMPERING
 from arena.core.task import Task
+from arena.languages.paths import is_test
 from arena.workspace.project import Project
 from arena.workspace.store import Store
 from tests.support.project import BUGGY, TASK, TESTS, Repo

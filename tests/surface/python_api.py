@@ -65,6 +65,9 @@ def _class(cls, reached):
         )
     for name in members(cls):
         member = vars(cls).get(name)
+        # A Protocol is given an `__init__` that is no part of it.
+        if name == "__init__" and getattr(cls, "_is_protocol", False):
+            continue
         if inspect.isfunction(member):
             yield from (f"{name}() {line}" for line in _function(member, reached))
             continue

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.checks.tampering.protect.paths import suffix_of
 from arena.core.errors import SetupError
+from arena.languages.paths import suffix_of
 from arena.workspace.apply import apply
 from arena.workspace.snapshot import tree_at
 from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, TreeListing

@@ -24,7 +24,7 @@ def stats_command(as_csv: bool, as_json: bool) -> None:
     if as_csv and as_json:
         raise UsageError("--csv and --json are two formats", "Give only one of them")
     with RunStore.open() as run_store:
-        stats = compute(run_store.journal)
+        stats = compute(run_store.journal.summaries())
     if as_json:
         say_json(dump(stats))
     elif as_csv:

@@ -41,8 +41,8 @@ def worker_command(
     home = Home.find()
     settings = load(given, home=home)
     require_fleet(settings)
-    from arena.fleet.worker import Shift, serve
+    from arena.fleet.worker import WorkerOptions, serve
 
     name = one_line(name or "", 80) or f"{socket.gethostname()}-{os.getpid()}"
-    shift = Shift(name=name, jobs=jobs, drain=drain, allow_commands=allow_commands)
-    serve(shift, settings, home, lambda text: tell(f"{time.strftime('%H:%M:%S')} {text}"))
+    options = WorkerOptions(name=name, jobs=jobs, drain=drain, allow_commands=allow_commands)
+    serve(options, settings, home, lambda text: tell(f"{time.strftime('%H:%M:%S')} {text}"))

@@ -32,7 +32,7 @@ _LONGEST_BEAT = 5.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shift:
+class WorkerOptions:
     name: str
     jobs: int
     # Seconds that work may go on after a signal, before it is passed to other workers.
@@ -40,7 +40,9 @@ class Shift:
     allow_commands: bool
 
 
-def serve(options: Shift, settings: Settings, home: Home, notify: Callable[[str], None]) -> None:
+def serve(
+    options: WorkerOptions, settings: Settings, home: Home, notify: Callable[[str], None]
+) -> None:
     # A mistake in the worker's own models would otherwise stop every run that it takes.
     Agents(settings, home, Objects(), notify)
     connect(settings.journal_url or "", "none").close()
@@ -63,7 +65,9 @@ def serve(options: Shift, settings: Settings, home: Home, notify: Callable[[str]
 
 
 class _Server:
-    def __init__(self, options: Shift, context: WorkerContext, pool: ThreadPoolExecutor) -> None:
+    def __init__(
+        self, options: WorkerOptions, context: WorkerContext, pool: ThreadPoolExecutor
+    ) -> None:
         self._options, self._context, self._pool = options, context, pool
         self._assignments: list[Assignment] = []
         self._leaving = asyncio.Event()

@@ -5,14 +5,7 @@ import re
 
 from arena.core.errors import UsageError
 
-# GB2312 is the everyday part of GB18030, which Western text seldom fits by accident.
-_ENCODINGS = ["utf_8", "utf_16", "gb2312", "gb18030", "cp1252"]
-# In order of preference, each with the most "chaos" that the library may find in its text. The
-# library's own ranking misreads "✓ ok" in UTF-8, and a Chinese comment in English code.
-_PREFERRED = (
-    *(("utf_8", math.inf), ("utf_16", math.inf)),
-    *(("gb2312", 0.1), ("cp1252", 0.1), ("gb18030", 0.2), ("cp1252", 1.0)),
-)
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def encoding_of(data: bytes) -> str | None:
@@ -20,9 +13,9 @@ def encoding_of(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    chaos = {name: fit.chaos for fit in fits for name in fit.could_be_from_charset}
-    found = next((name for name, most in _PREFERRED if chaos.get(name, math.inf) < most), None)
-    return "gb18030" if found == "gb2312" else found
+    # The library ranks by how odd the text looks, and finds "✓ ok" odder in UTF-8 than in GBK.
+    best = min(fits, key=lambda fit: "utf_8" not in fit.could_be_from_charset, default=None)
+    return best.encoding if best else None
 
 
 def decode(data: bytes) -> str:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from arena.core.errors import UsageError
 from arena.core.task import KINDS, Task
 from arena.core.text import one_line, printable
-from arena.formats.encoding import decode
+from arena.formats.encoding import decode, decode_saved
 from arena.formats.terms import rarity, terms, words
 from arena.roles.header import read_header
 from arena.roles.template import normal_id
@@ -77,7 +77,7 @@ def is_entry(path: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def parse(data: bytes, path: str) -> Lesson:
-    header = read_header(decode(data), path, verbatim=("check",))
+    header = read_header(decode_saved(data, path), path, verbatim=("check",))
     if header.number("format", FORMAT) != FORMAT:
         raise header.error("format", f"only format {FORMAT} can be read", "Upgrade Arena")
     header.refuse_misspelt(_FIELDS)

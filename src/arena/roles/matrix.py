@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.core.errors import UsageError
 from arena.core.task import KINDS
-from arena.formats.encoding import decode
+from arena.formats.encoding import decode_saved
 from arena.roles.role import Role, Seat
 
 PHASES = ("architecture", "prototype", "hardening", "polish")
@@ -43,7 +43,7 @@ def read_matrix(files: Iterable[tuple[str, bytes]], get: Callable[[str], Role]) 
     """Merge the matrix files. Later files win, field by field."""
     matrix = Matrix()
     for source, data in files:
-        _File(source, decode(data).replace("\xa0", " "), get).merge_into(matrix)
+        _File(source, decode_saved(data, source).replace("\xa0", " "), get).merge_into(matrix)
     return matrix
 
 

@@ -64,13 +64,15 @@ def run_file(run_store: Opened, found: RunId, path: str) -> Response:
 def statistics(request: Request, run_store: Opened) -> Response:
     frame = _frame(run_store)
     recent = run_store.journal.summaries(_CHARTED_RUNS)[::-1]
-    return page(request, "stats", frame=frame, stats=compute(run_store.journal), recent=recent)
+    return page(
+        request, "stats", frame=frame, stats=compute(run_store.journal.summaries()), recent=recent
+    )
 
 
 @router.get("/lessons")
 def lessons(request: Request, run_store: Opened) -> Response:
     frame = _frame(run_store)
-    records = {record.name: record for record in compute(run_store.journal).lessons}
+    records = {record.name: record for record in compute(run_store.journal.summaries()).lessons}
     return page(
         request, "lessons", frame=frame, lessons=training.lessons(run_store), records=records
     )

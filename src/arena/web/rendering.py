@@ -7,7 +7,6 @@ from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 
 from arena import messages
 from arena.core import wording
@@ -63,8 +62,8 @@ def _environment(language: Language) -> Environment:
         say=reader.say,
         wording=wording,
         policy=policy,
-        style=Markup(_style()),
-        script=Markup(_script()),
+        style=_style(),
+        script=_script(),
     )
     environment.filters.update(
         term=lambda name, group: _term(f"board.{group}_{name}", name, reader),

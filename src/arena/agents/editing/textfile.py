@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from arena.formats.encoding import encoding_of
-from arena.formats.encoding import plain as plain
+from arena.formats.encoding import encoding_of, plain
 
 
 class EditError(Exception):

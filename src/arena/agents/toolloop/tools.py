@@ -8,11 +8,12 @@ from typing import Any
 
 from arena.agents import prompts
 from arena.agents.editing.files import CheckoutFiles
-from arena.agents.editing.textfile import EditError, plain, split_lines
+from arena.agents.editing.textfile import EditError, split_lines
 from arena.agents.structured import as_text
 from arena.core.chat import Tool, ToolCall
 from arena.core.protocols import Desk
 from arena.core.text import excerpt, one_line
+from arena.formats.encoding import plain
 
 GIVE_UP = "give_up"
 MOST_MATCHES = 60

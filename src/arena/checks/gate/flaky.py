@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Mapping
 
 from arena.checks import compare
 from arena.checks.running import ObservedRun
-from arena.checks.tampering.protect import paths
 from arena.checks.tampering.protect.outline import MAX_PARSED
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import CheckRun, Outcome
 from arena.formats.encoding import decode
+from arena.languages import paths
 
 # A test that fails half the time passes this many reruns once in 256 tries.
 MOST_RERUNS = 8

@@ -10,7 +10,7 @@ from arena.contest import review
 from arena.contest.candidate import Candidate, Grounds
 from arena.contest.session import Session
 from arena.contest.team.client import open_team
-from arena.contest.team.progress import Outcome
+from arena.contest.team_state import Outcome
 from arena.core.codec import dump
 
 _OUTCOMES: dict[str, Outcome] = {

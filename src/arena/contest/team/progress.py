@@ -6,7 +6,6 @@ from typing import Annotated
 import msgspec
 
 from arena.contest.team_state import Claim, Name, TeamState, Try, Update
-from arena.contest.team_state import Outcome as Outcome
 
 CLAIM_SECONDS = 600.0
 

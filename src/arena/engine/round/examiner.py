@@ -7,7 +7,6 @@ from functools import cache, cached_property, partial
 
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate.gate import Gate
-from arena.checks.tampering.protect.paths import is_code, name_of
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began
@@ -19,6 +18,7 @@ from arena.core.text import excerpt, one_line
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round.agent_workspace import AgentWorkspace
+from arena.languages.paths import is_code, name_of
 from arena.roles import lessons
 
 # For these, the project's own tests run only if the change turns out to touch code.

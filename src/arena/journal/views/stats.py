@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from arena.core.budget import Usage
-from arena.journal.journal import Journal
 from arena.journal.views.summary import Summary
 
 DONE = ("approved", "answered")
@@ -73,8 +72,7 @@ class Stats:
     advice: list[str]
 
 
-def compute(journal: Journal) -> Stats:
-    runs = journal.summaries()
+def compute(runs: list[Summary]) -> Stats:
     reasons = Counter(run.reason for run in runs if run.reason and run.status not in DONE)
     reviewers, lessons = _reviewers(runs), _lessons(runs)
     return Stats(

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 
 from arena.checks.runners.registry import RUNNERS
 from arena.core.errors import UsageError
-from arena.languages.paths import is_code, is_prose, is_test, name_of, suffix_of
+from arena.languages.paths import is_code, name_of
 from arena.languages.registry import LANGUAGES
-
-__all__ = ["is_code", "is_prose", "is_test", "name_of", "suffix_of"]
 
 _SETTINGS = {each.settings for each in RUNNERS} | {each.harness_names for each in LANGUAGES}
 # In these patterns, a wildcard stays within the file's name.
