@@ -18,7 +18,7 @@ from arena.languages.tree_reader import TreeLanguage, import_part, node_roles
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_TOOLS = ("jest", "mocha", "ava", "vitest", "c8", "nyc", "tap")
+_TOOLS = ("ava", "c8", "nyc")
 
 
 class JavaScript(TreeLanguage):

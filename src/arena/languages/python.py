@@ -62,7 +62,7 @@ class Python(Language):
         return is_run
 
     def runner_keys(self, name: str, tools: Sequence[str], scripts: Sequence[str]) -> list[Key]:
-        names = dict.fromkeys(["pytest", "coverage", "tox", *tools])
+        names = dict.fromkeys(["coverage", "tox", *tools])
         return [("tool", tool) if name.endswith(".toml") else (tool,) for tool in names]
 
     def default_check(self, folder: Folder) -> str | None:

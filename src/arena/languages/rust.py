@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from arena.languages.base import CheckedFiles, Folder, Key, Planting
+from arena.languages.base import CheckedFiles, Folder, Planting
 from arena.languages.outlines import Assertion, Outline, Part, Span
 from arena.languages.syntax import (
     field,
@@ -91,10 +91,6 @@ class Rust(TreeLanguage):
         found.inline = [span for span, _ in tests]
         found.assertions += _doc_assertions(text)
         return found
-
-    def runner_keys(self, name: str, tools: Sequence[str], scripts: Sequence[str]) -> list[Key]:
-        library = (("lib", key) for key in ("test", "doctest", "harness"))
-        return [("test",), ("profile", "test"), ("package", "autotests"), *library]
 
     def default_check(self, folder: Folder) -> str | None:
         sources = [path for path in folder.files if path.endswith(".rs")]

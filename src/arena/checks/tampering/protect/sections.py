@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from arena.checks.runners.registry import RUNNERS
 from arena.formats.encoding import decode
 from arena.languages.base import Key
 from arena.languages.registry import BY_MANIFEST
@@ -14,7 +15,8 @@ from arena.languages.registry import BY_MANIFEST
 
 def runner_keys(name: str, tools: Iterable[str], scripts: Iterable[str]) -> list[Key]:
     """List the runner's settings in a manifest, given the check's programs and package scripts."""
-    return BY_MANIFEST[name].runner_keys(name, sorted(tools), sorted(scripts))
+    own = [tuple(key.split(".")) for each in RUNNERS for file, key in each.sections if file == name]
+    return own + BY_MANIFEST[name].runner_keys(name, sorted(tools), sorted(scripts))
 
 
 def load(name: str, data: bytes | None) -> dict[str, Any] | None:
