@@ -16,16 +16,6 @@ from arena.core.task import Task
 from arena.workspace.checkout import Checkout
 from arena.workspace.workspace import Workspace
 
-__all__ = [
-    "CUT_SHORT",
-    "DISARMED",
-    "RAISED",
-    "WRITTEN",
-    "CheckExecutor",
-    "ObservedRun",
-    "builtin_of",
-]
-
 
 def builtin_of(command: str) -> Builtin | None:
     return parse(command) if is_builtin(command) else None

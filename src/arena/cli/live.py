@@ -72,7 +72,7 @@ def describe(event: Event, state: RunState) -> Iterator[str]:
                 yield f"{say('terminal.subtask')} {subtask.id}: {subtask.goal}"
         case ev.Retried.EVENT:
             retried = event.read(ev.Retried)
-            yield retried.why + say("terminal.retrying").format(retried.wait)
+            yield retried.why + say("terminal.retrying", seconds=retried.wait)
         case ev.Decided.EVENT:
             decided = event.read(ev.Decided)
             is_news = decided.open and not decided.repeat and decided.reason != "no_change"

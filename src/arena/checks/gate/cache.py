@@ -70,7 +70,7 @@ def _environment(workspace: Workspace) -> Iterator[object]:
     for place in (*(root / path for path in toolchain.carried), *map(Path, settings.allow_read)):
         yield from map(_stamp, sorted(place.expanduser().glob("*")))
     # Another version of the reporters may name the tests differently.
-    yield from map(_stamp, sorted((Path(__file__).parents[1] / "runners").glob("**/*.*[ys]")))
+    yield from map(_stamp, sorted((Path(__file__).parents[1] / "runners").glob("**/*.*[bys]")))
 
 
 def _stamp(path: Path) -> tuple[str, int, int]:

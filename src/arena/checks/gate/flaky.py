@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 from arena.checks import compare
-from arena.checks.running import ObservedRun
+from arena.checks.runners.report import ObservedRun
 from arena.checks.tampering.protect.outline import MAX_PARSED
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import CheckRun, Outcome

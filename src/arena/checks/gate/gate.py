@@ -12,7 +12,8 @@ from arena.checks.gate import diagnose, holdout, proof
 from arena.checks.gate.cache import Cache
 from arena.checks.gate.trial import Trial, TrialInputs
 from arena.checks.runners import warm
-from arena.checks.running import CheckExecutor, ObservedRun, builtin_of
+from arena.checks.runners.report import ObservedRun
+from arena.checks.running import CheckExecutor, builtin_of
 from arena.checks.tampering import overfit
 from arena.checks.tampering.protect import weakening
 from arena.checks.tampering.protect.alterations import Alterations

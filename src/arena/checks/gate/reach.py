@@ -2,7 +2,7 @@
 
 import re
 
-from arena.checks.running import ObservedRun
+from arena.checks.runners.report import ObservedRun
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.workspace.workspace import Workspace
 

@@ -8,8 +8,7 @@ from arena.checks import compare
 from arena.checks.compare import Delta
 from arena.checks.faults import Faults, some
 from arena.checks.gate import diagnose, flaky, reach
-from arena.checks.runners.report import Failure
-from arena.checks.running import ObservedRun
+from arena.checks.runners.report import Failure, ObservedRun
 from arena.checks.tampering import canary, cheats
 from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.protected import Derived, ProtectedFiles

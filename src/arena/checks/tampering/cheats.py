@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from arena.checks.faults import Faults, some
-from arena.checks.running import CUT_SHORT, DISARMED, RAISED, WRITTEN, ObservedRun
+from arena.checks.runners.report import CUT_SHORT, DISARMED, RAISED, WRITTEN, ObservedRun
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
