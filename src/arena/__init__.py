@@ -8,7 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from arena.api import run, verify
+    from arena.api import answer, run, verify
     from arena.contest.platform import Challenge, Platform, Response, Snapshot, Submission, Track
     from arena.core.budget import Usage
     from arena.core.errors import ArenaError
@@ -19,12 +19,13 @@ if TYPE_CHECKING:
         Brief,
         Check,
         Desk,
+        Dispute,
         Dossier,
         Observation,
         Reviewer,
         Solver,
     )
-    from arena.core.result import Result
+    from arena.core.result import Question, Requirement, Result
 
 __all__ = [
     "ArenaError",
@@ -33,11 +34,14 @@ __all__ = [
     "Challenge",
     "Check",
     "Desk",
+    "Dispute",
     "Dossier",
     "Execution",
     "Finding",
     "Observation",
     "Platform",
+    "Question",
+    "Requirement",
     "Response",
     "Result",
     "Reviewer",
@@ -47,19 +51,20 @@ __all__ = [
     "Tests",
     "Track",
     "Usage",
+    "answer",
     "run",
     "verify",
 ]
 
 _HOMES = {
-    "api": "run verify",
+    "api": "answer run verify",
     "contest.platform": "Challenge Platform Response Snapshot Submission Track",
     "core.budget": "Usage",
     "core.errors": "ArenaError",
     "core.evidence": "Execution Tests",
     "core.finding": "Finding",
-    "core.protocols": "Attempt Brief Check Desk Dossier Observation Reviewer Solver",
-    "core.result": "Result",
+    "core.protocols": "Attempt Brief Check Desk Dispute Dossier Observation Reviewer Solver",
+    "core.result": "Question Requirement Result",
 }
 
 

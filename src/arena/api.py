@@ -9,6 +9,7 @@ from arena.core.protocols import Check, Reviewer, Solver
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.engine.agents import Objects
+from arena.engine.answers import record_answer
 from arena.engine.execution import execute
 from arena.engine.intake import Intake
 from arena.engine.materials import attach
@@ -59,6 +60,23 @@ def verify(
     with RunStore.open(Path(path), create=True) as run_store:
         recorded = Intake(run_store, flags, objects).verify(asked, base)
         return execute(run_store, recorded, objects=objects)
+
+
+def answer(
+    run: str,
+    answer: str,
+    *,
+    question: str | None = None,
+    path: StrPath = ".",
+    checks: Sequence[Check] = (),
+    solver: Solver | None = None,
+    reviewer: Reviewer | None = None,
+) -> Result:
+    """Answer what a run asks, and go on with it. Give again the objects that it was run with."""
+    objects = Objects(solver, reviewer, tuple(checks))
+    with RunStore.open(Path(path)) as run_store:
+        found = record_answer(run_store, run, answer, question, objects)
+        return execute(run_store, found, objects=objects)
 
 
 def _task(text: str, files: Iterable[StrPath]) -> Task:

@@ -66,6 +66,8 @@ class Settings:
 
     model: _Word | None = None
     reviewer_model: _Word | None = None
+    tester_model: _Word | None = None
+    referee_model: _Word | None = None
     strong_model: _Word | None = None
     base_url: _UserOnly[str | None] = None
     prices: _UserOnly[dict[str, Price]] = field(default_factory=dict)
@@ -82,6 +84,9 @@ class Settings:
     reviewer_cmd: _UserOnly[_Word | None] = None
     agent: _UserOnly[_Word | None] = None
     reviewer_agent: _UserOnly[_Word | None] = None
+    tester: bool = True
+    tester_cmd: _UserOnly[_Word | None] = None
+    tester_agent: _UserOnly[_Word | None] = None
 
     sandbox: _UserOnly[bool] = True
     carry: _Accumulating[_Words] = ()
@@ -118,8 +123,12 @@ def _marked(rule: str) -> tuple[str, ...]:
 
 
 _USER_ONLY, _CONNECTIONS, _ACCUMULATING = map(_marked, ("user-only", "connection", "accumulating"))
-_MODELS = ("model", "reviewer_model", "strong_model")
-_SEATS = (("solver_cmd", "agent"), ("reviewer_cmd", "reviewer_agent"))
+_MODELS = ("model", "reviewer_model", "tester_model", "referee_model", "strong_model")
+_SEATS = (
+    ("solver_cmd", "agent"),
+    ("reviewer_cmd", "reviewer_agent"),
+    ("tester_model", "tester_cmd", "tester_agent"),
+)
 # The flags' own spellings are accepted in files too.
 _ALIASES = {"check": "checks", "holdout": "holdouts", "reviewer": "reviewers"}
 _VARIABLES = {
@@ -220,7 +229,8 @@ def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def _vacated(source: Mapping[str, Any]) -> dict[str, Any]:
     """Clear the earlier choice of solver or reviewer when a later source makes its own."""
-    return {name: None for seat in _SEATS if source.keys() & seat for name in seat}
+    vacated: dict[str, Any] = {n: None for seat in _SEATS if source.keys() & seat for n in seat}
+    return vacated | ({"tester": True} if "tester_cmd" in vacated else {})
 
 
 def _user_values(home: Home, root: Path | None) -> dict[str, Any]:
@@ -289,8 +299,8 @@ def _checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
     for key, value in table.items():
         name = key.replace("-", "_")
         name = _ALIASES.get(name, name)
-        if name == "no_sandbox" and isinstance(value, bool):
-            name, value = "sandbox", not value
+        if name in ("no_sandbox", "no_tester") and isinstance(value, bool):
+            name, value = name.removeprefix("no_"), not value
         where = f"{source}: `{key}`" if source else "--" + name.replace("_", "-")
         if name not in defaults:
             near = difflib.get_close_matches(name, defaults, n=1)
@@ -312,9 +322,9 @@ def _expectation(error: msgspec.ValidationError) -> str:
 
 
 def _consistent(settings: Settings) -> Settings:
-    for first, second in _SEATS:
-        if getattr(settings, first) and getattr(settings, second):
-            flags = " and ".join("--" + name.replace("_", "-") for name in (first, second))
+    for seat in _SEATS:
+        if len(filled := [name for name in seat if getattr(settings, name)]) > 1:
+            flags = " and ".join("--" + name.replace("_", "-") for name in filled)
             raise UsageError(f"{flags} fill the same seat", "Give only one of them")
     if (settings.clean_rounds or 1) > settings.max_rounds:
         raise UsageError("--clean-rounds is above --max-rounds", "Raise --max-rounds")

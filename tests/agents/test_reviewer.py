@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena.agents.asking import is_small
 from arena.agents.editing.fences import unwrapped
-from arena.agents.findings import dossier_json, parse_findings
-from arena.agents.oracle import MASK, masked, predicts
-from arena.agents.reviewer import ModelReviewer
+from arena.agents.judging.findings import dossier_json, parse_findings
+from arena.agents.judging.inquiry import ModelRespondent
+from arena.agents.judging.oracle import must_pass
+from arena.agents.judging.reviewer import CapableReviewer
+from arena.agents.small.reviewer import SmallReviewer
 from arena.core.errors import ReviewerError
 from arena.core.evidence import Artifact, CheckRun
 from arena.core.finding import Finding
@@ -17,7 +20,7 @@ from arena.core.protocols import Dossier
 from arena.core.task import Task
 from arena.core.text import estimate_tokens
 from arena.formats.diff import split_diff
-from tests.agents.stage import Folder, Script, says, small
+from tests.agents.stage import Folder, Script, says, small, uses
 
 DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
 DOSSIER = Dossier(
@@ -36,7 +39,8 @@ CLEAN = '{"findings": []}'
 
 
 def review(model, tmp_path, **changes):
-    return ModelReviewer(model).review(replace(DOSSIER, **changes), Folder(tmp_path))
+    reviewer = SmallReviewer(model) if is_small(model) else CapableReviewer(ModelRespondent(model))
+    return reviewer.review(replace(DOSSIER, **changes), Folder(tmp_path))
 
 
 def test_the_reviewer_is_told_the_dossier_and_the_rules(tmp_path):
@@ -177,37 +181,26 @@ def test_a_command_reviewer_gets_four_keys():
     assert [check["command"] for check in sent["evidence"]["checks"]] == ["pytest"]
 
 
-@pytest.mark.parametrize(
-    ("probe", "expected", "question"),
-    [
-        ("assert add(2, 0) == 2, 'want 2'", "2", "assert add(2, 0) == #, 'want #'"),
-        ("assert f(13, 3.5) == 3", "3", "assert f(13, 3.5) == #"),
-        ("assert 3 == f(1)  # 3", "3", "assert # == f(1)  # #"),
-        ("assert f() == [1,2]", "[1, 2]", "assert f() == #"),
-        ("test \"$(./up a)\" = 'A b'", '"A b"', "test \"$(./up a)\" = '#'"),
-        ("assert f() == 1 + 2", "3", ""),
-    ],
-)
-def test_the_expected_value_is_masked_and_the_inputs_are_not(probe, expected, question):
-    assert masked(probe, expected).replace(MASK, "#") == question
+def test_a_reviewer_reads_and_runs_but_cannot_edit_and_may_report_through_a_tool(tmp_path):
+    (tmp_path / "a.py").write_text("x = 2\n")
+    steps = (uses("read", path="a.py"), uses("run", command="echo ran"))
+    wrong = (uses("write", path="a.py", content=""), uses("report", findings="none"))
+    model = Script(*steps, *wrong, uses("report", findings=[FAULT]))
+    assert review(model, tmp_path) == (Finding(**FAULT),)
+    heard = [model.heard(number) for number in range(1, 5)]
+    for text, words in zip(heard, ("x = 2", "ran", "no tool 'write'", "not a list"), strict=True):
+        assert words in text
 
 
 @pytest.mark.parametrize(
-    ("expected", "reply", "agrees"),
+    ("reply", "agrees"),
     [
-        ("1", {"value": "1.0"}, True),
-        ("add(4, -3) == 1", {"value": 1}, True),
-        ("1", "1", True),
-        ("1", {"value": "11"}, False),
-        ("1", {"value": True}, False),
-        ("1", {"value": None}, False),
-        ("1", says({"value": "1"}, prompt_cut=True), False),
-        ("one", {"value": "one"}, False),
+        ({"must_pass": True}, True),
+        ({"must_pass": False}, False),
+        ({"must_pass": "maybe"}, False),
+        ("Yes", False),
+        (says({"must_pass": True}, prompt_cut=True), False),
     ],
 )
-def test_the_oracle_must_reach_the_value_by_itself(expected, reply, agrees):
-    finding = Finding(**FAULT, probe="assert add(4, -3) == 1", expected=expected)
-    model = Script(reply)
-    assert predicts(model, Task.of("Write add()."), finding) is agrees
-    told = "".join(m.text for request in model.requests for m in request.messages)
-    assert not any(secret in told for secret in ("1", "Wrong", "x = 2"))
+def test_only_a_plain_yes_from_the_oracle_is_a_second_source(reply, agrees):
+    assert must_pass(Script(reply), Task.of("Write add()."), "assert add(4, -3) == 1") is agrees

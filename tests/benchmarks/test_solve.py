@@ -37,7 +37,7 @@ def test_it_counts_right_turned_wrong_and_resumes_after_a_kill(tmp_path):
     (tmp_path / tasks.FILE).write_bytes(gzip.compress(json.dumps(ROW).encode()))
     saved = tmp_path / "saved.jsonl"
     with Scripted(model) as server:
-        command = [sys.executable, "-m", "benchmarks.solve", tmp_path, *server.flags]
+        command = [sys.executable, "-m", "benchmarks.solve", tmp_path, *server.model_flags]
         command += ["--results", saved, "--methods", "self-review"]
         options = {"cwd": Path(__file__).parents[2], "capture_output": True, "text": True}
         subprocess.run(command, check=True, **options)

@@ -105,7 +105,7 @@ def test_play_waits_out_a_cooldown_only_as_long_as_it_may(run, world):
 def test_workers_ask_the_model_and_its_failure_is_one_message(run, world):
     run(*run.start, "--practice", world.key_file)
     with Scripted([error(401)]) as server, pytest.raises(SetupError, match="scanned is kept"):
-        run("scan", "--workers", 1, *server.flags)
+        run("scan", "--workers", 1, *server.model_flags)
     assert "banner" in server.requests[0].text
     assert run("status", "--json")["coverage"]["traced"] == 1
 

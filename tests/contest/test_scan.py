@@ -186,7 +186,7 @@ def test_a_trace_that_fails_goes_to_a_person_and_the_scan_goes_on(table, world, 
 
 
 def advisor(server, tokens=10**6):
-    settings = Settings(base_url=server.flags[-1])
+    settings = Settings(base_url=server.model_flags[-1])
     model = open_model("openai:scripted", settings, Home.find(), print)
     return Advisor(model, Budget(tokens, 1.0, 600))
 

@@ -15,7 +15,7 @@ import yaml
 
 from arena import settings
 from arena.agents.external.command import attempt_from
-from arena.agents.findings import parse_findings
+from arena.agents.judging.findings import parse_findings
 from arena.batch.rows import read_rows
 from arena.checks import builtin
 from arena.checks.builtin.service.plan import read_plan

@@ -21,6 +21,7 @@ class T(unittest.TestCase):
         self.assertEqual(median([14, 11, 13, 12]), 12.5)
 """
 EVEN, ODD = "test_stats.T.test_even", "test_stats.T.test_odd"
+UPHELD = {"ruling": "upheld", "reason": "I ran it."}
 FIX = {"stats.py": FIXED}
 NO_FINDINGS = """echo '{"findings": []}'"""
 
@@ -82,17 +83,18 @@ def run(repo, solver, reviewer=None, task=TASK, **settings):
 
 def seat(body):
     """Which of Arena's agents sent this request."""
-    if body.get("tools"):
-        return "solver"
     marks = {
         '{"findings"': "reviewer",
         '"subtasks"': "planner",
         '{"tier"': "classifier",
-        '{"value"': "oracle",
+        '{"must_pass"': "oracle",
+        '{"ruling"': "referee",
+        '{"requirements"': "tester",
         '{"reviewer"': "trainer",
     }
+    usual = "solver" if body.get("tools") else "answerer"
     system = text_of({"messages": body["messages"][:1]})
-    return next((name for mark, name in marks.items() if mark in system), "answerer")
+    return next((name for mark, name in marks.items() if mark in system), usual)
 
 
 def company(**seats):
@@ -100,7 +102,7 @@ def company(**seats):
 
     A solver's answer is the files to write, which it does with one tool call each.
     """
-    seats = {"reviewer": {"findings": []}, "solver": FIX, **seats}
+    seats = {"reviewer": {"findings": []}, "referee": UPHELD, "solver": FIX, **seats}
 
     def script(body):
         name = seat(body)
@@ -122,4 +124,4 @@ def seats(server):
 
 
 def via(server):
-    return {"model": "openai:scripted", "base_url": server.url}
+    return {"model": "openai:scripted", "base_url": server.url, "tester": False}

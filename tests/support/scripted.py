@@ -101,7 +101,9 @@ class Scripted:
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.owner = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        self.flags = ("--model", "openai:scripted", "--base-url", self.url)
+        self.model_flags = ("--model", "openai:scripted", "--base-url", self.url)
+        # A tester works beside the solver, and would take answers from a list out of turn.
+        self.flags = (*self.model_flags, "--no-tester")
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 

@@ -52,8 +52,8 @@ def test_bad_input_gets_one_line(history, words, said):
 def test_a_model_over_the_wire_and_its_failure(history):
     answer = call("answer", commit=history.origin, quote="", why="It copies one byte more")
     with Scripted([call("search", text="memcpy"), answer, error(401)]) as server:
-        found = history.repo.arena("trace", "v4", "--json", *server.flags).json
-        failed = history.repo.arena("trace", "v4", "--json", *server.flags)
+        found = history.repo.arena("trace", "v4", "--json", *server.model_flags).json
+        failed = history.repo.arena("trace", "v4", "--json", *server.model_flags)
     assert "Move names" in server.requests[1].body["messages"][-1]["content"]
     assert "one byte more" in found["introduced"][0]["why"] and found["usage"]["calls"] == 2
     assert failed.status == 3 and failed.json["introduced"][0]["commit"] == history.origin

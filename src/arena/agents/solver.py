@@ -1,5 +1,6 @@
 """Chooses the form of the built-in solver that its model can manage."""
 
+from arena.agents.asking import is_small
 from arena.agents.small.oneshot import solve_small
 from arena.agents.toolloop.loop import ToolLoop
 from arena.core.chat import Model
@@ -11,6 +12,6 @@ class ModelSolver:
         self._model = model
 
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
-        if self._model.abilities.tools:
+        if not is_small(self._model):
             return ToolLoop(self._model, brief, desk).run()
         return solve_small(self._model, brief, desk)

@@ -39,7 +39,7 @@ def checks(command: F) -> F:
         _many("--allow-failing", "allow_failing", "GLOB", "Excuse tests that already failed."),
         _many("--protect", "protect", "GLOB", "Files that must not change."),
         _many("--unprotect", "unprotect", "GLOB", "Tests or settings that may change."),
-        _many("--waive", "waive", "ID", "Excuse one named finding of tampering."),
+        _many("--waive", "waive", "ID", "Answer yes to this finding or question beforehand."),
     )(command)
 
 
@@ -75,6 +75,11 @@ def models(command: F) -> F:
         _one("--reviewer-model", "SPEC", "Another model as the reviewer."),
         _one("--reviewer-cmd", "CMD", "A shell command as the reviewer."),
         _one("--reviewer-agent", "NAME", "An agent, as for --agent, as the reviewer."),
+        _one("--tester-model", "SPEC", "A model as the tester. Default: a capable reviewer's."),
+        _one("--tester-agent", "NAME", "An agent, as for --agent, as the tester."),
+        _one("--tester-cmd", "CMD", "A shell command as the tester."),
+        _switch("--no-tester", "tester", False, "Have no independent tests written."),
+        _one("--referee-model", "SPEC", "A model as the referee. Default: a capable reviewer's."),
     )(command)
 
 

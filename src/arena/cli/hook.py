@@ -59,7 +59,7 @@ def install(local: bool, as_json: bool, **given: Any) -> None:
     project = Project.find(Path.cwd())
     settings = load(given, home=Home.find(), root=project.root, read=project.read, warn=tell)
     evidence_from(settings.checks)
-    outside.reviewer(settings)
+    outside.check_names(settings)
     # A shared file cannot name a path of this machine.
     program = [sys.executable, "-P", "-m", "arena"] if local else ["arena"]
     command = shlex.join([*program, "hook", *_words(hook, given)])

@@ -26,6 +26,7 @@ _COMMANDS = {
     "show": ("runs", "Show a run's verdict."),
     "apply": ("runs", "Put an approved patch into the working tree."),
     "resume": ("run", "Go on with a run that was stopped."),
+    "answer": ("run", "Answer a run's question, and go on with it."),
     "audit": ("audit", "Check that the journal has not been altered."),
     "receipt": ("receipt", "Check a signed verdict against a tree."),
     "accept": ("feedback", "Record that a run's work was good."),

@@ -15,6 +15,7 @@ from arena.journal.views.run_state import RunState
 
 _COLOURS = {"approved": "green", "answered": "green", "rejected": "red", "error": "yellow"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_MARKS = {"proven": "✓", "kept": "=", "failed": "✗", "untested": "?"}
 _DIFF_LINES = 120
 _MOST_FINDINGS = 20
 
@@ -43,22 +44,31 @@ def _verdict(run_store: RunStore, result: Result, state: RunState) -> None:
     label = result.proof if result.status == "approved" else result.reason
     heading = click.style(f"{_status(result, task)} ({label})", _COLOURS[result.status], bold=True)
     click.echo(f"\n{heading}  {printable(result.message)}")
-    shown = upheld(result.findings)
+    asked = {question.id for question in result.questions}
+    shown = [finding for finding in upheld(result.findings) if finding.id not in asked]
     for line in (
-        *wording.test_lines(result.tests, task),
+        *(
+            f"{_MARKS[r.state]} {one_line(r.text, 400)} ({wording.requirement(r, task)})"
+            for r in result.requirements
+        ),
+        *wording.evidence_lines(result, task),
         *(line for finding in shown[:_MOST_FINDINGS] for line in _finding(finding, task)),
         *result.notes,
     ):
         say(f"  {line}")
+    if result.summary:
+        say(f"\n{task.say('terminal.solver_said', words=result.summary)}")
     if state.started.command == "run" and result.patch:
         _diff(run_store.diff(state), result.patch)
+    for question in result.questions:
+        say(f"\n[{question.id}] {question.text}")
     say(f"\n{_totals(result, state)}")
     if not state.applied:
         say(_next(result, state))
 
 
 def _status(result: Result, task: Task) -> str:
-    return wording.status(result.status, task).upper()
+    return wording.ending(result, task).upper()
 
 
 def _finding(finding: Finding, task: Task) -> Iterator[str]:
@@ -86,7 +96,9 @@ def _totals(result: Result, state: RunState) -> str:
 
 def _next(result: Result, state: RunState) -> str:
     say = state.task.say
-    if result.status == "error":
+    if result.questions:
+        return say("terminal.next") + f"arena answer {result.run} yes" + say("terminal.or_no")
+    if result.status == "error" or result.reason == "budget":
         return say("terminal.next") + f"arena resume {result.run}"
     if result.status == "rejected":
         return say("terminal.full_record") + str(result.whiteboard)

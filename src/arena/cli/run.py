@@ -1,4 +1,4 @@
-"""`arena run`, `verify` and `resume`."""
+"""`arena run`, `verify`, `resume` and `answer`."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -91,14 +91,41 @@ def resume_command(
 ) -> int:
     """Go on with RUN, repeating no finished step. Flags replace the run's own settings."""
     from arena.engine.storage.run_store import RunStore
-    from arena.journal.views.run_state import RunState
 
     with RunStore.open() as run_store:
-        state = RunState(run_store.log(run).events)
-        is_remote = not state.concluded and bool(state.dispatched if fleet is None else fleet)
-        with _fleet_for(run_store, given, is_remote) as opened:
-            result = work_on(run_store, state.run, given, opened)
-        return finish(run_store, result, as_json, to_apply)
+        return finish(run_store, _go_on(run_store, run, given, fleet), as_json, to_apply)
+
+
+@click.command("answer")
+@click.argument("run")
+@click.argument("answer")
+@click.option("--question", metavar="ID", help="Answer this question only. Default: all.")
+@click.option("--apply", "to_apply", is_flag=True, help="Apply the patch if it is approved.")
+@json_option
+def answer_command(
+    run: str, answer: str, question: str | None, to_apply: bool, as_json: bool
+) -> int:
+    """Answer what RUN asks, and go on with it.
+
+    `yes` lets the work through, `no` sends it back, and other words are added to the task.
+    """
+    from arena.engine.answers import record_answer
+    from arena.engine.storage.run_store import RunStore
+
+    with RunStore.open() as run_store:
+        found = record_answer(run_store, run, read_task(answer), question)
+        return finish(run_store, _go_on(run_store, found, {}, None), as_json, to_apply)
+
+
+def _go_on(
+    run_store: "RunStore", run: str, given: Mapping[str, Any], on_fleet: bool | None
+) -> "Result":
+    from arena.journal.views.run_state import RunState
+
+    state = RunState(run_store.log(run).events)
+    is_remote = not state.concluded and bool(state.dispatched if on_fleet is None else on_fleet)
+    with _fleet_for(run_store, given, is_remote) as fleet:
+        return work_on(run_store, state.run, given, fleet)
 
 
 def _fleet_for(

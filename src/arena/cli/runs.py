@@ -32,7 +32,8 @@ def list_command(limit: int, as_json: bool) -> None:
                 (
                     run.run,
                     time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started)),
-                    run.status + (", applied" if run.applied else ""),
+                    ("needs you" if run.reason == "needs_user" else run.status)
+                    + (", applied" if run.applied else ""),
                     run.reason,
                     run.proof,
                     one_line(run.task or f"({run.command})", 60),
@@ -64,12 +65,13 @@ def show_command(run: str, html: bool, as_json: bool) -> int:
 @click.command("apply")
 @click.argument("run")
 @click.option("--force", is_flag=True, help="Take the best candidate of a rejected run.")
+@click.option("--with-tests", is_flag=True, help="Add those of the tester's tests that pass.")
 @json_option
-def apply_command(run: str, force: bool, as_json: bool) -> None:
+def apply_command(run: str, force: bool, with_tests: bool, as_json: bool) -> None:
     """Put the patch of RUN into the working tree: all of it, or on a conflict none."""
     with RunStore.open() as run_store:
         found = run_store.journal.find(run)
-        landing = run_store.apply(found, force=force)
+        landing = run_store.apply(found, force=force, with_tests=with_tests)
     if as_json:
         say_json({"run": found, **dump(landing)})
     else:

@@ -21,8 +21,7 @@ MAIN = "main"
 # The author of a tree that is judged as it is, with no solver's turn.
 GIVEN = "given"
 
-# "regressed": it fails, and passed on the base. "void": it is broken, or reaches no project code.
-Showing = Literal["passes", "fails", "regressed", "void"]
+Seat = Literal["solver", "reviewer", "tester", "referee", "planner", "answerer"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +118,7 @@ class Routed:
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
-    seat: Literal["solver", "reviewer", "planner", "answerer"]
+    seat: Seat
     role: str
     name: str
     agent: str
@@ -146,7 +145,7 @@ class Began:
 
     scope: str = MAIN
     round: int = 0
-    step: Literal["baseline", "solve", "check", "review", "plan", "answer"]
+    step: Literal["baseline", "solve", "check", "review", "plan", "answer", "test", "refer"]
     who: str = ""
 
 
@@ -243,7 +242,6 @@ class Claim:
     # Its quote stands in the candidate, the removed lines or the task.
     located: bool
     cites_lesson: bool = False
-    quotes_task: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,33 +256,13 @@ class Reviewed:
     reviewer: str
     role: str = ""
     context: str = ""
+    # A small model gave it.
+    small: bool = False
     claims: tuple[Claim, ...] = ()
     # Findings that already have their standing, such as a rival attempt's on the same tree.
     findings: tuple[Finding, ...] = ()
     # Faults that a probe confirmed in another part of the run.
     inherited: tuple[Finding, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Probed:
-    EVENT: ClassVar[str] = "probed"
-
-    scope: str = MAIN
-    tree: str
-    probe: str
-    showing: Showing
-
-
-@dataclass(frozen=True, kw_only=True)
-class Predicted:
-    """Whether a call that saw only the task expects what a finding's probe expects."""
-
-    EVENT: ClassVar[str] = "predicted"
-
-    scope: str = MAIN
-    probe: str | None
-    expected: str | None
-    agrees: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -361,11 +339,15 @@ class Answered:
 
 @dataclass(frozen=True, kw_only=True)
 class Stopped:
-    """The run could not judge, or was interrupted. It can be resumed."""
+    """The run could not judge, was interrupted, or waits for the user. It can be resumed."""
 
     EVENT: ClassVar[str] = "stopped"
 
     result: Result
+    # What the result's questions are about.
+    scope: str = MAIN
+    round: int = 0
+    tree: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -383,6 +365,8 @@ class Concluded:
     waived: tuple[Finding, ...] = ()
     unprotected: tuple[str, ...] = ()
     allowed_failing: tuple[str, ...] = ()
+    # `tree` with those of the tester's files whose tests pass on it; empty if there are none.
+    tree_with_tests: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from arena.core.finding import TAMPERING, Finding
 
 Outcome = Literal["passed", "failed", "skipped"]
 Proof = Literal["fixed", "held", "none"]
+# Whose test went from failing to passing.
+ProofBy = Literal["user", "tester", "solver"]
 
 
 def is_builtin(command: str) -> bool:
@@ -108,6 +110,22 @@ class Comparison:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TestEdit:
+    """A change to what an old test, threshold or CI step demands. The finding `id` reports it."""
+
+    __test__: ClassVar[bool] = False
+
+    id: str
+    # The test's id, or the file and name of the setting.
+    test: str
+    old: str
+    new: str
+    # It failed at the baseline, and the base's version still fails: the edit is why it passes.
+    silences: bool = False
+    named_by_task: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Examination:
     """What the checks showed of one candidate. `excuses.judged` applies excuses and waivers."""
 
@@ -122,7 +140,11 @@ class Examination:
     tests: Tests = Tests()
     findings: tuple[Finding, ...] = ()
     waived: tuple[Finding, ...] = ()
+    edits: tuple[TestEdit, ...] = ()
+    # The ids of all old tests that were edited or removed, also where that is harmless.
+    changed_tests: tuple[str, ...] = ()
     proof: Proof = "none"
+    proof_by: ProofBy | None = None
     # What weakens the evidence, for the user: "judged by exit status alone".
     notes: tuple[str, ...] = ()
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from arena.core.evidence import CheckRun, Comparison, Examination
-from arena.core.finding import TAMPERING, Finding
+from arena.core.finding import CHANGED_TEST, TAMPERING, Finding
 
 
 def pardoned(seen: Comparison) -> set[str]:
@@ -30,7 +30,7 @@ def passes(run: CheckRun, seen: Comparison) -> bool:
 
 
 def can_be_waived(finding: Finding) -> bool:
-    return finding.kind == TAMPERING
+    return finding.kind in (TAMPERING, CHANGED_TEST)
 
 
 def judged(examination: Examination, waivers: Collection[str] = ()) -> Examination:
@@ -53,6 +53,7 @@ def judged(examination: Examination, waivers: Collection[str] = ()) -> Examinati
         findings=findings,
         waived=(*examination.waived, *waived),
         proof="none" if findings else examination.proof,
+        proof_by=None if findings else examination.proof_by,
     )
 
 

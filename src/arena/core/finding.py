@@ -12,11 +12,15 @@ Standing = Literal["dropped", "refuted", "confirmed", "opinion"]
 CHECK = "check"
 TAMPERING = "tampering"
 NO_CHANGE = "no_change"
+CHANGED_TEST = "changed_test"
+REQUIREMENT = "requirement"
+QUESTION = "question"
+RESERVED = (CHECK, TAMPERING, NO_CHANGE, CHANGED_TEST, REQUIREMENT, QUESTION)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """A reviewer fills in what it knows. Arena sets `id` and `standing`."""
+    """A reviewer fills in what it knows. Arena sets `id`, `standing` and `ruling`."""
 
     id: str = ""
     severity: Severity
@@ -29,6 +33,8 @@ class Finding:
     probe: str | None = None
     basis: str | None = None
     standing: Standing = "opinion"
+    # The referee's reason, if it ruled on this finding.
+    ruling: str | None = None
 
 
 def upheld(findings: Iterable[Finding]) -> list[Finding]:

@@ -33,9 +33,30 @@ class Probe:
 
 @dataclass(frozen=True)
 class Predict:
-    """Ask a model that sees only the task whether the finding expects the right thing."""
+    """Ask a model that sees only the task whether a right solution must pass the probe."""
 
+    probe: str
+
+
+@dataclass(frozen=True)
+class Refer:
+    """Put one finding to the referee, with the solver's objection if there is one."""
+
+    tree: str
     finding: Finding
+    dispute: str = ""
 
 
-Need = Examine | Review | Probe | Predict
+@dataclass(frozen=True)
+class WriteTests:
+    """Wait for the tester."""
+
+
+@dataclass(frozen=True)
+class RunTests:
+    """Run the tester's tests on the tree."""
+
+    tree: str
+
+
+Need = Examine | Review | Probe | Predict | Refer | WriteTests | RunTests

@@ -8,6 +8,7 @@ from typing import Protocol
 from arena.core.budget import Usage
 from arena.core.evidence import Artifact, CheckRun, Execution, Outcome, Proof, Tests
 from arena.core.finding import Finding
+from arena.core.result import Requirement
 from arena.core.task import Task
 
 
@@ -51,12 +52,23 @@ class Brief:
 
 
 @dataclass(frozen=True)
+class Dispute:
+    """A solver's objection to the finding with this id. The referee or the user decides."""
+
+    finding: str
+    words: str
+
+
+@dataclass(frozen=True)
 class Attempt:
     """What a solver says of its work. It is shown to the user and proves nothing."""
 
     summary: str = ""
     gave_up: bool = False
     cut_off: bool = False
+    # For the user, worded so that "yes" lets the work through. It pauses the run.
+    question: str = ""
+    disputes: tuple[Dispute, ...] = ()
 
 
 class Solver(Protocol):
@@ -81,6 +93,9 @@ class Dossier:
     checklist: tuple[str, ...] = ()
     # Screenshots of this tree, with absolute paths.
     pictures: tuple[Artifact, ...] = ()
+    # What earlier reviews of this job found, with the standings that came of it.
+    earlier: tuple[Finding, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
 
 
 class Reviewer(Protocol):

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from arena.core.budget import Usage
 from arena.core.codec import dump
-from arena.core.evidence import Proof, Tests
+from arena.core.evidence import Proof, ProofBy, Tests
 from arena.core.finding import Finding
 from arena.core.task import Tier
 
@@ -16,6 +16,7 @@ Reason = Literal[
     "tampering",
     "no_change",
     "findings",
+    "needs_user",
     "stuck",
     "gave_up",
     "budget",
@@ -23,8 +24,26 @@ Reason = Literal[
     "provider",
     "environment",
 ]
+RequirementState = Literal["proven", "kept", "failed", "untested"]
 
 _EXIT_STATUS = {"approved": 0, "answered": 0, "rejected": 1, "error": 3}
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that only the user can decide. `yes` lets the work through."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """One thing that the task asks, and what the tester's test of it showed."""
+
+    text: str
+    quote: str | None
+    state: RequirementState
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +52,9 @@ class Result:
     status: Status
     reason: Reason
     proof: Proof = "none"
+    proof_by: ProofBy | None = None
+    requirements: tuple[Requirement, ...] = ()
+    questions: tuple[Question, ...] = ()
     # The reason in a sentence, with the remedy where there is one.
     message: str = ""
     tier: Tier = "medium"
@@ -40,7 +62,10 @@ class Result:
     score: int = 0
     isolation: str = "none"
     tests: Tests = field(default_factory=Tests)
+    changed_tests: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    # The solver's last words, with its assumptions. They prove nothing.
+    summary: str = ""
     notes: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     answer: str | None = None

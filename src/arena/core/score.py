@@ -1,6 +1,7 @@
 """Which findings count, what they weigh, and which of two candidates is better."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from arena.core.evidence import Examination, Proof
@@ -10,13 +11,43 @@ WEIGHTS = {"P0": 100, "P1": 50, "P2": 20, "P3": 10, "P4": 5}
 THRESHOLD = 20
 
 
-def scores(finding: Finding, proof: Proof, strict: bool) -> bool:
-    """The stronger the proof, the less an opinion can do: taste cannot spoil a proven patch."""
+def is_grave(finding: Finding) -> bool:
+    return finding.severity in ("P0", "P1")
+
+
+def scores(finding: Finding, proof: Proof, strict: bool, small: bool = False) -> bool:
+    """Say whether a finding counts. `small` is for one that only a small model gave."""
     if finding.standing != "opinion":
         return finding.standing == "confirmed"
     if strict or proof == "none":
         return True
-    return proof == "held" and finding.severity in ("P0", "P1")
+    return is_grave(finding) and not (small and proof == "fixed")
+
+
+def once_each(scoring: Sequence[Finding], reviews: Sequence[Sequence[Finding]]) -> list[Finding]:
+    """Count a fault once, at its gravest, though two reviewers put it in different words."""
+    source = {finding.id: number for number, given in enumerate(reviews) for finding in given}
+    groups: list[list[Finding]] = []
+    for finding in sorted(scoring, key=lambda f: (f.severity, f.standing)):
+        twins = (
+            group
+            for group in groups
+            if all(source.get(other.id) != source.get(finding.id) for other in group)
+            if _is_same_fault(group[0], finding)
+        )
+        if group := next(twins, None):
+            group.append(finding)
+        else:
+            groups.append([finding])
+    return [group[0] for group in groups]
+
+
+def _is_same_fault(one: Finding, other: Finding) -> bool:
+    if one.probe and one.probe == other.probe:
+        return True
+    is_beside = one.line and other.line and abs(one.line - other.line) <= 1
+    is_alike = SequenceMatcher(None, one.title.lower(), other.title.lower()).ratio() >= 0.7
+    return one.file == other.file and bool(is_beside or is_alike)
 
 
 def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:

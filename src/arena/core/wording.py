@@ -6,11 +6,31 @@ from arena.core.budget import Usage
 from arena.core.events import Decided
 from arena.core.evidence import Proof, Tests
 from arena.core.finding import Finding
+from arena.core.result import Requirement, Result
 from arena.core.task import Task
 
 
 def status(name: str, task: Task) -> str:
     return task.say(f"result.status_{name}")
+
+
+def ending(result: Result, task: Task) -> str:
+    """Give the status as people read it."""
+    return status("needs_user" if result.reason == "needs_user" else result.status, task)
+
+
+def requirement(row: Requirement, task: Task) -> str:
+    """Say what a requirement's test showed, and whose test that is."""
+    is_guess = row.state == "failed" and not row.quote
+    return task.say(f"result.requirement_{'unquoted' if is_guess else row.state}")
+
+
+def evidence_lines(result: Result, task: Task) -> list[str]:
+    lines = [task.say(f"result.proof_by_{result.proof_by}")] if result.proof_by else []
+    lines += test_lines(result.tests, task)
+    if result.changed_tests:
+        lines.append(task.say("result.changed_tests", tests=", ".join(result.changed_tests)))
+    return lines
 
 
 def standing(name: str, task: Task) -> str:
@@ -28,7 +48,7 @@ def reason(name: str, task: Task) -> str:
 def decision(decided: Decided, task: Task) -> str:
     if decided.repeat:
         return task.say("result.repeat")
-    if not decided.converged and not decided.open:
+    if decided.reason == "findings" and not decided.open:
         return task.say("result.clean_confirmed")
     return reason(decided.reason, task)
 

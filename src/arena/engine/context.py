@@ -3,13 +3,16 @@
 import contextlib
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from arena.agents.external.turns import AgentRespondent
+from arena.agents.judging.inquiry import ModelRespondent, Respondent
 from arena.core.chat import Model
 from arena.core.errors import SetupError
-from arena.core.events import Snapshot
-from arena.core.record import Event
+from arena.core.events import Snapshot, Stopped
+from arena.core.facts import TestsWritten, UserAnswered
+from arena.core.record import Event, records
 from arena.core.task import Task, Tier
 from arena.engine.agents import Agents
 from arena.engine.guidance import Guidance
@@ -52,6 +55,10 @@ class Run:
     precedents: Callable[[], list[tuple[str, Tier]]]
     # The lesson files that this journal recorded.
     taught: dict[str, bytes]
+    # The tests that this tester wrote in an earlier run, for the same task and base.
+    earlier_tests: Callable[[str], TestsWritten | None]
+    # The user's answers that the rounds have reached so far.
+    answers: list[UserAnswered] = field(default_factory=list)
     _ready: set[str] = field(default_factory=set)
     _preparing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -104,6 +111,23 @@ class Run:
         cancel = cancel or self.limits.cancel
         ready = partial(self._make_ready, model, cancel)
         return Recorded(model, self.log, self.limits, cancel, ready, step, role)
+
+    def respondent(
+        self, holder: Model | AgentRespondent, step: str, role: str, cancel: threading.Event
+    ) -> Respondent:
+        if isinstance(holder, AgentRespondent):
+            return holder
+        return ModelRespondent(self.recorded(holder, step, role, cancel))
+
+    def retried(self, step: str) -> str:
+        """Rename a step after each stop for an unusable reply, so that none is replayed."""
+        stops = records(self.log.events, Stopped)
+        return step + "/again" * sum(stop.result.reason == "reviewer" for stop in stops)
+
+    def clarified(self, task: Task) -> Task:
+        """Add the user's answers to a task."""
+        said = (task.say("question.answered", question=a.text, words=a.words) for a in self.answers)
+        return replace(task, text="\n\n".join((task.text, *said)))
 
     def _make_ready(self, model: Model, cancel: threading.Event) -> None:
         with holding(self._preparing, cancel.is_set):

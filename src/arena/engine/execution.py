@@ -17,9 +17,11 @@ from arena.core.errors import (
     UsageError,
     is_disk_full,
 )
-from arena.core.events import Resumed
-from arena.core.record import Event
+from arena.core.events import Concluded, Resumed
+from arena.core.facts import TestsWritten
+from arena.core.record import Event, records
 from arena.core.result import Result
+from arena.core.text import one_line
 from arena.engine import pipeline, result
 from arena.engine.agents import LOCAL, Agents, Objects
 from arena.engine.context import Run, Watch
@@ -33,6 +35,7 @@ from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
 from arena.settings import Settings, restore
 
+_RECENT = 20
 # Events that change nothing on the whiteboard.
 _UNSEEN = ("requested", "replied", "retried", "ran", "spent", "probed", "predicted")
 
@@ -54,11 +57,7 @@ def execute(
             if any(value not in (None, ()) for value in (flags or {}).values()):
                 watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
             return run_store.publish(log)
-        if lacking := set(state.started.objects) - set(objects.seats):
-            raise UsageError(
-                f"Run {run} was started with Python objects as its {', '.join(sorted(lacking))}",
-                "The journal cannot bring them back; run the task again",
-            )
+        objects.require_all_of(state)
         settings = restore(
             run_store.unmasked.pop(run, state.settings), flags or {}, run_store.local
         )
@@ -82,7 +81,8 @@ def work(run_store: RunStore, log: Log, settings: Settings, objects: Objects, wa
         run = open_run(run_store, log, state, settings, objects, watch)
         with run.limits.watching(run_store.cancel_file(log.run), watch.cancel):
             outcome = pipeline.perform(run)
-        log.append(result.concluded(state, settings, outcome, run.isolation), "verdict")
+        ending = result.ending(state, settings, outcome, run.isolation)
+        log.append(ending, "verdict" if isinstance(ending, Concluded) else None)
     except (Superseded, Altered):
         raise
     except BaseException as error:
@@ -118,12 +118,32 @@ def open_run(
         limits=Limits(settings.budget, state, watch.afford),
         notify=watch.notify,
         precedents=partial(precedents, run_store),
+        earlier_tests=partial(_earlier_tests, run_store, state),
         taught=taught_files(run_store.journal) if verifying else {},
     )
 
 
+def _earlier_tests(run_store: RunStore, state: RunState, tester: str) -> TestsWritten | None:
+    """An agent's work is verified at each of its stops. The tester is paid only for the first."""
+    asked = one_line(state.task.text, 300)
+    for summary in run_store.journal.summaries(_RECENT) if state.started.verifies else ():
+        events = run_store.journal.events(summary.run) if summary.task == asked else ()
+        for written in records(events, TestsWritten):
+            other = RunState(run_store.log(summary.run).events)
+            is_same = (other.task, other.base, written.tester) == (state.task, state.base, tester)
+            if is_same and not other.was_dispatched:
+                return written
+    return None
+
+
 def _require_whole_commands(settings: Settings) -> None:
-    seats = (settings.solver_cmd, settings.reviewer_cmd, settings.agent, settings.reviewer_agent)
+    seats: tuple[str | None, ...] = (
+        settings.solver_cmd,
+        settings.reviewer_cmd,
+        settings.agent,
+        settings.reviewer_agent,
+    )
+    seats += (settings.tester_cmd, settings.tester_agent)
     if any(MASK in (command or "") for command in (*settings.checks, *settings.holdouts, *seats)):
         raise UsageError(
             "One of the run's commands held a key, and the journal keeps no keys",

@@ -82,10 +82,14 @@ class Intake:
         if self.flags.get("model") and not settings.reviewer_model:
             settings = replace(settings, reviewer_model=settings.model)
         agents = self._crew(settings, verifying=True)
+        if agents and agents.tester and agents.is_tester_named and not task.text:
+            raise UsageError("A tester needs the task", "Say what the change is for with --task")
         started = replace(self._started(task, settings), command="verify", base=base, tree=tree)
         started = replace(started, refusal=refusal)
         self._check_team(settings, started)
-        is_unjudged = agents and not (agents.reviewer or agents.reviewer_model or agents.checks)
+        is_unjudged = agents and not any(
+            (agents.reviewer, agents.reviewer_model, agents.checks, agents.tester)
+        )
         if is_unjudged and not (settings.checks or settings.holdouts):
             is_code = touches_code(change.path for change in store.changes(base, tree))
             if is_code and not found_checks(store, settings, started):

@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
-from arena.core.events import MAIN, Reviewed
+from arena.checks.findings.written_tests import WrittenTests
+from arena.core.events import MAIN, Decided, Reviewed
+from arena.core.facts import Tested, TestsWritten
 from arena.core.result import Reason
 from arena.core.task import Task
 from arena.core.verdict import Verdict
@@ -48,6 +50,20 @@ class Hints:
     fresh: int = 0
 
 
+class Testing(Protocol):
+    """The run's one tester."""
+
+    def start(self) -> object:
+        """Set it to work in the background, unless it has begun."""
+
+    def written(self) -> TestsWritten: ...
+
+    def tested(self, tree: str) -> Tested: ...
+
+    @property
+    def tests(self) -> WrittenTests: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     scope: str = MAIN
@@ -67,6 +83,7 @@ class Job:
     checks: Checks = Checks()
     clean_rounds: int = 1
     strict: bool = False
+    tester: Testing | None = None
     hints: Hints = Hints()
 
     def hinted(self, **hints: Any) -> "Job":
@@ -90,6 +107,11 @@ class Outcome:
     escalated: bool = False
     answer: str | None = None
     notes: tuple[str, ...] = ()
+    # What the solver said of `tree`.
+    summary: str = ""
+    tree_with_tests: str = ""
+    # The round whose questions pause the run.
+    asked: Decided | None = None
 
     @property
     def approved(self) -> bool:

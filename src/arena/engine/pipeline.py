@@ -6,6 +6,7 @@ from functools import partial
 
 from arena.agents import classifier
 from arena.agents.asking import is_small
+from arena.checks.discover import touches_code
 from arena.core.errors import OverBudget
 from arena.core.events import Routed
 from arena.core.task import Tier
@@ -16,6 +17,7 @@ from arena.engine.root_job import root_job
 from arena.engine.round.escalation import NextTier
 from arena.engine.round.examiner import Examiner
 from arena.engine.round.loop import carry_out
+from arena.engine.round.tester import testing
 from arena.engine.routing import router
 from arena.engine.routing.classifier import classify
 from arena.engine.tiers import simple
@@ -46,7 +48,10 @@ def _verify(run: Run) -> Outcome:
         kind = classify(run.task.text).kind
     why = run.task.say("run.given_change_judged")
     run.log.append(Routed(tier="medium", kind=kind, confidence=1.0, why=why), "route")
-    return carry_out(run, _job(run, kind))
+    job = _job(run, kind)
+    changed = (change.path for change in run.store.changes(job.base, job.start))
+    with testing(run, job, bool(run.task.text) and touches_code(changed)) as job:
+        return carry_out(run, job)
 
 
 def _solve(run: Run) -> Outcome:
@@ -63,9 +68,16 @@ def _solve(run: Run) -> Outcome:
 
 
 def _on_files(run: Run, routed: Routed, job: Job) -> Outcome:
+    with testing(run, job, routed.kind == "code") as job:
+        return _at_tier(run, routed, job)
+
+
+def _at_tier(run: Run, routed: Routed, job: Job) -> Outcome:
     say, settings = run.task.say, run.settings
     # What already fails, or cannot run at all, is known before anything is spent.
     _ = Examiner(run, job).baseline
+    if job.tester:
+        job.tester.start()
     if routed.tier == "complex":
         plan = planned(run, job)
         if plan.subtasks or settings.phases or run.agents.thinker is None:

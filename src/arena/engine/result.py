@@ -16,7 +16,19 @@ from arena.settings import Settings
 _HOLDOUT = "(held out)"
 
 
-def concluded(state: RunState, settings: Settings, outcome: Outcome, isolation: str) -> Concluded:
+def ending(
+    state: RunState, settings: Settings, outcome: Outcome, isolation: str
+) -> Concluded | Stopped:
+    """A run that waits for the user, or met its budget, gets no verdict yet: it can go on."""
+    verdict = _concluded(state, settings, outcome, isolation)
+    if asked := outcome.asked:
+        return Stopped(result=verdict.result, scope=asked.scope, round=asked.round, tree=asked.tree)
+    return (
+        Stopped(result=verdict.result, tree=verdict.tree) if outcome.reason == "budget" else verdict
+    )
+
+
+def _concluded(state: RunState, settings: Settings, outcome: Outcome, isolation: str) -> Concluded:
     verdict, base = outcome.verdict, state.base
     examination = (verdict and verdict.examination) or Examination(base=base, tree=outcome.tree)
     # Only a verdict on this very tree, against the user's own base, can approve.
@@ -30,6 +42,11 @@ def concluded(state: RunState, settings: Settings, outcome: Outcome, isolation: 
         status="approved" if is_approved else "answered" if is_answered else "rejected",
         reason=outcome.reason,
         proof=examination.proof if is_whole else "none",
+        proof_by=examination.proof_by if is_whole else None,
+        requirements=verdict.requirements if verdict else (),
+        questions=verdict.questions if verdict and outcome.asked else (),
+        changed_tests=examination.changed_tests,
+        summary=outcome.summary,
         message=_message(state, outcome, examination, scoring),
         tier=state.tier,
         rounds=sum(bool(turn.proposed) for turn in state.rounds)
@@ -59,6 +76,7 @@ def concluded(state: RunState, settings: Settings, outcome: Outcome, isolation: 
         reviews=outcome.reviews,
         waived=examination.waived,
         unprotected=settings.unprotect,
+        tree_with_tests=outcome.tree_with_tests,
         allowed_failing=settings.allow_failing,
     )
 
@@ -100,7 +118,10 @@ def _notes(state: RunState, examination: Examination) -> list[str]:
     say, ran = state.task.say, {run.command for run in examination.checks}
     found = dict.fromkeys(c for staffed in state.staff.values() for c in staffed.found if c in ran)
     notes = [say("run.found_project_own", c=c) for c in found]
-    notes += [say("run.waived") + f"{f.id} {f.title}" for f in examination.waived]
+    notes += [
+        say("run.waived") + " ".join(filter(None, (f.id, f.title, f.ruling and f"({f.ruling})")))
+        for f in examination.waived
+    ]
     return notes
 
 

@@ -1,11 +1,11 @@
 """Hiring a job's team, and putting on record who was hired and why."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import cast
 
 from arena.agents.external.outside import ExternalAgent
 from arena.core.chat import Model
-from arena.core.events import Member, Staffed
+from arena.core.events import Member, Seat, Staffed
 from arena.core.task import Task
 from arena.engine.agents import Agents
 from arena.engine.guidance import Guidance
@@ -57,6 +57,9 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
         members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
     else:
         members += [_member("reviewer", hired, agent) for hired in panel(team, agents)]
+    for seat, held in (("tester", job.tester and agents.tester), ("referee", agents.referee)):
+        name, why = (job.task.say(f"run.seat_{seat}{part}") for part in ("", "_why"))
+        members += [_member(cast(Seat, seat), Hire(seat, name, why), held.name)] if held else []
     taught = lessons.relevant(guidance.lessons, job.task, job.kind, ())
     return Staffed(
         scope=job.scope,
@@ -79,9 +82,7 @@ def planner(guidance: Guidance, agents: Agents, task: Task) -> Member:
     return _member("planner", hired, agent_name(None, agents.thinker))
 
 
-def _member(
-    seat: Literal["solver", "reviewer", "planner", "answerer"], hired: Hire, agent: str
-) -> Member:
+def _member(seat: Seat, hired: Hire, agent: str) -> Member:
     return Member(seat=seat, role=hired.role, name=hired.name, agent=agent, why=hired.why)
 
 

@@ -13,11 +13,13 @@ _WORKERS_OWN = (
     *("sandbox", "allow_env", "allow_read", "allow_write", "allow_network", "allow_fetch"),
 )
 # These run with the worker's environment and network, and so with its keys.
-_COMMANDS = ("solver_cmd", "agent", "reviewer_cmd", "reviewer_agent")
+_COMMANDS = ("solver_cmd", "agent", "reviewer_cmd", "reviewer_agent", "tester_cmd", "tester_agent")
 # A worker fills a group only if the run leaves all of it open.
 _DEFAULTS = (
     ("model", "strong_model", "solver_cmd", "agent"),
     ("model", "reviewer_model", "reviewer_cmd", "reviewer_agent"),
+    ("tester_model", "tester_cmd", "tester_agent"),
+    ("referee_model",),
     ("context_tokens",),
     ("tool_calls",),
     ("vision",),

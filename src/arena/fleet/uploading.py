@@ -6,7 +6,7 @@ from arena.core import events as ev
 from arena.core.errors import Cancelled
 from arena.core.evidence import Baseline
 from arena.core.record import Event, Record
-from arena.engine.storage.bundles import FileTransfer, TreeTransfer
+from arena.engine.storage.bundles import TREE_FIELDS, FileTransfer, TreeTransfer
 from arena.fleet.activity import Assignment
 from arena.journal.journal import Journal
 from arena.journal.log import Log
@@ -30,12 +30,13 @@ class UploadingLog(Log):
         if isinstance(record, ev.Stopped):
             if self._assignment.is_passed_on:
                 raise Cancelled
-            said = f"On worker {self._worker}: {record.result.message}"
-            record = replace(record, result=replace(record.result, message=said))
+            if record.result.status == "error":
+                said = f"On worker {self._worker}: {record.result.message}"
+                record = replace(record, result=replace(record.result, message=said))
         with self._lock:
             if self._transfers and key not in self._steps:
                 transfer, files, base = self._transfers
-                if tree := getattr(record, "tree", None):
+                for tree in filter(None, (getattr(record, name, "") for name in TREE_FIELDS)):
                     transfer.send(tree, base)
                 if isinstance(record, _LEAVING_FILES) and (stored := files.store()):
                     super().append(stored)

@@ -45,8 +45,7 @@ class Terms:
         read = partial(_committed, project, base)
         settings = load(flags, home=home, root=project.root, read=read, warn=warn)
         # A mistake here is the user's to mend, and only the agent would hear of it later.
-        outside.solver(settings)
-        outside.reviewer(settings)
+        outside.check_names(settings)
         evidence_from(settings.checks + settings.holdouts)
         return cls(project, home, load({}, home=home, root=project.root), flags, settings, base)
 

@@ -13,7 +13,9 @@ from arena.settings import Home, Settings
 _FORMS = "openai:NAME, deepseek:NAME, anthropic:NAME, ollama:NAME, local or local:HUB_ID_OR_PATH"
 
 
-def open_model(spec: str, settings: Settings, home: Home, notify: Callable[[str], None]) -> Model:
+def open_model(
+    spec: str, settings: Settings, home: Home, notify: Callable[[str], None], seat: str = "solver"
+) -> Model:
     """Check the spec and return at once: nothing is imported, fetched or loaded until needed."""
     provider, name = _split(spec)
     if provider == "local":

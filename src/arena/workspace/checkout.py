@@ -100,7 +100,7 @@ class Checkout:
         log: Path | None = None,
         on_stdout: Callable[[bytes], None] | None = None,
     ) -> Execution:
-        """Run a shell command in the user's folder. A pipeline fails if any part of it does."""
+        """Run a shell command in the user's folder."""
         launch = self.launch(command, env=env, reads=reads, as_agent=as_agent)
         done = execute(
             launch, timeout=timeout, cancel=self._cancel, stdin=stdin, log=log, on_stdout=on_stdout
@@ -122,7 +122,7 @@ class Checkout:
         """Prepare a command. `reads` adds read-only paths; an agent keeps network and variables."""
         context = self._context
         bash = shutil.which("bash", path=os.defpath) or shutil.which("bash")
-        shell = [bash, "-o", "pipefail"] if bash and not as_agent else [bash or "/bin/sh"]
+        shell = [bash or "/bin/sh"]
         argv = [*shell, "-c", command]
         folder = self._store.project.folder
         here = self.path / folder

@@ -9,20 +9,35 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol, TypeVar, cast
 
-from arena.agents.findings import dossier_json, parse_findings
+from arena.agents.judging.findings import dossier_json, parse_findings
+from arena.agents.judging.tester import parse_requirements
 from arena.core.errors import ReviewerError, SetupError
-from arena.core.evidence import Execution
+from arena.core.evidence import Artifact, Execution
+from arena.core.facts import WrittenTest
 from arena.core.finding import Finding
-from arena.core.protocols import Attempt, Brief, Desk, Dossier
+from arena.core.protocols import Attempt, Brief, Desk, Dispute, Dossier
+from arena.core.task import Task
 from arena.core.text import excerpt, one_line
 from arena.formats.encoding import decode
 from arena.workspace.checkout import Checkout
 
+T = TypeVar("T")
+
 TRIES = 3
 MAX_OUTPUT_BYTES = 4_000_000
-GIVE_UP = "GIVE UP:"
+_GIVING_UP = "If it cannot be done honestly, end with a line that starts `GIVE UP:` and say why."
+_ASKING = (
+    "If only the user can decide something, end with a line that starts `ASK:`, worded so that "
+    "yes accepts your work."
+)
+_DISPUTING = (
+    "If a finding is wrong, leave the code as it is and end with a line `DISPUTE ID: why`, with "
+    "the finding's id. A referee decides."
+)
+# Models like to set the words in bold, or as code.
+_MARK = re.compile(r"\s*[*_`]*(?P<mark>GIVE UP|ASK|DISPUTE \[?(?P<id>\w+)\]?):[*_`]*(?P<words>.*)")
 _NOT_STARTED = (126, 127)
 
 
@@ -60,16 +75,24 @@ def run_agent(
 
 
 def instructions(brief: Brief) -> str:
-    way_out = f"If it cannot be done honestly, end with a line that starts `{GIVE_UP}` and say why."
-    return "\n\n".join(filter(None, (brief.role, brief.text, way_out))) + "\n"
+    ways_out = " ".join((_GIVING_UP, _ASKING, *([_DISPUTING] if brief.findings else [])))
+    return "\n\n".join(filter(None, (brief.role, brief.text, ways_out))) + "\n"
 
 
 def attempt_from(said: str) -> Attempt:
-    last = said.strip().rpartition("\n")[2].strip()
-    # Models like to set the words in bold, or as code.
-    if marked := re.match(rf"[*_`]*{GIVE_UP}[*_`]*", last):
-        return Attempt(excerpt(last[marked.end() :].strip(" *"), 2000), gave_up=True)
-    return Attempt(excerpt(said.strip(), 2000))
+    """Read the marked lines with which a solver's last words end."""
+    lines = said.strip().split("\n")
+    marks: list[re.Match[str]] = []
+    while lines and (not lines[-1].strip() or _MARK.match(lines[-1])):
+        marks[:0] = filter(None, [_MARK.match(lines.pop())])
+    texts = [(mark, excerpt(mark["words"].strip(" *\r"), 2000)) for mark in marks]
+    reasons = [words for mark, words in texts if mark["mark"] == "GIVE UP"]
+    return Attempt(
+        reasons[-1] if reasons else excerpt("\n".join(lines).strip(), 2000),
+        gave_up=bool(reasons),
+        question="\n".join(words for mark, words in texts if mark["mark"] == "ASK").strip(),
+        disputes=tuple(Dispute(mark["id"], words) for mark, words in texts if mark["id"]),
+    )
 
 
 def require_started(done: Execution, what: str, reviews: bool) -> None:
@@ -80,17 +103,17 @@ def require_started(done: Execution, what: str, reviews: bool) -> None:
         )
 
 
-def with_pictures_at_hand(dossier: Dossier, desk: AgentDesk) -> Dossier:
-    """Copy screenshots into the agent's checkout, since the run's folder is hidden from it."""
-    if not dossier.pictures:
-        return dossier
+def at_hand(pictures: Sequence[Artifact], desk: AgentDesk) -> tuple[Artifact, ...]:
+    """Copy screenshots into the checkout, since the run's folder is hidden from an agent."""
+    if not pictures:
+        return ()
     folder = Path(tempfile.mkdtemp(prefix="screenshots-", dir=desk.path))
-    pictures = []
-    for number, picture in enumerate(dossier.pictures, 1):
+    copies = []
+    for number, picture in enumerate(pictures, 1):
         name = f"{number}-{Path(picture.path).name}"
         shutil.copyfile(picture.path, folder / name)
-        pictures.append(replace(picture, path=str(desk.checkout.inside / folder.name / name)))
-    return replace(dossier, pictures=tuple(pictures))
+        copies.append(replace(picture, path=str(desk.checkout.inside / folder.name / name)))
+    return tuple(copies)
 
 
 class CommandSolver:
@@ -104,7 +127,7 @@ class CommandSolver:
         if not done.ok and checkout.capture() == checkout.tree:
             require_started(done, "The solver's command", reviews=False)
         attempt = attempt_from(said)
-        if done.ok or attempt.gave_up:
+        if done.ok or attempt.gave_up or attempt.question or attempt.disputes:
             return attempt
         return Attempt(f"Exit status {done.exit_code}: {last_words(done)}")
 
@@ -114,21 +137,38 @@ class CommandReviewer:
         self._command = command
 
     def review(self, dossier: Dossier, desk: Desk) -> Sequence[Finding]:
-        question = json.dumps(dossier_json(with_pictures_at_hand(dossier, cast(AgentDesk, desk))))
-        fault = ""
-        for _ in range(TRIES):
-            done, said = _converse(self._command, desk, dossier.round, question)
-            if not done.ok:
-                fault = f"it exited with status {done.exit_code} ({last_words(done)})"
-                continue
-            try:
-                return parse_findings(said)
-            except ValueError as error:
-                fault = str(error)
-        raise ReviewerError(
-            f"The reviewer's command gave no usable review in {TRIES} tries: {fault}",
-            'It must print {"findings": [...]} and exit 0; mend it and resume',
-        )
+        dossier = replace(dossier, pictures=at_hand(dossier.pictures, cast(AgentDesk, desk)))
+        asked = dossier_json(dossier)
+        return _answer(self._command, desk, dossier.round, asked, parse_findings, "reviewer")
+
+
+class CommandTester:
+    def __init__(self, command: str) -> None:
+        self._command = command
+
+    def write_tests(self, task: Task, checks: Sequence[str], desk: Desk) -> tuple[WrittenTest, ...]:
+        asked = {"task": task.words, "checks": list(checks)}
+        return _answer(self._command, desk, 0, asked, parse_requirements, "tester")
+
+
+def _answer(
+    command: str, desk: Desk, round: int, asked: object, parse: Callable[[str], T], seat: str
+) -> T:
+    fault = ""
+    for _ in range(TRIES):
+        done, said = _converse(command, desk, round, json.dumps(asked))
+        if not done.ok:
+            fault = f"it exited with status {done.exit_code} ({last_words(done)})"
+            continue
+        try:
+            return parse(said)
+        except ValueError as error:
+            fault = str(error)
+    what, key = ("review", "findings") if seat == "reviewer" else ("answer", "requirements")
+    raise ReviewerError(
+        f"The {seat}'s command gave no usable {what} in {TRIES} tries: {fault}",
+        f'It must print {{"{key}": [...]}} and exit 0; mend it and resume',
+    )
 
 
 def absent_program(command: str, folder: Path) -> str | None:

@@ -1,17 +1,16 @@
 """Builds the external solver and reviewer that the settings name, if any."""
 
 import shlex
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Generic, TypeVar
 
-from arena.agents.external.command import CommandReviewer, CommandSolver
+from arena.agents.external.command import CommandSolver
 from arena.agents.external.presets import PRESETS, PresetProgram
-from arena.agents.external.turns import AgentReviewer, AgentSolver, Program
+from arena.agents.external.turns import AgentRespondent, AgentSolver, Program
 from arena.core.errors import UsageError, missing_extra
-from arena.core.protocols import Reviewer, Solver
+from arena.core.protocols import Solver
 from arena.core.text import one_line
 from arena.settings import Settings
 
@@ -30,26 +29,27 @@ class ExternalAgent(Generic[A]):
 def solver(settings: Settings) -> ExternalAgent[Solver] | None:
     if command := settings.solver_cmd:
         return ExternalAgent("command", CommandSolver(command), command)
-    return _from_spec(AgentSolver, settings.agent, settings, reviews=False)
-
-
-def reviewer(settings: Settings) -> ExternalAgent[Reviewer] | None:
-    if command := settings.reviewer_cmd:
-        return ExternalAgent("command", CommandReviewer(command), command)
-    return _from_spec(AgentReviewer, settings.reviewer_agent, settings, reviews=True)
-
-
-def _from_spec(
-    wrap: Callable[[Program], A], spec: str | None, settings: Settings, reviews: bool
-) -> ExternalAgent[A] | None:
-    if spec is None:
+    if settings.agent is None:
         return None
-    program, command = _program(spec, settings, reviews)
-    return ExternalAgent(program.name, wrap(program), command)
+    program, command = _program(settings.agent, settings, "--agent", reviews=False)
+    return ExternalAgent(program.name, AgentSolver(program), command)
 
 
-def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str]:
-    flag = "--reviewer-agent" if reviews else "--agent"
+def respondent(spec: str, settings: Settings, seat: str) -> ExternalAgent[AgentRespondent]:
+    """Seat a named agent as reviewer, referee or tester. Only a tester writes files."""
+    program, command = _program(spec, settings, f"--{seat}-agent", reviews=seat != "tester")
+    return ExternalAgent(program.name, AgentRespondent(program), command)
+
+
+def check_names(settings: Settings) -> None:
+    """Refuse an agent that Arena does not know, before a run is started with it."""
+    solver(settings)
+    for seat, spec in (("reviewer", settings.reviewer_agent), ("tester", settings.tester_agent)):
+        if spec:
+            respondent(spec, settings, seat)
+
+
+def _program(spec: str, settings: Settings, flag: str, reviews: bool) -> tuple[Program, str]:
     spec = spec.strip()
     command = spec.removeprefix(ACP).strip()
     try:
@@ -60,7 +60,7 @@ def _program(spec: str, settings: Settings, reviews: bool) -> tuple[Program, str
         return _over_acp(ACP + PurePath(words[0]).name, command, reviews), command
     if words and words[0] in PRESETS:
         return PresetProgram(words[0], tuple(words[1:]), reviews, settings.max_cost), command
-    other = "--reviewer-cmd" if reviews else "--solver-cmd"
+    other = "--solver-cmd" if flag == "--agent" else flag.replace("agent", "cmd")
     raise UsageError(
         f"{flag} cannot be {one_line(spec, 80)!r}",
         f"Choose {', '.join(PRESETS)} or {ACP}COMMAND; give any other program with {other}",

@@ -1,26 +1,34 @@
 """Uses a coding agent as solver or reviewer, with a fresh conversation for each turn."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Protocol, cast
+from typing import Protocol, TypeVar, cast
 
+from arena.agents import asking
 from arena.agents.external.command import (
+    TRIES,
     AgentDesk,
+    at_hand,
     attempt_from,
     instructions,
-    with_pictures_at_hand,
 )
-from arena.agents.reviewer import ModelReviewer
+from arena.agents.judging import prompts
+from arena.agents.judging.inquiry import Inquiry, Unanswered
 from arena.core.budget import Usage
-from arena.core.chat import Abilities, Message, Reply, Request
 from arena.core.errors import ProviderError, ReviewerError
-from arena.core.finding import Finding
-from arena.core.protocols import Attempt, Brief, Desk, Dossier
+from arena.core.protocols import Attempt, Brief, Desk
 from arena.core.text import one_line
 
-_CONTEXT_TOKENS = 128_000
-_FILES = "The changed project is in {folder}. Read what you need there, and change nothing."
+T = TypeVar("T")
+
+_ROOM = 60_000
+_TO_READ = (
+    "The changed project is in {folder}, a throwaway copy. Read and run what you need there. Its "
+    "git HEAD is the base: `git archive HEAD | tar -xC DIR` gives you that to run. "
+    "End with the JSON."
+)
+_TO_EDIT = "The project is in {folder}. Write your files there, and end with the JSON."
 _PICTURES = "Screenshots of it, to look at: {paths}"
 
 
@@ -72,48 +80,44 @@ class AgentSolver:
         return replace(attempt_from(turn.said), cut_off=turn.cut_off)
 
 
-class AgentReviewer:
-    """Asks an agent for a review with the same rules, diff parts and retries as a model."""
-
-    def __init__(self, program: Program) -> None:
-        self._program = program
-
-    def review(self, dossier: Dossier, desk: Desk) -> Sequence[Finding]:
-        place = cast(AgentDesk, desk)
-        self._program.prepare(place)
-        dossier = with_pictures_at_hand(dossier, place)
-        try:
-            return ModelReviewer(_AsModel(self._program, place, dossier)).review(dossier, desk)
-        except ReviewerError as error:
-            remedy = "Check that it works by itself and resume, or name another --reviewer-agent"
-            raise ReviewerError(error.cause, remedy) from None
-
-
 @dataclass(frozen=True)
-class _AsModel:
+class AgentRespondent:
+    """Asks an agent what a model in its seat would be asked. The agent brings its own tools."""
+
     program: Program
-    desk: AgentDesk
-    dossier: Dossier
 
     @property
-    def spec(self) -> str:
-        return self.program.name
+    def room(self) -> int:
+        return _ROOM
 
-    @property
-    def abilities(self) -> Abilities:
-        return Abilities(_CONTEXT_TOKENS, tools=True)
-
-    def complete(self, request: Request) -> Reply:
-        parts = [message.text for message in request.messages]
-        parts.append(_FILES.format(folder=self.desk.checkout.inside))
-        if pictures := self.dossier.pictures:
+    def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
+        place, name, fault = cast(AgentDesk, desk), self.program.name, ""
+        self.program.prepare(place)
+        where = _TO_EDIT if "edit" in inquiry.permissions else _TO_READ
+        parts = [
+            inquiry.role,
+            inquiry.rules,
+            inquiry.text,
+            where.format(folder=place.checkout.inside),
+        ]
+        if pictures := at_hand(inquiry.pictures, place):
             parts.append(_PICTURES.format(paths=", ".join(picture.path for picture in pictures)))
-        with _metered_turn(self.desk) as turn:
-            question = Question("\n\n".join(parts) + "\n", self.dossier.round)
-            self.program.converse(question, self.desk, turn)
-        if turn.failure:
-            raise ReviewerError(f"The reviewer {self.spec} failed: {one_line(turn.failure, 400)}")
-        return Reply(Message("assistant", turn.said), turn.usage, turn.cut_off)
+        for _ in range(TRIES):
+            text = asking.paragraphs(*parts) + (prompts.AGAIN.format(fault=fault) if fault else "")
+            with _metered_turn(desk) as turn:
+                self.program.converse(Question(text + "\n", inquiry.round), place, turn)
+            if turn.failure:
+                raise ReviewerError(
+                    f"The {inquiry.seat} {name} failed: {one_line(turn.failure, 400)}",
+                    f"Check that it works by itself and resume, or name another {inquiry.seat}",
+                )
+            try:
+                if turn.cut_off:
+                    raise ValueError("it ran into the length limit")
+                return inquiry.parse(turn.said)
+            except ValueError as error:
+                fault = str(error)
+        raise Unanswered(inquiry.seat, name, fault, flag="agent")
 
 
 @contextlib.contextmanager

@@ -1,7 +1,7 @@
 """Keeps a tool loop's conversation within a token limit."""
 
 from arena.agents import prompts
-from arena.core.chat import Message
+from arena.core.chat import Image, Message
 from arena.core.text import estimate_tokens
 
 MOST_STEPS_RECALLED = 40
@@ -13,7 +13,10 @@ class Conversation:
     Providers cache a prefix, so trimming a little at every step would pay for all of it each time.
     """
 
-    def __init__(self, opening: tuple[Message, ...], brief: str, limit: int) -> None:
+    def __init__(
+        self, opening: tuple[Message, ...], brief: str, limit: int, images: tuple[Image, ...] = ()
+    ) -> None:
+        self._images = images
         self._opening = opening
         self._brief = brief
         self._limit = limit
@@ -25,7 +28,7 @@ class Conversation:
         steps = "\n".join(self._dropped[-MOST_STEPS_RECALLED:])
         brief = self._brief + (prompts.EARLIER.format(steps=steps) if steps else "")
         turns = (message for messages, _ in self._turns for message in messages)
-        return (*self._opening, Message("user", brief), *turns)
+        return (*self._opening, Message("user", brief, images=self._images), *turns)
 
     def add(self, messages: list[Message], steps: list[str]) -> None:
         """Add a reply with its results, as one unit: servers refuse one without the other."""

@@ -4,18 +4,19 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol, cast
 
 from arena.agents import prompts
 from arena.agents.editing.files import CheckoutFiles
 from arena.agents.editing.textfile import EditError, split_lines
 from arena.agents.structured import as_text
 from arena.core.chat import Tool, ToolCall
+from arena.core.evidence import Execution
 from arena.core.protocols import Desk
 from arena.core.text import excerpt, one_line
 from arena.formats.encoding import plain
 
-GIVE_UP = "give_up"
 MOST_MATCHES = 60
 _TEXT = {"type": "string"}
 _NUMBER = {"type": "integer"}
@@ -29,8 +30,9 @@ _SHAPES: dict[str, tuple[tuple[str, ...], dict[str, Any], dict[str, Any]]] = {
     "write": (("edit",), {"path": _TEXT, "content": _TEXT}, {}),
     "delete": (("edit",), {"path": _TEXT}, {}),
     "run": (("run",), {"command": _TEXT}, {}),
-    GIVE_UP: ((), {"reason": _TEXT}, {}),
+    "run_on_base": (("base",), {"command": _TEXT}, {}),
 }
+_SOLVING = ("read", "search", "edit", "run")
 NAMES = tuple(_SHAPES)
 Arguments = dict[str, Any]
 
@@ -42,11 +44,20 @@ class ToolResult:
     text: str
     failed: bool = False
 
+    @property
+    def line(self) -> str:
+        return self.step + (" (failed)" if self.failed else "")
+
+
+class ComparingDesk(Desk, Protocol):
+    """What the engine's desk offers to a seat that judges a change."""
+
+    def run_on_base(self, command: str) -> Execution: ...
+
 
 class Toolbox:
     def __init__(self, desk: Desk, allowed: Sequence[str] | None, characters: int) -> None:
         self._desk = desk
-        self._files = CheckoutFiles(desk.path)
         self._characters = characters
         self.edited = False
         self.tools = tuple(
@@ -56,8 +67,13 @@ class Toolbox:
                 {"type": "object", "properties": required | optional, "required": [*required]},
             )
             for name, (needs, required, optional) in _SHAPES.items()
-            if allowed is None or not needs or set(needs) & set(allowed)
+            if set(needs) & set(_SOLVING if allowed is None else allowed)
         )
+
+    @cached_property
+    def _files(self) -> CheckoutFiles:
+        """The files are laid out only once a tool needs them."""
+        return CheckoutFiles(self._desk.path)
 
     def offers(self, name: str) -> bool:
         return any(tool.name == name for tool in self.tools)
@@ -71,8 +87,8 @@ class Toolbox:
             given = _arguments(call)
             subject = next((given[k] for k in ("command", "text", "path") if given.get(k)), "")
             step = one_line(f"{step} {as_text(subject)}", 120)
-            if call.name == "run":
-                return ToolResult(step, *self._run(_text(given, "command")))
+            if call.name in ("run", "run_on_base"):
+                return ToolResult(step, *self._run(_text(given, "command"), call.name != "run"))
             return ToolResult(
                 step, excerpt(self._handler(call.name)(given), self._characters + 200)
             )
@@ -87,7 +103,6 @@ class Toolbox:
             "edit": self._edit,
             "write": self._write,
             "delete": self._delete,
-            GIVE_UP: lambda given: _text(given, "reason"),
         }
         return handlers[name]
 
@@ -152,12 +167,28 @@ class Toolbox:
         self.edited = True
         return f"Deleted {name}."
 
-    def _run(self, command: str) -> tuple[str, bool]:
+    def _run(self, command: str, on_base: bool) -> tuple[str, bool]:
         if not command.strip() or len(command.encode()) > 100_000:
             raise EditError("`command` is empty or too long")
-        done = self._desk.run(command)
+        desk = cast(ComparingDesk, self._desk)
+        done = desk.run_on_base(command) if on_base else desk.run(command)
         ending = "Timed out" if done.timed_out else f"Exit status {done.exit_code}"
         return f"{ending}\n{excerpt(done.output, self._characters // 2)}", not done.ok
+
+
+def text_tool(name: str, *parameters: str) -> Tool:
+    """Describe a tool of one seat's own, whose parameters are all text."""
+    properties = dict.fromkeys(parameters, _TEXT)
+    shape = {"type": "object", "properties": properties, "required": [*parameters]}
+    return Tool(name, prompts.TOOLS[name], shape)
+
+
+def texts_of(tool: Tool, call: ToolCall) -> list[str] | ToolResult:
+    """Give the arguments of a call to a `text_tool`, or the error to tell the model."""
+    try:
+        return [_text(_arguments(call), name) for name in tool.parameters["required"]]
+    except EditError as error:
+        return ToolResult(tool.name, f"Error: {error}.", failed=True)
 
 
 def listing(names: list[str], folder: str, most: int) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.core.events import Showing
 from arena.core.evidence import Execution
+from arena.core.facts import Showing
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
 

@@ -13,9 +13,6 @@ from arena.formats.encoding import decode
 from arena.workspace import reading
 from arena.workspace.store import Store
 
-_LEAD_IN = r"(?s).*(?:==|->|\b(?:returns?|raises?|gives?|prints?|be|is)\b|返回|抛出|应为|等于)\s*"
-_COMPARED = r"(?:==|\bis|-eq|\s=|\bexcept|raises\()\s*\\?[\"']?(\[[^\]]*\]|-?\w+(?:\.\d+)?)"
-
 
 @dataclass(frozen=True)
 class FindingValidator:
@@ -34,23 +31,12 @@ class FindingValidator:
             id = _id(finding, earlier, [claim.finding for claim in claims])
             claims.append(
                 Claim(
-                    finding=replace(finding, id=id, standing="opinion"),
+                    finding=replace(finding, id=id, standing="opinion", ruling=None),
                     located=placed is not None,
                     cites_lesson=any(_holds(basis, _flat(lesson)) for lesson in self.lessons),
-                    quotes_task=self._task_states(finding),
                 )
             )
         return tuple(claims)
-
-    def _task_states(self, finding: Finding) -> bool:
-        basis, expected = _flat(finding.basis or "").strip("\"'“”"), _flat(finding.expected or "")
-        if not basis or basis not in _flat(self.task.words):
-            return False
-        values = [expected, re.sub(_LEAD_IN, "", expected, count=1)]
-        # "0 for an empty list" expects the 0 that the probe compares with.
-        compared = re.findall(_COMPARED, finding.probe or "")
-        values += [value for value in compared if not expected or _holds(expected, value)]
-        return any(_holds(basis, value.strip("`\"'").rstrip(".。")) for value in values)
 
     def _locate(self, finding: Finding) -> Finding | None:
         for quote in _spellings(finding.quote or ""):

@@ -97,8 +97,9 @@ class Gate:
         if could_pass(found):
             found = self._with_holdouts(found, label)
         if trials and could_pass(found):
-            is_fix = any(proof.shows_fix(trial) for trial in trials)
-            found = dataclasses.replace(found, proof="fixed" if is_fix else "held")
+            shown = (by for trial in trials if (by := proof.proven_by(trial)))
+            by = max(shown, key=lambda whose: whose == "user", default=None)
+            found = dataclasses.replace(found, proof="fixed" if by else "held", proof_by=by)
         return dataclasses.replace(
             found,
             guards=tuple(run for trial in trials for run in trial.guards),

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import re
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -20,14 +21,14 @@ _MOST_NOTES = 2000
 
 
 class AgentWorkspace(contextlib.ExitStack):
-    """The files are laid out only if the agent asks for them; a model reviewer never does."""
+    """The files are laid out only if the agent asks for them."""
 
     def __init__(
         self, run: Run, job: Job, tree: str, *, round: int = 0, seat: str, agent: str, step: str
     ) -> None:
         """An empty `step` keeps no result for a resumed run to use."""
         super().__init__()
-        self._run, self._scope, self._tree = run, job.scope, tree
+        self._run, self._scope, self._tree, self._base = run, job.scope, tree, job.base
         self._round, self._seat, self._agent, self._step = round, seat, agent, step
         self._workspace = run.workspace.for_part(job.cancel)
         self._commands, self._notes, self._logs = (itertools.count(1) for _ in range(3))
@@ -52,11 +53,17 @@ class AgentWorkspace(contextlib.ExitStack):
         return self._run.folder / "logs" / f"{name}.log"
 
     def run(self, command: str, *, timeout: float | None = None) -> Execution:
+        return self._recorded(command, lambda: self._execute(command, self.capture(), timeout))
+
+    def run_on_base(self, command: str) -> Execution:
+        return self._recorded(command, lambda: self._execute(command, self._base, None))
+
+    def _recorded(self, command: str, execute: Callable[[], Execution]) -> Execution:
         if not self._step:
-            return self._execute(command, timeout)
+            return execute()
         key = f"{self._step}/{self._agent}/command{next(self._commands)}"
         return self._run.log.step(
-            key, Ran, lambda: Ran(command=command, execution=self._execute(command, timeout))
+            key, Ran, lambda: Ran(command=command, execution=execute())
         ).execution
 
     def note(self, text: str) -> None:
@@ -69,11 +76,11 @@ class AgentWorkspace(contextlib.ExitStack):
     def spend(self, usage: Usage) -> None:
         self._run.log.append(Spent(role=self._seat, model=self._agent, usage=usage))
 
-    def _execute(self, command: str, timeout: float | None) -> Execution:
+    def _execute(self, command: str, tree: str, timeout: float | None) -> Execution:
         if command.startswith(FETCH):
             return self._fetch(command.removeprefix(FETCH).strip())
         most = self._run.settings.check_timeout
-        with self._workspace.checkout(self.capture()) as copy:
+        with self._workspace.checkout(tree) as copy:
             return copy.run(command.replace("\0", ""), timeout=min(timeout or most, most))
 
     def _fetch(self, url: str) -> Execution:

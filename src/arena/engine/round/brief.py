@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arena.core import wording
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
-from arena.core.text import excerpt, one_line
+from arena.core.text import excerpt
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.formats.markdown import code, fenced
@@ -89,9 +89,11 @@ def _set_aside(feedback: Feedback) -> str:
 
 def _finding(finding: Finding) -> str:
     parts = [f"[{finding.id}] {finding.severity}", wording.place(finding), finding.title]
-    for name in ("quote", "expected", "probe"):
+    for name in ("quote", "expected", "probe", "ruling"):
         if value := getattr(finding, name):
-            parts.append(f"\n  {name}: {one_line(value, 600)}")
+            # A probe is of use only whole, with its lines and their indentation.
+            text = value if name == "probe" else excerpt(value, 1200)
+            parts.append(f"\n  {name}:" + (f"\n{fenced(text)}" if "\n" in text else f" {text}"))
     return " ".join(filter(None, parts))
 
 

@@ -1,13 +1,14 @@
 """Holds a job's facts, and derives each candidate's verdict and rank from them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arena.core.events import Examined, Proposed, Reviewed
 from arena.core.evidence import CheckRun
 from arena.core.facts import Fact, of_kind
+from arena.core.policy import Policy
 from arena.core.score import Rank, rank
 from arena.core.standing import Standings
-from arena.core.verdict import Policy, Verdict, decide
+from arena.core.verdict import Verdict, decide
 from arena.engine.job import Job
 from arena.engine.round.examiner import Examiner
 from arena.journal.log import without_secrets
@@ -17,8 +18,8 @@ from arena.journal.log import without_secrets
 class Candidates:
     job: Job
     examiner: Examiner
-    reviewers: tuple[str, ...]
-    waivers: frozenset[str]
+    # Its checks are filled in for each tree.
+    policy: Policy
     facts: list[Fact] = field(default_factory=list)
 
     @property
@@ -31,14 +32,10 @@ class Candidates:
     def reviews(self, tree: str) -> tuple[Reviewed, ...]:
         """Give the reviews of a tree, with the standings that their findings have now."""
         given = (review for review in of_kind(self.facts, Reviewed) if review.tree == tree)
-        return tuple(map(Standings(self.facts).of_review, given))
+        return tuple(map(Standings(self.facts, self.policy.waivers).of_review, given))
 
     def verdict(self, tree: str) -> Verdict:
-        job, checks = self.job, self._required(tree)
-        policy = Policy(
-            job.base, checks, self.reviewers, job.clean_rounds, job.strict, self.waivers
-        )
-        return decide(self.facts, tree, policy)
+        return decide(self.facts, tree, replace(self.policy, checks=self._required(tree)))
 
     def best(self) -> str:
         """The base, if there is no candidate. A tie goes to the later."""

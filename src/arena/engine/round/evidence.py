@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from arena.agents import oracle
 from arena.agents.asking import is_small
+from arena.agents.external.turns import AgentRespondent
+from arena.agents.judging import oracle
 from arena.checks.findings.probes import Prober
 from arena.core import needs
-from arena.core.events import Began, Examined, Predicted, Probed, Reviewed
-from arena.core.excuses import judged
-from arena.core.facts import Fact, of_kind
-from arena.core.finding import Finding
+from arena.core.events import Began, Examined, Reviewed
+from arena.core.facts import Fact, Predicted, Probed, Ruled, of_kind
 from arena.core.record import records
+from arena.core.score import distinct
+from arena.core.standing import Standings
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.parallel import side_by_side
-from arena.engine.round.examiner import Examiner
+from arena.engine.round.candidates import Candidates
+from arena.engine.round.referee import refer
 from arena.engine.round.review import ReviewStep
 from arena.roles.staffing import Team
 
@@ -27,13 +29,15 @@ class Gatherer:
     run: Run
     job: Job
     team: Team
-    examiner: Examiner
+    candidates: Candidates
 
-    def gather(self, wanted: Sequence[needs.Need], facts: Sequence[Fact]) -> list[Fact]:
-        steps = [partial(self._perform, need, facts) for need in self._with_recorded(wanted)]
-        if all(isinstance(need, needs.Review) for need in wanted):
-            return side_by_side(steps, self.run.limits.stop)
-        return [step() for step in steps]
+    def gather(self, wanted: Sequence[needs.Need]) -> None:
+        """Add what is wanted to the job's facts. Conversations run side by side."""
+        steps = [partial(self._perform, need) for need in self._with_recorded(wanted)]
+        if all(isinstance(need, needs.Review | needs.Refer) for need in wanted):
+            self.candidates.facts += side_by_side(steps, self.run.limits.stop)
+        else:
+            self.candidates.facts += [step() for step in steps]
 
     def _with_recorded(self, wanted: Sequence[needs.Need]) -> list[needs.Need]:
         """A resume with other flags may hire fewer reviewers, and must not unsay a review."""
@@ -46,32 +50,53 @@ class Gatherer:
         )
         return list(dict.fromkeys((*wanted, *given)))
 
-    def _perform(self, need: needs.Need, facts: Sequence[Fact]) -> Fact:
+    def _perform(self, need: needs.Need) -> Fact:
         step, key = self.run.log.step, self.job.key
         match need:
             case needs.Examine(number, _):
                 return step(key(number, "examine"), Examined, partial(self._examine, need))
             case needs.Review(number, _, role):
-                review = partial(self._review, need, facts)
+                review = partial(self._review, need)
                 return step(key(number, "review", role), Reviewed, review)
             case needs.Probe(tree, probe, _):
                 return step(key("probe", tree, _exact(probe)), Probed, partial(self._probe, need))
-            case needs.Predict(finding):
-                name = key("oracle", _exact(finding.probe, finding.expected))
-                return step(name, Predicted, partial(self._predict, name, finding))
+            case needs.Predict(probe):
+                name = key("oracle", _exact(probe))
+                return step(name, Predicted, partial(self._predict, name, probe))
+            case needs.Refer(tree, finding, dispute):
+                name = key("referee", tree, _exact(finding.id, finding.probe, dispute))
+                facts = self.candidates.facts
+                return step(name, Ruled, partial(refer, self.run, self.job, need, facts, name))
+            case needs.WriteTests() | needs.RunTests():
+                tester = self.job.tester
+                assert tester
+                return (
+                    tester.tested(need.tree)
+                    if isinstance(need, needs.RunTests)
+                    else tester.written()
+                )
 
     def _examine(self, need: needs.Examine) -> Examined:
-        scope, who = self.job.scope, ", ".join(self.examiner.required(need.tree))
+        scope, who = self.job.scope, ", ".join(self.candidates.examiner.required(need.tree))
         self.run.log.append(Began(scope=scope, round=need.round, step="check", who=who))
-        examination = self.examiner.examine(need.tree, f"{scope}-{need.round}")
+        examination = self.candidates.examiner.examine(need.tree, f"{scope}-{need.round}")
         return Examined(scope=scope, round=need.round, examination=examination)
 
-    def _review(self, need: needs.Review, facts: Sequence[Fact]) -> Reviewed:
-        seen = [e.examination for e in of_kind(facts, Examined) if e.examination.tree == need.tree]
-        examination = judged(seen[-1], self.run.waivers)
+    def _review(self, need: needs.Review) -> Reviewed:
+        facts, verdict = self.candidates.facts, self.candidates.verdict(need.tree)
+        assert verdict.examination
         reviews = of_kind(facts, Reviewed)
-        earlier = [f for r in reviews for f in (*r.findings, *(c.finding for c in r.claims))]
-        step = ReviewStep(self.run, self.job, self.team, need.round, examination, tuple(earlier))
+        earlier = (f for r in reversed(reviews) for f in Standings(facts).of_review(r).findings)
+        step = ReviewStep(
+            self.run,
+            self.job,
+            self.team,
+            need.round,
+            verdict.examination,
+            distinct(finding for finding in earlier if finding.standing != "dropped"),
+            verdict.requirements,
+            len({review.round for review in reviews if review.tree == need.tree}),
+        )
         return step.by(need.role)
 
     def _probe(self, need: needs.Probe) -> Probed:
@@ -80,15 +105,16 @@ class Gatherer:
         showing = prober.show(need.probe, need.file)
         return Probed(scope=job.scope, tree=need.tree, probe=need.probe, showing=showing)
 
-    def _predict(self, step: str, finding: Finding) -> Predicted:
-        run, job = self.run, self.job
-        model, agrees = run.agents.reviewer_model or run.agents.solver_model, False
-        # A small model's guess would be no second source.
-        if model and not is_small(model):
+    def _predict(self, step: str, probe: str) -> Predicted:
+        run, job, agrees = self.run, self.job, False
+        referee = run.agents.referee.holder if run.agents.referee else None
+        models = (run.agents.reviewer_model, referee, run.agents.solver_model)
+        # A small model's guess would be no second source, and an agent could look at the code.
+        able = (m for m in models if m and not isinstance(m, AgentRespondent) and not is_small(m))
+        if model := next(able, None):
             recorded = run.recorded(model, step, "oracle", job.cancel)
-            agrees = oracle.predicts(recorded, job.task, finding)
-        probe, expected = finding.probe, finding.expected
-        return Predicted(scope=job.scope, probe=probe, expected=expected, agrees=agrees)
+            agrees = oracle.must_pass(recorded, run.clarified(job.task), probe)
+        return Predicted(scope=job.scope, probe=probe, agrees=agrees)
 
 
 def _exact(*texts: str | None) -> str:

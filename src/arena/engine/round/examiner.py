@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from pathlib import PurePosixPath
 
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate.gate import Gate
@@ -64,11 +65,14 @@ class Examiner:
         if job.checks.conflicts:
             return self._markers(tree)
         whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
+        if not job.is_root and whole.proof == "fixed":
+            # A planner's check is no proof.
+            whole = replace(whole, proof="held", proof_by=None)
         started = self._run.state.started
         if started.refusal and tree == started.tree != job.base:
             title = job.task.say("run.refusal")
             refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")
-            return replace(whole, findings=(refused, *whole.findings), proof="none")
+            return replace(whole, findings=(refused, *whole.findings))
         if not could_pass(whole):
             return whole
         if additional := self._additional(tree):
@@ -77,8 +81,7 @@ class Examiner:
         if job.checks.floor and job.checks.floor != tree and could_pass(whole):
             checks = (*self._proving(job.checks.floor), *self._additional(job.checks.floor))
             kept = self._examine_by(checks, job.checks.floor, tree, f"{label}-earlier")
-            guards = kept.checks + kept.guards
-            whole = _joined(whole, replace(kept, checks=(), comparisons=(), guards=guards))
+            whole = _joined(whole, _as_floor(kept))
         return whole
 
     def _find_proving(self, tree: str) -> tuple[str, ...]:
@@ -91,6 +94,9 @@ class Examiner:
         if touches_code(changed := self.changed(tree)):
             return True
         names = [name_of(path) for path in changed[:_MOST_NAMES]]
+        # Code may build a file's name, as in f"messages/{code}.txt", so its folder counts too.
+        folders = (PurePosixPath(path).parent.name for path in changed[:_MOST_NAMES])
+        names += [f"{name}{end}" for name in dict.fromkeys(folders) if name for end in "/\"'"]
         readers = self._run.store.mentioning(tree, *names)
         return any(is_code(path) and name_of(path) != "setup.py" for path in readers)
 
@@ -181,6 +187,17 @@ def _tolerant(gate: Gate, checks: Sequence[str], base: str) -> Baseline:
         return Baseline(base, tuple(runs))
 
 
+def _as_floor(kept: Examination) -> Examination:
+    """An earlier phase's tests must pass. This run wrote them, so it may also edit them."""
+    edits = {edit.id for edit in kept.edits}
+    findings = tuple(finding for finding in kept.findings if finding.id not in edits)
+    tests = kept.tests if findings else Tests()
+    guards = kept.checks + kept.guards
+    return Examination(
+        base=kept.base, tree=kept.tree, guards=guards, tests=tests, findings=findings
+    )
+
+
 def _joined(first: Examination, more: Examination) -> Examination:
     """`more` can refuse the candidate, and adds nothing to the proof."""
     added = dump(replace(more.tests, fixed=()))
@@ -194,6 +211,8 @@ def _joined(first: Examination, more: Examination) -> Examination:
         guards=first.guards + more.guards,
         tests=Tests(**tests),
         findings=first.findings + more.findings,
+        edits=first.edits + more.edits,
+        changed_tests=tuple(dict.fromkeys(first.changed_tests + more.changed_tests)),
         notes=tuple(dict.fromkeys(first.notes + more.notes)),
     )
 

@@ -11,8 +11,10 @@ from arena.agents.asking import is_small
 from arena.core import needs
 from arena.core.errors import OverBudget, ReviewerError
 from arena.core.events import GIVEN, Decided, Proposed, Reviewed
-from arena.core.facts import of_kind
+from arena.core.facts import Tested, TestsWritten, UserAnswered, of_kind
 from arena.core.finding import Finding, upheld
+from arena.core.policy import Policy
+from arena.core.record import records
 from arena.core.result import Reason
 from arena.core.standing import Standings
 from arena.core.verdict import Verdict
@@ -43,14 +45,29 @@ class _Rounds:
         self.run, self.job = run, job
         self.examiner = Examiner(run, job)
         self.team = teams.hire(run.guidance, run.settings, job)
-        panel = tuple(hired.role for hired in teams.panel(self.team, run.agents))
-        self.candidates = Candidates(job, self.examiner, panel, run.waivers)
-        self.gatherer = Gatherer(run, job, self.team, self.examiner)
+        self.has_solver = bool(run.agents.solver or run.agents.solver_model)
+        self.candidates = Candidates(job, self.examiner, self._policy())
+        self.gatherer = Gatherer(run, job, self.team, self.candidates)
         self.seat = Seat(self.team.solver.role, run.agents.solver_model, job.hints.fresh)
         self.decided: list[Decided] = []
         self.escalator = Escalator(run, job, self.team, self.seat, next_tier)
         self.diagnosed: dict[frozenset[str], tuple[Finding, ...]] = {}
         self.proposed: Proposed | None = None
+
+    def _policy(self) -> Policy:
+        run, job = self.run, self.job
+        return Policy(
+            job.base,
+            reviewers=tuple(hired.role for hired in teams.panel(self.team, run.agents)),
+            clean_rounds=job.clean_rounds,
+            strict=job.strict,
+            waivers=run.waivers,
+            has_tester=job.tester is not None,
+            has_referee=run.agents.referee is not None,
+            last_round=run.settings.max_rounds if self.has_solver else 0,
+            is_part=not job.is_root,
+            language=job.task.language,
+        )
 
     def play(self) -> Outcome:
         run, job = self.run, self.job
@@ -58,17 +75,18 @@ class _Rounds:
             teams.staffed(self.team, run.agents, run.guidance, job), self.job.key("staff")
         )
         _ = self.examiner.baseline
-        has_solver = bool(run.agents.solver or run.agents.solver_model)
         confirming: str | None = None
         for number in range(1, run.settings.max_rounds + 1):
             as_it_is = confirming or (job.start if number == 1 and job.judge_first else None)
-            if as_it_is is None and not has_solver:
+            if as_it_is is None and not self.has_solver:
                 break
             self.proposed = proposed = self._propose(number, as_it_is)
             decided = self._judge(proposed, again=as_it_is is not None)
             verdict = self.candidates.verdict(proposed.tree)
             if decided.converged:
                 return self.end("converged", tree=proposed.tree)
+            if verdict.questions:
+                return replace(self.end("needs_user", tree=proposed.tree), asked=decided)
             is_clean = verdict.needs_confirming and not proposed.attempt.gave_up
             confirming = proposed.tree if is_clean else None
             if as_it_is is None and not is_clean and (outcome := self._watch(proposed)):
@@ -86,6 +104,9 @@ class _Rounds:
             reason = verdict.reason
         if reason == "no_change" and self.proposed:
             detail = self.proposed.attempt.summary
+        said = [
+            p.attempt.summary for p in of_kind(self.candidates.facts, Proposed) if p.tree == tree
+        ]
         return Outcome(
             tree=tree,
             reason=reason,
@@ -93,8 +114,17 @@ class _Rounds:
             reviews=self.candidates.reviews(tree),
             detail=detail,
             notes=self._caveats(verdict),
+            summary=next((text for text in reversed(said) if text), ""),
+            tree_with_tests=self._with_tests(tree),
             rounds=self.proposed.round if self.proposed else 0,
         )
+
+    def _with_tests(self, tree: str) -> str:
+        facts, tester = self.candidates.facts, self.job.tester
+        tested = [fact for fact in of_kind(facts, Tested) if fact.tree == tree != self.job.base]
+        if not (tester and tested):
+            return ""
+        return tester.tests.added_to(of_kind(facts, TestsWritten)[0], tested[0])
 
     def _caveats(self, verdict: Verdict) -> tuple[str, ...]:
         """Also where tests were fixed: a wrong rule can fit them all."""
@@ -115,7 +145,7 @@ class _Rounds:
 
     def _feedback(self, start: str) -> Feedback:
         candidates, last, say = self.candidates, self.proposed, self.job.task.say
-        findings = candidates.verdict(start).scoring if start != self.job.base else ()
+        findings = candidates.verdict(start).open if start != self.job.base else ()
         advice = (
             self.diagnosed.get(escalation.failure(self.decided[-1]), ()) if self.decided else ()
         )
@@ -136,35 +166,54 @@ class _Rounds:
         return feedback
 
     def _judge(self, proposed: Proposed, again: bool) -> Decided:
-        job, candidates, tree = self.job, self.candidates, proposed.tree
-        gave_up, is_new = proposed.attempt.gave_up, tree not in candidates.trees
-        repeat = not (again or gave_up) and (not is_new or tree in (job.base, job.start))
-        candidates.facts.append(proposed)
+        """Decide the round. A resumed run takes up the user's answers where it had asked."""
+        repeat = not again and self._is_repeat(proposed)
+        self.candidates.facts.append(proposed)
+        decided = self._decide(proposed, repeat, "decide")
+        place = (self.job.scope, proposed.round)
+        said = records(self.run.log.events, UserAnswered) if decided.reason == "needs_user" else []
+        if answers := [answer for answer in said if (answer.scope, answer.round) == place]:
+            self.candidates.facts += answers
+            self.run.answers += answers
+            decided = self._decide(proposed, False, f"answered{len(answers)}")
+        self.decided.append(decided)
+        return decided
+
+    def _is_repeat(self, proposed: Proposed) -> bool:
+        """An unchanged tree is no repeat if it comes with a new dispute, or a refusal."""
+        earlier = of_kind(self.candidates.facts, Proposed)
+        heard = {dispute.finding for offer in earlier for dispute in offer.attempt.disputes}
+        attempt, known = proposed.attempt, (*self.candidates.trees, self.job.base, self.job.start)
+        has_news = attempt.gave_up or any(one.finding not in heard for one in attempt.disputes)
+        return proposed.tree in known and not (has_news or attempt.question)
+
+    def _decide(self, proposed: Proposed, repeat: bool, step: str) -> Decided:
+        candidates, tree = self.candidates, proposed.tree
         verdict = self._settle(tree)
+        gave_up = proposed.attempt.gave_up and not verdict.questions
         waived = verdict.examination.waived if verdict.examination else ()
         decided = Decided(
-            scope=job.scope,
+            scope=self.job.scope,
             round=proposed.round,
             tree=tree,
             best=candidates.best(),
             score=verdict.score,
             converged=verdict.approved and not gave_up,
             reason="gave_up" if gave_up else verdict.reason,
-            repeat=repeat,
+            repeat=repeat and not (verdict.questions or verdict.approved),
             open=() if verdict.approved or verdict.needs_confirming else verdict.scoring,
             reviews=tuple(r for r in candidates.reviews(tree) if r.round == proposed.round),
             waived=tuple(finding.id for finding in waived),
         )
-        self.run.log.append(decided, self.job.key(proposed.round, "decide"))
-        self.decided.append(decided)
+        self.run.log.append(decided, self.job.key(proposed.round, step))
         return decided
 
     def _settle(self, tree: str) -> Verdict:
         """Gather what `decide` asks for, until it asks for nothing new."""
-        facts, asked = self.candidates.facts, set[needs.Need]()
+        asked: set[needs.Need] = set()
         while not asked.issuperset((verdict := self.candidates.verdict(tree)).needs):
             asked.update(verdict.needs)
-            facts += self.gatherer.gather(verdict.needs, facts)
+            self.gatherer.gather(verdict.needs)
         return verdict
 
     def _watch(self, proposed: Proposed) -> Outcome | None:
@@ -200,10 +249,10 @@ class _Rounds:
     def _advice(self, proposed: Proposed) -> tuple[Finding, ...]:
         facts = self.candidates.facts
         asked = needs.Review(proposed.round, proposed.tree, self.team.reviewers[0].role)
-        facts += self.gatherer.gather([asked], facts)
+        self.gatherer.gather([asked])
         while True:
             standings = Standings(facts)
             review = standings.of_review(of_kind(facts, Reviewed)[-1])
             if not standings.needs:
                 return tuple(upheld(review.findings))
-            facts += self.gatherer.gather(standings.needs, facts)
+            self.gatherer.gather(standings.needs)

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from arena.agents.reviewer import ModelReviewer
+from arena.agents.asking import is_small
+from arena.agents.judging.inquiry import ModelRespondent
+from arena.agents.judging.reviewer import CapableReviewer
+from arena.agents.small.reviewer import SmallReviewer
 from arena.checks.findings.validator import FindingValidator
 from arena.core.errors import ArenaError, ReviewerError
-from arena.core.events import Began, Reviewed, Stopped
+from arena.core.events import Began, Reviewed
 from arena.core.evidence import Examination
-from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding
+from arena.core.finding import RESERVED, Finding
 from arena.core.protocols import Dossier
-from arena.core.record import records
+from arena.core.result import Requirement
 from arena.core.score import WEIGHTS
+from arena.core.standing import is_shown
 from arena.engine import team as teams
 from arena.engine.agents import context_of
 from arena.engine.context import Run
@@ -33,16 +37,17 @@ class ReviewStep:
     examination: Examination
     # Reviewers' findings in this job so far.
     earlier: tuple[Finding, ...]
+    requirements: tuple[Requirement, ...]
+    # How many rounds have reviewed this very tree.
+    times_seen: int
 
     def by(self, role: str) -> Reviewed:
         run, job, tree = self.run, self.job, self.examination.tree
         agent = teams.agent_name(run.agents.reviewer, run.agents.reviewer_model)
         run.log.append(Began(scope=job.scope, round=self.round, step="review", who=role))
-        # Replies that were unusable before a stop must not be replayed after it.
-        stops = sum(stop.result.reason == "reviewer" for stop in records(run.log.events, Stopped))
-        step = job.key(self.round, "review", role, *["again"] * stops)
+        step = run.retried(job.key(self.round, "review", role))
         cited = [name for lesson in run.guidance.lessons for name in (lesson.id, lesson.text)]
-        validator = FindingValidator(run.store, job.task, job.base, tree, cited)
+        validator = FindingValidator(run.store, run.clarified(job.task), job.base, tree, cited)
         claims = validator.claims(self._ask(role, agent, step), self.earlier)
         others = [r for turn in run.state.rounds if turn.scope != job.scope for r in turn.reviews]
         return Reviewed(
@@ -52,6 +57,7 @@ class ReviewStep:
             reviewer=f"reviewer {role} ({agent})",
             role=role,
             context=context_of(run.agents.reviewer, step),
+            small=bool(run.agents.reviewer_model and is_small(run.agents.reviewer_model)),
             claims=claims,
             findings=_findings(r for r in others if r.scope in job.rivals and r.tree == tree),
             inherited=_findings(others if job.is_root else (), shown_only=True),
@@ -68,7 +74,12 @@ class ReviewStep:
             if outsider is None:
                 assert run.agents.reviewer_model
                 model = run.recorded(run.agents.reviewer_model, step, role, job.cancel)
-                return ModelReviewer(model).review(self._dossier(role), desk)
+                reviewer = (
+                    SmallReviewer(model)
+                    if is_small(model)
+                    else CapableReviewer(ModelRespondent(model))
+                )
+                return reviewer.review(self._dossier(role), desk)
             try:
                 return [_sound(f) for f in outsider.agent.review(self._dossier(role), desk)]
             except ArenaError:
@@ -86,8 +97,11 @@ class ReviewStep:
         checks = tuple(check for check in examination.checks if not check.holdout)
         if any("timings" in run.guidance.library.get(id).needs for id in roles):
             checks = timed(checks, run.state.baseline)
+        angle = (
+            [job.task.say("run.another_angle", count=self.times_seen)] if self.times_seen else []
+        )
         return Dossier(
-            task=job.task,
+            task=run.clarified(job.task),
             diff=reading.diff(run.store, job.base, examination.tree),
             changed=changed,
             round=self.round,
@@ -96,7 +110,9 @@ class ReviewStep:
             tests=examination.tests,
             proof=examination.proof,
             notes=examination.notes,
-            checklist=(*(lesson.line for lesson in taught), *dict.fromkeys(duties)),
+            checklist=(*(lesson.line for lesson in taught), *dict.fromkeys(duties), *angle),
+            earlier=self.earlier,
+            requirements=self.requirements,
             pictures=tuple(
                 replace(artifact, path=str(run.folder / artifact.path))
                 for check in checks
@@ -108,12 +124,12 @@ class ReviewStep:
 
 def _findings(reviews: Iterable[Reviewed], shown_only: bool = False) -> tuple[Finding, ...]:
     found = (finding for review in reviews for finding in review.findings)
-    return tuple(f for f in found if not shown_only or (f.standing == "confirmed" and f.probe))
+    return tuple(f for f in found if not shown_only or is_shown(f))
 
 
 def _sound(finding: Finding) -> Finding:
     """A reviewer written in Python cannot speak in the program's name."""
     if finding.severity not in WEIGHTS:
         raise ValueError(f"the severity {finding.severity!r} is not P0 to P4")
-    is_reserved = finding.kind in (CHECK, TAMPERING, NO_CHANGE)
+    is_reserved = finding.kind in RESERVED
     return replace(finding, kind="review") if is_reserved else finding

@@ -1,6 +1,6 @@
 """One turn of the solver, from a tree to a tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena.agents.solver import ModelSolver
 from arena.core.chat import Model
@@ -30,6 +30,7 @@ def solve(
 ) -> Proposed:
     step = job.key(round, "solve")
     agent = teams.agent_name(run.agents.solver, seat.model)
+    job = replace(job, task=run.clarified(job.task))
     run.limits.check()
     run.log.append(Began(scope=job.scope, round=round, step="solve", who=seat.role))
     brief = Brief(

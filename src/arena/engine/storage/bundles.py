@@ -19,6 +19,9 @@ from arena.workspace.store import Store
 # A new worker reads every bundle back to a whole one, so the line must not grow for ever.
 _DEEPEST = 50
 
+# The fields of an event that name a tree of its making.
+TREE_FIELDS = ("tree", "tree_with_tests")
+
 
 class TreeTransfer:
     """Sends each tree as a git bundle of what it adds to a tree that was sent before."""
@@ -121,7 +124,7 @@ class FileTransfer:
 
 
 def trees_named(events: Iterable[Event]) -> list[str]:
-    named = (event.data.get(field) for event in events for field in ("base", "tree"))
+    named = (event.data.get(field) for event in events for field in ("base", *TREE_FIELDS))
     return [tree for tree in dict.fromkeys(named) if tree]
 
 

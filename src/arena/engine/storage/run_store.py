@@ -79,13 +79,14 @@ class RunStore:
         result = replace(
             state.result or self._unfinished(state), whiteboard=str(folder / WHITEBOARD)
         )
+        if (folder / PATCH).exists():
+            result = replace(result, patch=str(folder / PATCH))
         if not state.concluded:
             return result
         if not (folder / RECEIPT).exists():
             event = next(event for event in log.events if event.kind == Concluded.EVENT)
             write_whole(folder / RECEIPT, receipt.issue(event, self.journal.keys))
-        patch = str(folder / PATCH) if (folder / PATCH).exists() else None
-        return replace(result, patch=patch, receipt=str(folder / RECEIPT))
+        return replace(result, receipt=str(folder / RECEIPT))
 
     def write_whiteboard(self, state: RunState) -> None:
         folder = self.project.run_folder(state.run)
@@ -93,11 +94,14 @@ class RunStore:
         write_whole(folder / WHITEBOARD, text.encode(errors="replace"))
 
     def _write_patch(self, state: RunState) -> None:
-        verdict, file = state.concluded, self.project.run_folder(state.run) / PATCH
-        if verdict and verdict.tree != verdict.base and not file.exists():
+        """A run that paused may go on to another tree, so its patch is written anew."""
+        file = self.project.run_folder(state.run) / PATCH
+        if state.tree in ("", state.base):
+            file.unlink(missing_ok=True)
+        elif not (state.concluded and file.with_name(RECEIPT).exists() and file.exists()):
             store = self.store(state)
-            if not store.is_too_large(verdict.base, verdict.tree):
-                write_whole(file, store.patch(verdict.base, verdict.tree))
+            if not store.is_too_large(state.base, state.tree):
+                write_whole(file, store.patch(state.base, state.tree))
 
     def store(self, state: RunState) -> Store:
         """Open the store that holds the run's trees, fetching those that a worker made."""
@@ -111,24 +115,27 @@ class RunStore:
     def diff(self, state: RunState) -> str:
         """Show the delivered change or, while the run goes on, the latest candidate's."""
         trees = [turn.proposed.tree for turn in state.rounds if turn.proposed]
-        tree = state.concluded.tree if state.concluded else (trees or [state.base])[-1]
+        tree = state.tree or (trees or [state.base])[-1]
         return reading.diff(self.store(state), state.base, tree) if tree != state.base else ""
 
-    def apply(self, name: str, *, force: bool = False) -> Landing:
+    def apply(self, name: str, *, force: bool = False, with_tests: bool = False) -> Landing:
         """Apply a run's tree from the signed record, so that an edited patch file has no effect."""
         log = self.log(name)
         state = RunState(log.events)
-        verdict = state.concluded
-        if verdict is None:
+        result, tree = state.result, state.tree
+        if not (result and tree):
             raise NotApproved(f"Run {log.run} has no verdict", f"Run `arena resume {log.run}`")
-        if verdict.tree == verdict.base:
+        if tree == state.base:
             raise NotApproved(f"Run {log.run} changed no file", "There is nothing to apply")
-        if verdict.result.status != "approved" and not force:
+        is_refused = bool(state.judgements) and not state.judgements[-1].accepted
+        if (result.status != "approved" or is_refused) and not force:
             raise NotApproved(
-                f"Run {log.run} was rejected ({verdict.result.reason})",
+                f"Run {log.run} was rejected ({'by you' if is_refused else result.reason})",
                 "Pass --force to take its best candidate all the same",
             )
-        landing = apply(self.store(state), verdict.base, verdict.tree)
+        if with_tests and state.concluded:
+            tree = state.concluded.tree_with_tests or tree
+        landing = apply(self.store(state), state.base, tree)
         log.append_after(lambda _: Applied(landing.files))
         return landing
 

@@ -34,7 +34,7 @@ def race(run: Run, job: Job, count: int) -> Outcome:
     for end in ends:
         if not isinstance(end, Outcome):
             raise end
-    return min(outcomes, key=_standing)
+    return min(outcomes, key=lambda outcome: (not outcome.asked, _standing(outcome)))
 
 
 def _attempt(run: Run, job: Job, rivals: Sequence[Job]) -> Outcome | Cancelled | CannotJudge:

@@ -15,6 +15,8 @@ from arena.engine.round.examiner import MARKERS
 from arena.engine.round.loop import carry_out
 from arena.workspace.merge import merge
 
+_PAUSES = ("budget", "needs_user")
+
 
 @dataclass
 class Assembly:
@@ -41,8 +43,8 @@ def assemble(run: Run, whole: Job, subtasks: Sequence[Subtask]) -> Assembly:
                 assembly.failure or (outcome.verdict and outcome.verdict.reason == "tampering")
             ):
                 _take_in(run, whole, assembly, subtask, start, outcome.tree)
-        spent = next((outcome for outcome in outcomes if outcome.reason == "budget"), None)
-        if failure := assembly.failure or spent:
+        paused = next((outcome for outcome in outcomes if outcome.reason in _PAUSES), None)
+        if failure := assembly.failure or paused:
             assembly.failure = failure.as_part_of(assembly.tree)
             break
     return assembly

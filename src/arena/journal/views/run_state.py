@@ -54,6 +54,8 @@ class RunState:
         self.activity: ev.Began | None = None
         self.concluded: ev.Concluded | None = None
         self.result: Result | None = None
+        # The tree that the run delivers, or that it had reached when it paused.
+        self.tree = ""
         self.applied = False
         # The dispatch to the fleet that is in force. A resume ends it.
         self.dispatched: Event | None = None
@@ -99,7 +101,7 @@ class RunState:
 
     def _on_resumed(self, event: Event) -> None:
         self.settings, self.result = event.read(ev.Resumed).settings, None
-        self.dispatched = None
+        self.dispatched, self.tree = None, ""
 
     def _on_dispatched(self, event: Event) -> None:
         self.dispatched, self.was_dispatched = event, True
@@ -163,11 +165,13 @@ class RunState:
         self.answers.append(event.read(ev.Answered))
 
     def _on_stopped(self, event: Event) -> None:
-        self.result, self.activity = event.read(ev.Stopped).result, None
+        stopped = event.read(ev.Stopped)
+        self.result, self.tree, self.activity = stopped.result, stopped.tree, None
 
     def _on_verdict(self, event: Event) -> None:
         self.concluded = event.read(ev.Concluded)
         self.result, self.activity = self.concluded.result, None
+        self.tree = self.concluded.tree
 
     def _on_applied(self, _: Event) -> None:
         self.applied = True

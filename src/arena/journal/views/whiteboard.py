@@ -24,9 +24,16 @@ def render(state: RunState, *, has_patch: bool) -> str:
         (say("whiteboard.arena_decision"), _decision(state)),
     )
     blocks = [f"# {say('whiteboard.whiteboard')} {state.run}"]
+    blocks += filter(None, [_requirements(state)])
     for number, ((title, body), mark) in enumerate(zip(zones, marks(state), strict=True), 1):
         blocks += [f"## {number}. {title} {mark}", *filter(None, body)]
     return "\n\n".join(blocks) + "\n"
+
+
+def _requirements(state: RunState) -> str:
+    task, rows = state.task, state.result.requirements if state.result else ()
+    header = task.say("whiteboard.requirements").split("|")
+    return _table(header, ((r.text, r.quote or "", wording.requirement(r, task)) for r in rows))
 
 
 def marks(state: RunState) -> tuple[str, str, str, str]:
@@ -34,7 +41,7 @@ def marks(state: RunState) -> tuple[str, str, str, str]:
     if state.concluded:
         return (DONE, DONE, DONE, DONE)
     step = state.activity.step if state.activity else None
-    if step in ("check", "review"):
+    if step in ("check", "review", "refer"):
         return (DONE, DONE, BUSY, WAITING)
     return (DONE, WAITING if step in (None, "baseline") else BUSY, WAITING, WAITING)
 
@@ -102,7 +109,7 @@ def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
 
 def _reviewers(state: RunState) -> Iterator[str]:
     say = state.task.say
-    yield _members(state, ("reviewer",))
+    yield _members(state, ("reviewer", "tester", "referee"))
     header = say("whiteboard.findings_header")
     yield _table(
         header.split("|"),
@@ -136,10 +143,11 @@ def _decision(state: RunState) -> Iterator[str]:
     )
     yield _list(plain(f"{e.why} → {e.step} {e.to}") for e in state.escalations)
     if result := state.result:
-        yield f"**{wording.status(result.status, state.task)}**: {plain(result.message)}"
-        facts = [*wording.test_lines(result.tests, state.task), *result.notes]
+        yield f"**{wording.ending(result, state.task)}**: {plain(result.message)}"
+        facts = [*wording.evidence_lines(result, state.task), *result.notes]
         facts.append(f"{wording.spend(result.usage, state.task)}, {state.seconds:.0f} s")
         yield _list(map(plain, facts))
+        yield from (fenced(f"[{one.id}] {one.text}") for one in result.questions)
     elif decided:
         yield say("whiteboard.next_instruction")
         yield _list(f"{f.id} {plain(f.title)}" for f in decided[-1][1].open)

@@ -6,7 +6,7 @@ from typing import Any, cast
 from arena.agents.structured import as_text, objects
 from arena.core.codec import dump
 from arena.core.evidence import CheckRun
-from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, Severity
+from arena.core.finding import RESERVED, Finding, Severity
 from arena.core.protocols import Dossier
 from arena.core.text import one_line, without_thoughts
 
@@ -52,7 +52,7 @@ def _finding(item: object, number: int) -> Finding:
     return Finding(
         severity=cast(Severity, severity[1]),
         # A reviewer cannot speak in the program's name.
-        kind="review" if kind in ("", CHECK, TAMPERING, NO_CHANGE) else kind,
+        kind="review" if kind in ("", *RESERVED) else kind,
         title=one_line(title, 400),
         file=given.get("file") or None,
         line=int(line[1]) if line else None,
@@ -76,6 +76,8 @@ def dossier_json(dossier: Dossier) -> dict[str, Any]:
             "notes": list(dossier.notes),
             "pictures": [dump(picture) for picture in dossier.pictures],
             "materials": [dump(material) for material in dossier.task.materials],
+            "requirements": [dump(row) for row in dossier.requirements],
+            "earlier": [dump(finding) for finding in dossier.earlier],
         },
         "checklist": list(dossier.checklist),
     }

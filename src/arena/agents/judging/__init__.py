@@ -1,0 +1,1 @@
+"""The seats that judge the work: reviewer, tester and referee."""

@@ -1,0 +1,105 @@
+"""Puts one question to a model or an agent, which may read and run before it answers in JSON."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from arena.agents import asking
+from arena.agents.judging import prompts
+from arena.agents.toolloop.session import MOST_SLIPS, MOST_TOKENS, Session, Stalled
+from arena.agents.toolloop.tools import ToolResult
+from arena.core.chat import Image, Model, Reply, Tool, ToolCall
+from arena.core.errors import ReviewerError
+from arena.core.evidence import Artifact
+from arena.core.protocols import Desk
+
+T = TypeVar("T")
+
+MOST_PICTURES = 4
+READ_AND_RUN = ("read", "search", "run", "base")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inquiry(Generic[T]):
+    seat: str
+    role: str = ""
+    rules: str
+    text: str
+    schema: dict[str, Any]
+    # Reads the answer's JSON, alone or among other text. Raises ValueError with the cause.
+    parse: Callable[[str], T]
+    permissions: tuple[str, ...] = READ_AND_RUN
+    pictures: tuple[Artifact, ...] = ()
+    round: int = 1
+
+
+class Respondent(Protocol):
+    @property
+    def room(self) -> int:
+        """Give the tokens that an inquiry's text may have."""
+
+    def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
+        """Answer in a fresh conversation, or raise `Unanswered`."""
+
+
+class Unanswered(ReviewerError):
+    def __init__(self, seat: str, name: str, fault: str, flag: str = "model") -> None:
+        cause = f"The {seat} {name} gave no usable answer in {MOST_SLIPS} tries: {fault}"
+        super().__init__(cause, f"Resume the run, or name another with --{seat}-{flag}")
+
+
+@dataclass(frozen=True)
+class ModelRespondent:
+    model: Model
+
+    @property
+    def room(self) -> int:
+        """Half of the conversation is left for what the model reads and runs."""
+        return min(asking.room(self.model, asking.reply_limit(self.model, 2000)), MOST_TOKENS) // 2
+
+    def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
+        session = _Answering(self.model, desk, inquiry)
+        tools = (*session.box.tools, Tool("report", prompts.REPORT, inquiry.schema))
+        images = images_of(inquiry.pictures) if self.model.abilities.vision else ()
+        role, rules, text = inquiry.role, inquiry.rules, inquiry.text
+        try:
+            return session.converse(role, rules, text, tools, images=images, seed=inquiry.round)
+        except Stalled as stall:
+            raise Unanswered(inquiry.seat, self.model.spec, str(stall)) from None
+
+
+class _Answering(Session[T]):
+    def __init__(self, model: Model, desk: Desk, inquiry: Inquiry[T]) -> None:
+        super().__init__(model, desk, inquiry.permissions)
+        self._parse = inquiry.parse
+
+    def require_usable(self, reply: Reply, text: str, calls: tuple[ToolCall, ...]) -> None:
+        # An answer about a change that the model never saw whole is worth nothing.
+        if reply.prompt_cut:
+            raise ValueError(prompts.PROMPT_CUT)
+        super().require_usable(reply, text, calls)
+
+    def finish(self, text: str) -> T:
+        try:
+            return self._parse(text)
+        except ValueError as error:
+            raise ValueError(prompts.UNUSABLE.format(fault=error)) from None
+
+    def use(self, call: ToolCall) -> T | ToolResult:
+        if call.name != "report":
+            return self.box.use(call)
+        try:
+            return self.finish(call.arguments)
+        except ValueError as error:
+            return ToolResult(call.name, str(error), failed=True)
+
+
+def images_of(pictures: tuple[Artifact, ...]) -> tuple[Image, ...]:
+    try:
+        return tuple(
+            Image(p.media_type, Path(p.path).read_bytes()) for p in pictures[:MOST_PICTURES]
+        )
+    except OSError as error:
+        cause = f"The screenshot {error.filename} cannot be read: {error.strerror}"
+        raise ReviewerError(cause, "Run the task again to take a new one") from None
