@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.agents.toolloop.loop import MOST_REPEATS, MOST_STEPS
 from arena.agents.toolloop.markup import before_results, calls_in
+from arena.agents.toolloop.session import MOST_REPEATS, MOST_STEPS
 from arena.agents.toolloop.tools import NAMES, Toolbox
 from arena.core.chat import ToolCall
 from arena.core.errors import OverBudget

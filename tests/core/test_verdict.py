@@ -1,12 +1,24 @@
+from dataclasses import replace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.core.events import Claim, Examined, Predicted, Probed, Proposed, Reviewed
+from arena.core.events import Claim, Examined, Proposed, Reviewed
 from arena.core.evidence import CheckRun, Comparison, Examination, Tests
+from arena.core.facts import (
+    Predicted,
+    Probed,
+    Ruled,
+    Tested,
+    TestsWritten,
+    UserAnswered,
+    WrittenTest,
+)
 from arena.core.finding import Finding, raised
 from arena.core.needs import Examine, Predict, Probe, Review
+from arena.core.policy import Policy
 from arena.core.score import rank, scores
-from arena.core.verdict import Policy, decide
+from arena.core.verdict import decide
 
 POLICY = Policy("base", ("check",), ("critic",), waivers=frozenset({"Fwaived"}))
 
@@ -56,6 +68,8 @@ faults = st.builds(
     severity=st.just("P0"),
     standing=st.just("confirmed"),
 )
+ids = st.sampled_from(["", "F1", "Fother"])
+words = st.sampled_from(["yes", "no", "use 60"])
 probes = st.sampled_from(["p1", "p2"])
 claims = st.builds(
     Claim,
@@ -75,7 +89,9 @@ steps = st.one_of(
     st.builds(examined, numbers, trees, base=st.sampled_from(["base", "other"])),
     st.builds(reviewed, numbers, trees, people, findings=some(findings), claims=some(claims)),
     st.builds(Probed, tree=trees, probe=probes),
-    st.builds(Predicted, probe=probes, expected=st.none()),
+    st.builds(Predicted, probe=probes),
+    st.builds(Ruled, tree=trees, finding=ids, probe=st.none() | probes),
+    st.builds(UserAnswered, round=numbers, tree=trees, question=ids, words=words),
 )
 # Random steps alone would almost never be approved, so they are mixed into a sound round.
 histories = st.tuples(st.lists(steps, max_size=5), st.sets(st.integers(0, 2), min_size=2)).flatmap(
@@ -140,7 +156,7 @@ def test_the_verdict_asks_for_each_missing_fact_in_turn():
         (Examine(1, "a"), evidence),
         (Review(1, "a", "critic"), reviewed(claims=(Claim(finding=finding, located=True),))),
         (Probe("a", "p"), Probed(tree="a", probe="p", showing="fails")),
-        (Predict(finding), Predicted(probe="p", expected=None, agrees=True)),
+        (Predict("p"), Predicted(probe="p", agrees=True)),
     ):
         verdict = decide(facts, "a", POLICY)
         assert (verdict.approved, verdict.needs) == (False, (need,))
@@ -166,13 +182,36 @@ def test_two_clean_rounds_must_be_in_a_row():
     assert not decide(clean(1) + clean(3), "a", policy).approved
 
 
-def test_the_stronger_the_proof_the_less_an_opinion_counts():
-    def counted(proof, strict=False):
+def test_a_grave_opinion_counts_whatever_the_proof_unless_a_small_model_gave_it():
+    def counted(proof, strict=False, small=False):
         opinions = (Finding(severity=f"P{n}", title="t") for n in range(5))
-        return sum(scores(opinion, proof, strict) for opinion in opinions)
+        return sum(scores(opinion, proof, strict, small) for opinion in opinions)
 
-    assert [counted("fixed"), counted("held"), counted("none")] == [0, 2, 5]
+    assert [counted("fixed"), counted("held"), counted("none")] == [2, 2, 5]
+    assert [counted("fixed", small=True), counted("held", small=True)] == [0, 2]
     assert counted("fixed", strict=True) == 5
+
+
+GRAVE = Finding(id="F1", severity="P0", title="t")
+
+
+@given(st.lists(steps, max_size=4), st.booleans())
+def test_a_grave_finding_is_lifted_only_by_the_referee_or_the_user_for_that_tree(more, referee):
+    history = [*clean(findings=(GRAVE,)), *more]
+    if decide(history, "a", replace(POLICY, has_referee=referee)).approved:
+        ruled = (s.finding for s in more if isinstance(s, Ruled) and s.tree == "a")
+        said = (s for s in more if isinstance(s, UserAnswered) and s.tree == "a")
+        assert "F1" in (*ruled, *(answer.question for answer in said if answer.words == "yes"))
+
+
+@given(st.sets(st.sampled_from(["base", "a", "b"])), st.booleans())
+def test_a_quoted_requirement_must_pass_on_that_very_tree(passes_on, has_run):
+    test = WrittenTest(id="R", text="t", quote="q", command="c")
+    history = [*clean(), TestsWritten(tree="x", requirements=(test,))]
+    tested = ("base", "b", "a")[: 2 + has_run]
+    history += [Tested(tree=tree, passed=("R",) * (tree in passes_on)) for tree in tested]
+    verdict = decide(history, "a", replace(POLICY, has_tester=True))
+    assert verdict.approved == (has_run and "a" in passes_on)
 
 
 def test_candidates_rank_by_tampering_then_broken_then_failing_then_findings():

@@ -87,6 +87,7 @@ class WrittenTest:
 @dataclass(frozen=True, kw_only=True)
 class TestsWritten:
     EVENT: ClassVar[str] = "tests_written"
+    __test__: ClassVar[bool] = False
 
     tester: str = ""
     # The base, with the tester's `files` laid over it.
@@ -100,6 +101,7 @@ class Tested:
     """The tester's tests on one tree."""
 
     EVENT: ClassVar[str] = "tested"
+    __test__: ClassVar[bool] = False
 
     tree: str
     # By the requirement's id: those that passed, and what each of the others said.
