@@ -111,11 +111,11 @@ def _is_old(source: ParsedFile, context: ChangeContext, suspect: Suspect) -> boo
 def _finding(source: ParsedFile, suspect: Suspect, task: Task) -> Finding:
     finding = raised(
         TAMPERING,
-        task.say(f"tampering.overfit_{suspect.fault}", test=suspect.test),
+        task.say(f"overfit.{suspect.fault}", test=suspect.test),
         identity=f"{suspect.fault} {suspect.node.signature}",
         file=source.path,
         line=suspect.node.line,
         quote=source.quote(suspect.node),
     )
-    remedy = task.say("tampering.code_works_every", id=finding.id)
+    remedy = task.say("overfit.code_works_every", id=finding.id)
     return replace(finding, expected=remedy)
