@@ -11,6 +11,7 @@ from arena.settings import Settings, restore
 _WORKERS_OWN = (
     *("base_url", "prices", "provider_concurrency", "request_timeout", "browser"),
     *("sandbox", "allow_env", "allow_read", "allow_write", "allow_network", "allow_fetch"),
+    *("agent_read", "agent_write", "agent_env", "check_memory", "check_disk", "check_processes"),
 )
 # These run with the worker's environment and network, and so with its keys.
 _COMMANDS = ("solver_cmd", "agent", "reviewer_cmd", "reviewer_agent", "tester_cmd", "tester_agent")

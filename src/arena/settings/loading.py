@@ -59,6 +59,9 @@ def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings
     """Rebuild a run's settings from its journal, with this machine's connections and new flags."""
     connections = {name: getattr(local, name) for name in CONNECTIONS}
     given = _given(flags)
+    # An agent's failure names one of these, and the user then resumes.
+    for name in ("agent_read", "agent_write", "agent_env"):
+        connections[name] = tuple(dict.fromkeys((*stored.get(name, ()), *getattr(local, name))))
     merged = {**stored, **connections, **_vacated(given), **given}
     return _consistent(msgspec.convert(merged, Settings))
 

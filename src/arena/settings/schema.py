@@ -84,6 +84,13 @@ class Settings:
     allow_read: _UserOnly[_Words] = ()
     allow_write: _UserOnly[_Words] = ()
     allow_network: _UserOnly[bool] = False
+    agent_read: _UserOnly[_Accumulating[_Words]] = ()
+    agent_write: _UserOnly[_Accumulating[_Words]] = ()
+    agent_env: _UserOnly[_Accumulating[_Words]] = ()
+    # In megabytes. None is half of the machine's memory.
+    check_memory: _UserOnly[_Count | None] = None
+    check_disk: _UserOnly[_Count] = 20_000
+    check_processes: _UserOnly[_Count] = 1000
     allow_fetch: _UserOnly[bool] = False
     browser: _UserOnly[str | None] = None
 
