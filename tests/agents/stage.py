@@ -66,6 +66,9 @@ class Folder:
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
+    def run_and_keep(self, command):
+        return self.run(command), []
+
     def run(self, command, timeout=None):
         self.commands.append(command)
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}

@@ -107,7 +107,7 @@ def test_the_echo_goes_back_and_the_prefix_is_stable(desk):
 
 def test_steps_and_context_are_bounded_on_a_large_project(tmp_path):
     files = {f"pkg{n % 30}/m{n}.py": "x = 1\n" for n in range(600)} | {"big": "一行 x\n" * 50_000}
-    model = Script(*(uses("read", path="big", start=n) for n in range(99)), context=32_000)
+    model = Script(*(uses("read", path="big", start=n) for n in range(MOST_STEPS)), context=32_000)
     attempt = Folder(tmp_path, files).solve(model)
     assert len(model.requests) == MOST_STEPS
     assert str(MOST_STEPS) in attempt.summary
@@ -138,7 +138,7 @@ def test_a_cut_off_call_is_never_carried_out(desk):
 def test_a_role_narrows_the_tools(desk):
     model = Script(uses("run", command="true"), uses("edit", **EDIT), fenced(FIXED))
     desk.solve(model, tools=("read",))
-    assert [offered.name for offered in model.requests[0].tools] == ["read", "give_up"]
+    assert [offered.name for offered in model.requests[0].tools] == ["read", "give_up", "ask"]
     assert (desk.commands, desk.read("a.py")) == ([], CODE)
 
 

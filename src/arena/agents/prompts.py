@@ -8,11 +8,15 @@ LANGUAGES = {"en": "English", "zh": "Chinese (中文)"}
 LOOP = """\
 Deliver files, through the tools; paths start at the project's top. Never write a tool's result \
 yourself. To finish, reply with a short summary and your assumptions, and no call."""
+READ_ONLY_LOOP = "Use the tools; paths start at the project's top. To finish, reply with no call."
+INSTRUCTIONS = "## {path}, the project's instructions for that folder. Follow them.\n{text}"
+KEPT = "\n[The command changed these files, and the changes stay: {names}]"
 TOOLS_AS_TEXT = """\
 To use a tool, write <tool_call>{"name": "...", "arguments": {...}}</tool_call> and stop. The tools:
 """
 FEW_STEPS = "\n[You have {left} steps left. Finish now with what you have.]"
 DISPUTED = "Recorded. It is decided after your turn. Mend anything else, then finish."
+RUN_AND_DISCARD = "Run a shell command, offline, on a fresh copy of the files. Nothing is kept."
 LISTING = "## Files in the project\n{names}"
 FILE = "## {path}, before your edits\n{text}"
 EARLIER = (
@@ -33,7 +37,7 @@ TOOLS = {
     "edit": "Replace text. Each `old` must stand once in the file. Give no line numbers.",
     "write": "Create or replace a file.",
     "delete": "Delete a file.",
-    "run": "Run a shell command on a throwaway copy of the files.",
+    "run": "Run a shell command, offline. Only its changes to the project's files are kept.",
     "run_on_base": "Run a shell command on the project as it was before the change.",
     "ask": "Stop and ask what only the user can decide, worded so that yes accepts your work.",
     "dispute": "Object, once, to the finding with this id, if it is wrong. A referee decides.",

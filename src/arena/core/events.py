@@ -209,6 +209,8 @@ class Ran:
 
     command: str
     execution: Execution
+    # The files as the command left them, where they are kept and it changed any.
+    tree: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,6 +51,10 @@ class Brief:
     tools: tuple[str, ...] | None = None
 
 
+# The characters of a solver's last words that are kept. They may be the answer to a question.
+MOST_SAID = 12_000
+
+
 @dataclass(frozen=True)
 class Dispute:
     """A solver's objection to the finding with this id. The referee or the user decides."""

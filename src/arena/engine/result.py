@@ -8,7 +8,7 @@ from arena.core.events import Concluded, Stopped
 from arena.core.evidence import Examination, Tests
 from arena.core.finding import Finding
 from arena.core.result import Result
-from arena.core.text import one_line
+from arena.core.text import excerpt, one_line
 from arena.engine.job import Outcome
 from arena.journal.views.run_state import RunState
 from arena.settings import Settings
@@ -46,7 +46,7 @@ def _concluded(state: RunState, settings: Settings, outcome: Outcome, isolation:
         requirements=verdict.requirements if verdict else (),
         questions=verdict.questions if verdict and outcome.asked else (),
         changed_tests=examination.changed_tests,
-        summary=outcome.summary,
+        summary=excerpt(outcome.summary, 3000),
         message=_message(state, outcome, examination, scoring),
         tier=state.tier,
         rounds=sum(bool(turn.proposed) for turn in state.rounds)

@@ -73,7 +73,7 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
 def answerer(guidance: Guidance, agents: Agents, task: Task) -> Member:
     why = task.say("run.one_reply_settles")
     hired = Hire(ANSWERER, guidance.library.get(ANSWERER).name_in(task.language), why)
-    return _member("answerer", hired, agent_name(None, agents.solver_model))
+    return _member("answerer", hired, agent_name(agents.solver, agents.solver_model))
 
 
 def planner(guidance: Guidance, agents: Agents, task: Task) -> Member:

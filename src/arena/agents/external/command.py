@@ -17,7 +17,7 @@ from arena.core.errors import ReviewerError, SetupError
 from arena.core.evidence import Artifact, Execution
 from arena.core.facts import WrittenTest
 from arena.core.finding import Finding
-from arena.core.protocols import Attempt, Brief, Desk, Dispute, Dossier
+from arena.core.protocols import MOST_SAID, Attempt, Brief, Desk, Dispute, Dossier
 from arena.core.task import Task
 from arena.core.text import excerpt, one_line
 from arena.formats.encoding import decode
@@ -88,7 +88,7 @@ def attempt_from(said: str) -> Attempt:
     texts = [(mark, excerpt(mark["words"].strip(" *\r"), 2000)) for mark in marks]
     reasons = [words for mark, words in texts if mark["mark"] == "GIVE UP"]
     return Attempt(
-        reasons[-1] if reasons else excerpt("\n".join(lines).strip(), 2000),
+        reasons[-1] if reasons else excerpt("\n".join(lines).strip(), MOST_SAID),
         gave_up=bool(reasons),
         question="\n".join(words for mark, words in texts if mark["mark"] == "ASK").strip(),
         disputes=tuple(Dispute(mark["id"], words) for mark, words in texts if mark["id"]),

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from arena.agents import prompts
+from arena.agents import asking, prompts
 from arena.agents.editing.files import CheckoutFiles
 from arena.agents.editing.replies import apply_final
 from arena.agents.toolloop.briefing import briefing
+from arena.agents.toolloop.instructions import Instructions
 from arena.agents.toolloop.session import MOST_STEPS, Session, Stalled
 from arena.agents.toolloop.tools import ToolResult, text_tool, texts_of
 from arena.core.chat import Model, ToolCall
-from arena.core.protocols import Attempt, Brief, Desk, Dispute
+from arena.core.protocols import MOST_SAID, Attempt, Brief, Desk, Dispute
 from arena.core.text import excerpt
 
 _GIVE_UP = text_tool("give_up", "reason")
@@ -23,16 +24,19 @@ class ToolLoop(Session[Attempt]):
         self._brief = brief
         self._results: list[ToolResult] = []
         self._disputes: list[Dispute] = []
+        self._instructions = Instructions(CheckoutFiles(desk.path), self.room // 10)
 
     def run(self) -> Attempt:
         brief = self._brief
         first = briefing(brief, CheckoutFiles(self.desk.path), self.box, self.room)
         tools = [tool for tool in self.box.tools if tool.name != "list" or not first.is_whole]
         tools += [_GIVE_UP, _ASK, *([_DISPUTE] if brief.findings else [])]
+        rules = prompts.LOOP if self.box.offers("edit") else prompts.READ_ONLY_LOOP
+        text = asking.paragraphs(*self._instructions.for_file("top"), first.text)
         seed = brief.round * 100 + brief.fresh
         try:
             attempt = self.converse(
-                brief.role, prompts.LOOP, first.text, tuple(tools), retries=brief.fresh, seed=seed
+                brief.role, rules, text, tuple(tools), retries=brief.fresh, seed=seed
             )
         except Stalled as stall:
             attempt = Attempt(brief.task.say(stall.key, steps=MOST_STEPS), cut_off=stall.cut_off)
@@ -42,7 +46,8 @@ class ToolLoop(Session[Attempt]):
         own = next((tool for tool in (_GIVE_UP, _ASK, _DISPUTE) if tool.name == call.name), None)
         given = texts_of(own, call) if own else self.box.use(call)
         if isinstance(given, ToolResult):
-            result = given
+            told = self._instructions.for_file(given.path) if given.path else []
+            result = replace(given, text=asking.paragraphs(given.text, *told))
         elif own is _ASK:
             return Attempt(question=excerpt(given[0], 2000))
         elif own is _DISPUTE:
@@ -61,4 +66,4 @@ class ToolLoop(Session[Attempt]):
         if not (self.box.edited or self._disputes) and self.box.offers("edit"):
             for name in apply_final(text, self._brief, CheckoutFiles(self.desk.path)):
                 self.desk.note(f"write {name}")
-        return Attempt(excerpt(text.strip(), 2000))
+        return Attempt(excerpt(text.strip(), MOST_SAID))

@@ -43,16 +43,21 @@ class ToolResult:
     step: str
     text: str
     failed: bool = False
+    # The file that the step read or changed.
+    path: str = ""
 
     @property
     def line(self) -> str:
         return self.step + (" (failed)" if self.failed else "")
 
 
-class ComparingDesk(Desk, Protocol):
-    """What the engine's desk offers to a seat that judges a change."""
+class EngineDesk(Desk, Protocol):
+    """What the engine's desk offers beyond the public one."""
 
     def run_on_base(self, command: str) -> Execution: ...
+
+    def run_and_keep(self, command: str) -> tuple[Execution, list[str]]:
+        """Keep what the command does to the files, and name those that it changed."""
 
 
 class Toolbox:
@@ -60,14 +65,17 @@ class Toolbox:
         self._desk = desk
         self._characters = characters
         self.edited = False
+        granted = set(_SOLVING if allowed is None else allowed)
         self.tools = tuple(
             Tool(
                 name,
-                prompts.TOOLS[name],
+                prompts.RUN_AND_DISCARD
+                if name == "run" and "edit" not in granted
+                else prompts.TOOLS[name],
                 {"type": "object", "properties": required | optional, "required": [*required]},
             )
             for name, (needs, required, optional) in _SHAPES.items()
-            if set(needs) & set(_SOLVING if allowed is None else allowed)
+            if set(needs) & granted
         )
 
     @cached_property
@@ -89,8 +97,10 @@ class Toolbox:
             step = one_line(f"{step} {as_text(subject)}", 120)
             if call.name in ("run", "run_on_base"):
                 return ToolResult(step, *self._run(_text(given, "command"), call.name != "run"))
+            text = excerpt(self._handler(call.name)(given), self._characters + 200)
+            is_on_a_file = call.name in ("read", "edit", "write")
             return ToolResult(
-                step, excerpt(self._handler(call.name)(given), self._characters + 200)
+                step, text, path=self._files.name(given["path"]) if is_on_a_file else ""
             )
         except EditError as error:
             return ToolResult(step, excerpt(as_text(f"Error: {error}."), 2000), failed=True)
@@ -170,10 +180,15 @@ class Toolbox:
     def _run(self, command: str, on_base: bool) -> tuple[str, bool]:
         if not command.strip() or len(command.encode()) > 100_000:
             raise EditError("`command` is empty or too long")
-        desk = cast(ComparingDesk, self._desk)
-        done = desk.run_on_base(command) if on_base else desk.run(command)
+        desk, kept = cast(EngineDesk, self._desk), ""
+        if self.offers("edit"):
+            done, changed = desk.run_and_keep(command)
+            self.edited |= bool(changed)
+            kept = prompts.KEPT.format(names=one_line(", ".join(changed), 600)) if changed else ""
+        else:
+            done = desk.run_on_base(command) if on_base else desk.run(command)
         ending = "Timed out" if done.timed_out else f"Exit status {done.exit_code}"
-        return f"{ending}\n{excerpt(done.output, self._characters // 2)}", not done.ok
+        return f"{ending}\n{excerpt(done.output, self._characters // 2)}{kept}", not done.ok
 
 
 def text_tool(name: str, *parameters: str) -> Tool:

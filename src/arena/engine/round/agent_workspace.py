@@ -53,18 +53,25 @@ class AgentWorkspace(contextlib.ExitStack):
         return self._run.folder / "logs" / f"{name}.log"
 
     def run(self, command: str, *, timeout: float | None = None) -> Execution:
-        return self._recorded(command, lambda: self._execute(command, self.capture(), timeout))
+        return self._recorded(lambda: self._execute(command, self.capture(), timeout)).execution
 
     def run_on_base(self, command: str) -> Execution:
-        return self._recorded(command, lambda: self._execute(command, self._base, None))
+        return self._recorded(lambda: self._execute(command, self._base)).execution
 
-    def _recorded(self, command: str, execute: Callable[[], Execution]) -> Execution:
+    def run_and_keep(self, command: str) -> tuple[Execution, list[str]]:
+        """The command runs on a copy all the same, so that a resume can restore what it wrote."""
+        before = self.capture()
+        ran = self._recorded(lambda: self._execute(command, before, keeps=True))
+        if not ran.tree:
+            return ran.execution, []
+        self.checkout.reset(ran.tree, self._run.base)
+        return ran.execution, [change.path for change in self._run.store.changes(before, ran.tree)]
+
+    def _recorded(self, execute: Callable[[], Ran]) -> Ran:
         if not self._step:
             return execute()
         key = f"{self._step}/{self._agent}/command{next(self._commands)}"
-        return self._run.log.step(
-            key, Ran, lambda: Ran(command=command, execution=execute())
-        ).execution
+        return self._run.log.step(key, Ran, execute)
 
     def note(self, text: str) -> None:
         if (number := next(self._notes)) <= _MOST_NOTES:
@@ -76,12 +83,17 @@ class AgentWorkspace(contextlib.ExitStack):
     def spend(self, usage: Usage) -> None:
         self._run.log.append(Spent(role=self._seat, model=self._agent, usage=usage))
 
-    def _execute(self, command: str, tree: str, timeout: float | None) -> Execution:
+    def _execute(
+        self, command: str, tree: str, timeout: float | None = None, keeps: bool = False
+    ) -> Ran:
         if command.startswith(FETCH):
-            return self._fetch(command.removeprefix(FETCH).strip())
+            return Ran(command=command, execution=self._fetch(command.removeprefix(FETCH).strip()))
         most = self._run.settings.check_timeout
         with self._workspace.checkout(tree) as copy:
-            return copy.run(command.replace("\0", ""), timeout=min(timeout or most, most))
+            done = copy.run(command.replace("\0", ""), timeout=min(timeout or most, most))
+            # A command that was killed may have left a file half written.
+            left = copy.capture() if keeps and not done.timed_out else tree
+        return Ran(command=command, execution=done, tree="" if left == tree else left)
 
     def _fetch(self, url: str) -> Execution:
         from arena.checks.builtin.fetch import fetch_text

@@ -7,6 +7,7 @@ from arena.core.events import Routed, Started
 from arena.core.task import KINDS, Tier
 from arena.engine.agents import Agents
 from arena.engine.routing.classifier import Classification, classify
+from arena.engine.routing.questions import is_question, names_in, points_here
 from arena.journal.views.summary import Summary
 from arena.settings import Settings
 
@@ -33,6 +34,8 @@ def route(
     if settings.tier or settings.phases or settings.attempts > 1:
         tier = "complex" if settings.phases else settings.tier or "medium"
         why, soft = say("routing.chosen_user"), False
+    elif _asks_about_project(started, agents, found):
+        tier, kind, why, soft, bar = "simple", "lookup", say("routing.question"), False, ""
     elif agents.thinker is None:
         tier, why = "medium", say("routing.outside_agents_fill")
     elif settings.checks and soft:
@@ -64,6 +67,14 @@ def precedents(summaries: Sequence[Summary]) -> list[tuple[str, Tier]]:
         elif run.first_tier == "medium" and run.tier == "complex" and run.status == "approved":
             lessons.append((run.task, "complex"))
     return lessons
+
+
+def _asks_about_project(started: Started, agents: Agents, found: Classification) -> bool:
+    """A check from a settings file stands for every task, so only one given for this one counts."""
+    text = started.task.text
+    if found.edits or started.tree or agents.checks or {"checks", "holdouts"} & set(started.given):
+        return False
+    return is_question(text) and (points_here(text) or bool(names_in(text)))
 
 
 def _is_about_code(started: Started, settings: Settings) -> bool:
