@@ -373,9 +373,18 @@ class Concluded:
 
 @dataclass(frozen=True)
 class Applied:
+    """The run's change reached the user's files or a branch, or the latest such was undone."""
+
     EVENT: ClassVar[str] = "applied"
 
     files: tuple[str, ...]
+    # The trees on either side of the change, as it was merged.
+    before: str = ""
+    after: str = ""
+    commit: str = ""
+    # Set if it went to a new branch, and not to the working tree.
+    branch: str = ""
+    undone: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,7 @@ def run_git(
     cwd: Path | None = None,
     stdin: bytes = b"",
     timeout: float | None = None,
+    detached: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git with `env`, and with only those of the user's GIT_ variables that `inherit` picks."""
     # A hook's GIT_DIR or GIT_INDEX_FILE would aim the command at the wrong repository.
@@ -24,7 +25,13 @@ def run_git(
     argv, env = ["git", "-c", "core.fsmonitor=false", *words], {**ambient, **_QUIET, **env}
     try:
         return subprocess.run(
-            argv, cwd=cwd, env=env, input=stdin, capture_output=True, timeout=timeout
+            argv,
+            cwd=cwd,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
+            start_new_session=detached,
         )
     except FileNotFoundError as error:
         if error.filename != "git":

@@ -56,7 +56,8 @@ class RunState:
         self.result: Result | None = None
         # The tree that the run delivers, or that it had reached when it paused.
         self.tree = ""
-        self.applied = False
+        # Those that have not been undone, oldest first.
+        self.applications: list[ev.Applied] = []
         # The dispatch to the fleet that is in force. A resume ends it.
         self.dispatched: Event | None = None
         self.was_dispatched = False
@@ -79,6 +80,15 @@ class RunState:
     @property
     def tier(self) -> Tier:
         return self.routes[-1].tier if self.routes else "medium"
+
+    @property
+    def applied(self) -> bool:
+        return bool(self.applications)
+
+    @property
+    def refusal(self) -> ev.Judged | None:
+        """Give the user's rejection, if it is their last word."""
+        return next((word for word in self.judgements[-1:] if not word.accepted), None)
 
     @property
     def rounds(self) -> list[Round]:
@@ -173,8 +183,11 @@ class RunState:
         self.result, self.activity = self.concluded.result, None
         self.tree = self.concluded.tree
 
-    def _on_applied(self, _: Event) -> None:
-        self.applied = True
+    def _on_applied(self, event: Event) -> None:
+        applied = event.read(ev.Applied)
+        self.applications = (
+            self.applications[:-1] if applied.undone else [*self.applications, applied]
+        )
 
     def _on_judged(self, event: Event) -> None:
         self.judgements.append(event.read(ev.Judged))
