@@ -72,10 +72,12 @@ class Intake:
         self._check_team(settings, started)
         return self._record(started, settings)
 
-    def verify(self, task: Task, revision: str | None = None, refusal: str = "") -> str:
-        """Record the judging of the working tree against a revision or a tree."""
+    def verify(
+        self, task: Task, revision: str | None = None, refusal: str = "", tree: str | None = None
+    ) -> str:
+        """Record the judging of `tree`, or else the working tree, against a revision or a tree."""
         run_store, store = self.run_store, Store(self.run_store.project)
-        tree, taught = snapshot(store), taught_files(run_store.journal)
+        tree, taught = tree or snapshot(store), taught_files(run_store.journal)
         base = tree_at(store, revision, tree)
         base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
         settings = self._settings(partial(store.read, base))
