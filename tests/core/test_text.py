@@ -48,7 +48,7 @@ def test_valid_utf8_of_any_length_is_read_as_utf8(text, times):
 
 @pytest.mark.parametrize("data", ["task".encode("utf-16-le"), b"a \x81\n"])
 def test_a_users_file_in_no_known_encoding_is_refused_and_any_other_is_still_read(data):
-    with pytest.raises(UsageError, match=r"notes is not text.*Save it as UTF-8"):
+    with pytest.raises(UsageError, match=r"notes: this is not text.*Save it as UTF-8"):
         decode_saved(data, "notes")
     assert decode(data) == data.decode(errors="replace")
 

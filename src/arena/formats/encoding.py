@@ -27,7 +27,7 @@ def decode_saved(data: bytes, name: str) -> str:
     """Read a file that the user gave as input, and refuse one that is not text."""
     encoding = encoding_of(data)
     if not encoding or "\0" in (text := _text(data, encoding)):
-        raise UsageError(f"{name} is not text in a known encoding", "Save it as UTF-8")
+        raise UsageError(f"{name}: this is not text in a known encoding", "Save it as UTF-8")
     return text
 
 

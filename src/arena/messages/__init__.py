@@ -4,7 +4,6 @@ The key `gate.ran_no_test` names the entry `ran_no_test` in gate.toml. Fields in
 with `str.format`. A file is read when its first message is needed.
 """
 
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -24,4 +23,6 @@ def exists(key: str) -> bool:
 
 @cache
 def entries(area: str) -> dict[str, dict[str, str]]:
+    import tomllib
+
     return tomllib.loads(Path(__file__).with_name(f"{area}.toml").read_text(encoding="utf-8"))
