@@ -1,6 +1,6 @@
 """Every word that the judging seats are told. Fields in braces are filled with `str.format`."""
 
-REPORT = "Give your answer. This ends the conversation."
+REPORT = "Give your JSON answer here, or as your last message. Either ends the conversation."
 UNUSABLE = "The answer could not be used: {fault}. Give it again, as valid JSON."
 PROMPT_CUT = "The server cut the prompt short; raise its context size, or set `context_tokens`."
 

@@ -108,7 +108,7 @@ class Gatherer:
     def _predict(self, step: str, probe: str) -> Predicted:
         run, job, agrees = self.run, self.job, False
         referee = run.agents.referee.holder if run.agents.referee else None
-        models = (run.agents.reviewer_model, referee, run.agents.solver_model)
+        models = (referee, run.agents.reviewer_model, run.agents.solver_model)
         # A small model's guess would be no second source, and an agent could look at the code.
         able = (m for m in models if m and not isinstance(m, AgentRespondent) and not is_small(m))
         if model := next(able, None):
