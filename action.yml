@@ -14,6 +14,21 @@ inputs:
   task:
     description: What the change is meant to do.
     default: ""
+  waive:
+    description: The ids of findings or questions to let through, as the job summary gives them.
+    default: ""
+  tester-model:
+    description: A model that writes independent tests of the task, as PROVIDER:NAME.
+    default: ""
+  tester-agent:
+    description: An agent that writes them, such as claude or codex.
+    default: ""
+  tester-cmd:
+    description: A shell command that writes them.
+    default: ""
+  referee-model:
+    description: A model that settles disputed findings and changed tests.
+    default: ""
   args:
     description: More flags of `arena verify`, quoted as for a shell.
     default: ""
@@ -55,10 +70,18 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
+        library="${PYTHON%/bin/*}/lib" own="$RUNNER_TEMP/arena"
+        export LD_LIBRARY_PATH="$library${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         # -I, so that no file of the pull request is imported in place of venv or pip.
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/arena"
-        "$RUNNER_TEMP/arena/bin/python" -I -m pip install --quiet --disable-pip-version-check \
-          --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        "$PYTHON" -I -m venv --copies "$own"
+        install() { "$own/bin/python" -I -m pip install --quiet --disable-pip-version-check "$@"; }
+        install --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        # This build finds libpython only where GitHub's own runners keep it. The sandbox starts
+        # it with no variables, so elsewhere the path is written into Arena's copy of the program.
+        if [[ "$RUNNER_OS" == Linux && "$library" != /opt/hostedtoolcache/* ]]; then
+          install patchelf==0.17.2.4
+          "$own/bin/patchelf" --set-rpath "$library" "$own"/bin/python*
+        fi
 
     # Only on a machine that is thrown away. The owner of any other decides this for it.
     - id: sandbox
@@ -79,7 +102,14 @@ runs:
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_WAIVE: ${{ inputs.waive }}
+        INPUT_TESTER_MODEL: ${{ inputs.tester-model }}
+        INPUT_TESTER_AGENT: ${{ inputs.tester-agent }}
+        INPUT_TESTER_CMD: ${{ inputs.tester-cmd }}
+        INPUT_REFEREE_MODEL: ${{ inputs.referee-model }}
       run: |
         # One stream, so that progress stays between the lines that stop and resume commands.
         "$RUNNER_TEMP/arena/bin/arena" action --base="$INPUT_BASE" --checks="$INPUT_CHECK" \
-          --task="$INPUT_TASK" --args="$INPUT_ARGS" 2>&1
+          --task="$INPUT_TASK" --args="$INPUT_ARGS" --waive="$INPUT_WAIVE" \
+          --tester-model="$INPUT_TESTER_MODEL" --tester-agent="$INPUT_TESTER_AGENT" \
+          --tester-cmd="$INPUT_TESTER_CMD" --referee-model="$INPUT_REFEREE_MODEL" 2>&1

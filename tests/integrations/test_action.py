@@ -23,7 +23,7 @@ from arena.core.task import Task
 from arena.core.text import printable
 from arena.integrations.pull_request import merge_base
 from arena.workspace.project import Project
-from tests.integrations.sign import CHEATED, CHECK, MENDED
+from tests.integrations.sign import CHEATED, CHECK, MENDED, TASK, UNTESTED
 from tests.support.project import Repo
 
 ROOT = Path(__file__).parents[2]
@@ -70,17 +70,25 @@ def check_out(origin, path, ref):
 
 
 def act(origin, tmp_path, change, **inputs):
-    (tmp_path / "event").write_text(json.dumps(pull_request(origin, change)))
-    clone = check_out(origin, tmp_path / "clone", "merge")
+    event = pull_request(origin, change)
+    event["pull_request"]["title"] = TASK
+    (tmp_path / "event").write_text(json.dumps(event))
     (tmp_path / "arena").symlink_to(sys.prefix)
+    check_out(origin, tmp_path / "clone", "merge")
+    return verify_step(tmp_path, **inputs)
+
+
+def verify_step(tmp_path, **inputs):
     step = next(step for step in ACTION["runs"]["steps"] if step["id"] == "verify")
     values = {name: inputs.get(name, one["default"]) for name, one in ACTION["inputs"].items()}
-    env = {k: values[re.fullmatch(r"\${{ inputs\.(\w+) }}", v)[1]] for k, v in step["env"].items()}
+    env = {
+        k: values[re.fullmatch(r"\${{ inputs\.([\w-]+) }}", v)[1]] for k, v in step["env"].items()
+    }
     files = {"EVENT_PATH": "event", "STEP_SUMMARY": "summary", "OUTPUT": "output"}
     env |= {f"GITHUB_{name}": str(tmp_path / file) for name, file in files.items()}
     done = subprocess.run(
         ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
-        cwd=clone.path,
+        cwd=tmp_path / "clone",
         env={**os.environ, **env, "RUNNER_TEMP": str(tmp_path)},
         capture_output=True,
         text=True,
@@ -110,6 +118,32 @@ def test_tampering_fails_and_is_annotated_after_the_progress(sign, tmp_path):
     assert all(line.startswith("::error ") for line in after)
     assert any("file=tests/check.sh" in line for line in after)
     assert "`tests/check.sh" in summary
+
+
+def test_a_question_shows_the_requirements_and_the_input_that_answers_it(sign, tmp_path):
+    inputs = {"check": CHECK, "tester-cmd": UNTESTED}
+    done, summary, outputs = act(sign, tmp_path, MENDED, **inputs)
+    assert (done.returncode, outputs["reason"]) == (1, "needs_user"), done.stdout
+    assert summary.startswith("## Arena: needs you (`needs_user`)\n\n### Requirements")
+    assert "<td>It says | open</td>" in MarkdownIt().enable("table").render(summary)
+    offered = yaml.safe_load(re.search(r"```yaml\n(.*?)```", summary, re.S)[1])["with"]
+    assert verify_step(tmp_path, **inputs, **offered)[2]["status"] == "approved"
+
+
+def test_a_checkout_of_the_target_is_named_as_the_mistake(sign, tmp_path):
+    event = pull_request(sign, MENDED)
+    event["pull_request"]["base"]["sha"] = sign.git("rev-parse", "main")
+    project = Project.find(check_out(sign, tmp_path / "clone", "main").path)
+    with pytest.raises(ArenaError, match="is not checked out"):
+        merge_base(project, event)
+
+
+def test_annotations_stop_at_what_github_shows_and_keep_the_gravest():
+    found = [Finding(id=f"F{n}", severity="P1", title="x", standing="confirmed") for n in range(30)]
+    found.append(Finding(id="worst", severity="P0", title="x", standing="confirmed"))
+    result = Result(run="r", status="rejected", reason="findings", findings=tuple(found))
+    lines = annotations.annotations(result)
+    assert len(lines) == 10 and "worst" in lines[1]
 
 
 def test_a_bad_input_is_one_annotation(sign, tmp_path):
@@ -155,4 +189,4 @@ def test_a_finding_stays_text_in_annotations_and_in_the_summary(title, file):
         MarkdownIt("commonmark").enable("table").render(annotations.summary(result, Task(""), "b"))
     )
     assert set(re.findall(r"<(\w+)", page)) <= {"h2", "h3", "p", "code", "pre", "ul", "li"}
-    assert (page.count("<h2"), page.count("<h3")) == (1, 1)
+    assert (page.count("<h2"), page.count("<h3")) == (1, 2)

@@ -27,7 +27,27 @@ def merge_base(project: Project, event: Mapping[str, Any], given: str = "") -> s
     found = project.git("merge-base", commit or target, head, allow=(0, 1)).decode().strip()
     if not found:
         raise UsageError(f"{target} and this change share no history", "Set the input `base`")
+    if found == head:
+        _require_proposal(project, head, event)
     return found
+
+
+def description(event: Mapping[str, Any]) -> str:
+    """Give what the pull request says that it does."""
+    return "\n\n".join(_named(event, "pull_request", part) for part in ("title", "body")).strip()
+
+
+def _require_proposal(project: Project, head: str, event: Mapping[str, Any]) -> None:
+    """Under `pull_request_target`, actions/checkout takes the target and not the change."""
+    proposed = _named(event, "pull_request", "head", "sha")
+    if not proposed.isalnum():
+        return
+    asked = ("merge-base", proposed, head)
+    if project.git(*asked, allow=(0, 1, 128)).decode().strip() != proposed:
+        raise UsageError(
+            f"The pull request's head, {proposed[:12]}, is not checked out",
+            "Run on `pull_request`, or give actions/checkout the head's commit as `ref`",
+        )
 
 
 def _merged_into(project: Project, head: str, event: Mapping[str, Any]) -> str:

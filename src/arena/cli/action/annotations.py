@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from arena.core import wording
-from arena.core.finding import Finding, upheld
+from arena.core.excuses import can_be_waived
+from arena.core.finding import CHECK, NO_CHANGE, Finding, upheld
 from arena.core.result import Result
 from arena.core.task import Task
 from arena.core.text import excerpt, one_line, printable
@@ -11,6 +12,8 @@ from arena.formats.markdown import code, fenced, plain
 
 # GitHub drops a summary above 1 MiB.
 _MOST_FINDINGS = 50
+# It shows this many errors for a step, and as many warnings.
+_MOST_ANNOTATIONS = 10
 
 
 def command(name: str, message: str, **properties: object) -> str:
@@ -18,10 +21,19 @@ def command(name: str, message: str, **properties: object) -> str:
     return f"::{name} {','.join(given)}".rstrip() + f"::{_escaped(message)}"
 
 
-def annotations(result: Result) -> Iterator[str]:
+def annotations(result: Result) -> list[str]:
+    """Give the gravest that GitHub will show. The summary holds the rest."""
+    lines = list(_annotations(result))
+    levels = ([x for x in lines if x.startswith(f"::{name} ")] for name in ("error", "warning"))
+    return [line for level in levels for line in level[:_MOST_ANNOTATIONS]]
+
+
+def _annotations(result: Result) -> Iterator[str]:
     is_approved = result.status == "approved"
     if not is_approved:
         yield command("error", result.message, title=f"Arena: {result.reason}")
+    for question in result.questions:
+        yield command("error", question.text, title=f"Arena asks {question.id}")
     for finding in _standing(result):
         is_fault = finding.standing == "confirmed" and not is_approved
         yield command(
@@ -35,12 +47,18 @@ def annotations(result: Result) -> Iterator[str]:
 
 def summary(result: Result, task: Task, base: str) -> str:
     label = result.proof if result.status == "approved" else result.reason
-    tests = (f"- {plain(one_line(x, 2000))}" for x in wording.test_lines(result.tests, task))
+    tests = (f"- {plain(one_line(x, 2000))}" for x in wording.evidence_lines(result, task))
     against = task.say("terminal.judged_against") + f" {code(base[:12])}"
     parts = [
-        f"## Arena: {wording.status(result.status, task)} ({code(label)})",
+        f"## Arena: {wording.ending(result, task)} ({code(label)})",
+        *_requirements(result, task),
         plain(result.message),
         "\n".join(tests),
+        *(
+            f"### {task.say('hook.question')} {code(one.id)}\n\n{fenced(excerpt(one.text, 5000))}"
+            for one in result.questions[:_MOST_FINDINGS]
+        ),
+        *_way_through(result, task),
         *(_section(finding, task) for finding in _standing(result)),
         "\n".join(f"- {plain(one_line(note, 600))}" for note in result.notes[:_MOST_FINDINGS]),
         f"{against}; {plain(wording.spend(result.usage, task))}; {code(result.isolation)}",
@@ -48,8 +66,35 @@ def summary(result: Result, task: Task, base: str) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def _requirements(result: Result, task: Task) -> Iterator[str]:
+    if not result.requirements:
+        return
+    rows = [task.say("hook.requirement_columns"), "|---|---|---|"]
+    for row in result.requirements[: 4 * _MOST_FINDINGS]:
+        cells = (row.text, row.quote or "", wording.requirement(row, task))
+        rows.append(f"| {' | '.join(plain(one_line(cell, 400)) for cell in cells)} |")
+    yield f"### {task.say('hook.requirements')}"
+    yield "\n".join(rows)
+
+
+def _way_through(result: Result, task: Task) -> Iterator[str]:
+    """Offer the ids that a maintainer can waive. A failing check is not among them."""
+    standing = upheld(result.findings)
+    if result.reason == "findings":
+        standing = [one for one in standing if one.kind not in (CHECK, NO_CHANGE)]
+    else:
+        standing = list(filter(can_be_waived, standing))
+    ids = dict.fromkeys([*(one.id for one in result.questions), *(one.id for one in standing)])
+    if result.status == "rejected" and ids:
+        yield f"### {task.say('hook.let_through')}"
+        yield task.say("hook.add_waiver")
+        yield fenced(f"with:\n  waive: {' '.join(ids)}", "yaml")
+
+
 def _standing(result: Result) -> list[Finding]:
-    return sorted(upheld(result.findings), key=lambda finding: finding.severity)[:_MOST_FINDINGS]
+    asked = {question.id for question in result.questions}
+    rest = (finding for finding in upheld(result.findings) if finding.id not in asked)
+    return sorted(rest, key=lambda finding: finding.severity)[:_MOST_FINDINGS]
 
 
 def _section(finding: Finding, task: Task) -> str:
@@ -63,7 +108,7 @@ def _section(finding: Finding, task: Task) -> str:
 
 
 def _details(finding: Finding) -> Iterator[str]:
-    for name in ("quote", "expected", "probe"):
+    for name in ("quote", "expected", "probe", "ruling"):
         if value := getattr(finding, name):
             yield f"{name}: {excerpt(value, 1000)}"
 

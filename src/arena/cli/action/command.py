@@ -25,14 +25,19 @@ from arena.formats.markdown import plain
 @click.option("--checks", default="", metavar="LINES", help="Commands that must pass, one a line.")
 @click.option("--task", default="", metavar="TEXT", help="What the change is meant to do.")
 @click.option("--args", default="", metavar="WORDS", help="More flags of `arena verify`.")
-def action(base: str, checks: str, task: str, args: str) -> int:
+@click.option("--waive", default="", metavar="IDS", help="Findings and questions to let through.")
+@click.option("--tester-model", default="", metavar="SPEC", help="A model as the tester.")
+@click.option("--tester-agent", default="", metavar="NAME", help="An agent as the tester.")
+@click.option("--tester-cmd", default="", metavar="CMD", help="A shell command as the tester.")
+@click.option("--referee-model", default="", metavar="SPEC", help="A model as the referee.")
+def action(base: str, checks: str, task: str, args: str, waive: str, **seats: str) -> int:
     """Verify against the merge base, and report as a job summary, annotations and outputs.
 
     This is private to action.yml, and its flags may change. Use the Action, or `arena verify`.
     """
     try:
         with _commands_stopped():
-            given = _verify_flags(base, checks, task, args)
+            given = _verify_flags(base, checks, task, args, waive, seats)
             result, asked, against = _verify(**given)
     except ArenaError as error:
         say(annotations.command("error", str(error), title="Arena"))
@@ -47,9 +52,13 @@ def action(base: str, checks: str, task: str, args: str) -> int:
     return result.exit_status
 
 
-def _verify_flags(base: str, checks: str, task: str, args: str) -> dict[str, Any]:
+def _verify_flags(
+    base: str, checks: str, task: str, args: str, waive: str, seats: dict[str, str]
+) -> dict[str, Any]:
     words = [f"--base={base.strip()}", f"--task={task}"]
     words += [f"--check={line.strip()}" for line in checks.splitlines() if line.strip()]
+    words += [f"--waive={id}" for id in waive.replace(",", " ").split()]
+    words += [f"--{k.replace('_', '-')}={v.strip()}" for k, v in seats.items() if v.strip()]
     try:
         return verify_command.make_context("verify", words + shlex.split(args)).params
     except (ValueError, click.UsageError) as error:
@@ -64,10 +73,12 @@ def _verify(
     from arena.engine.intake import Intake
     from arena.engine.materials import attach
     from arena.engine.storage.run_store import RunStore
-    from arena.integrations.pull_request import merge_base
+    from arena.integrations.pull_request import description, merge_base
 
     event_file = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(event_file).read_bytes()) if event_file else {}
+    if not task and any(given[f"tester_{kind}"] for kind in ("model", "agent", "cmd")):
+        task = description(event)
     asked = Task.of(task.encode(errors="replace").decode(), attach(files))
     with RunStore.open(create=True) as run_store:
         against = merge_base(run_store.project, event, base)
