@@ -19,7 +19,27 @@ _local = click.option(
 )
 
 
-@click.group("hook", invoke_without_command=True, subcommand_metavar="[install | uninstall]")
+class _Hook(click.Group):
+    """To Claude Code, exit status 2 blocks the prompt, the tool or the stop.
+
+    So a flag that this version lacks, in a colleague's settings, must not end with it.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_by_hand = sys.stdin.isatty() or bool(set(args) & set(self.commands))
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if is_by_hand:
+                raise
+            remedy = "Upgrade Arena, or run `arena hook install` again"
+            _reply({}, UsageError(error.format_message(), remedy))
+            ctx.exit(0)
+
+
+@click.group(
+    "hook", cls=_Hook, invoke_without_command=True, subcommand_metavar="[install | uninstall]"
+)
 @flags.for_verify
 @click.pass_context
 def hook(context: click.Context, /, **given: Any) -> None:
@@ -33,9 +53,21 @@ def hook(context: click.Context, /, **given: Any) -> None:
         return
     if sys.stdin.isatty():
         raise UsageError("This is for Claude Code to call", "Set it up with `arena hook install`")
-    from arena.integrations.hook import answer, read_call
+    _reply(given)
 
-    if reply := answer(read_call(sys.stdin.buffer.read()), given):
+
+def _reply(given: Mapping[str, Any], mistake: UsageError | None = None) -> None:
+    from arena.integrations.hook import answer, unjudged
+    from arena.integrations.hook_call import read_call
+
+    try:
+        call = read_call(sys.stdin.buffer.read())
+    except UsageError as error:
+        reply = unjudged(str(mistake or error))
+    else:
+        said = unjudged(str(mistake)) if mistake and not call.tool_name else {}
+        reply = said if mistake else answer(call, given)
+    if reply:
         click.echo(json.dumps(reply))
 
 

@@ -1,51 +1,28 @@
-"""Handles Claude Code's hooks: marks where an agent's work begins, and judges it when it stops."""
+"""Handles Claude Code's hooks: follows an agent's work, and judges it when the agent stops."""
 
-import json
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from arena.core import wording
-from arena.core.errors import ArenaError, UsageError
-from arena.core.finding import Finding, upheld
-from arena.core.result import Result
+from arena.core.errors import ArenaError
 from arena.core.task import Task
-from arena.core.text import excerpt, one_line
-from arena.engine.storage.run_store import RunStore
-from arena.formats.encoding import decode
-from arena.integrations.hook_marks import Mark, Marks
+from arena.integrations.hook_call import HookCall
+from arena.integrations.hook_marks import Marks
+from arena.integrations.hook_session import Session
 from arena.settings import Home
 from arena.workspace.project import Project
-from arena.workspace.snapshot import snapshot, tree_at
 from arena.workspace.store import Store
 
-Reply = dict[str, str]
-_MOST_FINDINGS = 6
-_TASK_CHARACTERS = 20_000
-
-
-@dataclass(frozen=True)
-class HookCall:
-    """The part of a hook's input that Arena reads."""
-
-    hook_event_name: str = "Stop"
-    session_id: str = ""
-    cwd: str = "."
-    prompt: str = ""
-
-
-def read_call(data: bytes) -> HookCall:
-    try:
-        return msgspec.convert(json.loads(decode(data)), HookCall)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageError(
-            f"The hook's input is not the JSON that Claude Code sends ({one_line(str(error))})",
-            "Set the hook up with `arena hook install`; to judge by hand, run `arena verify`",
-        ) from None
+Reply = dict[str, Any]
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+# `arena answer` where a shell would run it, and not where a file's text merely names it.
+_ANSWERING = re.compile(
+    r"(?:^|[;&|(]|\s-m|\b(?:run|uvx|env|exec)|-c\s+['\"])\s*(?:\w+=\S*\s+)*(?:\S*/)?arena\s+answer\b",
+    re.MULTILINE,
+)
 
 
 def answer(call: HookCall, flags: Mapping[str, Any]) -> Reply:
@@ -53,14 +30,66 @@ def answer(call: HookCall, flags: Mapping[str, Any]) -> Reply:
     # Inside a run, the agent is a solver or a reviewer, and the run itself judges the work.
     if "ARENA_ROUND" in os.environ:
         return {}
+    event = call.hook_event_name
+    if event == "PreToolUse" and _ANSWERING.search(str(call.tool_input.get("command", ""))):
+        return _denial()
     try:
-        if call.hook_event_name == "Stop":
-            return _stop(_project(call), call, flags)
-        if call.hook_event_name in ("SessionStart", "UserPromptSubmit"):
-            _begin(_project(call), call)
+        if event in _TOOL_EVENTS:
+            _follow(call)
+        elif event in ("SessionStart", "UserPromptSubmit", "Stop"):
+            return _at_turns_edge(call, flags)
     except ArenaError as error:
-        return _unjudged(str(error))
+        # The stop will meet the same trouble, and say so once.
+        return {} if event in _TOOL_EVENTS else unjudged(str(error))
     return {}
+
+
+def unjudged(why: str, task: Task | None = None) -> Reply:
+    return {"systemMessage": (task or Task("")).say("hook.unjudged", why=why)}
+
+
+def _denial() -> Reply:
+    reason = Task("").say("hook.only_user_answers")
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def _follow(call: HookCall) -> None:
+    store = Store(_project(call))
+    marks = Marks(Home.find(), store, call.session_id)
+    with marks.locked():
+        session = Session(store, marks, call)
+        session.on_tool()
+        session.save()
+
+
+def _at_turns_edge(call: HookCall, flags: Mapping[str, Any]) -> Reply:
+    # Every tool call waits for the hook, and needs none of this.
+    from arena.integrations import hook_verdict
+
+    store, event = Store(_project(call)), call.hook_event_name
+    marks = Marks(Home.find(), store, call.session_id)
+    with marks.locked():
+        if event == "SessionStart" and marks.read():
+            return {}
+        session = Session(store, marks, call)
+        hook_verdict.take_in_approval(store, session)
+        if event == "UserPromptSubmit":
+            session.on_prompt()
+        elif event == "Stop":
+            session.on_stop()
+        mark = session.save()
+    # The work is not finished while a subagent goes on. Its end wakes the session again.
+    if event != "Stop" or any(task.type in ("subagent", "workflow") for task in call.in_flight):
+        return {}
+    result, mark = hook_verdict.judge(store, mark, flags)
+    with marks.locked():
+        marks.write(mark)
+    if result is None:
+        return {}
+    if result.status == "error":
+        return unjudged(result.message, Task.of(mark.task))
+    return hook_verdict.reply(store, result, mark)
 
 
 def _project(call: HookCall) -> Project:
@@ -73,72 +102,3 @@ def _project(call: HookCall) -> Project:
             # The session has moved to another worktree.
             return replace(here, folder=project.folder)
     return project
-
-
-def _begin(project: Project, call: HookCall) -> None:
-    store = Store(project)
-    marks = Marks(Home.find(), store, call.session_id)
-    old, is_prompt = marks.read(), call.hook_event_name == "UserPromptSubmit"
-    if old and not is_prompt:
-        return
-    tree, head = snapshot(store), project.revision("HEAD")
-    mark = Mark(base=tree, turn=tree, head=head, task=call.prompt, is_open=is_prompt)
-    # Work that was not approved does not become the base by outlasting its turn. A commit made
-    # between turns is the user's way to accept it.
-    if old and old.is_open and old.head == head and old.base != tree:
-        mark = replace(mark, base=old.base, task=f"{old.task}\n\n{call.prompt}")
-    task = excerpt(mark.task.encode(errors="replace").decode(), _TASK_CHARACTERS)
-    marks.write(replace(mark, task=task))
-
-
-def _stop(project: Project, call: HookCall, flags: Mapping[str, Any]) -> Reply:
-    store = Store(project)
-    marks, tree = Marks(Home.find(), store, call.session_id), snapshot(store)
-    if mark := marks.read():
-        mark = replace(mark, head=project.revision("HEAD"), is_open=tree != mark.base)
-        marks.write(mark)
-    base = mark.base if mark else tree_at(store, None, tree)
-    if tree == base or (mark and tree == mark.turn):
-        return {}
-    task = Task.of(mark.task if mark else "")
-    result = _verify(project, task, base, flags)
-    if result.status == "error":
-        return _unjudged(result.message)
-    if result.status == "rejected":
-        return {"decision": "block", "reason": _feedback(result, task)}
-    if mark:
-        marks.write(replace(mark, base=tree, turn=tree, is_open=False))
-    return {"systemMessage": f"Arena: {wording.status(result.status, task)}. {result.message}"}
-
-
-def _verify(project: Project, task: Task, base: str, flags: Mapping[str, Any]) -> Result:
-    # Most calls end before this, and every prompt waits for one.
-    from arena.engine.execution import execute
-    from arena.engine.intake import Intake
-
-    with RunStore.open(project.root / project.folder, create=True) as run_store:
-        return execute(run_store, Intake(run_store, flags).verify(task, base))
-
-
-def _unjudged(why: str) -> Reply:
-    return {"systemMessage": f"Arena could not verify this work. {why}"}
-
-
-def _feedback(result: Result, task: Task) -> str:
-    standing = upheld(result.findings)
-    standing.sort(key=lambda finding: (finding.standing != "confirmed", finding.severity))
-    lines = [
-        task.say("hook.rejected") + result.message,
-        *(one_line(line, 400) for line in wording.test_lines(result.tests, task, most=5)),
-        *map(_finding, standing[:_MOST_FINDINGS]),
-        task.say("hook.next_step", run=result.run),
-    ]
-    return "\n".join(lines)
-
-
-def _finding(finding: Finding) -> str:
-    lines = [one_line(f"- {finding.severity} {wording.place(finding)} {finding.title}", 300)]
-    for name in ("quote", "expected", "probe"):
-        if value := getattr(finding, name):
-            lines.append(f"  {name}: {one_line(value, 250)}")
-    return "\n".join(lines)

@@ -9,21 +9,23 @@ from typing import Any
 
 from arena.core.errors import UsageError
 from arena.formats.encoding import decode
+from arena.integrations.hook_call import DELEGATING_TOOLS, READING_TOOLS
 from arena.system.files import write_whole
 
 Json = dict[str, Any]
-_EVENTS = ("UserPromptSubmit", "Stop")
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+_EVENTS = ("UserPromptSubmit", *_TOOL_EVENTS, "Stop")
+# Every tool but those that change no file, so that reading costs the agent no time.
+_WRITING_TOOLS = f"^(?!(?:{'|'.join(READING_TOOLS + DELEGATING_TOOLS)})$).+"
 # Claude Code ends a hook at its time-out. A run's own limit should come first, and say why.
 _SPARE_SECONDS = 60
 
 
 def install(file: Path, command: str, max_time: float) -> bool:
     """Install the hook in place of any earlier one. Return False if nothing changed."""
-    timeouts = (_SPARE_SECONDS, math.ceil(max_time) + _SPARE_SECONDS)
-    entries = {
-        event: {"type": "command", "command": command, "timeout": timeout}
-        for event, timeout in zip(_EVENTS, timeouts, strict=True)
-    }
+    entry = {"type": "command", "command": command, "timeout": _SPARE_SECONDS}
+    entries = dict.fromkeys(_EVENTS, entry)
+    entries["Stop"] = {**entry, "timeout": math.ceil(max_time) + _SPARE_SECONDS}
     return _edit(file, entries)
 
 
@@ -55,7 +57,8 @@ def merge(settings: Json, entries: dict[str, Json]) -> Json:
         if own == wanted:
             continue
         kept = [rest for group in groups for rest in _without_own(group)]
-        hooks[event] = kept + [{"hooks": [entry]} for entry in wanted]
+        matcher = {"matcher": _WRITING_TOOLS} if event in _TOOL_EVENTS else {}
+        hooks[event] = kept + [{**matcher, "hooks": [entry]} for entry in wanted]
         if not hooks[event]:
             del hooks[event]
     if hooks or not settings.get("hooks"):
