@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -12,7 +14,7 @@ from arena.core.errors import UsageError
 from arena.engine.storage.run_store import RunStore
 from arena.mcp.server import Server
 from arena.mcp.terms import Terms
-from tests.integrations.sign import CHEATED, CHECK, CONTENT, MENDED, TASK
+from tests.integrations.sign import CHEATED, CHECK, CONTENT, MENDED, TASK, UNTESTED
 
 SETTINGS = {"arena.toml": f'checks = ["{CHECK}"]\n'}
 SEATS = {"solver_cmd": "echo open > sign.txt", "reviewer_cmd": CONTENT}
@@ -59,6 +61,7 @@ def test_a_session_over_stdio(sign):
                 "trace": {"fix", "baseline", "blind", "repo"},
                 "propose_candidate": {"fix", "why", "location", "origin", "cwe"},
             }
+            assert {tool.annotations.open_world_hint for tool in listed} == {False}
             ran = await use("run", task=TASK)
             assert (ran["status"], sign.read("sign.txt")) == ("approved", "closed\n")
             assert "+open" in (await use("show", run=ran["run"][:6], diff=True))["diff"]
@@ -132,9 +135,55 @@ def test_a_cancelled_call_stops_its_run(sign):
             with contextlib.suppress(asyncio.CancelledError):
                 await calling
 
-    # It returns once the thread that worked on the run has ended.
     asyncio.run(session())
+    server.jobs.close()
     assert call(server, "show")["message"] == "Interrupted."
+
+
+def test_a_slow_call_returns_in_time_and_its_run_goes_on(sign, tmp_path, monkeypatch):
+    solver = f"until [ -e {tmp_path}/go ]; do sleep 0.1; done; echo open > sign.txt"
+    server = serve(sign, checks=(CHECK,), solver_cmd=solver, reviewer_cmd=CONTENT, sandbox=False)
+    with monkeypatch.context() as patch:
+        patch.setattr("arena.mcp.jobs.WAIT_SECONDS", 0.2)
+        while isinstance(first := call(server, "run", task=TASK), str):
+            assert "same arguments" in first
+        assert first["running"] and call(server, "run", task=TASK)["run"] == first["run"]
+    (tmp_path / "go").touch()
+    ended = call(server, "show", run=first["run"])
+    assert ended["status"] == "approved" and "running" not in ended
+
+
+def test_a_result_with_1500_fixed_tests_fits(repo):
+    lines = "s=ok; [ -e fixed ] || s='not ok'; for i in $(seq 1500); do echo $s $i - case $i; done"
+    repo.commit({"tests/check.sh": f"echo 'TAP version 13'; echo 1..1500; {lines}; [ -e fixed ]"})
+    server = serve(repo, checks=(CHECK,))
+    repo.write({"fixed": "很长的一行。\n" * 20_000})
+    for reply in (call(server, "verify"), call(server, "show", diff=True)):
+        assert reply["status"] == "approved"
+        assert len(json.dumps(reply, ensure_ascii=False)) < 20_000
+        assert len(reply["tests"]["fixed"]) + reply["left_out"]["tests.fixed"] == 1500
+
+
+def test_only_the_user_answers_and_the_agent_learns_no_way_round(sign):
+    server = serve(sign, checks=(CHECK,), tester_cmd=UNTESTED)
+    sign.write(CHEATED)
+    cheated = call(server, "verify", task=TASK)
+    assert cheated["reason"] == "tampering" and "--" not in json.dumps(cheated["findings"])
+    sign.git("checkout", ".")
+    sign.write(MENDED)
+    asked = call(server, "verify", task=TASK)
+    assert asked["questions"] and "Only the user" in asked["message"]
+    assert call(server, "verify", task=TASK) == asked
+    assert sign.arena("answer", asked["run"], "yes").status == 0
+    assert call(server, "verify", task=TASK)["status"] == "approved"
+    assert call(server, "verify", task="In other words.")["status"] == "approved"
+
+
+def test_a_run_is_noticed_though_the_client_dropped_its_variable():
+    ask = "from arena.mcp.nesting import is_inside_run; print(is_inside_run())"
+    client = ["sh", "-c", f'env -u ARENA_ROUND "$0" -c "{ask}"; true', sys.executable]
+    said = subprocess.check_output(client, env={**os.environ, "ARENA_ROUND": "1"})
+    assert said == b"True\n"
 
 
 def test_tracing_a_fix_and_proposing_it_submits_nothing(repo, tmp_path):

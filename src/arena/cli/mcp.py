@@ -1,5 +1,6 @@
 """`arena mcp`."""
 
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -25,4 +26,6 @@ def mcp_command(base: str | None, project: str, **given: Any) -> None:
     from arena.mcp.server import Server
     from arena.mcp.terms import Terms
 
-    Server(Terms.settle(Path(project), base, given, tell)).run()
+    server = Server(Terms.settle(Path(project), base, given, tell))
+    with closing(server.jobs):
+        server.run()

@@ -9,13 +9,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from arena.core.errors import ArenaError
+from arena.mcp.jobs import Jobs
 from arena.mcp.terms import Terms
 from arena.mcp.tools import Tools
 
 _INSTRUCTIONS = (
     "Arena judges changes to this project by evidence. Call `verify` before you say that work is "
     "done. The checks and the base are the user's; editing tests or settings to pass is reported "
-    "as tampering. If a test is wrong, tell the user."
+    "as tampering. If a test is wrong, tell the user. Only the user can answer `questions`."
 )
 
 
@@ -27,10 +28,14 @@ class Server(MCPServer[None]):
             version=version("arena-harness"),
             log_level="ERROR",
         )
-        tools = Tools(terms)
+        self.jobs = Jobs()
+        tools = Tools(terms, self.jobs)
         reading = (tools.show, tools.trace)
         for tool in (tools.verify, tools.run, tools.reject, tools.propose_candidate, *reading):
-            hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False)
+            # Without the last hint, `codex exec` wants an approval that nobody is there to give.
+            hints = ToolAnnotations(
+                read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False
+            )
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
 
     async def call_tool(

@@ -5,7 +5,7 @@ are read once, and all later work is judged against them.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +17,7 @@ from arena.engine.guidance import shared_files, taught_files
 from arena.engine.intake import Intake
 from arena.engine.reviewer_evidence import evidence_from
 from arena.engine.storage.run_store import RunStore
+from arena.integrations.answered import allowed
 from arena.settings import Home, Settings, load
 from arena.workspace.project import Project
 from arena.workspace.snapshot import snapshot, tree_at
@@ -52,19 +53,25 @@ class Terms:
     def open(self, *, create: bool = False) -> RunStore:
         return RunStore(self.project, self.home, self.local, create=create)
 
-    def verify(self, run_store: RunStore, task: Task) -> str:
-        return self._intake(run_store).verify(task, self.base or Store(self.project).empty)
+    def snapshot(self) -> str:
+        return snapshot(Store(self.project))
 
-    def run(self, run_store: RunStore, task: Task) -> str:
+    def verify(self, run_store: RunStore, task: Task, tree: str) -> str:
+        settings = self.settings
+        has_tester = settings.tester_model or settings.tester_agent or settings.tester_cmd
+        if has_tester and not task.text:
+            raise UsageError("The user's tester needs `task`", "Say what the change is meant to do")
+        settings = replace(settings, waive=(*settings.waive, *allowed(run_store, tree)))
+        intake = Intake(run_store, self.flags, settled=settings)
+        return intake.verify(task, self.base or Store(self.project).empty, tree=tree)
+
+    def run(self, run_store: RunStore, task: Task, tree: str) -> str:
         """Record a run that starts from the agent's edits so far, and judges them too."""
         store, taught = Store(self.project), taught_files(run_store.journal)
-        tree = snapshot(store)
         base = tree_at(store, self.base or store.empty, tree)
         base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
-        return self._intake(run_store).run(task, base=base, start=None if tree == base else tree)
-
-    def _intake(self, run_store: RunStore) -> Intake:
-        return Intake(run_store, self.flags, settled=self.settings)
+        intake = Intake(run_store, self.flags, settled=self.settings)
+        return intake.run(task, base=base, start=None if tree == base else tree)
 
 
 def _committed(project: Project, tree: str | None, path: str) -> bytes | None:

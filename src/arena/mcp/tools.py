@@ -1,8 +1,6 @@
 """Defines the tools that an agent can call. A method's docstring is its description."""
 
 import asyncio
-import itertools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,73 +12,93 @@ from arena.core.budget import Usage
 from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.events import Began
+from arena.core.facts import UserAnswered
 from arena.core.record import Event
 from arena.core.task import Task
-from arena.core.text import excerpt
 from arena.engine.context import Watch
 from arena.engine.execution import execute
 from arena.engine.storage.run_store import RunStore
 from arena.feedback import training
 from arena.journal.views.run_state import RunState
+from arena.mcp import replies
+from arena.mcp.jobs import Job, Jobs
+from arena.mcp.nesting import is_inside_run
 from arena.mcp.terms import Terms
 from arena.trace.repository import Repository
 from arena.trace.trace import trace
 
 Json = dict[str, Any]
-_DIFF_CHARACTERS = 40_000
+Call = Context[Any, Any]
 
 
 class Tools:
-    def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+    def __init__(self, terms: Terms, jobs: Jobs) -> None:
+        self._terms, self._jobs = terms, jobs
+        # The run that asked the user, for each call on each tree.
+        self._asked: dict[tuple[str, ...], str] = {}
 
-    async def verify(self, context: Context[Any, Any], task: str = "") -> Json:
+    async def verify(self, context: Call, task: str = "") -> Json:
         """Judge the working tree, untracked files too, against the base that the user fixed.
 
         Runs the user's checks in a sandbox and looks for tampering with them. `task` says what the
-        change is meant to do. Unless `status` is "approved", mend the `findings` and call again.
+        change is meant to do. If `running` is true, call `show` to wait. If there are `questions`,
+        only the user can answer: tell them, and stop. Otherwise, unless `status` is "approved",
+        mend the `findings` and call again.
         """
         return await self._judge(self._terms.verify, task, context)
 
-    async def run(self, context: Context[Any, Any], task: str) -> Json:
+    async def run(self, context: Call, task: str) -> Json:
         """Have the user's solver do `task` on a private copy of the working tree, and judge it.
 
-        May take minutes and spend the user's budget. No file of the project changes: the result
-        names a patch, which the user can take with `arena apply RUN`.
+        May take minutes and spend the user's budget: while `running` is true, call `show` to wait.
+        No file of the project changes: the result names a patch, which the user can take.
         """
-        if "ARENA_ROUND" in os.environ:
+        if is_inside_run():
             cause = "This agent already works inside a run, and another would escape its budget"
             raise UsageError(cause, "Do the task yourself")
         return await self._judge(self._terms.run, task, context)
 
-    def show(self, run: str = "last", diff: bool = False) -> Json:
-        """Give a run's result. `run` is an id, a unique prefix or "last". `diff` adds its diff."""
-        with self._terms.open() as run_store:
-            result = run_store.result(run)
-            if not diff:
-                return result.to_json()
-            change = run_store.diff(RunState(run_store.log(result.run).events))
-            return {**result.to_json(), "diff": excerpt(change, _DIFF_CHARACTERS)}
+    async def show(self, context: Call, run: str = "last", diff: bool = False) -> Json:
+        """Give a run's result, waiting a while if it is still going.
 
-    def reject(self, run: str, reason: str) -> Json:
+        `run` is an id, a unique prefix or "last". `diff` adds its diff.
+        """
+        with self._terms.open() as run_store:
+            found = run_store.journal.find(run)
+        if (job := self._jobs.of_run(found)) and await self._wait(job, context):
+            job.future.result()
+        return await asyncio.to_thread(self._shown, found, diff)
+
+    async def reject(self, context: Call, run: str, reason: str) -> Json:
         """Record that a run's work is wrong, in a sentence or two that say why.
 
         The reason becomes a lesson for later reviews, so use this only for a fault that the user
         has named or that you have shown.
         """
-        with self._terms.open() as run_store:
-            taught: Json = dump(training.reject(run_store, run, reason))
-            return taught
 
-    def trace(self, fix: str, baseline: str = "", blind: bool = False, repo: str = ".") -> Json:
+        def work(_: Job) -> Json:
+            with self._terms.open() as run_store:
+                taught: Json = dump(training.reject(run_store, run, reason))
+                return taught
+
+        return await self._finish(self._jobs.start(("reject", run, reason), work), context)
+
+    async def trace(
+        self, context: Call, fix: str, baseline: str = "", blind: bool = False, repo: str = "."
+    ) -> Json:
         """Trace the fault that commit `fix` mends to its lines, its origin and its CWE class.
 
         Reads git history only. `baseline` gives the lines as they stand in that revision. `blind`
         ignores origins that the fix names. `repo` is a folder in the project, or the contest's.
         """
-        repository = Repository(self._readable(repo), self._terms.home)
-        found = trace(repository, fix, baseline=baseline or None, blind=blind)
-        return {**found.as_json(), "usage": dump(Usage())}
+
+        def work(_: Job) -> Json:
+            repository = Repository(self._readable(repo), self._terms.home)
+            found = trace(repository, fix, baseline=baseline or None, blind=blind)
+            return {**found.as_json(), "usage": dump(Usage())}
+
+        job = self._jobs.start(("trace", fix, baseline, blind, repo), work)
+        return await self._finish(job, context)
 
     def propose_candidate(
         self, fix: str, why: str = "", location: str = "", origin: str = "", cwe: str = ""
@@ -95,30 +113,51 @@ class Tools:
             found: Json = dump(
                 service.propose(run_store.journal, fix, by="mcp", why=why, **answers)
             )
-            return found
+            return replies.fitted(found)
 
     async def _judge(
-        self, record: Callable[[RunStore, Task], str], task: str, context: Context[Any, Any]
+        self, record: Callable[[RunStore, Task, str], str], task: str, context: Call
     ) -> Json:
-        loop, steps = asyncio.get_running_loop(), itertools.count(1)
+        tree = await asyncio.to_thread(self._terms.snapshot)
+        key = (record.__name__, task, tree)
 
-        def on_event(event: Event, _: RunState) -> None:
-            if event.kind == Began.EVENT and not loop.is_closed():
-                began = event.read(Began)
-                message = f"{event.run}, round {began.round}: {began.step} {began.who}".strip()
-                report = context.report_progress(next(steps), message=message)
-                asyncio.run_coroutine_threadsafe(report, loop)
-
-        def work() -> Json:
+        def work(job: Job) -> Json:
             with self._terms.open(create=True) as run_store:
-                return execute(run_store, record(run_store, Task.of(task)), watch=watch).to_json()
+                job.run = self._asked.get(key, "")
+                if not (job.run and _stands(run_store, job.run)):
+                    job.run = record(run_store, Task.of(task), tree)
+                    if execute(run_store, job.run, watch=_watch(job)).questions:
+                        self._asked[key] = job.run
+            return {}
 
-        watch = Watch(on_event=on_event)
+        job = self._jobs.start(key, work)
+        if await self._wait(job, context) or not job.run:
+            _result(job)
+        return await asyncio.to_thread(self._shown, job.run, False)
+
+    def _shown(self, run: str, diff: bool) -> Json:
+        with self._terms.open() as run_store:
+            was_running = run_store.is_running(run)
+            result, state = run_store.result(run), RunState(run_store.log(run).events)
+            is_running = was_running and result.status == "error"
+            reply = replies.of_result(result, state.task, is_running=is_running)
+            return replies.fitted({**reply, "diff": run_store.diff(state)} if diff else reply)
+
+    async def _finish(self, job: Job, context: Call) -> Json:
+        await self._wait(job, context)
+        return replies.fitted(_result(job))
+
+    async def _wait(self, job: Job, context: Call) -> bool:
         try:
-            return await asyncio.to_thread(work)
-        finally:
-            # A client that cancels the call, or goes away, must not leave a run spending.
-            watch.cancel.set()
+            has_ended = await job.wait(lambda n, step: context.report_progress(n, message=step))
+        except asyncio.CancelledError:
+            # No client's time-out comes this early, so it is the user who wants it stopped.
+            job.cancel.set()
+            self._jobs.forget(job)
+            raise
+        if has_ended:
+            self._jobs.forget(job)
+        return has_ended
 
     def _readable(self, repo: str) -> Path:
         root = self._terms.project.root
@@ -130,3 +169,28 @@ class Tools:
         if state.begun and path == Path(state.rules.repo).resolve():
             return path
         raise UsageError(f"{path} is outside the project", "The user can run `arena trace --repo`")
+
+
+def _result(job: Job) -> Json:
+    if not job.future.done():
+        raise UsageError("This is still going", "Call again with the same arguments to wait for it")
+    return job.future.result()
+
+
+def _stands(run_store: RunStore, run: str) -> bool:
+    """Tell whether a run that asked still waits, or has the verdict that the answer led to."""
+    events = run_store.journal.log(run).events
+    return (
+        bool(events)
+        and events[-1].kind != UserAnswered.EVENT
+        and (run_store.is_running(run) or run_store.result(run).status != "error")
+    )
+
+
+def _watch(job: Job) -> Watch:
+    def on_event(event: Event, _: RunState) -> None:
+        if event.kind == Began.EVENT:
+            began = event.read(Began)
+            job.steps.append(f"{event.run}, round {began.round}: {began.step} {began.who}".strip())
+
+    return Watch(on_event=on_event, cancel=job.cancel)
