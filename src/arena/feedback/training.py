@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from arena.agents.trainer import Advice, advise
 from arena.core.errors import ArenaError, Cancelled, UsageError
 from arena.core.events import Concluded, Judged
+from arena.core.finding import finding_id
 from arena.core.text import one_line, printable
 from arena.engine import team as teams
 from arena.engine.agents import Objects
@@ -169,7 +170,9 @@ def _advice(past: Run, guidance: Guidance, reason: str) -> Advice | None:
     role = teams.prompt(guidance, _TRAINER, past.task, model)
     verdict = past.state.concluded
     diff = reading.diff(past.store, verdict.base, verdict.tree) if verdict and verdict.base else ""
-    recorded = past.recorded(model, f"lesson/{len(past.log.events)}", _TRAINER)
+    # The same rejection, given again after a kill, is not paid for again.
+    step = f"lesson/{len(past.state.judgements)}/{finding_id(reason)}"
+    recorded = past.recorded(model, step, _TRAINER)
     try:
         return advise(recorded, role, past.task, diff, reason, duties)
     except Cancelled:

@@ -40,7 +40,9 @@ class Candidates:
     def best(self) -> str:
         """The base, if there is no candidate. A tie goes to the later."""
         changed = [tree for tree in self.trees if tree != self.job.base]
-        return min(changed, key=self._rank, default=self.job.base)
+        # A tree whose solver's question was answered with other words has no standing any more.
+        ranked = [tree for tree in changed if self.verdict(tree).examination]
+        return min(ranked, key=self._rank, default=self.job.base)
 
     def next_start(self, afresh: bool) -> str:
         """The best candidate, unless it is worse than no change, or no better and we start anew."""
