@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from arena.core.errors import ArenaError, SetupError
+from arena.engine import project_settings
 from arena.engine.agents import Agents, Objects
 from arena.engine.guidance import Guidance
 from arena.journal.opening import open_journal
 from arena.models.registry import describe
-from arena.settings import Home, Settings, load
+from arena.settings import Home, Settings
 from arena.workspace import sandbox
 from arena.workspace.git import git
 from arena.workspace.project import Project
@@ -50,8 +51,7 @@ class DoctorContext:
 
     @cached_property
     def settings(self) -> Settings:
-        root, read = self.project.root, self.project.read
-        return load(self.flags, home=self.home, root=root, read=read, warn=self.warnings.append)
+        return project_settings.for_run(self.project, self.home, self.flags, self.warnings.append)
 
 
 Test = Callable[[DoctorContext], str]

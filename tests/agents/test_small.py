@@ -9,7 +9,6 @@ from arena.agents.editing.files import CheckoutFiles
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
 from arena.core.task import Material, Task
-from arena.journal.log import MASK
 from tests.agents.stage import Folder, fenced, says, small
 
 CHECK = "python -m unittest"
@@ -248,9 +247,9 @@ def test_when_no_sample_passes_the_first_is_proposed_and_other_bytes_stay(tmp_pa
 
 @pytest.mark.parametrize(
     ("fresh", "facts"),
-    [(0, {}), (1, {"seconds": 60.0}), (1, {"command": f"KEY={MASK} {CHECK}"})],
+    [(0, {}), (1, {"seconds": 60.0})],
 )
-def test_samples_are_not_sifted_at_first_or_by_a_slow_or_masked_check(desk, fresh, facts):
+def test_samples_are_not_sifted_at_first_or_by_a_slow_check(desk, fresh, facts):
     model = attempts("a * b", "a + b")
     desk.solve(model, checks=(replace(desk.check(CHECK), **facts),), fresh=fresh)
     assert "a * b" in desk.read("calc.py")

@@ -80,6 +80,7 @@ def test_setup_runs_once_for_each_lock_file_and_sees_no_key(site):
     worker = site.worker("ash", "--allow-commands", OPENAI_API_KEY=KEY)
     setup = 'grep -v broken a.lock && mkdir vendor && echo "$(cat a.lock)$OPENAI_API_KEY" >vendor/v'
     site.repo.commit({"arena.toml": f"setup = '{setup}'\n", ".gitignore": "vendor/\n"})
+    assert site.arena("trust", "--yes").status == 0
     for files, version, builds in (
         ({"a.lock": "one"}, "one", 1),
         ({"README.md": "Other notes.\n"}, "one", 1),

@@ -179,7 +179,7 @@ def test_a_secret_of_the_environment_is_never_stored(journal, monkeypatch):
     @few
     @given(st.text(string.ascii_letters + '-_"\\/é', min_size=8, max_size=40), st.text(max_size=9))
     def check(key, around):
-        monkeypatch.setenv("SOME_API_KEY", key := f"sk-{key}")
+        monkeypatch.setenv("SOME_API_KEY", key := f"sk-7{key}")
         run = record(journal, [f"{around} {key} {around}"]).run
         rows = journal.database.query("SELECT data FROM events WHERE run = ?", run)
         assert not any(json.dumps(key)[1:-1] in data for (data,) in rows)

@@ -78,9 +78,10 @@ def _reply(given: Mapping[str, Any], mistake: UsageError | None = None) -> None:
 def install(local: bool, as_json: bool, **given: Any) -> None:
     """Merge the hook into .claude/settings.json. It will verify with the flags given here."""
     from arena.agents.external import outside
+    from arena.engine import project_settings
     from arena.engine.reviewer_evidence import evidence_from
     from arena.integrations import hook_install
-    from arena.settings import Home, load
+    from arena.settings import Home
     from arena.workspace.project import Project
 
     if given["holdouts"]:
@@ -89,7 +90,7 @@ def install(local: bool, as_json: bool, **given: Any) -> None:
             f"Put `holdouts` in {Home.find().settings}",
         )
     project = Project.find(Path.cwd())
-    settings = load(given, home=Home.find(), root=project.root, read=project.read, warn=tell)
+    settings = project_settings.for_run(project, Home.find(), given, tell, verifying=True)
     evidence_from(settings.checks)
     outside.check_names(settings)
     # A shared file cannot name a path of this machine.

@@ -43,6 +43,7 @@ _COMMANDS = {
     "mcp": ("mcp", "Serve Arena's tools to an agent."),
     "hook": ("hook", "Verify an agent's work when it stops."),
     "action": ("action.command", "Verify a pull request, as the GitHub Action does."),
+    "trust": ("trust", "Agree to this project's hosted models and setup."),
     "doctor": ("doctor", "Check this machine and the settings."),
     "completion": ("completion", "Print the shell completion script."),
 }
@@ -112,13 +113,22 @@ def _exit_status() -> int:
     except (click.Abort, KeyboardInterrupt):
         return _report(Cancelled())
     except ArenaError as error:
-        return _report(error)
+        return _exit_status() if _is_trusted_now(error) else _report(error)
     except Exception as error:
         if os.environ.get("ARENA_DEBUG"):
             raise
         # Python's own exit status for a crash is 1, which would read as "rejected".
         return _report(_unexpected(error))
     return status if isinstance(status, int) else 0
+
+
+def _is_trusted_now(error: ArenaError) -> bool:
+    from arena.cli.trust import is_trusted_now
+
+    try:
+        return is_trusted_now(error)
+    except click.Abort:
+        return False
 
 
 def _unexpected(error: Exception) -> ArenaError:

@@ -21,8 +21,8 @@ from arena.contest.store import Contest
 from arena.contest.submission.gate import SubmissionGate
 from arena.core.errors import UsageError
 from arena.journal.journal import Journal
-from arena.journal.log import without_secrets
 from arena.journal.opening import open_journal
+from arena.system.secrets import without_secrets
 from arena.trace.repository import Repository
 from arena.workspace.project import STATE, Project
 

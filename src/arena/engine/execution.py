@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from arena.core.errors import (
     UsageError,
     is_disk_full,
 )
-from arena.core.events import Concluded, Resumed
+from arena.core.events import Concluded, Resumed, Started
 from arena.core.facts import TestsWritten
 from arena.core.record import Event, records
 from arena.core.result import Result
@@ -26,16 +26,18 @@ from arena.engine import pipeline, result
 from arena.engine.agents import LOCAL, Agents, Objects
 from arena.engine.context import Run, Watch
 from arena.engine.guidance import taught_files
-from arena.engine.intake import precedents
+from arena.engine.intake import allow_ordinary_words, precedents
 from arena.engine.limits import Limits
 from arena.engine.storage.bundles import fetch_files
 from arena.engine.storage.run_store import RunStore
-from arena.journal.log import MASK, Altered, Log, Superseded
+from arena.journal.log import Altered, Log, Superseded
+from arena.journal.masking import missing_variables, restored
 from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
 from arena.settings import Settings, restore
 
 _RECENT = 20
+_GIVEN = (Started.EVENT, Resumed.EVENT)
 # Events that change nothing on the whiteboard.
 _UNSEEN = ("requested", "replied", "retried", "ran", "spent", "probed", "predicted")
 
@@ -52,12 +54,13 @@ def execute(
     objects, watch = objects or Objects(), watch or Watch()
     with run_store.owning(run):
         log = run_store.journal.log(run)
-        state = RunState(log.events)
+        state = _whole_state(log.events)
         if state.concluded:
             if any(value not in (None, ()) for value in (flags or {}).values()):
                 watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
             return run_store.publish(log)
         objects.require_all_of(state)
+        _require_variables(log.events)
         settings = restore(
             run_store.unmasked.pop(run, state.settings), flags or {}, run_store.local
         )
@@ -69,15 +72,17 @@ def execute(
 
 def work(run_store: RunStore, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
     """For whoever owns the run, and has written in its chain that it does."""
-    run, state = None, RunState(log.events)
-    log.listeners.append(partial(_follow, run_store, state, watch))
+    run, state = None, _whole_state(log.events)
+    log.listeners.append(state.add)
+    log.listeners.append(partial(_follow, run_store, RunState(log.events), watch))
     try:
-        _require_whole_commands(settings)
+        _require_variables(log.events)
         if state.was_dispatched:
             run_store.store(state)
             fetch_files(
                 run_store.journal.database, log.events, run_store.project.run_folder(log.run)
             )
+        allow_ordinary_words(run_store, state.started)
         run = open_run(run_store, log, state, settings, objects, watch)
         with run.limits.watching(run_store.cancel_file(log.run), watch.cancel):
             outcome = pipeline.perform(run)
@@ -129,25 +134,27 @@ def _earlier_tests(run_store: RunStore, state: RunState, tester: str) -> TestsWr
     for summary in run_store.journal.summaries(_RECENT) if state.started.verifies else ():
         events = run_store.journal.events(summary.run) if summary.task == asked else ()
         for written in records(events, TestsWritten):
-            other = RunState(run_store.log(summary.run).events)
+            try:
+                other = _whole_state(run_store.log(summary.run).events)
+            except Altered:
+                break
             is_same = (other.task, other.base, written.tester) == (state.task, state.base, tester)
             if is_same and not other.was_dispatched:
                 return written
     return None
 
 
-def _require_whole_commands(settings: Settings) -> None:
-    seats: tuple[str | None, ...] = (
-        settings.solver_cmd,
-        settings.reviewer_cmd,
-        settings.agent,
-        settings.reviewer_agent,
-    )
-    seats += (settings.tester_cmd, settings.tester_agent)
-    if any(MASK in (command or "") for command in (*settings.checks, *settings.holdouts, *seats)):
+def _whole_state(events: Sequence[Event]) -> RunState:
+    """Fold a run with its task and commands as they were given, and all else as it is stored."""
+    return RunState(restored(event) if event.kind in _GIVEN else event for event in events)
+
+
+def _require_variables(events: Sequence[Event]) -> None:
+    given = (event for event in events if event.kind in _GIVEN)
+    if names := [name for event in given for name in missing_variables(event)]:
         raise UsageError(
-            "One of the run's commands held a key, and the journal keeps no keys",
-            "Name the variable in single quotes, with `allow_env` for a check, and run it again",
+            f"The run's task or commands hold the value of ${names[0]}, which is not set here",
+            "Set it again and resume: the journal keeps no secrets",
         )
 
 

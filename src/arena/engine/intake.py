@@ -4,7 +4,6 @@ import contextlib
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from arena.checks.discover import touches_code
@@ -13,6 +12,7 @@ from arena.core.errors import CannotJudge, UsageError
 from arena.core.events import Member, Routed, Started
 from arena.core.task import Task, Tier
 from arena.core.text import printable
+from arena.engine import project_settings
 from arena.engine import team as teams
 from arena.engine.agents import Agents, Objects
 from arena.engine.guidance import Guidance, shared_files, taught_files
@@ -22,7 +22,8 @@ from arena.engine.root_job import found_checks, root_job
 from arena.engine.routing import router
 from arena.engine.storage.run_store import RunStore
 from arena.journal.journal import new_run_id
-from arena.settings import Settings, load
+from arena.settings import Settings
+from arena.system import secrets
 from arena.workspace.snapshot import snapshot, tree_at
 from arena.workspace.store import Store
 
@@ -79,8 +80,11 @@ class Intake:
         run_store, store = self.run_store, Store(self.run_store.project)
         tree, taught = tree or snapshot(store), taught_files(run_store.journal)
         base = tree_at(store, revision, tree)
-        base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
-        settings = self._settings(partial(store.read, base))
+        base = shared_files(store, base, True, taught, self.warn)
+        tree = shared_files(store, tree, True, taught)
+        settings = self.settled or project_settings.for_verify(
+            run_store.project, run_store.home, self.flags, self.warn, base, store=store
+        )
         if self.flags.get("model") and not settings.reviewer_model:
             settings = replace(settings, reviewer_model=settings.model)
         agents = self._crew(settings, verifying=True)
@@ -123,7 +127,8 @@ class Intake:
         self._check_team(settings, replace(started, base=base))
 
     def settings(self) -> Settings:
-        return self._settings(self.run_store.project.read)
+        project, home = self.run_store.project, self.run_store.home
+        return self.settled or project_settings.for_run(project, home, self.flags, self.warn)
 
     def snapshot(self) -> str:
         """The user's files as a run would start from them."""
@@ -135,10 +140,6 @@ class Intake:
             raise UsageError("The task is empty", "Say what is to be done")
         settings = self.settings()
         return settings, self._started(task, settings)
-
-    def _settings(self, read: Callable[[str], bytes | None]) -> Settings:
-        home, root = self.run_store.home, self.run_store.project.root
-        return self.settled or load(self.flags, home=home, root=root, read=read, warn=self.warn)
 
     def _started(self, task: Task, settings: Settings) -> Started:
         return Started(
@@ -178,9 +179,21 @@ class Intake:
 
     def _record(self, started: Started, settings: Settings) -> str:
         run = new_run_id()
+        allow_ordinary_words(self.run_store, started)
         self.run_store.journal.log(run).append(started)
         self.run_store.unmasked[run] = dump(settings)
         return run
+
+
+def allow_ordinary_words(run_store: RunStore, started: Started) -> None:
+    """A password may be a word that the work needs, such as the project's own name."""
+
+    def is_ordinary(word: str) -> bool:
+        return word in started.task.text or bool(
+            started.base and Store(run_store.project).mentioning(started.base, word)
+        )
+
+    secrets.allow_words(is_ordinary)
 
 
 def precedents(run_store: RunStore) -> list[tuple[str, Tier]]:

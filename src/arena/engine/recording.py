@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from arena.core.chat import Abilities, Model, Reply, Request
 from arena.core.events import Replied, Requested, Retried
 from arena.engine.limits import Limits
+from arena.engine.model_secrets import complete_masked
 from arena.journal.log import Log
 from arena.models import retry
 
@@ -36,7 +37,11 @@ class Recorded:
     def complete(self, request: Request) -> Reply:
         self.calls += 1
         key = f"{self.step}/{self.spec}/call{self.calls}"
-        return self.log.step(key, Replied, lambda: self._call(request, key)).reply
+
+        def once(masked: Request) -> Reply:
+            return self.log.step(key, Replied, lambda: self._call(masked, key)).reply
+
+        return complete_masked(request, once)
 
     def _call(self, request: Request, key: str) -> Replied:
         size = request.estimated_tokens

@@ -13,11 +13,11 @@ from arena.engine import team as teams
 from arena.engine.agents import Objects
 from arena.engine.context import Run, Watch
 from arena.engine.execution import open_run
-from arena.engine.guidance import LESSONS, Guidance, Taught
+from arena.engine.guidance import Guidance, Taught, lessons_log
 from arena.engine.storage.run_store import RunStore
 from arena.feedback.admission import Admission
 from arena.feedback.lesson_scope import drawn_from, fit_in
-from arena.journal.log import Log, without_secrets
+from arena.journal.log import Log
 from arena.journal.views.run_state import RunState
 from arena.roles import lessons as files
 from arena.roles.blame import answerable
@@ -25,6 +25,7 @@ from arena.roles.lessons import Lesson
 from arena.roles.library import working_files
 from arena.settings import restore
 from arena.system.files import write_whole
+from arena.system.secrets import without_secrets
 from arena.workspace import reading
 
 MAX_REASON = 4000
@@ -203,5 +204,5 @@ def _write(run_store: RunStore, lesson: Lesson) -> str:
     path = files.paths(working_files(root)).get(lesson.id, lesson.path)
     text = files.render(lesson)
     write_whole(root / path, text.encode())
-    run_store.journal.log(LESSONS).append_after(lambda _: Taught(path=path, text=text))
+    lessons_log(run_store.journal).append_after(lambda _: Taught(path=path, text=text))
     return path

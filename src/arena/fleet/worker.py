@@ -21,9 +21,10 @@ from arena.fleet import connection, runs, scans
 from arena.fleet.activity import Assignment, UnknownOrder, WorkerContext
 from arena.fleet.workflow import ACTIVITY, Dispatch, Order
 from arena.journal.keys import Keys
-from arena.journal.log import Altered, without_secrets
+from arena.journal.log import Altered
 from arena.journal.opening import connect
 from arena.settings import Home, Settings
+from arena.system.secrets import without_secrets
 from arena.workspace import sandbox
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project

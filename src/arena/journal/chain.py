@@ -9,6 +9,7 @@ from arena.core.record import Event
 from arena.journal.keys import Keys, is_signed
 
 FORMAT = 1
+UNKNOWN_SIGNER = "is neither this user nor listed in"
 
 
 class Link(NamedTuple):
@@ -64,5 +65,5 @@ def flaw(known: Head, links: Sequence[Link], head: Head | None, keys: Keys) -> s
     if not is_signed(head.signer, head.signature, head.message):
         return "its head's signature is false"
     if not keys.trusts(head.signer):
-        return f"its signer {head.signer} is neither this user nor listed in {keys.trusted_file}"
+        return f"its signer {head.signer} {UNKNOWN_SIGNER} {keys.trusted_file}"
     return None

@@ -1,6 +1,8 @@
 """Defines the database interface that the journal needs, and implements it on SQLite."""
 
 import contextlib
+import os
+import re
 import shutil
 import sqlite3
 import threading
@@ -20,6 +22,8 @@ T = TypeVar("T")
 # Seconds to wait for a lock, or for a server to come back.
 PATIENCE = 120.0
 _LEAST_ROOM = 65_536
+MOUNTS = Path("/proc/self/mounts")
+_LOCAL_FILE_SYSTEMS = re.compile(r"ext[234]|xfs|btrfs|bcachefs|zfs|f2fs|tmpfs|overlay")
 
 
 class Unreachable(SetupError):
@@ -48,7 +52,7 @@ class Sqlite:
             self._connection = sqlite3.connect(
                 path or ":memory:", PATIENCE, isolation_level=None, check_same_thread=False
             )
-            self._use_log_ahead()
+            self._set_mode("WAL" if path and _is_local(path) else "DELETE")
 
     def query(self, statement: str, *values: object) -> list[Row]:
         with self._lock, self._explained():
@@ -69,12 +73,12 @@ class Sqlite:
         with self._lock:
             self._connection.close()
 
-    def _use_log_ahead(self) -> None:
+    def _set_mode(self, mode: str) -> None:
         # SQLite does not wait when two processes change a new file's mode at once.
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
+                self._connection.execute(f"PRAGMA journal_mode = {mode}")
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error) or time.monotonic() > deadline:
                     raise
@@ -95,3 +99,16 @@ class Sqlite:
                 f"The journal {self._path} cannot be used: {error}",
                 "Check the disk and its rights, or move the file away for a clean start",
             ) from None
+
+
+def _is_local(path: Path) -> bool:
+    """Tell whether WAL mode is safe. It needs shared memory, which NFS and its like lack."""
+    try:
+        rows = [line.split() for line in MOUNTS.read_bytes().splitlines()]
+    except OSError:
+        return False
+    # The table writes a space in a path as \040, and a later mount covers an earlier one.
+    kinds = {re.sub(rb"\\(\d{3})", lambda m: bytes([int(m[1], 8)]), r[1]): r[2] for r in rows}
+    places = map(os.fsencode, path.resolve().parents)
+    kind = next((kinds[place] for place in places if place in kinds), b"")
+    return _LOCAL_FILE_SYSTEMS.fullmatch(os.fsdecode(kind)) is not None

@@ -1,6 +1,7 @@
 """Reads, lists and audits the chains in a project's journal."""
 
 import secrets
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -68,10 +69,10 @@ class Journal:
     def summaries(self, limit: int | None = None, before: float | None = None) -> list[Summary]:
         """List the runs' summaries, newest first."""
         rows = self.database.query(
-            "SELECT summary FROM runs WHERE started < ? ORDER BY started DESC LIMIT ?",
+            "SELECT summary, started FROM runs WHERE started < ? ORDER BY started DESC LIMIT ?",
             *(before or 1e18, limit or 2**62),
         )
-        return [summary.parse(text) for (text,) in rows]
+        return [replace(summary.parse(text), started=started) for text, started in rows]
 
     def find(self, name: str) -> str:
         """Find the run that an id, a unique prefix or `last` names."""

@@ -23,6 +23,11 @@ class Keys:
     def public(self) -> str:
         return self._private.public_key().public_bytes_raw().hex()
 
+    def require_sound(self) -> None:
+        """Raise if there is a key, and it cannot be read."""
+        if self._file.exists():
+            self.sign(b"")
+
     def sign(self, message: bytes) -> str:
         return self._private.sign(message).hex()
 
@@ -42,7 +47,7 @@ class Keys:
             return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(self._file.read_text()))
         except ValueError:
             raise SetupError(
-                f"The signing key {self._file} is damaged",
+                f"The signing key {self._file} is empty or damaged",
                 "Restore it, or remove it to start a new one that earlier runs will not match",
             ) from None
 

@@ -1,28 +1,27 @@
 """Appends to one run's chain of events."""
 
-import json
-import os
-import re
 import threading
 import time
 from collections.abc import Callable, Sequence
 
-from arena.core.codec import dump
 from arena.core.errors import ArenaError
 from arena.core.events import Handover, Started
 from arena.core.record import Event, R, Record
-from arena.journal.chain import Head, Link, flaw
+from arena.journal.chain import UNKNOWN_SIGNER, Head, Link, flaw
 from arena.journal.database import Database, Execute
 from arena.journal.keys import Keys
+from arena.journal.masking import restored, stored_form
 from arena.journal.views import summary
-
-MASK = "[secret]"
 
 
 class Altered(ArenaError):
     """The journal is not as Arena wrote it."""
 
     exit_status = 1
+
+
+class UnknownSigner(Altered):
+    """The chain is whole, but its key is another machine's, or one that the user has lost."""
 
 
 class Superseded(ArenaError):
@@ -41,15 +40,19 @@ class Log:
         self._keys = keys
         self._head = Head(run, 0, "")
         self._steps: dict[str, Event] = {}
+        # The event being stored, until this object has taken it in.
+        self._pending: tuple[Head, Event] | None = None
         self._lock = threading.RLock()
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what other writers have added. An altered chain is never extended."""
         with self._lock:
+            self._recover()
             links, head = self._database.transaction(self._news, write=False)
             if problem := flaw(self._head, links, head, self._keys) or self._false_handover(links):
-                raise Altered(f"Run {self.run} fails its audit: {problem}", "Do not rely on it")
+                kind = UnknownSigner if UNKNOWN_SIGNER in problem else Altered
+                raise kind(f"Run {self.run} fails its audit: {problem}", "Do not rely on it")
             self._head = head or self._head
             for link in links:
                 self._take(link.event())
@@ -57,6 +60,7 @@ class Log:
     def append(self, record: Record, key: str | None = None) -> Event:
         """Append a record, unless its key is already in the chain."""
         with self._lock:
+            self._recover()
             if key in self._steps:
                 return self._steps[key]
             is_run = bool(self.events) and self.events[0].kind == Started.EVENT
@@ -79,15 +83,16 @@ class Log:
 
     def recall(self, key: str, shape: type[R]) -> R | None:
         event = self._steps.get(key)
-        return event.read(shape) if event else None
+        return restored(event).read(shape) if event else None
 
     def step(self, key: str, shape: type[R], perform: Callable[[], R]) -> R:
         """Perform a step once: a resumed run gets the recorded result."""
-        return self.recall(key, shape) or self.append(perform(), key).read(shape)
+        return self.recall(key, shape) or restored(self.append(perform(), key)).read(shape)
 
     def is_superseded(self) -> bool:
         """Tell whether another writer has moved on, without taking in what it wrote."""
         with self._lock:
+            self._recover()
             beyond = "SELECT 1 FROM heads WHERE run = ? AND seq > ?"
             return bool(self._database.query(beyond, self.run, self._head.seq))
 
@@ -108,14 +113,31 @@ class Log:
         return None
 
     def _add(self, record: Record, key: str | None) -> Event:
-        data = without_secrets(json.dumps(dump(record), separators=(",", ":")))
+        data = stored_form(record)
         link = Link(self.run, self._head.seq + 1, time.time(), record.EVENT, key, data)
         link = link._replace(hash=link.digest(self._head.hash))
         head, event = Head(self.run, link.seq, link.hash).signed(self._keys), link.event()
+        self._pending = (head, event)
         self._database.transaction(lambda execute: self._store(execute, link, head, event))
         self._head = head
         self._take(event)
+        self._pending = None
         return event
+
+    def _recover(self) -> None:
+        """Take in an event of our own that was stored just before Ctrl-C struck."""
+        if self._pending is None:
+            return
+        head, event = self._pending
+        asked = "SELECT hash FROM events WHERE run = ? AND seq = ?"
+        if len(self.events) >= event.seq:
+            self._pending = None
+            return
+        is_stored = self._database.query(asked, self.run, head.seq) == [(head.hash,)]
+        self._pending = None
+        if is_stored:
+            self._head = head
+            self._take(event)
 
     def _store(self, execute: Execute, link: Link, head: Head, event: Event) -> None:
         added = execute(
@@ -136,6 +158,11 @@ class Log:
             *head,
         )
         summary.update(execute, self.events, event)
+        if event.kind == Started.EVENT:
+            # A run is listed after those begun before it, even if the clock has stepped back.
+            latest = execute("SELECT MAX(started) FROM runs WHERE run <> ?", self.run)[0][0]
+            if latest is not None and latest >= event.time:
+                execute("UPDATE runs SET started = ? WHERE run = ?", latest + 0.001, self.run)
 
     def _take(self, event: Event) -> None:
         self.events.append(event)
@@ -150,13 +177,3 @@ def read_links(execute: Execute, run: str, after: int = 0) -> list[Link]:
     beyond = f" AND seq > {after:d}" if after else ""
     rows = execute(f"SELECT {columns} FROM events WHERE run = ?{beyond} ORDER BY seq", run)
     return [Link(*row) for row in rows]
-
-
-def without_secrets(text: str) -> str:
-    """Mask the environment's secrets in `text`, since an agent or a server may echo a key."""
-    for name, value in os.environ.items():
-        # Short values, such as a test database's password, also stand in honest text.
-        shortest = 8 if name.endswith("_API_KEY") else 16
-        if len(value) >= shortest and re.search(r"(_KEY|TOKEN|SECRET|PASSWORD)$", name):
-            text = text.replace(json.dumps(value)[1:-1], MASK)
-    return text

@@ -39,6 +39,7 @@ def open_journal(
     else:
         project.refuse_foreign_state()
     keys = Keys(home.keys)
+    keys.require_sound()
     if settings.journal_url:
         name = journal_name(project.root, settings)
         return Journal(on_postgres(settings.journal_url, name, create=create), keys)

@@ -23,6 +23,8 @@ _DEFAULTS = {
     "keepalives_interval": 5,
     "tcp_user_timeout": 40_000,
 }
+# A database in SQL_ASCII would otherwise give back bytes where it was given text.
+_ENCODING = {"client_encoding": "utf8"}
 # All of it is local to the transaction, so that a pooler may stand in between. A writer that
 # freezes in mid-transaction would lock its successor out, so the server ends that session.
 _BEGIN = (
@@ -45,7 +47,7 @@ class Postgres:
     """Shares one connection that threads take in turn."""
 
     def __init__(self, url: str, schema: str, patience: float = PATIENCE) -> None:
-        self._options: dict[str, Any] = _DEFAULTS | _parsed(url)
+        self._options: dict[str, Any] = _DEFAULTS | _parsed(url) | _ENCODING
         self._schema, self._patience = schema, patience
         self._lock = threading.RLock()
         self._is_closed = False

@@ -6,13 +6,13 @@ are read once, and all later work is judged against them.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from arena.agents.external import outside
 from arena.core.errors import UsageError
 from arena.core.task import Task
+from arena.engine import project_settings
 from arena.engine.guidance import shared_files, taught_files
 from arena.engine.intake import Intake
 from arena.engine.reviewer_evidence import evidence_from
@@ -43,8 +43,7 @@ class Terms:
         base = project.revision(revision or "HEAD", "tree")
         if base is None and revision not in (None, "HEAD"):
             raise UsageError(f"There is no revision {revision!r}", "Name a commit, branch or tag")
-        read = partial(_committed, project, base)
-        settings = load(flags, home=home, root=project.root, read=read, warn=warn)
+        settings = project_settings.for_verify(project, home, flags, warn, base, verifying=False)
         # A mistake here is the user's to mend, and only the agent would hear of it later.
         outside.check_names(settings)
         evidence_from(settings.checks + settings.holdouts)
@@ -72,8 +71,3 @@ class Terms:
         base, tree = (shared_files(store, one, True, taught) for one in (base, tree))
         intake = Intake(run_store, self.flags, settled=self.settings)
         return intake.run(task, base=base, start=None if tree == base else tree)
-
-
-def _committed(project: Project, tree: str | None, path: str) -> bytes | None:
-    found = tree and project.git("cat-file", "blob", f"{tree}:{path}", allow=(0, 128))
-    return found or None

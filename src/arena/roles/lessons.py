@@ -91,7 +91,7 @@ def parse(data: bytes, path: str) -> Lesson:
             f"{path}:{header.body_line}: the lesson has no text", "Write it below the second `---`"
         )
     try:
-        _matcher(header.names("files"))
+        _matcher(_globs(header.names("files")))
     except (ValueError, re.error):
         raise header.error("files", "a glob is malformed", "Write it as in .gitignore") from None
     return Lesson(
@@ -100,11 +100,19 @@ def parse(data: bytes, path: str) -> Lesson:
         reviewer=normal_id(header.text("reviewer", Lesson.reviewer)),
         check=header.text("check") or None,
         kinds=header.choices("kinds", KINDS),
-        files=header.names("files"),
+        files=_globs(header.names("files")),
         words=header.names("words"),
         run=header.text("run"),
         retired=header.flag("retired"),
     )
+
+
+def _globs(names: Iterable[str]) -> tuple[str, ...]:
+    """Read `*.py *.pyi` as two globs. A name may hold a space, so the whole is kept too."""
+    globs = []
+    for name in names:
+        globs += [name, *(part for part in re.split(r"(?<!\\)[\s;；]+", name) if part)]
+    return tuple(dict.fromkeys(globs))
 
 
 def render(lesson: Lesson) -> str:

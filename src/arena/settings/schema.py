@@ -80,9 +80,9 @@ class Settings:
 
     sandbox: _UserOnly[bool] = True
     carry: _Accumulating[_Words] = ()
-    allow_env: _UserOnly[_Words] = ()
-    allow_read: _UserOnly[_Words] = ()
-    allow_write: _UserOnly[_Words] = ()
+    allow_env: _UserOnly[_Accumulating[_Words]] = ()
+    allow_read: _UserOnly[_Accumulating[_Words]] = ()
+    allow_write: _UserOnly[_Accumulating[_Words]] = ()
     allow_network: _UserOnly[bool] = False
     agent_read: _UserOnly[_Accumulating[_Words]] = ()
     agent_write: _UserOnly[_Accumulating[_Words]] = ()

@@ -14,6 +14,7 @@ from arena.settings import Home, Settings
 from arena.system.files import remove
 from arena.workspace import mounts
 from arena.workspace.git import GitError, split
+from arena.workspace.leaks import mask_new_secrets
 from arena.workspace.mounts import Mount
 from arena.workspace.process import Launch, execute
 from arena.workspace.sandbox import FAILURES, Sandbox
@@ -81,6 +82,7 @@ class Checkout:
 
     def capture(self) -> str:
         """Store the files as they are now, less what is ignored, and return the tree's id."""
+        mask_new_secrets(self._store, self.tree, self.path, self._index)
         return capture(self._store, self.path, self._index, self._context.toolchain.carried)
 
     def altered(self) -> list[str]:

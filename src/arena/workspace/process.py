@@ -16,6 +16,7 @@ from typing import IO
 from arena.core.errors import Cancelled
 from arena.core.evidence import Execution
 from arena.core.text import printable
+from arena.system.secrets import OutputMask
 
 MAX_LOG_BYTES = 20_000_000
 _HEAD, _TAIL = 4_000, 12_000
@@ -68,7 +69,10 @@ def execute(
     log: Path | None = None,
     on_stdout: Callable[[bytes], None] | None = None,
 ) -> Execution:
-    """Run a process. `on_stdout` streams standard output; the log and excerpt hold errors too."""
+    """Run a process. The log and the excerpt hold both its streams, with secrets masked.
+
+    `on_stdout` is given standard output as it is, for a caller that parses it.
+    """
     began = time.monotonic()
     errors = subprocess.PIPE if on_stdout else subprocess.STDOUT
     # A file, not a pipe: a command that never reads its input must not block Arena.
@@ -89,17 +93,20 @@ def _pump(
     cancel: threading.Event,
 ) -> bool:
     timed_out, drain_until = False, None
-    with selectors.DefaultSelector() as selector:
+    with selectors.DefaultSelector() as selector, contextlib.ExitStack() as ending:
         for stream, listener in ((process.stdout, on_stdout), (process.stderr, None)):
             if stream:
-                selector.register(stream, selectors.EVENT_READ, listener)
+                mask = OutputMask()
+                selector.register(stream, selectors.EVENT_READ, (mask, listener))
+                ending.callback(_flush, mask, output)
         while drain_until is None or (selector.get_map() and time.monotonic() < drain_until):
             for key, _ in selector.select(0.05 if selector.get_map() else 0.002):
                 if not (chunk := os.read(key.fd, 65536)):
                     selector.unregister(key.fileobj)
-                output.add(chunk)
-                if key.data:
-                    key.data(chunk)
+                mask, listener = key.data
+                output.add(mask.feed(chunk))
+                if listener:
+                    listener(chunk)
             if cancel.is_set():
                 raise Cancelled
             ended = process.poll() is not None
@@ -107,6 +114,10 @@ def _pump(
                 timed_out, drain_until = not ended, time.monotonic() + 2
                 _kill(process)
     return timed_out
+
+
+def _flush(mask: OutputMask, output: "_Output") -> None:
+    output.add(mask.feed(b""))
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

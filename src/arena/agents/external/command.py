@@ -21,6 +21,7 @@ from arena.core.protocols import MOST_SAID, Attempt, Brief, Desk, Dispute, Dossi
 from arena.core.task import Task
 from arena.core.text import excerpt, one_line
 from arena.formats.encoding import decode
+from arena.system import secrets
 from arena.workspace.checkout import Checkout
 
 T = TypeVar("T")
@@ -68,7 +69,7 @@ def run_agent(
         timeout=place.seconds_left + 5,
         env={**(env or {}), "ARENA_ROUND": str(round)},
         as_agent=True,
-        stdin=stdin.encode(errors="replace"),
+        stdin=secrets.known().distinctive.named(stdin).encode(errors="replace"),
         log=place.new_log(),
         on_stdout=on_stdout,
     )
@@ -81,7 +82,7 @@ def instructions(brief: Brief) -> str:
 
 def attempt_from(said: str) -> Attempt:
     """Read the marked lines with which a solver's last words end."""
-    lines = said.strip().split("\n")
+    lines = secrets.masked_output(said).strip().split("\n")
     marks: list[re.Match[str]] = []
     while lines and (not lines[-1].strip() or _MARK.match(lines[-1])):
         marks[:0] = filter(None, [_MARK.match(lines.pop())])

@@ -6,7 +6,6 @@ This only chooses what to propose. The verdict rests on the round's own checks.
 from arena.agents.editing.clues import Clues
 from arena.core.evidence import CheckRun, Execution, is_builtin
 from arena.core.protocols import Desk
-from arena.journal.log import MASK
 
 # A slower check costs more than the sample that it would sort out.
 _QUICK_SECONDS = 8.0
@@ -20,8 +19,7 @@ def is_worthwhile(clues: Clues) -> bool:
 
 
 def _can_repeat(run: CheckRun) -> bool:
-    """Tell whether the command can be run again, which it cannot once a key in it is masked."""
-    return bool(run.exit_code) and not is_builtin(run.command) and MASK not in run.command
+    return bool(run.exit_code) and not is_builtin(run.command)
 
 
 def failure(clues: Clues, desk: Desk) -> Execution | None:

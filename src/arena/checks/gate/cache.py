@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from arena.core.evidence import CheckRun
+from arena.system import secrets
 from arena.system.files import write_whole
 from arena.workspace.toolchain import programs_named
 from arena.workspace.workspace import Workspace
@@ -44,6 +45,9 @@ class Cache:
     def put(self, run: CheckRun, folder: Path) -> None:
         file = self._file(run.tree, run.command)
         with contextlib.suppress(OSError, UnicodeError):
+            # A masked command or test id would not match the candidate's.
+            if secrets.known().found_in(msgspec.json.encode(run).decode()):
+                return
             write_whole(file.with_suffix(".log"), (folder / run.log).read_bytes())
             write_whole(file, msgspec.json.encode(run))
             for old in sorted(self._folder.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:

@@ -17,7 +17,7 @@ from arena.core.errors import SetupError
 from arena.core.evidence import Execution
 from arena.core.text import one_line
 from arena.formats.encoding import decode
-from arena.journal.log import without_secrets
+from arena.system.secrets import without_secrets
 from arena.workspace.process import Launch, execute
 
 T = TypeVar("T")

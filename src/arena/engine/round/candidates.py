@@ -11,7 +11,6 @@ from arena.core.standing import Standings
 from arena.core.verdict import Verdict, decide
 from arena.engine.job import Job
 from arena.engine.round.examiner import Examiner
-from arena.journal.log import without_secrets
 
 
 @dataclass
@@ -35,7 +34,7 @@ class Candidates:
         return tuple(map(Standings(self.facts, self.policy.waivers).of_review, given))
 
     def verdict(self, tree: str) -> Verdict:
-        return decide(self.facts, tree, replace(self.policy, checks=self._required(tree)))
+        return decide(self.facts, tree, replace(self.policy, checks=self.examiner.required(tree)))
 
     def best(self) -> str:
         """The base, if there is no candidate. A tie goes to the later."""
@@ -63,8 +62,4 @@ class Candidates:
     def _rank(self, tree: str) -> Rank:
         verdict = self.verdict(tree)
         assert verdict.examination
-        return rank(verdict.examination, verdict.scoring, self._required(tree))
-
-    def _required(self, tree: str) -> tuple[str, ...]:
-        """The commands as the journal spells them."""
-        return tuple(map(without_secrets, self.examiner.required(tree)))
+        return rank(verdict.examination, verdict.scoring, self.examiner.required(tree))

@@ -19,6 +19,7 @@ from arena.core.text import excerpt, one_line
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round.agent_workspace import AgentWorkspace
+from arena.engine.round.leaks import leaks
 from arena.languages.paths import is_code, name_of
 from arena.roles import lessons
 
@@ -64,6 +65,12 @@ class Examiner:
         job = self._job
         if job.checks.conflicts:
             return self._markers(tree)
+        whole = self._by_checks(tree, label)
+        found = leaks(self._run.store, job.task, job.base, tree)
+        return replace(whole, findings=(*found, *whole.findings))
+
+    def _by_checks(self, tree: str, label: str) -> Examination:
+        job = self._job
         whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
         if not job.is_root and whole.proof == "fixed":
             # A planner's check is no proof.

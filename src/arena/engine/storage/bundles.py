@@ -13,7 +13,8 @@ from arena.core.events import Stored
 from arena.core.record import Event, records
 from arena.journal import blobs
 from arena.journal.database import Database
-from arena.journal.log import Altered, without_secrets
+from arena.journal.log import Altered
+from arena.system.secrets import without_secrets
 from arena.workspace.store import Store
 
 # A new worker reads every bundle back to a whole one, so the line must not grow for ever.

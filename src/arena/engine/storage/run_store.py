@@ -18,6 +18,7 @@ from arena.journal.opening import open_journal
 from arena.journal.views import whiteboard
 from arena.journal.views.run_state import RunState
 from arena.settings import Home, Settings, load
+from arena.system import secrets
 from arena.system.files import write_whole
 from arena.system.locks import is_locked, locked, try_lock
 from arena.workspace import reading
@@ -101,7 +102,10 @@ class RunStore:
         elif not (state.concluded and file.with_name(RECEIPT).exists() and file.exists()):
             store = self.store(state)
             if not store.is_too_large(state.base, state.tree):
-                write_whole(file, store.patch(state.base, state.tree))
+                patch = store.patch(state.base, state.tree)
+                is_approved = state.result and state.result.status == "approved"
+                if is_approved or not secrets.is_added_by(patch):
+                    write_whole(file, patch)
 
     def store(self, state: RunState) -> Store:
         """Open the store that holds the run's trees, fetching those that a worker made."""

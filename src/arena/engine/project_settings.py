@@ -1,0 +1,78 @@
+"""Reads a project's settings for `run` and for `verify`, and lists what needs the user's trust."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from arena.checks.discover import discover
+from arena.engine.guidance import unseen_proposals
+from arena.engine.project_files import read_in_tree, read_unseen
+from arena.settings import Home, Settings, load
+from arena.settings.project_rules import proposals
+from arena.settings.sources import project_files
+from arena.settings.trust import Proposal, Trust
+from arena.workspace.project import Project
+from arena.workspace.store import Store
+
+Warn = Callable[[str], None]
+
+
+def for_run(
+    project: Project, home: Home, flags: Mapping[str, Any], warn: Warn, *, verifying: bool = False
+) -> Settings:
+    """Read the user's files as they are now."""
+    root, folder = project.root, project.folder
+    return load(
+        flags,
+        home=home,
+        root=root,
+        folder=folder,
+        read=project.read,
+        verifying=verifying,
+        warn=warn,
+    )
+
+
+def for_verify(
+    project: Project,
+    home: Home,
+    flags: Mapping[str, Any],
+    warn: Warn,
+    base: str | None,
+    *,
+    store: Store | None = None,
+    verifying: bool = True,
+) -> Settings:
+    """Read the base, so that a change cannot choose its own judge, and what git ignores.
+
+    Without a `store`, the base is a tree of the project's own repository.
+    """
+    read = partial(read_in_tree, (store or project).git, base)
+    return load(
+        flags,
+        home=home,
+        root=project.root,
+        folder=project.folder,
+        read=read,
+        unseen=partial(read_unseen, project),
+        verifying=verifying,
+        found_checks=lambda: discover(store or Store(project), base) if base else (),
+        warn=warn,
+    )
+
+
+def untrusted(project: Project, home: Home) -> list[Proposal]:
+    """List what waits for trust, in the files that `run` reads and in those that `verify` does."""
+    committed = partial(read_in_tree, project.git, project.revision("HEAD", "tree"))
+    files = [
+        *project_files(project.read, lambda _: None, project.folder),
+        *project_files(committed, partial(read_unseen, project), project.folder),
+    ]
+    asked = [*(one for file in files for one in proposals(file)), *unseen_proposals(project)]
+    trust = Trust(home, project.root)
+    return [one for one in dict.fromkeys(asked) if not trust.covers(one)]
+
+
+def trust_file(project: Project, home: Home, path: str) -> None:
+    """Trust the values of one settings file, for a command that has just written it."""
+    Trust(home, project.root).grant(one for one in untrusted(project, home) if one.file == path)
