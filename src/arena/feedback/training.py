@@ -68,7 +68,7 @@ def reject(
     """Record a rejection and its lesson, or nothing if the check does not fail on the work."""
     reason = _checked(reason)
     log, verdict = _finished(run_store, run)
-    guidance = Guidance.on_disk(run_store.project, run_store.home)
+    guidance = _guidance(run_store, notify)
     with run_store.owning(log.run):
         past = _reopen(run_store, log, notify)
         admission = Admission(past)
@@ -88,7 +88,7 @@ def reject(
     return Teaching(
         run=log.run,
         reviewer=lesson.reviewer,
-        version=Guidance.on_disk(run_store.project, run_store.home).version_of(lesson.reviewer),
+        version=_guidance(run_store).version_of(lesson.reviewer),
         lesson=lesson.id,
         path=path,
         check=lesson.check,
@@ -113,6 +113,14 @@ def retire(run_store: RunStore, id: str) -> Lesson:
         raise UsageError(cause, "See `arena lessons`")
     _write(run_store, retired := replace(found[0], retired=True))
     return retired
+
+
+def _guidance(run_store: RunStore, notify: Callable[[str], None] = lambda _: None) -> Guidance:
+    """A mistyped lesson stops a run, which must obey it. It need not stop a rejection."""
+    sound, faults = files.readable(working_files(run_store.project.root))
+    for fault in faults.values():
+        notify(fault)
+    return Guidance(run_store.home, sound)
 
 
 def _checked(reason: str) -> str:
@@ -201,7 +209,9 @@ def _contradicted(run_store: RunStore, admission: Admission, check: str) -> Iter
 def _write(run_store: RunStore, lesson: Lesson) -> str:
     root = run_store.project.root
     run_store.project.prepare_state()
-    path = files.paths(working_files(root)).get(lesson.id, lesson.path)
+    sound, faults = files.readable(working_files(root))
+    if (path := files.paths(sound).get(lesson.id, lesson.path)) in faults:
+        raise UsageError(faults[path])
     text = files.render(lesson)
     write_whole(root / path, text.encode())
     lessons_log(run_store.journal).append_after(lambda _: Taught(path=path, text=text))

@@ -147,6 +147,19 @@ def paths(project: Mapping[str, bytes]) -> dict[str, str]:
     return found
 
 
+def readable(project: Mapping[str, bytes]) -> tuple[dict[str, bytes], dict[str, str]]:
+    """Set aside the lesson files that `load` would refuse. Give the rest, and each one's fault."""
+    first: dict[str, str] = {}
+    faults: dict[str, str] = {}
+    for path in sorted(path for path in project if path.startswith(FOLDER) and is_entry(path)):
+        try:
+            twin = first.setdefault(parse(project[path], path).id, path)
+            paths({one: project[one] for one in (twin, path)})
+        except UsageError as error:
+            faults[path] = str(error)
+    return {path: data for path, data in project.items() if path not in faults}, faults
+
+
 def near_duplicate(lessons: Iterable[Lesson], text: str) -> Lesson | None:
     """Find an active lesson that says the same, with the same numbers and negation."""
     scored = ((_likeness(x.text, text), x) for x in lessons if not x.retired)
