@@ -93,6 +93,10 @@ class Agents:
         """Give the model that plans and classifies. A run of external agents has none."""
         return self.solver_model or self.reviewer_model
 
+    def tests(self, is_code: bool) -> bool:
+        """Say whether a tester works on a task. One that the user named always does."""
+        return self.tester is not None and (is_code or self.is_tester_named)
+
     def require_programs(self, folder: Path) -> None:
         """Find a program that is not installed now, and not after the solver was paid."""
         for name in ("solver", "reviewer", "tester"):

@@ -57,7 +57,10 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
         members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
     else:
         members += [_member("reviewer", hired, agent) for hired in panel(team, agents)]
-    for seat, held in (("tester", job.tester and agents.tester), ("referee", agents.referee)):
+    # A preview has started no tester, and names the one that the run would start.
+    would_test = job.is_root and not job.judge_first and agents.tests(job.kind == "code")
+    tester = agents.tester if job.tester or would_test else None
+    for seat, held in (("tester", tester), ("referee", agents.referee)):
         name, why = (job.task.say(f"run.seat_{seat}{part}") for part in ("", "_why"))
         members += [_member(cast(Seat, seat), Hire(seat, name, why), held.name)] if held else []
     taught = lessons.relevant(guidance.lessons, job.task, job.kind, ())

@@ -46,4 +46,7 @@ def on_worker(stored: Mapping[str, Any], own: Settings, allow_commands: bool) ->
     open_groups = (g for g in _DEFAULTS if all(getattr(asked, name) is None for name in g))
     taken = (*_WORKERS_OWN, *(name for group in open_groups for name in group))
     settings = replace(asked, **{name: getattr(own, name) for name in taken})
-    return replace(settings, model=settings.model or own.model)
+    # A worker started with --no-tester gives none by default; one that the run names still works.
+    is_named = any((asked.tester_model, asked.tester_cmd, asked.tester_agent))
+    tester = asked.tester and (own.tester or is_named)
+    return replace(settings, model=settings.model or own.model, tester=tester)

@@ -75,7 +75,7 @@ class Tester:
 @contextlib.contextmanager
 def testing(run: Run, job: Job, is_code: bool) -> Iterator[Job]:
     """Give the job with its tester, if it has one. A tester that is still at work is stopped."""
-    if not (run.agents.tester and (is_code or run.agents.is_tester_named)):
+    if not run.agents.tests(is_code):
         yield job
         return
     own = replace(job, scope=TESTER, cancel=run.limits.part())
