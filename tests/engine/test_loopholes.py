@@ -62,7 +62,8 @@ def test_a_fault_shown_in_a_subtask_stands_against_the_whole(red):
 
 def test_a_confirmed_trifle_does_not_hide_a_graver_opinion(green):
     solver = Writer({"stats.py": f"{FIXED}# 1\n"}, {"stats.py": f"{FIXED}# 2\n"})
-    first = [{**SHOWN, "severity": "P3"}, {"quote": "median([]) must be 0"}]
+    trifle = {**SHOWN, "severity": "P3", "probe": "! grep -q '^# ' stats.py"}
+    first = [trifle, {"quote": "median([]) must be 0"}]
     result = run(green, solver, Critic(first, [HERE]), ASKED, max_rounds=2)
     assert (result.reason, result.score) == ("findings", 110)
 

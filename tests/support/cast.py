@@ -102,7 +102,8 @@ def company(**seats):
 
     A solver's answer is the files to write, which it does with one tool call each.
     """
-    seats = {"reviewer": {"findings": []}, "referee": UPHELD, "solver": FIX, **seats}
+    judges = {"reviewer": {"findings": []}, "oracle": {"must_pass": True}, "referee": UPHELD}
+    seats = {**judges, "solver": FIX, **seats}
 
     def script(body):
         name = seat(body)
