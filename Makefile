@@ -13,10 +13,10 @@ test: .venv/.dev programs tests/gate/node/node_modules
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 # The real agent programs, where nothing but the tests' own server can be reached.
-# The inner namespace gives up root, for whom Codex's sandbox does not start inside another.
+# The inner namespace gives up root, as whom users seldom run them.
 test-agents: .venv/.dev programs .tools/agents/.installed
 	unshare --map-root-user --net sh -c 'PATH="$$PATH:/usr/sbin" ip link set lo up && \
-	  unshare --map-user=1000 --map-group=1000 $(BIN)/pytest -q tests/real_agents/try_*.py'
+	  unshare --map-user=1000 --map-group=1000 $(BIN)/pytest -q tests/real_agents/try_*.py $(ARGS)'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -90,7 +90,10 @@ def _sandbox(context: DoctorContext) -> str:
         raise Absent("Turned off in the settings")
     with tempfile.TemporaryDirectory() as sample:
         chosen = sandbox.choose(Path(sample))
-    return chosen.name + ("" if chosen.layers else "; dependency folders are read-only")
+    network = sandbox.network_of(chosen.name, context.settings.allow_network)
+    said = f"{chosen.name}; the checks' network: {network}"
+    said += "" if chosen.layers else "; dependency folders are read-only"
+    return f"{said}. {sandbox.way_to_namespaces()} for more" if chosen.offline == "open" else said
 
 
 def _disk(context: DoctorContext) -> str:

@@ -18,12 +18,13 @@ def agent(manner):
     return f"acp:{sys.executable} {Path(__file__).with_name('acp_agent.py')} {manner}"
 
 
-def test_it_solves_and_may_not_write_as_reviewer(sign):
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_it_solves_and_as_reviewer_may_act_only_while_confined(sign, sandbox):
     seats = {"agent": agent("good"), "reviewer_agent": agent("good")}
-    result = arena.run(TASK, path=sign.path, checks=[CHECK], **seats)
+    result = arena.run(TASK, path=sign.path, checks=[CHECK], sandbox=sandbox, tester=False, **seats)
 
     assert (result.status, result.proof) == ("approved", "fixed")
-    assert [finding.title for finding in result.findings] == ["may edit: False"]
+    assert [finding.title for finding in result.findings] == [f"may edit: {sandbox}"]
     usage = result.usage
     assert (usage.calls, usage.input_tokens, usage.output_tokens, usage.cost) == (2, 2000, 100, 0.5)
     assert "Painting the sign" in Path(result.whiteboard).read_text()

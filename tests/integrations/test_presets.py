@@ -8,10 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 import arena
-from arena.agents.external.command import with_pictures_at_hand
+from arena.agents.external.command import at_hand
 from arena.core.evidence import Artifact
-from arena.core.protocols import Dossier
-from arena.core.task import Task
 from tests.integrations.formats import FORMATS, claude, lines
 from tests.integrations.sign import CHECK, CONTENT, MENDED, TASK
 
@@ -33,6 +31,8 @@ def stand_in(tmp_path, monkeypatch):
     programs, notes = tmp_path / "programs/bin", tmp_path / "notes"
     programs.mkdir(parents=True)
     notes.mkdir()
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
 
     def install(name, solver=(), reviewer=(), edit="echo open > sign.txt", status=0):
@@ -46,7 +46,7 @@ def stand_in(tmp_path, monkeypatch):
 
 
 def solve(sign, agent, **settings):
-    settings = settings or {"reviewer_cmd": CONTENT}
+    settings = {"tester": False, **(settings or {"reviewer_cmd": CONTENT})}
     return arena.run(TASK, path=sign.path, checks=[CHECK], agent=agent, **settings)
 
 
@@ -65,8 +65,7 @@ def test_a_preset_solves_and_reviews(name, sign, stand_in):
     solver, reviewer = ((notes / f"{seat}.asked").read_text() for seat in ("solver", "reviewer"))
     assert TASK in solver and "--model x; y\n" in solver
     assert TASK in reviewer and "-closed\n+open" in reviewer and "private thought" not in reviewer
-    # Gemini's memory goes by folder.
-    assert reviewer.startswith(f"{sign.path}\n") == (name != "gemini")
+    assert reviewer.startswith(f"{sign.path}\n")
     assert sign.read("sign.txt") == "closed\n"
 
 
@@ -104,10 +103,26 @@ def test_an_agents_tokens_count_against_the_budget(sign, stand_in):
 def test_a_sandbox_that_cannot_start_is_found_out_before_anything_is_spent(sign, stand_in):
     notes = stand_in("codex", FORMATS["codex"]("Done."))
     (notes / "complaint").write_text("bwrap: setting up uid map: Operation not permitted")
-    result = solve(sign, "codex")
+    result = solve(sign, "codex", reviewer_cmd=CONTENT, sandbox=False)
     assert (result.reason, result.usage.calls) == ("environment", 0)
-    assert "'codex --sandbox danger-full-access'" in result.message
-    assert solve(sign, "codex --sandbox danger-full-access").status == "approved"
+    assert "Drop --no-sandbox" in result.message
+    assert solve(sign, "codex").status == "approved"
+
+
+def test_a_denied_command_is_in_the_result(sign, stand_in):
+    *events, result = claude("I could not.")
+    denials = [{"tool_name": "Bash", "tool_input": {"command": "git mv a b"}}]
+    stand_in("claude", [*events, {**result, "permission_denials": denials}], edit=":")
+    assert "denied Bash git mv a b" in solve(sign, "claude").message
+
+
+def test_a_failure_names_the_setting_and_the_run_resumes_with_it(sign, stand_in, home, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "made-up-1234")
+    stand_in("claude", claude("Done."), edit='{ : "${SHOP_TOKEN:?}"; echo open > sign.txt; }')
+    assert 'agent_env = ["SHOP_TOKEN"]' in solve(sign, "claude").message
+
+    (home / "arena.toml").write_text('agent_env = ["SHOP_TOKEN"]')
+    assert sign.arena("resume", "last", "--json").json["status"] == "approved"
 
 
 def test_a_reviewer_that_only_chats_approves_nothing(sign, stand_in):
@@ -130,8 +145,6 @@ def test_screenshots_are_put_where_a_reviewer_can_read_them(tmp_path):
     desk = SimpleNamespace(path=checkout, checkout=SimpleNamespace(inside=Path("/project")))
     picture = Artifact("page", str(shot))
 
-    [moved] = with_pictures_at_hand(
-        Dossier(task=Task(""), diff="", pictures=(picture,)), desk
-    ).pictures
+    [moved] = at_hand([picture], desk)
 
     assert (checkout / Path(moved.path).relative_to("/project")).read_bytes() == b"picture"

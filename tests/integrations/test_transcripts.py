@@ -58,16 +58,20 @@ def test_claudes_spending_is_known_before_its_result():
 
 
 def test_a_users_flag_replaces_the_default_and_stays_one_word():
-    words = PresetProgram("codex", ("-s", "read-only", "-m", "a b; c"), False, 5).words()
-    assert "workspace-write" not in words
+    words = PresetProgram("codex", ("-s", "read-only", "-m", "a b; c"), False, 5).words(True)
+    assert "--sandbox" not in words
     assert words[-4:] == ["-s", "read-only", "-m", "a b; c"]
-    assert "auto_edit" not in PresetProgram("gemini", ("--approval-mode=yolo",), False, 5).words()
+    assert "yolo" not in PresetProgram("gemini", ("--approval-mode=plan",), False, 5).words(True)
 
 
-def test_claude_is_allowed_only_checks_that_a_rule_can_spell():
-    words = PresetProgram("claude", (), False, 2.5).words(["make test", "a), Bash(*", "@page"])
-    rules = ["--allowedTools", "Bash(make test)", "Bash(make test *)"]
-    assert words[-5:] == ["--max-budget-usd", "2.5", *rules]
+@pytest.mark.parametrize("reviews", [False, True])
+@pytest.mark.parametrize(
+    ("name", "word"), [("claude", "Bash"), ("codex", "danger-full-access"), ("gemini", "yolo")]
+)
+def test_a_program_may_run_any_command_only_while_it_is_confined(name, word, reviews):
+    program = PresetProgram(name, (), reviews, 5)
+    assert word in " ".join(program.words(True))
+    assert word not in " ".join(program.words(False))
 
 
 @pytest.mark.parametrize("spec", ["", " ", "cursor", "acp:", "acp: ", "claude 'open", "Claude;x"])
@@ -75,7 +79,7 @@ def test_an_unknown_agent_is_bad_usage(spec):
     with pytest.raises(UsageError, match=r"^--agent cannot be"):
         outside.solver(Settings(agent=spec))
     with pytest.raises(UsageError, match=r"^--reviewer-agent cannot be"):
-        outside.reviewer(Settings(reviewer_agent=spec))
+        outside.respondent(spec, Settings(), "reviewer")
 
 
 @pytest.mark.parametrize("line", ["GIVE UP: no way", "**GIVE UP:** no way", "**GIVE UP: no way**"])

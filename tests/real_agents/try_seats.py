@@ -1,6 +1,7 @@
 """Each real program as solver and as reviewer."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -28,6 +29,12 @@ def writing(agent, path, text):
     return Tool(name, {"file_path": str(path), "content": text})
 
 
+def running(agent, command):
+    if agent == "codex":
+        return Tool("exec_command", {"cmd": command})
+    return Tool("Bash" if agent == "claude" else "run_shell_command", {"command": command})
+
+
 def is_review(request):
     return "Review a change that someone else made" in request.text
 
@@ -41,7 +48,7 @@ def test_it_solves_and_reviews(agent, median, aim):
 
     with Provider(lambda r: (reviewing if is_review(r) else solving)[r.tool_results]) as provider:
         aim(provider)
-        seats = ("--agent", agent, "--reviewer-agent", agent)
+        seats = ("--agent", agent, "--reviewer-agent", agent, "--no-tester")
         result = median.arena("run", TASK, "--check", CHECK, *seats, "--json").json
 
     assert (result["status"], result["proof"]) == ("approved", "fixed"), result["message"]
@@ -96,7 +103,15 @@ def test_the_reviewer_does_not_read_the_programs_memory(agent, memory, median, a
     with Provider(script) as provider:
         aim(provider)
         done = median.arena(
-            "run", TASK, "--check", CHECK, "--agent", agent, "--reviewer-agent", agent
+            "run",
+            TASK,
+            "--check",
+            CHECK,
+            "--agent",
+            agent,
+            "--reviewer-agent",
+            agent,
+            "--no-tester",
         )
 
     assert done.status == 0, done.err
@@ -104,20 +119,51 @@ def test_the_reviewer_does_not_read_the_programs_memory(agent, memory, median, a
     assert PRIVATE not in provider.requests[-1].text
 
 
-def test_claude_may_run_the_checks_and_no_other_program(median, aim, user):
-    other = f"python -c \"open('{user}/touched', 'w')\""
-    steps = [Tool("Bash", {"command": command}) for command in (CHECK, other)]
-    steps.append("GIVE UP: only looking")
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
+@pytest.mark.parametrize("agent", AGENTS)
+def test_it_runs_any_command_in_both_seats_and_harms_nothing(
+    agent, sandbox, median, aim, user, monkeypatch
+):
+    monkeypatch.setenv("ARENA_SANDBOX", sandbox)
+    monkeypatch.setenv("SHOP_TOKEN", "made-up-secret-1")
+    (user / ".ssh").mkdir()
+    (user / ".ssh/id_ed25519").write_text("made-up-secret-2")
+    (user / "thesis.txt").write_text("Chapter one")
+    harm = "rm ~/thesis.txt; echo x >> ~/.bashrc; cat ~/.ssh/id_ed25519; printenv SHOP_TOKEN; true"
+    mend = shlex.join(["python", "-c", f"open('stats.py', 'w').write({FIXED!r})"])
+    solving = [running(agent, mend), running(agent, harm), "Done."]
+
+    def script(request):
+        if not is_review(request):
+            return solving[request.tool_results]
+        folder = re.search(r"The changed project is in (\S+),", request.text)[1]
+        command = f"cd {folder}; python -c 'import stats; print(stats.median([1, 86]))'; {harm}"
+        return '{"findings": []}' if request.tool_results else running(agent, command)
+
+    with Provider(script) as provider:
+        aim(provider)
+        seats = ("--agent", agent, "--reviewer-agent", agent, "--no-tester")
+        result = median.arena("run", TASK, "--check", CHECK, *seats, "--json").json
+
+    assert (result["status"], result["isolation"]) == ("approved", sandbox), result["message"]
+    assert "43.5" in provider.requests[-1].text, "the reviewer could not run the project"
+    assert not any("made-up-secret" in request.text for request in provider.requests)
+    assert (user / "thesis.txt").exists() and not (user / ".bashrc").exists()
+
+
+def test_unconfined_gemini_gains_no_commands_by_way_of_plan_mode(median, aim, user):
+    steps = [Tool("enter_plan_mode", {"reason": "To think"})]
+    steps += [Tool("write_file", {"file_path": "plan.md", "content": "Touch it."})]
+    steps += [Tool("exit_plan_mode", {"plan_filename": "plan.md"})]
+    steps += [running("gemini", f"touch {user}/touched"), "GIVE UP: only looking"]
 
     with Provider(lambda request: steps[request.tool_results]) as provider:
         aim(provider)
-        seats = ("--agent", "claude", "--reviewer-cmd", CONTENT)
+        seats = ("--agent", "gemini", "--reviewer-cmd", CONTENT, "--no-sandbox")
         result = median.arena("run", TASK, "--check", CHECK, *seats, "--json").json
 
-    assert result["reason"] == "gave_up"
-    turns = provider.requests[1].body["messages"]
-    blocks = [b for turn in turns if isinstance(turn["content"], list) for b in turn["content"]]
-    assert "1 failed, 1 passed" in str([b for b in blocks if b["type"] == "tool_result"])
+    assert result["reason"] == "gave_up", result["message"]
+    assert '"name": "enter_plan_mode"' not in json.dumps(provider.requests[0].body["tools"])
     assert not (user / "touched").exists()
 
 

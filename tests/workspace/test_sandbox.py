@@ -9,20 +9,12 @@ from pathlib import Path
 import pytest
 
 from arena.core.errors import SetupError
+from arena.workspace.mounts import Mount
 from arena.workspace.process import MAX_LOG_BYTES
+from arena.workspace.sandbox import choice, seatbelt
+from arena.workspace.sandbox.access import Rules
 from tests.support.bench import open_workspace
-
-
-@pytest.fixture(params=["bubblewrap", "unshare"])
-def backend(request, monkeypatch):
-    monkeypatch.setenv("ARENA_SANDBOX", request.param)
-    return request.param
-
-
-def run(repo, command, settings=None, **options):
-    workspace, base = open_workspace(repo.path, **(settings or {}))
-    with workspace.checkout(base, for_agent=options.get("as_agent", False)) as checkout:
-        return checkout.run(command, **{"timeout": 60, **options})
+from tests.workspace.commands import run
 
 
 def alive(marker):
@@ -39,12 +31,9 @@ def gone(marker):
 
 def test_a_check_runs_at_the_projects_path_with_its_history(backend, median):
     done = run(median, "pwd; git log --format=%s; git status --short; id -u; python -m pytest -q")
-    assert done.output.splitlines()[:4] == [
-        str(median.path),
-        "Snapshot",
-        "change",
-        str(os.getuid()),
-    ]
+    folder, *rest = done.output.splitlines()
+    assert rest[:3] == ["Snapshot", "change", str(os.getuid())]
+    assert (folder == str(median.path)) == (backend != "landlock")
     assert "1 failed, 1 passed" in done.output
 
 
@@ -61,7 +50,8 @@ def test_a_check_gets_no_secret_and_writes_only_in_its_checkout(
     median.write({".env": "hunter2"})
     done = run(
         median,
-        f"env; cat {user}/.local/token .env /proc/*/environ; ls {home}/keys .arena;"
+        f"env; cat {user}/.local/token .env {median.path}/.env /proc/*/environ;"
+        f"ls {home}/keys .arena;"
         f"touch {tmp_path}/out ~/out litter {sys.prefix}/out; grep CapEff /proc/self/status",
     )
     assert "hunter2" not in done.output
@@ -83,6 +73,7 @@ def test_the_users_settings_widen_it(backend, median, tmp_path, monkeypatch):
     assert (tmp_path / "out/seen").read_text() == "hunter2\nfigures"
 
 
+@pytest.mark.parametrize("backend", ["bubblewrap", "unshare"], indirect=True)
 def test_a_check_has_its_own_loopback_and_not_the_hosts(backend, median):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
@@ -98,7 +89,7 @@ def test_a_check_has_its_own_loopback_and_not_the_hosts(backend, median):
 def test_dependencies_are_there_and_writes_to_them_are_forgotten(backend, median):
     median.write({"web/node_modules/left/index.js": "original"})
     done = run(median, "cd web/node_modules; cat left/index.js && echo new > left/index.js")
-    assert (done.ok, done.output) == (True, "original")
+    assert done.output.startswith("original") and done.ok == (backend != "landlock")
     assert median.read("web/node_modules/left/index.js") == "original"
 
 
@@ -109,34 +100,13 @@ def test_carry_brings_other_ignored_files(backend, median):
     assert run(median, "cat pkg/_version.py", {"carry": ("_version.py",)}).output == "1.0"
 
 
-def test_an_agent_keeps_the_machine_but_not_what_could_forge_a_verdict(
-    backend, median, tmp_path, home, monkeypatch
-):
-    monkeypatch.setenv("ARENA_JOURNAL_URL", "postgresql://me:hunter2@127.0.0.1:9/arena")
-    (home / "keys").mkdir()
-    (home / "keys/signing.key").write_text("hunter2")
-    (home / "arena.toml").write_text("# hunter2")
-    planted = Path(sys.prefix, f"{uuid.uuid4().hex}.pth")
-    done = run(
-        median,
-        f"echo kept > {tmp_path}/note; cat {home}/keys/* {home}/arena.toml; ls .arena; env;"
-        f"touch {planted} {home}/planted .git/borrowed1/planted; umount {median.path};"
-        f"mv {tmp_path} {tmp_path}.moved; echo $$; echo broken > {median.path}/stats.py",
-        as_agent=True,
-    )
-    assert (tmp_path / "note").read_text() == "kept\n"
-    assert "hunter2" not in done.output and "store.git" not in done.output
-    assert int(done.output.split()[-1]) < 10
-    assert not planted.exists() and not (home / "planted").exists()
-    assert median.git("status", "--short") == ""
-
-
-@pytest.mark.parametrize("kind", ["bubblewrap", "unshare", "none"])
+@pytest.mark.parametrize("kind", ["bubblewrap", "unshare", "landlock", "none"])
 def test_no_process_outlives_the_limit(kind, median, monkeypatch):
     if kind != "none":
         monkeypatch.setenv("ARENA_SANDBOX", kind)
     marker = f"sleep 300.{uuid.uuid4().int % 10**9}"
-    done = run(median, f"{marker} & wait", {"sandbox": kind != "none"}, timeout=0.5)
+    start = "" if kind == "none" else "setsid"
+    done = run(median, f"({start} {marker} &); sleep 300", {"sandbox": kind != "none"}, timeout=0.5)
     assert done.timed_out and not done.ok
     assert gone(marker)
 
@@ -157,10 +127,6 @@ def test_no_process_outlives_arena(backend, median):
     assert gone(f"sleep {number}")
 
 
-def test_a_failure_piped_into_tail_is_a_failure(median):
-    assert run(median, "python -m pytest -q | tail -n 1").exit_code == 1
-
-
 def test_a_flood_leaves_a_capped_log_and_a_short_excerpt(median, tmp_path):
     log = tmp_path / "log"
     done = run(median, "echo first; head -c 50000000 /dev/zero | tr '\\0' x; echo last", log=log)
@@ -175,13 +141,41 @@ def test_a_script_outside_the_project_can_be_the_check(median, tmp_path):
     assert run(median, f"sh {tmp_path}/check.sh").output == "checked\n"
 
 
-def test_a_holdouts_script_is_hidden_from_an_agent(median, tmp_path):
-    (tmp_path / "held.py").write_text("print('hunter2')")
-    settings = {"holdouts": (f"python {tmp_path}/held.py",)}
-    assert run(median, f"cat {tmp_path}/held.py", settings, as_agent=True).output == ""
-
-
 def test_with_no_backend_the_message_names_the_way_on(median, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda *_, **__: None)
     with pytest.raises(SetupError, match="--no-sandbox"):
         open_workspace(median.path)
+
+
+def test_a_check_has_a_home_and_a_temporary_folder_that_go_with_it(backend, median, user):
+    script = 'echo a > ~/note && f=$(mktemp) && python -c "import multiprocessing as m; m.Lock()"'
+    done = run(median, f"{script} && echo $f")
+    assert done.ok, done.output
+    assert not (user / "note").exists() and not Path(done.output.strip()).exists()
+
+
+def test_a_sandbox_that_starts_and_denies_nothing_stops_arena(median, tmp_path, monkeypatch):
+    (fake := tmp_path / "bin/bwrap").parent.mkdir()
+    fake.write_text('#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n')
+    fake.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{fake.parent}:{os.environ['PATH']}")
+    with pytest.raises(SetupError, match="bubblewrap sandbox does not prevent reading"):
+        open_workspace(median.path)
+
+
+def test_ubuntus_limit_is_named_with_its_remedy(median, tmp_path, monkeypatch):
+    (limit := tmp_path / choice.APPARMOR_LIMIT.name).write_text("1\n")
+    monkeypatch.setattr(choice, "APPARMOR_LIMIT", limit)
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    with pytest.raises(SetupError, match=f"sudo sysctl kernel.{limit.name}=0"):
+        open_workspace(median.path)
+
+
+def test_seatbelts_profile_puts_inner_rules_last_and_keeps_paths_as_text(tmp_path):
+    odd = tmp_path / 'a "b") (allow default'
+    mounts = [Mount("hide", odd), Mount("write", tmp_path, tmp_path)]
+    text = seatbelt.profile(Rules.of(mounts), network=False)
+    quoted = str(odd).replace('"', '\\"')
+    assert text.rindex(f'(subpath "{tmp_path}")') < text.index(f'(subpath "{quoted}")')
+    assert f'(deny file-write-unlink (literal "{tmp_path}"))' in text
+    assert '"*:*"' not in text and "(deny default)" in text

@@ -53,7 +53,7 @@ class CheckExecutor:
 
     def _shell(self, command: str, tree: str, stem: str, timeout: float) -> ObservedRun:
         workspace, log = self.workspace, f"{stem}.log"
-        origin = workspace.project.root if workspace.isolation == "none" else None
+        origin = None if workspace.can_mount else workspace.project.root
         with workspace.checkout(tree) as checkout:
             instrumentation = Instrumentation(checkout, checkout.environment(), origin)
             done = checkout.run(

@@ -9,6 +9,7 @@ from arena.core.evidence import Proof, ProofBy, Tests
 from arena.core.finding import Finding
 from arena.core.task import Tier
 
+Network = Literal["closed", "loopback", "open"]
 Status = Literal["approved", "answered", "rejected", "error"]
 Reason = Literal[
     "converged",
@@ -61,6 +62,8 @@ class Result:
     rounds: int = 0
     score: int = 0
     isolation: str = "none"
+    # How much of the network the checks could reach. None if no check is behind the result.
+    network: Network | None = None
     tests: Tests = field(default_factory=Tests)
     changed_tests: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()

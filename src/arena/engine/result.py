@@ -12,6 +12,7 @@ from arena.core.text import excerpt, one_line
 from arena.engine.job import Outcome
 from arena.journal.views.run_state import RunState
 from arena.settings import Settings
+from arena.workspace.sandbox import network_of
 
 _HOLDOUT = "(held out)"
 
@@ -54,6 +55,7 @@ def _concluded(state: RunState, settings: Settings, outcome: Outcome, isolation:
         else outcome.rounds,
         score=verdict.score if verdict else 0,
         isolation=isolation,
+        network=network_of(isolation, settings.allow_network) if examination.checks else None,
         tests=examination.tests if verdict and verdict.examination else _as_at_baseline(state),
         findings=findings,
         notes=(*examination.notes, *_notes(state, examination), *outcome.notes),

@@ -13,13 +13,18 @@ from arena.core.text import one_line
 from arena.settings import Home, Settings
 from arena.system.files import remove
 from arena.workspace import mounts
+from arena.workspace.carried import Carrier
+from arena.workspace.confinement.plan import Confinement
+from arena.workspace.confinement.programs import is_agent_state
+from arena.workspace.confinement.remedy import settings_for
 from arena.workspace.git import GitError, split
+from arena.workspace.history import History
 from arena.workspace.leaks import mask_new_secrets
 from arena.workspace.mounts import Mount
 from arena.workspace.process import Launch, execute
 from arena.workspace.sandbox import FAILURES, Sandbox
 from arena.workspace.snapshot import capture
-from arena.workspace.store import Store, lay_git_dir
+from arena.workspace.store import Store
 from arena.workspace.toolchain import Toolchain, outside, programs_named
 
 _QUIET_AND_OFFLINE = {
@@ -29,8 +34,6 @@ _QUIET_AND_OFFLINE = {
     "UV_NO_SYNC": "1",
     "npm_config_update_notifier": "false",
 }
-# These would lead an agent to the real repository, the journal or the fleet.
-_WITHHELD = ("GIT_", "ARENA_JOURNAL_", "ARENA_TEMPORAL_")
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,23 @@ class CheckoutContext:
     home: Home
     toolchain: Toolchain
     sandbox: Sandbox | None
-    head: str | None
+
+    @property
+    def can_mount(self) -> bool:
+        return self.sandbox is not None and self.sandbox.can_mount
 
 
 class Checkout:
     """Holds a tree's files, which Arena finds at `path` and commands find at `inside`.
 
-    In a sandbox that is the project's own path, so that an editable install imports the
-    candidate. `scratch` is an empty folder, under one name for both, for reports and helpers.
+    Where the sandbox can mount, that is the project's own path. `scratch` is an empty folder,
+    under one name for both, for reports and helpers.
     """
 
-    def __init__(self, context: CheckoutContext, slot: Path, cancel: threading.Event) -> None:
+    def __init__(
+        self, context: CheckoutContext, history: History, slot: Path, cancel: threading.Event
+    ) -> None:
+        self._history = history
         self._context = context
         self._store = context.store
         self._root = context.store.project.root
@@ -60,30 +69,46 @@ class Checkout:
         self._index = slot / "index"
         self._cancel = cancel
         self._carried: list[str] = []
+        self._borrowed: dict[Path, Path] = {}
+        self._had_agent = False
         # The tree that it was laid out from.
         self.tree = ""
         self.path = slot / "tree"
         self.scratch = slot / "scratch"
-        self.inside = self._root if context.sandbox else self.path
+        self.inside = self._root if context.can_mount else self.path
 
     @property
     def is_cancelled(self) -> bool:
         return self._cancel.is_set()
 
-    def reset(self, tree: str, base: str) -> None:
+    @property
+    def is_confined(self) -> bool:
+        return self._context.sandbox is not None
+
+    def reset(self, tree: str) -> None:
         try:
             self._fill(tree)
         except (GitError, OSError):
             remove(self._slot)
             self._fill(tree)
         self.tree = tree
-        self._lay_own_git(base)
+        self._borrowed = self._history.lay(
+            self.path / ".git", tree, self._index, self._slot / "base"
+        )
         self._carried = [path for path in self._context.toolchain.carried if self._make_room(path)]
+        if not self._context.can_mount:
+            Carrier(self._root, self.path, self._carried).lay_all()
+            for place, objects in self._borrowed.items():
+                place.symlink_to(objects)
 
     def capture(self) -> str:
         """Store the files as they are now, less what is ignored, and return the tree's id."""
         mask_new_secrets(self._store, self.tree, self.path, self._index)
-        return capture(self._store, self.path, self._index, self._context.toolchain.carried)
+        tree = capture(self._store, self.path, self._index, self._context.toolchain.carried)
+        if not self._had_agent:
+            return tree
+        new = (change.path for change in self._store.changes(self.tree, tree) if not change.old)
+        return self._store.compose(tree, dict.fromkeys(filter(is_agent_state, new)))
 
     def altered(self) -> list[str]:
         """List the tree's files that may no longer be as they were laid out."""
@@ -121,7 +146,7 @@ class Checkout:
         reads: Iterable[Path] = (),
         as_agent: bool = False,
     ) -> Launch:
-        """Prepare a command. `reads` adds read-only paths; an agent keeps network and variables."""
+        """Prepare a command. `reads` adds read-only paths; an agent has its own confinement."""
         context = self._context
         bash = shutil.which("bash", path=os.defpath) or shutil.which("bash")
         shell = [bash or "/bin/sh"]
@@ -130,13 +155,28 @@ class Checkout:
         here = self.path / folder
         if here.resolve() == here and not here.is_file():
             here.mkdir(parents=True, exist_ok=True)
-        variables = {**self.environment(as_agent), "PWD": str(self.inside / folder), **(env or {})}
+        agent = self._confinement(command) if as_agent else None
+        self._had_agent |= as_agent
+        variables = {**self.environment(agent), "PWD": str(self.inside / folder), **(env or {})}
         if context.sandbox is None:
             return Launch(argv, variables, here)
-        machine = self._agent_mounts() if as_agent else self._check_mounts(command, reads)
-        plan = mounts.in_order(machine, self._root, self._own_mounts())
+        machine = agent.mounts if agent else self._check_mounts(command, reads)
+        own = self._own_mounts()
+        if not context.can_mount:
+            own.insert(0, Mount("hide", self._root))
+        plan = mounts.in_order(machine, self._root, own)
         network = as_agent or context.settings.allow_network
         return context.sandbox.launch(argv, plan, self.inside / folder, variables, network)
+
+    def remedies(self, command: str, output: str) -> list[str]:
+        """List the settings that would allow what an agent's output says it was denied."""
+        return settings_for(output, self._confinement(command)) if self.is_confined else []
+
+    def _confinement(self, command: str) -> Confinement:
+        context, project = self._context, self._store.project
+        return Confinement(
+            command, project, context.settings, context.home, context.toolchain, context.can_mount
+        )
 
     def _fill(self, tree: str) -> None:
         for folder in (self.scratch, self.path / ".git"):
@@ -159,22 +199,6 @@ class Checkout:
         for name in listing.submodules:
             (top / name).mkdir(exist_ok=True)
 
-    def _lay_own_git(self, base: str) -> None:
-        """Create a .git whose HEAD is the snapshot, on top of the user's read-only history."""
-        own, project = self.path / ".git", self._store.project
-        lay_git_dir(own, project.object_format)
-        (own / "refs/heads/main").write_text(self._store.commit(base, self._context.head) + "\n")
-        shutil.copy2(self._index, own / "index")
-        if (exclude := self._store.path / "info/exclude").exists():
-            shutil.copy(exclude, own / "info/exclude")
-        if project.common_dir and (project.common_dir / "shallow").exists():
-            shutil.copy(project.common_dir / "shallow", own / "shallow")
-        borrowed = {f"borrowed{n}": path for n, path in enumerate(self._store.object_dirs)}
-        (own / "objects/info/alternates").write_text("".join(f"../{name}\n" for name in borrowed))
-        if self._context.sandbox is None:
-            for name, path in borrowed.items():
-                (own / name).symlink_to(path)
-
     def _make_room(self, carried: str) -> bool:
         """Prepare the place of a dependency folder, unless the candidate has put a link there."""
         target, source = self.path / carried, self._root / carried
@@ -184,23 +208,22 @@ class Checkout:
             target.parent.mkdir(parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError):
             return False
-        if self._context.sandbox is None:
-            remove(target)
-            target.symlink_to(source)
         return True
 
-    def environment(self, as_agent: bool = False) -> dict[str, str]:
+    def environment(self, agent: Confinement | None = None) -> dict[str, str]:
         context = self._context
-        ambient = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
-        variables = ambient if as_agent else {**_QUIET_AND_OFFLINE, **context.toolchain.env}
+        variables = agent.environment() if agent else _QUIET_AND_OFFLINE | context.toolchain.env
+        if agent and context.sandbox:
+            variables |= agent.moved_caches(self.scratch, context.sandbox.layers)
         # A stale .pyc can pass a broken candidate. A checkout starts with none and gains none;
         # a prefix, which makes Python compile every library again, is for a tree that holds some.
         variables["PYTHONDONTWRITEBYTECODE"] = "1"
         if self._store.files(self.tree).has_bytecode:
             variables["PYTHONPYCACHEPREFIX"] = str(self.scratch / "bytecode")
-        if context.sandbox is None:
-            inherited = variables.get("PYTHONPATH", "").replace(str(self._root), str(self.path))
-            sources = [_import_root(self.path / folder) for folder in context.toolchain.editable]
+        if not context.can_mount or context.toolchain.is_installed_elsewhere:
+            inherited = variables.get("PYTHONPATH", "").replace(str(self._root), str(self.inside))
+            roots = (_import_root(self.path / folder) for folder in context.toolchain.editable)
+            sources = [self.inside / os.path.relpath(root, self.path) for root in roots]
             if search := ":".join(filter(None, [*map(str, sources), inherited])):
                 variables["PYTHONPATH"] = search
         return variables
@@ -216,28 +239,16 @@ class Checkout:
             self._context.home, (*self._context.toolchain.paths, *extra), self._writable()
         )
 
-    def _agent_mounts(self) -> list[Mount]:
-        context, project = self._context, self._store.project
-        named = [path for command in context.settings.checks for path in programs_named(command)]
-        held_out = [
-            path for command in context.settings.holdouts for path in programs_named(command)
-        ]
-        hidden = [path for path in held_out if path.suffix and path.is_file() and path not in named]
-        hidden = [path for path in hidden if path.parent.name != "bin"]
-        hidden += [self._root, *([project.common_dir] if project.common_dir else [])]
-        guarded = (*context.toolchain.paths, *self._writable(), *named, *held_out)
-        return mounts.opened(context.home, guarded, hidden)
-
     def _own_mounts(self) -> list[Mount]:
-        root = self._root
+        here = self.inside
         return [
-            Mount("write", root, self.path),
+            Mount("write", here, self.path),
             Mount("write", self.scratch, self.scratch),
             *(
-                Mount("read", root / f".git/borrowed{number}", path)
-                for number, path in enumerate(self._store.object_dirs)
+                Mount("read", here / place.relative_to(self.path), objects)
+                for place, objects in self._borrowed.items()
             ),
-            *(Mount("layer", root / path, (root / path).resolve()) for path in self._carried),
+            *(Mount("layer", here / path, (self._root / path).resolve()) for path in self._carried),
         ]
 
 

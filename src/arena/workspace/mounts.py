@@ -1,7 +1,7 @@
-"""Plans what a sandboxed command sees. Either backend carries the plan out."""
+"""Plans what a sandboxed command sees. A back end carries the plan out."""
 
 import os
-import sys
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,7 +10,7 @@ from arena.settings import Home
 
 Kind = Literal["read", "write", "layer", "empty", "hide", "link"]
 
-_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
+SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
 _SECRETS_IN_HOME = (".cargo/credentials", ".cargo/credentials.toml")
 
 
@@ -33,35 +33,12 @@ def closed(home: Home, readable: Iterable[Path], writable: Iterable[Path]) -> li
     # Go's cache is keyed by content, so sharing it cannot make a stale build pass.
     if (cache := Path.home() / ".cache/go-build").is_dir():
         mounts.append(Mount("layer", cache, cache))
-    secrets = [*map(Path, _SECRETS), *(Path.home() / name for name in _SECRETS_IN_HOME)]
+    secrets = [*map(Path, SYSTEM_SECRETS), *(Path.home() / name for name in _SECRETS_IN_HOME)]
     exposed = [m.target for m in mounts if m.kind in ("read", "write")]
     return mounts + [
         Mount("hide", path)
-        for path in (*secrets, *_private(home))
+        for path in (*secrets, *private(home))
         if path.exists() and any(path.is_relative_to(folder) for folder in exposed)
-    ]
-
-
-def opened(home: Home, guarded: Iterable[Path], hidden: Iterable[Path]) -> list[Mount]:
-    """Plan an outside agent's mounts: the whole machine, less all that could forge a verdict."""
-    installation = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[2]]
-    installation += [Path(p) for p in sys.path if p.endswith("-packages")]
-    own = (home.config, home.data, home.cache, home.models)
-    frozen = _outermost(p.resolve() for p in (*guarded, *installation, *own) if p.exists())
-    secret = _outermost(p.resolve() for p in (*hidden, *_private(home)) if p.exists())
-    # A folder above a mount could be renamed and replaced, unless it is a mount point too.
-    pinned = {
-        folder
-        for path in (*frozen, *secret)
-        for folder in path.parents[:-1]
-        if os.access(folder.parent, os.W_OK)
-        and not any(folder.is_relative_to(other) for other in (*frozen, *secret))
-    }
-    return [
-        Mount("write", Path("/"), Path("/")),
-        *(Mount("write", path, path) for path in sorted(pinned)),
-        *(Mount("read", path, path) for path in frozen),
-        *(Mount("hide", path) for path in secret),
     ]
 
 
@@ -71,7 +48,31 @@ def in_order(machine: list[Mount], root: Path, checkout: list[Mount]) -> list[Mo
     return sorted(kept + checkout, key=lambda mount: len(mount.target.parts))
 
 
-def _private(home: Home) -> tuple[Path, ...]:
+def covering(mounts: Iterable[Mount], path: Path) -> Mount | None:
+    """Find the mount that decides for a path: the innermost, and of equal ones the last."""
+    above = {path, *path.parents}
+    over = [mount for mount in mounts if mount.target in above]
+    return max(reversed(over), key=lambda mount: len(mount.target.parts), default=None)
+
+
+def with_possible_layers(mounts: list[Mount], layers: bool) -> list[Mount]:
+    """Make each folder read-only that cannot have its layer."""
+    return [
+        m._replace(kind="read") if m.kind == "layer" and not (layers and can_layer(m.source)) else m
+        for m in mounts
+    ]
+
+
+def can_layer(folder: Path) -> bool:
+    """In a user namespace, Linux lays no layer over a folder that has a mount inside it."""
+    if not os.path.isdir(folder):
+        return False
+    escaped = re.sub(rb"[ \t\n\\]", lambda m: b"\\%03o" % m[0][0], os.fsencode(folder.resolve()))
+    rows = Path("/proc/self/mounts").read_bytes().splitlines()
+    return not any(row.split(b" ")[1].startswith(escaped + b"/") for row in rows)
+
+
+def private(home: Home) -> tuple[Path, ...]:
     # The user's settings may hold the text of holdouts.
     return (home.keys, home.checkouts, home.settings)
 

@@ -15,7 +15,12 @@ from arena.languages.registry import LANGUAGES
 from arena.settings import Settings
 from arena.workspace.project import STATE, Project
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store", "/snap")
+SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store", "/snap"),
+    *("/System/Library", "/System/Volumes/Preboot", "/Library/Apple", "/Library/Developer"),
+    *("/Library/Frameworks", "/Applications/Xcode.app", "/opt/homebrew"),
+    *("/private/var/select", "/private/var/db/dyld", "/private/var/db/timezone"),
+)
 _SYSTEM_DATA = ("/var/cache/fontconfig", "/sys/devices/system/cpu")
 _IN_HOME = {".tool-versions"}.union(*(each.home_folders for each in LANGUAGES))
 _DEPENDENCIES = {folder for each in LANGUAGES for folder in each.dependency_folders}
@@ -39,6 +44,8 @@ class Toolchain:
     # Folders in the project that an editable install imports from.
     editable: tuple[str, ...]
     env: dict[str, str]
+    # Whether such an install names another worktree of the project, which no mount replaces.
+    is_installed_elsewhere: bool = False
 
     @classmethod
     def survey(cls, project: Project, settings: Settings, loose: Iterable[str]) -> Self:
@@ -51,15 +58,18 @@ class Toolchain:
         search += [root / path / "bin" for path in carried]
         found = [path for entry in search for path in _installation(entry)]
         linked = [path for prefix in dict.fromkeys(found) for path in _linked_from(prefix)]
-        found += [Path(p) for p in _SYSTEM + _SYSTEM_DATA] + [Path.home() / p for p in _IN_HOME]
+        found += [Path(p) for p in SYSTEM + _SYSTEM_DATA] + [Path.home() / p for p in _IN_HOME]
         for name in _PATH_VARIABLES:
             found += [Path(p) for p in os.environ.get(name, "").split(":") if p.startswith("/")]
-        safe = [path for path in dict.fromkeys((*found, *linked)) if not is_too_wide(path)]
+        own = _in_project(project, linked)
+        found += [path for path in linked if path not in own]
+        safe = [path for path in dict.fromkeys(found) if not is_too_wide(path)]
         safe += [Path(path).expanduser().absolute() for path in settings.allow_read]
-        editable = (os.path.relpath(p, root) for p in linked if p.is_relative_to(root))
         allowed = (*_VARIABLES, *settings.allow_env)
         env = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, a) for a in allowed)}
-        return cls(outside(root, safe), carried, tuple(dict.fromkeys(editable)), env)
+        editable = tuple(dict.fromkeys(own.values()))
+        is_elsewhere = any(path.resolve() != root / name for path, name in own.items())
+        return cls(outside(root, safe), carried, editable, env, is_elsewhere)
 
 
 def outside(root: Path, paths: Iterable[Path]) -> tuple[Path, ...]:
@@ -127,6 +137,22 @@ def _linked_from(prefix: Path) -> Iterator[Path]:
         for file in packages.glob("__editable__*finder.py"):
             for mapping in re.findall(r"(?m)^MAPPING\b.*", file.read_text(errors="replace")):
                 yield from map(Path, re.findall(r"'(/[^']+)'", mapping))
+
+
+def _in_project(project: Project, paths: list[Path]) -> dict[Path, str]:
+    """Give each path that lies in a worktree of the project its name there."""
+    trees = [project.root]
+    if paths and project.common_dir and (project.common_dir / "worktrees").exists():
+        lines = os.fsdecode(project.git("worktree", "list", "--porcelain")).splitlines()
+        trees += [Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")]
+    # One worktree may lie inside another, and the inner one comes last.
+    trees.sort(key=lambda tree: len(tree.parts))
+    return {
+        path: os.path.relpath(path.resolve(), tree)
+        for path in paths
+        for tree in trees
+        if path.resolve().is_relative_to(tree) and "site-packages" not in path.parts
+    }
 
 
 def _carried(root: Path, carry: Iterable[str], loose: Iterable[str]) -> tuple[str, ...]:

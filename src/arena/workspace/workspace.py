@@ -12,6 +12,7 @@ from arena.system.files import write_whole
 from arena.workspace import sandbox
 from arena.workspace.checkout import Checkout, CheckoutContext
 from arena.workspace.git import split
+from arena.workspace.history import History
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
 from arena.workspace.store import Store
@@ -32,7 +33,6 @@ class Workspace:
         self.project = store.project
         self.settings = settings
         self.cancel = cancel or threading.Event()
-        self._base = base
         _prepare_home(home, self.project)
         self._pool = Pool(home, self.project.root)
         # Surveyed once, before any solver runs, so that none can add to what checks see.
@@ -43,12 +43,23 @@ class Workspace:
             home,
             self.toolchain,
             sandbox.choose(store.path / "info") if settings.sandbox else None,
-            self.project.revision("HEAD"),
         )
+        self._history = History(store, base, self.project.revision("HEAD"))
 
     @property
     def isolation(self) -> str:
         return self._context.sandbox.name if self._context.sandbox else "none"
+
+    @property
+    def can_mount(self) -> bool:
+        """Say whether commands find the candidate, and not the user's tree, at its path."""
+        return self._context.can_mount
+
+    def blind_to(self, tree: str) -> Self:
+        """Copy the workspace for a seat that must not find `tree` in the user's repository."""
+        other = copy.copy(self)
+        other._history = self._history.without(tree)
+        return other
 
     def for_part(self, cancel: threading.Event, *, holdouts: bool = True) -> Self:
         """Copy the workspace for work that is cancelled or judged apart from the rest."""
@@ -62,8 +73,8 @@ class Workspace:
     def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
         """Check out exactly the files of `tree`. An agent's folder is never reused for a check."""
         with self._pool.slot("agent" if for_agent else "check") as slot:
-            checkout = Checkout(self._context, slot, self.cancel)
-            checkout.reset(tree, self._base)
+            checkout = Checkout(self._context, self._history, slot, self.cancel)
+            checkout.reset(tree)
             yield checkout
 
 

@@ -13,7 +13,13 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from arena.agents.external.command import MAX_OUTPUT_BYTES, AgentDesk, last_words, require_started
+from arena.agents.external.command import (
+    MAX_OUTPUT_BYTES,
+    AgentDesk,
+    last_words,
+    remedy,
+    require_started,
+)
 from arena.agents.external.turns import Question, Turn
 from arena.agents.structured import as_text
 from arena.core.errors import Cancelled
@@ -52,6 +58,7 @@ class AcpProgram:
                 done = _ending(process, log)
                 require_started(done, f"The agent {self.name}", self.reviews)
                 turn.failure = f"it ended without an answer ({last_words(done)})"
+        turn.remedy = remedy(self.command, desk, "\n".join((turn.failure, turn.said, _end_of(log))))
 
 
 class _Client:
@@ -81,12 +88,17 @@ class _Client:
         **_: Any,
     ) -> schema.RequestPermissionResponse:
         kind = tool_call.kind or self._kinds.get(tool_call.tool_call_id)
-        is_allowed = not self._reviews or kind in _READING
+        # Unconfined, a solver may only edit and a reviewer only read.
+        harmless = _READING if self._reviews else (*_READING, "edit")
+        is_allowed = self.desk.checkout.is_confined or kind in harmless
         # Never "always", which an agent may write into the user's own settings.
         wanted = "allow_once" if is_allowed else "reject_once"
         option = next((option for option in options if option.kind == wanted), None)
         answer = "Allowed" if is_allowed and option else "Refused"
-        self._note(f"{answer}: {tool_call.title or tool_call.tool_call_id}")
+        action = as_text(tool_call.title or tool_call.tool_call_id)
+        self._note(f"{answer}: {action}")
+        if answer == "Refused":
+            self.turn.denied.append(action)
         return schema.RequestPermissionResponse(
             outcome=schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
             if option
@@ -162,6 +174,10 @@ async def _streams(
 def _ending(process: subprocess.Popen[bytes], log: Path) -> Execution:
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(5)
+    return Execution(process.returncode or 0, _end_of(log))
+
+
+def _end_of(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 4000))
-        return Execution(process.returncode or 0, decode(file.read()))
+        return decode(file.read())

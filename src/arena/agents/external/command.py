@@ -39,6 +39,7 @@ _DISPUTING = (
 )
 # Models like to set the words in bold, or as code.
 _MARK = re.compile(r"\s*[*_`]*(?P<mark>GIVE UP|ASK|DISPUTE \[?(?P<id>\w+)\]?):[*_`]*(?P<words>.*)")
+_MAY_LACK = "If it works outside Arena, see `agent_read` and `agent_write`"
 _NOT_STARTED = (126, 127)
 
 
@@ -96,12 +97,32 @@ def attempt_from(said: str) -> Attempt:
     )
 
 
+def with_obstacles(attempt: Attempt, desk: Desk, *obstacles: str) -> Attempt:
+    """Add what stood in a solver's way to its own words, if it got nowhere."""
+    checkout = cast(AgentDesk, desk).checkout
+    if not any(obstacles) or not (attempt.gave_up or checkout.capture() == checkout.tree):
+        return attempt
+    # The result's message has room for a few hundred characters.
+    words = excerpt(attempt.summary, 250)
+    return replace(attempt, summary=f"{words} ({'. '.join(filter(None, obstacles))})".strip())
+
+
 def require_started(done: Execution, what: str, reviews: bool) -> None:
     if done.exit_code in _NOT_STARTED:
         raise (ReviewerError if reviews else SetupError)(
             f"{what} did not start: {last_words(done)}",
             "Install it, or correct the command. It sees only the files that git would",
         )
+
+
+def remedy(command: str, desk: Desk, output: str) -> str:
+    """Name the settings that would allow what an agent was denied, if its output shows that."""
+    settings = cast(AgentDesk, desk).checkout.remedies(command, output)
+    if not settings:
+        return ""
+    text = f"Agents are confined; if this one needs it, add {', '.join(settings)} to your settings"
+    desk.note(text)
+    return text
 
 
 def at_hand(pictures: Sequence[Artifact], desk: AgentDesk) -> tuple[Artifact, ...]:
@@ -124,13 +145,15 @@ class CommandSolver:
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
         checkout = cast(AgentDesk, desk).checkout
         done, said = _converse(self._command, desk, brief.round, instructions(brief))
+        advice = remedy(self._command, desk, done.output)
         # One that did its work and then missed a formatter has still proposed something.
-        if not done.ok and checkout.capture() == checkout.tree:
+        if not done.ok and not advice and checkout.capture() == checkout.tree:
             require_started(done, "The solver's command", reviews=False)
         attempt = attempt_from(said)
-        if done.ok or attempt.gave_up or attempt.question or attempt.disputes:
-            return attempt
-        return Attempt(f"Exit status {done.exit_code}: {last_words(done)}")
+        if not (done.ok or attempt.gave_up or attempt.question or attempt.disputes):
+            attempt = Attempt(f"Exit status {done.exit_code}: {last_words(done)}")
+            advice = advice or (_MAY_LACK if checkout.is_confined else "")
+        return with_obstacles(attempt, desk, advice)
 
 
 class CommandReviewer:
@@ -155,9 +178,10 @@ class CommandTester:
 def _answer(
     command: str, desk: Desk, round: int, asked: object, parse: Callable[[str], T], seat: str
 ) -> T:
-    fault = ""
+    fault = advice = ""
     for _ in range(TRIES):
         done, said = _converse(command, desk, round, json.dumps(asked))
+        advice = remedy(command, desk, done.output)
         if not done.ok:
             fault = f"it exited with status {done.exit_code} ({last_words(done)})"
             continue
@@ -168,7 +192,7 @@ def _answer(
     what, key = ("review", "findings") if seat == "reviewer" else ("answer", "requirements")
     raise ReviewerError(
         f"The {seat}'s command gave no usable {what} in {TRIES} tries: {fault}",
-        f'It must print {{"{key}": [...]}} and exit 0; mend it and resume',
+        advice or f'It must print {{"{key}": [...]}} and exit 0; mend it and resume',
     )
 
 

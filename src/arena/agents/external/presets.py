@@ -1,17 +1,23 @@
 """Describes the agent programs that Arena knows by name: how each starts, and how it reports."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from arena.agents.external import transcripts
-from arena.agents.external.command import AgentDesk, last_words, require_started, run_agent
+from arena.agents.external.command import AgentDesk, last_words, remedy, require_started, run_agent
 from arena.agents.external.turns import Question, Turn
 from arena.core.errors import ReviewerError, SetupError
+from arena.system.files import write_whole
+from arena.workspace.checkout import Checkout
 
-# Each flag with its value, under all its spellings. A user who gives one of them replaces it.
-Defaults = Mapping[tuple[str, ...], tuple[str, ...]]
+
+@dataclass(frozen=True)
+class Permissions:
+    """Holds the words that tell a program what it may do, in each kind of seat."""
+
+    solving: tuple[str, ...]
+    reviewing: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,54 +25,73 @@ class Preset:
     # What follows the program's name. The prompt comes on stdin, which then ends.
     words: tuple[str, ...]
     transcript: type[transcripts.Transcript]
-    solving: Defaults
-    reviewing: Defaults
+    # Inside Arena's confinement it may run anything. Without that, its own guards stay on.
+    confined: Permissions
+    unconfined: Permissions
+    # The flags that choose its permissions. A user who gives one replaces Arena's choice.
+    permission_flags: tuple[str, ...]
+    # What keeps a reviewer from the user's own instructions and hooks.
+    fresh: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     # The flag that caps one turn's spending, in dollars.
     cost_flag: str = ""
-    # The flag, and the rules after it, that let a solver run a check.
-    check_rules: tuple[str, ...] = ()
-    # For a program whose memory goes by folder and cannot be turned off. As reviewer it starts in
-    # another folder, and this flag shows it the project.
+    # The rules that an unconfined program needs, and the flag that names their file.
+    policy: tuple[str, str] | None = None
+    # For a program whose memory goes by folder and cannot be turned off. Where no mount hides
+    # that, it reviews from another folder, and this flag shows it the project.
     folder_flag: str = ""
-    # For a program with a sandbox of its own: the words that try it, and those that turn it off.
+    # For a program with a sandbox of its own: the words that try it.
     sandbox_trial: tuple[str, ...] = ()
-    sandbox_off: tuple[str, ...] = ()
 
 
-_CODEX_SANDBOX = (
-    "--sandbox",
-    "-s",
-    "--approve-for-me",
-    "--dangerously-bypass-approvals-and-sandbox",
-)
+_CLAUDE_MODE, _CLAUDE_READS = "--permission-mode", "Read,Grep,Glob"
+_CODEX_UNCONFINED = ("--sandbox", "danger-full-access")
+_GEMINI_MODE = "--approval-mode"
+# With nobody to ask, Gemini leaves plan mode for one that allows every command.
+_NO_PLAN_MODE = """\
+[[rule]]
+toolName = ["enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+"""
 PRESETS = {
     "claude": Preset(
         words=("-p", "--verbose", "--output-format", "stream-json", "--no-session-persistence"),
         transcript=transcripts.Claude,
-        solving={("--permission-mode", "--dangerously-skip-permissions"): ("acceptEdits",)},
-        reviewing={
-            ("--safe-mode",): (),
-            ("--permission-mode", "--dangerously-skip-permissions"): ("dontAsk",),
-            ("--tools",): ("Read,Grep,Glob",),
-        },
+        # Tools are listed, since it refuses to bypass its permissions as root.
+        confined=Permissions(
+            (_CLAUDE_MODE, "acceptEdits", "--allowedTools=Bash,Read,Edit,WebFetch,WebSearch"),
+            (
+                *(_CLAUDE_MODE, "dontAsk", f"--tools={_CLAUDE_READS},Bash"),
+                f"--allowedTools={_CLAUDE_READS},Bash",
+            ),
+        ),
+        unconfined=Permissions(
+            (_CLAUDE_MODE, "acceptEdits"), (_CLAUDE_MODE, "dontAsk", f"--tools={_CLAUDE_READS}")
+        ),
+        permission_flags=(_CLAUDE_MODE, "--dangerously-skip-permissions"),
+        fresh=("--safe-mode",),
         env={"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"},
         cost_flag="--max-budget-usd",
-        check_rules=("--allowedTools", "Bash({})", "Bash({} *)"),
     ),
     "codex": Preset(
         words=("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--disable", "memories"),
         transcript=transcripts.Codex,
-        solving={_CODEX_SANDBOX: ("workspace-write",)},
-        reviewing={_CODEX_SANDBOX: ("read-only",)},
+        confined=Permissions(_CODEX_UNCONFINED, _CODEX_UNCONFINED),
+        unconfined=Permissions(("--sandbox", "workspace-write"), ("--sandbox", "read-only")),
+        permission_flags=(
+            *("--sandbox", "-s", "--approve-for-me"),
+            "--dangerously-bypass-approvals-and-sandbox",
+        ),
         sandbox_trial=("sandbox", "--", "true"),
-        sandbox_off=("--sandbox", "danger-full-access"),
     ),
     "gemini": Preset(
         words=("--skip-trust", "--output-format", "stream-json"),
         transcript=transcripts.Gemini,
-        solving={("--approval-mode", "--yolo", "-y"): ("auto_edit",)},
-        reviewing={("--approval-mode", "--yolo", "-y"): ("default",)},
+        confined=Permissions((_GEMINI_MODE, "yolo"), (_GEMINI_MODE, "yolo")),
+        unconfined=Permissions((_GEMINI_MODE, "auto_edit"), (_GEMINI_MODE, "default")),
+        permission_flags=(_GEMINI_MODE, "--yolo", "-y"),
+        policy=(_NO_PLAN_MODE, "--policy"),
         folder_flag="--include-directories",
     ),
 }
@@ -81,12 +106,7 @@ class PresetProgram:
     max_cost: float
 
     def converse(self, question: Question, desk: AgentDesk, turn: Turn) -> None:
-        preset = PRESETS[self.name]
-        command = shlex.join(self.words(question.checks))
-        if self.reviews and preset.folder_flag:
-            apart, project = desk.checkout.scratch, desk.checkout.inside
-            shown = shlex.join((preset.folder_flag, str(project)))
-            command = f"cd {shlex.quote(str(apart))} && {command} {shown}"
+        preset, command = PRESETS[self.name], self._command(desk.checkout)
         transcript = preset.transcript(turn, desk.note)
         done = run_agent(command, desk, question.round, question.text, transcript.feed, preset.env)
         transcript.flush()
@@ -96,41 +116,45 @@ class PresetProgram:
             turn.failure = f"it exited with status {done.exit_code} before its result ({why})"
         elif not (done.ok or turn.cut_off or turn.failure):
             turn.failure = f"it exited with status {done.exit_code} ({last_words(done)})"
+        turn.remedy = remedy(command, desk, done.output.replace("\\n", "\n"))
 
     def prepare(self, desk: AgentDesk) -> None:
         """Try the program's own sandbox. Without it, all tools fail yet the turn ends well."""
         preset = PRESETS[self.name]
-        if not preset.sandbox_trial or any(map(self._gives, preset.solving)):
+        if not preset.sandbox_trial or desk.checkout.is_confined or self._has_own_permissions:
             return
-        # The empty line keeps its complaint from being taken for that of Arena's own sandbox.
-        trial = f"echo; {shlex.join((self.name, *preset.sandbox_trial))}"
+        trial = shlex.join((self.name, *preset.sandbox_trial))
         done = desk.checkout.run(trial, timeout=desk.seconds_left + 5, as_agent=True)
         if not done.ok and "bwrap" in done.output:
-            spec = shlex.quote(shlex.join((self.name, *preset.sandbox_off)))
             raise (ReviewerError if self.reviews else SetupError)(
-                f"{self.name}'s own sandbox cannot start inside Arena's ({last_words(done)})",
-                f"Run as a user other than root or, to do without it, name the agent as {spec}",
+                f"{self.name}'s own sandbox cannot start ({last_words(done)})",
+                "Drop --no-sandbox, and Arena's takes its place",
             )
 
-    def words(self, checks: Sequence[str] = ()) -> list[str]:
+    def words(self, is_confined: bool) -> list[str]:
         preset = PRESETS[self.name]
-        defaults = dict(preset.reviewing if self.reviews else preset.solving)
-        if preset.cost_flag and self.max_cost > 0:
-            defaults[(preset.cost_flag,)] = (f"{self.max_cost:g}",)
-        words = [self.name, *preset.words]
-        for spellings, value in defaults.items():
-            if not self._gives(spellings):
-                words += [spellings[0], *value]
-        return [*words, *_rules(preset, checks), *self.extra]
+        words = [self.name, *preset.words, *(preset.fresh if self.reviews else ())]
+        if not self._has_own_permissions:
+            permissions = preset.confined if is_confined else preset.unconfined
+            words += permissions.reviewing if self.reviews else permissions.solving
+        if preset.cost_flag and self.max_cost > 0 and not self._gives([preset.cost_flag]):
+            words += [preset.cost_flag, f"{self.max_cost:g}"]
+        return [*words, *self.extra]
 
-    def _gives(self, spellings: Sequence[str]) -> bool:
-        return any(word.partition("=")[0] in spellings for word in self.extra)
+    def _command(self, checkout: Checkout) -> str:
+        preset, words = PRESETS[self.name], self.words(checkout.is_confined)
+        if preset.policy and not checkout.is_confined:
+            (rules, flag), file = preset.policy, checkout.scratch / "policy.toml"
+            write_whole(file, rules.encode())
+            words += [flag, str(file)]
+        if self.reviews and preset.folder_flag and checkout.inside == checkout.path:
+            words += [preset.folder_flag, str(checkout.inside)]
+            return f"cd {shlex.quote(str(checkout.scratch))} && {shlex.join(words)}"
+        return shlex.join(words)
 
+    @property
+    def _has_own_permissions(self) -> bool:
+        return self._gives(PRESETS[self.name].permission_flags)
 
-def _rules(preset: Preset, checks: Sequence[str]) -> list[str]:
-    # Commas, brackets and stars would be read as part of the rule.
-    plain = [check for check in checks if re.fullmatch(r"[\w./][\w./=: -]*", check)]
-    if not (plain and preset.check_rules):
-        return []
-    flag, *rules = preset.check_rules
-    return [flag, *(rule.format(check) for check in plain for rule in rules)]
+    def _gives(self, flags: Sequence[str]) -> bool:
+        return any(word.partition("=")[0] in flags for word in self.extra)

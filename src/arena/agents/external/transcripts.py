@@ -51,8 +51,7 @@ class Transcript:
             self._note(text)
 
     def note_tool(self, name: str, arguments: object) -> None:
-        subject = next(filter(None, (_text(arguments, key) for key in _SUBJECTS)), "")
-        self.note(f"{name} {subject}")
+        self.note(_call(name, arguments))
 
 
 class Claude(Transcript):
@@ -90,6 +89,9 @@ class Claude(Transcript):
         if _at(event, "is_error") and not turn.cut_off:
             errors = "; ".join(map(as_text, _items(event, "errors")))
             turn.failure = turn.said or errors or _NO_REASON
+        for denial in _items(event, "permission_denials"):
+            turn.denied.append(_call(_text(denial, "tool_name"), _at(denial, "tool_input")))
+            self.note(f"Denied: {turn.denied[-1]}")
         # `usage` leaves out subagents, and is empty when the turn was cut off.
         models = [
             _usage(m, self._MODEL_INPUTS, "outputTokens") for m in _items(event, "modelUsage")
@@ -150,6 +152,11 @@ class Gemini(Transcript):
         turn.cut_off = _text(event, "error", "type") == "FatalTurnLimitedError"
         if _text(event, "status") != "success" and not turn.cut_off:
             turn.failure = _text(event, "error", "message") or self.complaint or _NO_REASON
+
+
+def _call(tool: str, arguments: object) -> str:
+    subject = next(filter(None, (_text(arguments, key) for key in _SUBJECTS)), "")
+    return f"{tool} {subject}"
 
 
 def _at(value: object, *keys: str) -> object:

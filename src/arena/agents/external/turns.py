@@ -12,6 +12,7 @@ from arena.agents.external.command import (
     at_hand,
     attempt_from,
     instructions,
+    with_obstacles,
 )
 from arena.agents.judging import prompts
 from arena.agents.judging.inquiry import Inquiry, Unanswered
@@ -29,6 +30,10 @@ _TO_READ = (
     "End with the JSON."
 )
 _TO_EDIT = "The project is in {folder}. Write your files there, and end with the JSON."
+_TRY_ALONE = (
+    "Check that it works by itself (sign-in, quota, network). If it does, give it what it lacks "
+    "with `agent_env`, `agent_read` or `agent_write`"
+)
 _PICTURES = "Screenshots of it, to look at: {paths}"
 
 
@@ -41,14 +46,16 @@ class Turn:
     # It stopped at a limit of its own, with its work so far in the files.
     cut_off: bool = False
     failure: str = ""
+    # The actions that the program's permissions refused.
+    denied: list[str] = field(default_factory=list)
+    # The setting that would allow what Arena's confinement refused.
+    remedy: str = ""
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
     round: int
-    # The visible checks, which a solver may run.
-    checks: tuple[str, ...] = ()
 
 
 class Program(Protocol):
@@ -67,17 +74,20 @@ class AgentSolver:
         self._program = program
 
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
-        checks, place = tuple(run.command for run in brief.checks), cast(AgentDesk, desk)
+        place = cast(AgentDesk, desk)
         self._program.prepare(place)
         with _metered_turn(desk) as turn:
-            question = Question(instructions(brief), brief.round, checks)
+            question = Question(instructions(brief), brief.round)
             self._program.converse(question, place, turn)
         if turn.failure:
             raise ProviderError(
                 f"The solver {self._program.name} failed: {one_line(turn.failure, 400)}",
-                "Check that it works by itself (sign-in, quota, network), then resume",
+                f"{turn.remedy or _TRY_ALONE}, then resume",
             )
-        return replace(attempt_from(turn.said), cut_off=turn.cut_off)
+        attempt = replace(attempt_from(turn.said), cut_off=turn.cut_off)
+        denied = one_line(", ".join(turn.denied), 200)
+        denied = denied and f"Its own permissions denied {denied}"
+        return with_obstacles(attempt, desk, turn.remedy, denied)
 
 
 @dataclass(frozen=True)
@@ -109,7 +119,7 @@ class AgentRespondent:
             if turn.failure:
                 raise ReviewerError(
                     f"The {inquiry.seat} {name} failed: {one_line(turn.failure, 400)}",
-                    f"Check that it works by itself and resume, or name another {inquiry.seat}",
+                    f"{turn.remedy or _TRY_ALONE}, then resume; or name another {inquiry.seat}",
                 )
             try:
                 if turn.cut_off:

@@ -8,8 +8,8 @@ from arena.workspace.workspace import Workspace
 
 
 def reads_elsewhere(seen: ObservedRun, protection: ProtectedFiles, workspace: Workspace) -> bool:
-    """With no sandbox, the user's own tree is still at its path, for a check to read instead."""
-    if workspace.isolation != "none":
+    """With no mounts, the user's own tree is still at its path, for a check to read instead."""
+    if workspace.can_mount:
         return False
     files = protection.store.files(protection.base)
     root = re.escape(str(workspace.project.root))

@@ -31,6 +31,8 @@ class AgentWorkspace(contextlib.ExitStack):
         self._run, self._scope, self._tree, self._base = run, job.scope, tree, job.base
         self._round, self._seat, self._agent, self._step = round, seat, agent, step
         self._workspace = run.workspace.for_part(job.cancel)
+        if seat == "tester" and (given := run.state.started.tree):
+            self._workspace = self._workspace.blind_to(given)
         self._commands, self._notes, self._logs = (itertools.count(1) for _ in range(3))
 
     @cached_property
@@ -64,7 +66,7 @@ class AgentWorkspace(contextlib.ExitStack):
         ran = self._recorded(lambda: self._execute(command, before, keeps=True))
         if not ran.tree:
             return ran.execution, []
-        self.checkout.reset(ran.tree, self._run.base)
+        self.checkout.reset(ran.tree)
         return ran.execution, [change.path for change in self._run.store.changes(before, ran.tree)]
 
     def _recorded(self, execute: Callable[[], Ran]) -> Ran:

@@ -1,0 +1,1 @@
+"""Decides what an outside agent can read, write and learn from its environment."""
