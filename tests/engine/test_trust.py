@@ -65,6 +65,13 @@ def test_ignored_settings_only_tighten_verify_until_they_are_trusted(red):
     assert verify(red) == "approved"
 
 
+def test_an_ignored_check_is_no_proof(repo):
+    repo.commit({".gitignore": "arena.toml\n", "a.sh": "old\n"})
+    repo.write({"arena.toml": 'check = "grep -q mine a.sh"', "a.sh": "mine\n"})
+    result = arena.verify(path=repo.path)
+    assert (result.status, result.proof_by) == ("approved", None)
+
+
 def test_an_ignored_lesson_binds_run_and_verify(red):
     red.commit({".gitignore": ".arena/\n"})
     red.write({".arena/lessons/todo.md": LESSON})
@@ -88,10 +95,12 @@ def test_a_link_is_read_as_its_file(green, tmp_path, path, text, is_inside):
     assert result.status == "rejected" and "TODO" in repr(result)
 
 
-@pytest.mark.parametrize("files", ["*.py *.pyi", "*.pyi; *.py", '["*.py *.pyi"]', "*.py, *.pyi"])
-def test_a_lessons_globs_may_be_parted_by_spaces(files):
+@pytest.mark.parametrize(
+    "files", ["*.py *.pyi", "*.pyi; *.py", "*.{py,pyi}", "a\\b.py c.pyi", "a/ [id]/*.pyi"]
+)
+def test_a_lessons_globs_are_read_as_they_were_meant(files):
     lesson = lessons.parse(f"---\nfiles: {files}\n---\nText".encode(), "a.md")
-    applying = [lessons.applies(lesson, "", "code", [p]) for p in ("a/b.py", "c.pyi", "d.md")]
+    applying = [lessons.applies(lesson, "", "code", [p]) for p in ("a/b.py", "[id]/c.pyi", "d.md")]
     assert applying == [True, True, False]
     assert lessons.parse(lessons.render(lesson).encode(), "a.md") == lesson
 

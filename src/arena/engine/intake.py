@@ -96,7 +96,7 @@ class Intake:
         is_unjudged = agents and not any(
             (agents.reviewer, agents.reviewer_model, agents.checks, agents.tester)
         )
-        if is_unjudged and not (settings.checks or settings.holdouts):
+        if is_unjudged and not (settings.checks or settings.extra_checks or settings.holdouts):
             is_code = touches_code(change.path for change in store.changes(base, tree))
             if is_code and not found_checks(store, settings, started):
                 raise UsageError(
@@ -171,7 +171,7 @@ class Intake:
         return root_job(store, guidance.library, settings, started, kind, threading.Event())
 
     def _check_team(self, settings: Settings, started: Started) -> None:
-        evidence_from(settings.checks + settings.holdouts)
+        evidence_from(settings.checks + settings.extra_checks + settings.holdouts)
         store = Store(self.run_store.project)
         guidance = Guidance.in_tree(store, started.base, self.run_store.home, {})
         if settings.solver or settings.reviewers:

@@ -1,10 +1,11 @@
 """Reads a project's settings for `run` and for `verify`, and lists what needs the user's trust."""
 
+import contextlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from arena.checks.discover import discover
+from arena.core.errors import UsageError
 from arena.engine.guidance import unseen_proposals
 from arena.engine.project_files import read_in_tree, read_unseen
 from arena.settings import Home, Settings, load
@@ -56,7 +57,6 @@ def for_verify(
         read=read,
         unseen=partial(read_unseen, project),
         verifying=verifying,
-        found_checks=lambda: discover(store or Store(project), base) if base else (),
         warn=warn,
     )
 
@@ -64,10 +64,10 @@ def for_verify(
 def untrusted(project: Project, home: Home) -> list[Proposal]:
     """List what waits for trust, in the files that `run` reads and in those that `verify` does."""
     committed = partial(read_in_tree, project.git, project.revision("HEAD", "tree"))
-    files = [
-        *project_files(project.read, lambda _: None, project.folder),
-        *project_files(committed, partial(read_unseen, project), project.folder),
-    ]
+    files = project_files(project.read, lambda _: None, project.folder)
+    # The committed file may hold a mistake that the user has just mended.
+    with contextlib.suppress(UsageError):
+        files += project_files(committed, partial(read_unseen, project), project.folder)
     asked = [*(one for file in files for one in proposals(file)), *unseen_proposals(project)]
     trust = Trust(home, project.root)
     return [one for one in dict.fromkeys(asked) if not trust.covers(one)]

@@ -34,7 +34,7 @@ def restored(event: Event) -> Event:
     """Put back each secret whose variable is set. Nothing made from the result may be stored."""
     if _MASKED not in event.data:
         return event
-    data, values = dict(event.data), secrets.known().values
+    data, values = dict(event.data), secrets.by_name()
     originals = iter([values.get(name, MASK) for name in data.pop(_MASKED)])
 
     def restore(text: str) -> str:
@@ -45,7 +45,7 @@ def restored(event: Event) -> Event:
 
 
 def missing_variables(event: Event) -> list[str]:
-    names = set(filter(None, event.data.get(_MASKED, ()))) - secrets.known().values.keys()
+    names = set(filter(None, event.data.get(_MASKED, ()))) - secrets.by_name().keys()
     return sorted({name.partition(".")[0] for name in names})
 
 

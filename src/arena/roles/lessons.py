@@ -4,9 +4,10 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -91,7 +92,7 @@ def parse(data: bytes, path: str) -> Lesson:
             f"{path}:{header.body_line}: the lesson has no text", "Write it below the second `---`"
         )
     try:
-        _matcher(_globs(header.names("files")))
+        _matcher(header.names("files"))
     except (ValueError, re.error):
         raise header.error("files", "a glob is malformed", "Write it as in .gitignore") from None
     return Lesson(
@@ -100,19 +101,11 @@ def parse(data: bytes, path: str) -> Lesson:
         reviewer=normal_id(header.text("reviewer", Lesson.reviewer)),
         check=header.text("check") or None,
         kinds=header.choices("kinds", KINDS),
-        files=_globs(header.names("files")),
+        files=header.names("files"),
         words=header.names("words"),
         run=header.text("run"),
         retired=header.flag("retired"),
     )
-
-
-def _globs(names: Iterable[str]) -> tuple[str, ...]:
-    """Read `*.py *.pyi` as two globs. A name may hold a space, so the whole is kept too."""
-    globs = []
-    for name in names:
-        globs += [name, *(part for part in re.split(r"(?<!\\)[\s;；]+", name) if part)]
-    return tuple(dict.fromkeys(globs))
 
 
 def render(lesson: Lesson) -> str:
@@ -257,7 +250,20 @@ def _matcher(globs: tuple[str, ...]) -> "GitIgnoreSpec | None":
         return None
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in globs)
+    # A header's list is parted at commas, also at those inside braces.
+    typed = re.findall(r"(?:\{[^{}]*\}|[^,])+", ",".join(globs))
+    return GitIgnoreSpec.from_lines(one for glob in typed for one in _readings(glob))
+
+
+def _readings(glob: str) -> Iterator[str]:
+    """Give each thing that a glob may mean, since a lesson that matches nothing is passed over."""
+    # `*.py *.pyi` is two globs, and `My Notes/` is one.
+    for part in dict.fromkeys([glob, *re.split(r"(?<!\\)[\s;；]+", glob)]):
+        pieces = re.split(r"\{([^{}]*,[^{}]*)\}", part, maxsplit=2)
+        choices = (piece.split(",") if at % 2 else [piece] for at, piece in enumerate(pieces))
+        for one in map("".join, product(*choices)):
+            for spelt in (one, one.replace("\\", "/"), re.sub(r"(?<!\\)\[", r"\\[", one)):
+                yield spelt.removeprefix("./")
 
 
 @lru_cache(maxsize=4096)

@@ -40,13 +40,12 @@ def load(
     read: Read = lambda _: None,
     unseen: Read = lambda _: None,
     verifying: bool = False,
-    found_checks: Callable[[], Sequence[str]] = tuple,
     warn: Callable[[str], None] = lambda _: None,
 ) -> Settings:
     """Merge every source. Raises `Untrusted`.
 
     `read` gives a project file from the base, never from the candidate. `unseen` gives one that
-    git ignores, whose checks join the `found_checks` and do not replace them.
+    git ignores.
     """
     user = _merged(*user_values(home, root, folder))
     environment = {name: os.environ[v] for v, name in _VARIABLES.items() if os.environ.get(v)}
@@ -58,7 +57,7 @@ def load(
         file = replace(file, values=rules.allowed(_overridable(file, later)))
         if file.is_unseen:
             so_far = _merged(user, _combined(files), later)
-            file = replace(file, values=rules.stricter(file, so_far, found_checks))
+            file = replace(file, values=rules.stricter(file, so_far, verifying))
         files.append(file)
     merged = _merged(user, _combined(files), later)
     dropped = [check for check in user.get("checks", ()) if check not in merged["checks"]]

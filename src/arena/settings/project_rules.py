@@ -24,9 +24,8 @@ _FOR_RUNS = ("tier", "phases", "attempts", "solver", "model", "strong_model")
 def proposals(file: ProjectFile) -> Iterator[Proposal]:
     """List the file's values that some command takes only on trust."""
     for name, value in file.values.items():
-        is_loose = file.is_unseen and not (name in _FOR_RUNS or _is_stricter(name, value, {}))
-        is_proposal = is_costly(name, value) or _raises_spending(name, value) or is_loose
-        if (is_proposal or (file.is_unseen and name == "checks")) and name not in USER_ONLY:
+        is_proposal = file.is_unseen or is_costly(name, value) or _raises_spending(name, value)
+        if is_proposal and name not in USER_ONLY:
             yield Proposal(file.path, name, value)
 
 
@@ -63,9 +62,7 @@ class Rules:
         self._say(file, raised, "a project cannot raise a limit that you set", "Raise your own")
         return {n: value for n, value in file.values.items() if n not in (*refused, *raised)}
 
-    def stricter(
-        self, file: ProjectFile, so_far: Values, found: Callable[[], Sequence[str]]
-    ) -> Values:
+    def stricter(self, file: ProjectFile, so_far: Values, verifying: bool) -> Values:
         """Take from an unseen file what is trusted, and what can only make `verify` stricter."""
         values, held = {}, []
         for name, value in file.values.items():
@@ -73,10 +70,11 @@ class Rules:
             # A costly value is refused later, by name.
             if is_trusted or is_costly(name, value) or _is_stricter(name, value, so_far):
                 values[name] = value
-            elif name not in _FOR_RUNS:
+            elif name != "checks" and not (verifying and name in _FOR_RUNS):
                 held.append(name)
-            if name == "checks" and not is_trusted:
-                values[name] = added(so_far.get("checks") or found(), value)
+        if "checks" in file.values.keys() - values.keys():
+            # As `checks` they would replace the project's own tests, and count as the user's proof.
+            values["extra_checks"] = added(values.get("extra_checks", ()), file.values["checks"])
         why = "git ignores the file and they could make `verify` less strict"
         self._say(file, held, why, "Run `arena trust` to agree to them")
         return values
@@ -112,4 +110,6 @@ def _is_stricter(name: str, value: Any, so_far: Values) -> bool:
         return now is None or bool(value <= now)
     if name == "clean_rounds":
         return bool(value >= (now or 1))
-    return name in ("checks", "protect") or value == now or (name == "strict_review" and value)
+    return (
+        name in ("extra_checks", "protect") or value == now or (name == "strict_review" and value)
+    )

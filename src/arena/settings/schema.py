@@ -37,6 +37,8 @@ class Price:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     checks: _Words = ()
+    # These can refuse a change, and prove nothing.
+    extra_checks: _Accumulating[_Words] = ()
     holdouts: _UserOnly[_Accumulating[_Words]] = ()
     allow_failing: _Accumulating[_Words] = ()
     protect: _Accumulating[_Words] = ()

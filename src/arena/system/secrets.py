@@ -105,6 +105,11 @@ def known() -> Secrets:
     return _known(tuple(os.environ.items()), frozenset(_ordinary))
 
 
+def by_name() -> Mapping[str, str]:
+    """Give every value that may have been masked, also before its word was allowed."""
+    return _known(tuple(os.environ.items()), frozenset()).values
+
+
 def allow_words(is_ordinary: Callable[[str], bool]) -> None:
     """Stop masking each password that is a plain word, if the task or the project uses it."""
     _ordinary.update(v for v in known().values.values() if _WORD.fullmatch(v) and is_ordinary(v))

@@ -22,6 +22,7 @@ from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.round.leaks import leaks
 from arena.languages.paths import is_code, name_of
 from arena.roles import lessons
+from arena.system.secrets import masked_output
 
 # For these, the project's own tests run only if the change turns out to touch code.
 _PROSE_KINDS = ("writing", "research", "lookup")
@@ -111,6 +112,7 @@ class Examiner:
         """Checks that can refuse a candidate, but that the user did not choose as its proof."""
         job, changed = self._job, self.changed(tree)
         commands = [*job.checks.extra, *(lesson.check for lesson in self._lessons(changed))]
+        commands += self._run.settings.extra_checks if job.is_root else ()
         if job.is_root and not job.checks.given and not job.checks.found and touches_code(changed):
             commands += discover(self._run.store, tree)
         return tuple(c for c in dict.fromkeys(commands) if c and c not in self._proving(tree))
@@ -169,7 +171,7 @@ class Examiner:
             passed=seen.passed is True and "failed" not in seen.tests.values(),
             runner="python" if seen.tests else "",
             tests=dict(seen.tests),
-            output=excerpt(seen.output, 16_000),
+            output=excerpt(masked_output(seen.output), 16_000),
         )
 
     def _markers(self, tree: str) -> Examination:
