@@ -5,9 +5,11 @@ import time
 
 import pytest
 
-from arena.core.errors import SetupError
-from arena.core.events import Noted
+from arena.core.errors import SetupError, UsageError
+from arena.core.events import Dispatched, Noted, Started
+from arena.core.task import Task
 from arena.journal import database
+from arena.journal.masking import as_given
 from arena.journal.opening import open_journal
 from arena.settings import Home, Settings
 from arena.workspace.project import Project
@@ -47,6 +49,22 @@ def test_a_step_is_given_back_whole_and_stored_masked(journal, monkeypatch):
     assert journal.log("run").step("a", Noted, lambda: said) == said
     assert journal.log("run").recall("a", Noted) == said
     assert journal.events("run")[0].data["text"] == "[secret] [secret] [secret:DB_PASSWORD]"
+
+
+def test_a_mask_is_filled_only_from_the_environment_that_made_it(journal, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "Zk8wq3Lp")
+    log = journal.log("run")
+    log.append(Started(command="run", task=Task("Print Zk8wq3Lp"), base=""))
+    log.append(note("Zk8wq3Lp"), "a")
+    assert as_given(log.events)[0].read(Started).task.text == "Print Zk8wq3Lp"
+    monkeypatch.delenv("SHOP_API_KEY")
+    with pytest.raises(UsageError, match=r"\$SHOP_API_KEY, which is not set"):
+        as_given(log.events)
+    log.append(Dispatched(queue="arena"))
+    monkeypatch.setenv("SHOP_API_KEY", "the-workers-own-1")
+    assert log.recall("a", Noted).text == "[secret]"
+    with pytest.raises(UsageError, match="the fleet is sent no secrets"):
+        as_given(log.events)
 
 
 def test_a_password_that_is_one_of_arenas_words_breaks_no_record(journal, monkeypatch):

@@ -142,9 +142,7 @@ def test_the_matrix_and_the_added_library_still_staff(old):
 
 
 def test_the_settings_mean_what_they_meant(old):
-    def read(name):
-        return old.repo.read(name).encode()
-
+    read = {"arena.toml": old.repo.read("arena.toml").encode()}.get
     settings = load({}, home=Home.find(), root=old.repo.path, read=read, warn=pytest.fail)
     assert within(dump(settings), old.settings) == old.settings
 

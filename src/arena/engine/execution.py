@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from arena.core.errors import (
     UsageError,
     is_disk_full,
 )
-from arena.core.events import Concluded, Resumed, Started
+from arena.core.events import Concluded, Resumed
 from arena.core.facts import TestsWritten
 from arena.core.record import Event, records
 from arena.core.result import Result
@@ -31,13 +31,12 @@ from arena.engine.limits import Limits
 from arena.engine.storage.bundles import fetch_files
 from arena.engine.storage.run_store import RunStore
 from arena.journal.log import Altered, Log, Superseded
-from arena.journal.masking import missing_variables, restored
+from arena.journal.masking import as_given
 from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
 from arena.settings import Settings, restore
 
 _RECENT = 20
-_GIVEN = (Started.EVENT, Resumed.EVENT)
 # Events that change nothing on the whiteboard.
 _UNSEEN = ("requested", "replied", "retried", "ran", "spent", "probed", "predicted")
 
@@ -54,16 +53,14 @@ def execute(
     objects, watch = objects or Objects(), watch or Watch()
     with run_store.owning(run):
         log = run_store.journal.log(run)
-        state = _whole_state(log.events)
+        state = RunState(log.events)
         if state.concluded:
             if any(value not in (None, ()) for value in (flags or {}).values()):
                 watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
             return run_store.publish(log)
         objects.require_all_of(state)
-        _require_variables(log.events)
-        settings = restore(
-            run_store.unmasked.pop(run, state.settings), flags or {}, run_store.local
-        )
+        stored = RunState(as_given(log.events)).settings
+        settings = restore(run_store.unmasked.pop(run, stored), flags or {}, run_store.local)
         if len(log.events) > 1 or flags:
             log.append(Resumed(settings.for_journal()))
         work(run_store, log, settings, objects, watch)
@@ -72,11 +69,12 @@ def execute(
 
 def work(run_store: RunStore, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
     """For whoever owns the run, and has written in its chain that it does."""
-    run, state = None, _whole_state(log.events)
-    log.listeners.append(state.add)
-    log.listeners.append(partial(_follow, run_store, RunState(log.events), watch))
+    # What is shown stays masked, and the work is done from the task as it was given.
+    run, shown = None, RunState(log.events)
+    log.listeners.append(partial(_follow, run_store, shown, watch))
     try:
-        _require_variables(log.events)
+        state = RunState(as_given(log.events))
+        log.listeners.insert(0, state.add)
         if state.was_dispatched:
             run_store.store(state)
             fetch_files(
@@ -93,10 +91,10 @@ def work(run_store: RunStore, log: Log, settings: Settings, objects: Objects, wa
     except BaseException as error:
         failure = explained(error)
         with contextlib.suppress(SetupError, OSError):
-            log.append(result.stopped(state, failure, run.isolation if run else "none"))
+            log.append(result.stopped(shown, failure, run.isolation if run else "none"))
         if not isinstance(failure, CannotJudge):
             raise
-        if state.result is None:
+        if shown.result is None:
             raise failure from None
 
 
@@ -135,27 +133,13 @@ def _earlier_tests(run_store: RunStore, state: RunState, tester: str) -> TestsWr
         events = run_store.journal.events(summary.run) if summary.task == asked else ()
         for written in records(events, TestsWritten):
             try:
-                other = _whole_state(run_store.log(summary.run).events)
-            except Altered:
+                other = RunState(as_given(run_store.log(summary.run).events))
+            except (Altered, UsageError):
                 break
             is_same = (other.task, other.base, written.tester) == (state.task, state.base, tester)
             if is_same and not other.was_dispatched:
                 return written
     return None
-
-
-def _whole_state(events: Sequence[Event]) -> RunState:
-    """Fold a run with its task and commands as they were given, and all else as it is stored."""
-    return RunState(restored(event) if event.kind in _GIVEN else event for event in events)
-
-
-def _require_variables(events: Sequence[Event]) -> None:
-    given = (event for event in events if event.kind in _GIVEN)
-    if names := [name for event in given for name in missing_variables(event)]:
-        raise UsageError(
-            f"The run's task or commands hold the value of ${names[0]}, which is not set here",
-            "Set it again and resume: the journal keeps no secrets",
-        )
 
 
 def _warm(model: Model) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from arena.core.errors import UsageError
 from arena.engine.intake import Intake
 from arena.engine.storage.run_store import RunStore
+from arena.journal.masking import as_given
 from arena.journal.views.run_state import RunState
 from arena.workspace.merge import merge
 from arena.workspace.project import SHARED
@@ -14,7 +15,7 @@ from arena.workspace.project import SHARED
 
 def redo(run_store: RunStore, run: str, warn: Callable[[str], None]) -> str:
     """Record a new run with the old one's task and settings, and give its id."""
-    state = RunState(run_store.log(run).events)
+    state = RunState(as_given(run_store.log(run).events))
     started, verdict, refusal = state.started, state.concluded, state.judgements[-1].reason
     assert verdict
     if started.objects:

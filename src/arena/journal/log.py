@@ -10,7 +10,7 @@ from arena.core.record import Event, R, Record
 from arena.journal.chain import UNKNOWN_SIGNER, Head, Link, flaw
 from arena.journal.database import Database, Execute
 from arena.journal.keys import Keys
-from arena.journal.masking import restored, stored_form
+from arena.journal.masking import is_masked, is_own, restored, stored_form
 from arena.journal.views import summary
 
 
@@ -83,7 +83,9 @@ class Log:
 
     def recall(self, key: str, shape: type[R]) -> R | None:
         event = self._steps.get(key)
-        return restored(event).read(shape) if event else None
+        if event and is_masked(event) and is_own(self.events):
+            event = restored(event)
+        return event.read(shape) if event else None
 
     def step(self, key: str, shape: type[R], perform: Callable[[], R]) -> R:
         """Perform a step once: a resumed run gets the recorded result."""

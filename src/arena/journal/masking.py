@@ -1,12 +1,15 @@
 """Keeps secrets out of events, and puts them back for the run that needs its own record."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from arena.core.codec import dump, load
+from arena.core.errors import UsageError
+from arena.core.events import Dispatched, Resumed, Started
 from arena.core.record import Event, Record
 from arena.system import secrets
 from arena.system.secrets import MASK, Secrets, map_strings
@@ -14,6 +17,7 @@ from arena.system.secrets import MASK, Secrets, map_strings
 # Names what each mask in the event stands for, in order: a variable, or None for literal text.
 # It stands apart from the text, so that no model can write a mask that turns into a secret.
 _MASKED = "masked_variables"
+_GIVEN = (Started.EVENT, Resumed.EVENT)
 
 
 def stored_form(record: Record) -> str:
@@ -30,9 +34,13 @@ def stored_form(record: Record) -> str:
     return _json(masked)
 
 
+def is_masked(event: Event) -> bool:
+    return _MASKED in event.data
+
+
 def restored(event: Event) -> Event:
     """Put back each secret whose variable is set. Nothing made from the result may be stored."""
-    if _MASKED not in event.data:
+    if not is_masked(event):
         return event
     data, values = dict(event.data), secrets.by_name()
     originals = iter([values.get(name, MASK) for name in data.pop(_MASKED)])
@@ -44,9 +52,31 @@ def restored(event: Event) -> Event:
     return replace(event, data=map_strings(data, restore))
 
 
-def missing_variables(event: Event) -> list[str]:
-    names = set(filter(None, event.data.get(_MASKED, ()))) - secrets.by_name().keys()
-    return sorted({name.partition(".")[0] for name in names})
+def is_own(events: Sequence[Event]) -> bool:
+    """Tell whether a run stayed on this machine. A worker must never fill a mask with its key."""
+    return not any(event.kind == Dispatched.EVENT for event in events)
+
+
+def as_given(events: Sequence[Event]) -> list[Event]:
+    """Put the secrets back in a run's task and settings, which the work is made from."""
+    masked = [event for event in events if event.kind in _GIVEN and is_masked(event)]
+    names = {name for event in masked for name in event.data[_MASKED] if name}
+    if names and not is_own(events):
+        raise UsageError(
+            f"The run's task or commands hold the value of {_variable(names)}, "
+            "and the fleet is sent no secrets",
+            "Name the variable in single quotes, with `allow_env` for a check, and run it again",
+        )
+    if missing := names - secrets.by_name().keys():
+        raise UsageError(
+            f"The run's task or commands hold the value of {_variable(missing)}, which is not set",
+            "Set it again: the journal keeps no secrets",
+        )
+    return [restored(event) if event.kind in _GIVEN else event for event in events]
+
+
+def _variable(names: set[str]) -> str:
+    return "$" + min(names).partition(".")[0]
 
 
 def _masked(data: dict[str, Any], known: Secrets) -> dict[str, Any]:
