@@ -62,6 +62,13 @@ def quick(repo, task="Add a note.", **settings):
     return run(repo, task, **{"checks": ["true"], **agents, **settings})
 
 
+def asking(repo, task="Add a note.", question="May the note be in English?"):
+    """A run that waits for the user."""
+    return quick(
+        repo, task, solver_cmd=f"echo note > note.txt; echo {shlex.quote(f'ASK: {question}')}"
+    )
+
+
 def shop(colour, width):
     return (
         '<!doctype html><html lang="zh"><meta charset="utf-8"><title>面包店</title>\n'

@@ -1,3 +1,5 @@
+import html
+
 from arena.journal.views.run_state import RunState
 from tests.web import stage
 
@@ -21,9 +23,11 @@ def test_runs_come_in_pages(board, repo, run, monkeypatch):
     [first] = board.client.get("/api/runs?limit=1").json()
     [second] = board.client.get("/api/runs", params={"before": first["started"]}).json()
     assert (first["run"], second["run"]) == (later, run)
-    monkeypatch.setattr("arena.web.pages._ROWS", 1)
-    older = f"/?before={first['started']}"
-    assert older in (newest := board.client.get("/").text) and run not in newest
+    monkeypatch.setattr("arena.web.inbox.ROWS", 1)
+    older = f"/?show=all&before={first['started']}"
+    assert (
+        html.escape(older) in (newest := board.client.get("/?show=all").text) and run not in newest
+    )
     assert run in board.client.get(older).text
 
 

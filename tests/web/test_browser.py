@@ -1,6 +1,8 @@
 """The board as a person uses it, in Chromium."""
 
+import http.server
 import re
+import threading
 
 from playwright.sync_api import expect
 
@@ -47,7 +49,7 @@ def test_follow_a_live_run_and_reject_it(tab, median, tmp_path):
         tab.get_by_role("button", name="Reject and teach").click()
         expect(tab.get_by_role("dialog")).to_be_hidden()
         expect(tab.locator("#zone-4")).to_contain_text(reason)
-        expect(tab.locator("#zone-4")).not_to_contain_text("arena apply")
+        expect(tab.locator("#next")).not_to_contain_text("arena apply")
         expect(tab.locator(".file .diff")).to_be_hidden()
         assert tab.evaluate("window.neverReloaded")
         tab.locator("#zone-4").get_by_role("link").click()
@@ -61,9 +63,14 @@ def test_cancel_a_run(tab, empty_board, repo, tmp_path):
     tab.goto(empty_board.link())
     with stage.started(repo, "run", "Add a note.", "--check", "true", *agents) as process:
         tab.get_by_role("link", name=re.compile("Running")).click()
+        expect(tab.locator("#verdict")).to_contain_text("The solver is at work")
+        clock = tab.locator("#spend .meter").last
+        expect(clock).not_to_have_text(clock.text_content())
         tab.get_by_role("button", name="Cancel run").click()
         assert process.wait(stage.PATIENCE) == 130
-    expect(tab.locator("#zone-4")).to_contain_text("arena resume")
+    expect(tab.locator("#verdict")).to_contain_text("Cancelled")
+    expect(tab.locator("#next")).to_contain_text("arena resume")
+    assert repo.arena("stats", "--json").json["reasons"] == {}
     expect(tab.locator("#actions button")).to_have_count(0)
 
 
@@ -85,6 +92,35 @@ def test_a_finding_stands_under_its_line_and_markup_stays_text(tab, board, run):
     tab.get_by_role("link", name="Full log").click()
     expect(tab.locator("body")).to_contain_text("1 failed, 1 passed")
     assert all(url.startswith(f"{board.url}/") for url in asked)
+
+
+def test_another_server_on_the_machine_gets_nothing_that_opens_the_board(tab, board, run):
+    heard = []
+
+    class Other(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append({name: value for name, value in self.headers.items() if name != "Host"})
+            self.send_error(404)
+
+    tab.goto(board.link())
+    tab.get_by_role("button", name="Light or dark").click()
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Other) as other:
+        threading.Thread(target=other.serve_forever).start()
+        try:
+            tab.evaluate(f"location.assign('http://127.0.0.1:{other.server_port}/')")
+            tab.wait_for_url(f"**:{other.server_port}/")
+        finally:
+            other.shutdown()
+    assert tab.evaluate("localStorage.length") == 0
+    assert "arena-theme" in heard[0]["Cookie"] and stage.TOKEN not in str(heard)
+    assert board.stranger.get("/api/runs", headers=heard[0]).status_code == 401
+    # A bookmark opens all the same, until the board has another token.
+    tab.goto(f"{board.url}/runs/{run}")
+    expect(tab.locator("#verdict")).to_contain_text("Approved")
+    assert tab.url == f"{board.url}/runs/{run}"
+    tab.evaluate("localStorage.setItem('token', 'of an earlier start')")
+    tab.reload()
+    expect(tab.get_by_role("heading", name="Token needed")).to_be_visible()
 
 
 def test_language_and_colours_follow_the_browser_until_chosen(tab, board):

@@ -56,6 +56,7 @@ def test_every_route_needs_the_token(board, run):
     asked = [(method, path.format(run=run)) for path in paths for method in paths[path]]
     pages = ("/", "/stats", "/lessons", "/contest", f"/runs/{run}", "/api/openapi.json", "/none")
     asked += [("get", path) for path in (*pages, f"/runs/{run}/files/change.patch")]
+    asked.append(("post", f"/runs/{run}/answer"))
     wrong = ({}, {"Authorization": "Bearer nope"}, {"Authorization": f"Basic {TOKEN}"})
     for method, path in asked:
         for headers in wrong:
@@ -64,12 +65,13 @@ def test_every_route_needs_the_token(board, run):
             assert run not in answer.text
 
 
-def test_the_link_is_traded_for_a_cookie_that_is_not_the_token(board, run):
-    link = board.link(f"/runs/{run}?round=1")
-    answer = board.stranger.get(link, headers={"Sec-Fetch-Mode": "navigate"})
-    assert (answer.status_code, answer.headers["location"]) == (303, f"/runs/{run}?round=1")
-    assert "HttpOnly" in answer.headers["set-cookie"] and TOKEN not in answer.headers["set-cookie"]
-    assert board.stranger.get("/api/runs").json()[0]["run"] == run
+def test_a_files_key_reads_that_file_and_nothing_else(board, run):
+    page = board.stranger.get(board.link(f"/runs/{run}"))
+    assert "set-cookie" not in page.headers and TOKEN not in page.text
+    path, key = re.search(r'href="([^"]*change\.patch)\?key=(\w+)"', page.text).groups()
+    assert "+++ b/stats.py" in board.stranger.get(path, params={"key": key}).text
+    for other in ("/api/runs", f"/runs/{run}/files/receipt.json"):
+        assert board.stranger.get(other, params={"key": key, "token": key}).status_code == 401
 
 
 def test_a_script_can_read_by_the_link_but_not_write(board, run):
@@ -77,14 +79,12 @@ def test_a_script_can_read_by_the_link_but_not_write(board, run):
     assert board.stranger.get(board.link("/api/runs")).json()[0]["accepted"] is None
 
 
-def test_only_the_boards_own_pages_write_by_cookie(board, run):
-    board.stranger.get(board.link())
+def test_only_the_boards_own_pages_write(board, run):
     accept = f"/api/runs/{run}/accept"
-    assert board.stranger.post(accept).status_code == 401
     for origin in ("null", "http://127.0.0.1:1", "https://example.invalid"):
-        assert board.stranger.post(accept, headers={"Origin": origin}).status_code == 403
+        assert board.client.post(accept, headers={"Origin": origin}).status_code == 403
     assert board.client.get("/api/runs").json()[0]["accepted"] is None
-    assert board.stranger.post(accept, headers={"Origin": board.url}).status_code == 204
+    assert board.client.post(accept, headers={"Origin": board.url}).status_code == 204
 
 
 def test_only_loopback_names_are_answered(empty_board):

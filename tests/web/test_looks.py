@@ -93,6 +93,7 @@ def test_a_contest_played_through_the_boards_team_server(empty_board, repo, home
     facts = stage.play_contest(repo, tmp_path, *team, env={"ARENA_TEAM_TOKEN": token})
     expect(tab.locator(".figure").first).to_contain_text("2 / 2")
     expect(tab.locator("#candidates")).to_contain_text("fix a double free")
+    expect(tab.locator("#candidates")).to_contain_text(facts["net", "close"]["location"])
     row = tab.locator("#ledger tr", has_text=facts["net", "close"]["location"])
     expect(row).to_contain_text("accepted")
     expect(tab.locator("#team tbody tr .tag.good")).to_contain_text(["L3", "L3"])

@@ -1,6 +1,7 @@
 """Puts the board's routes together behind its guard."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request
@@ -9,11 +10,13 @@ from fastapi.responses import Response
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from arena.core.errors import ArenaError, CannotJudge, UsageError
+from arena.core.errors import ArenaError
 from arena.engine.storage.run_store import RunStore
-from arena.web import api, pages, team
-from arena.web.guard import Guard
-from arena.web.viewer import problem
+from arena.web import actions, api, pages, problems, team
+from arena.web.context import CurrentStore
+from arena.web.guard import Guard, file_key
+from arena.web.problems import Refusal
+from arena.web.viewer import language, problem
 
 
 def create(run_store: RunStore, token: str, stopping: Callable[[], bool]) -> FastAPI:
@@ -26,28 +29,36 @@ def create(run_store: RunStore, token: str, stopping: Callable[[], bool]) -> Fas
         docs_url=None,
         redoc_url=None,
     )
-    app.state.run_store, app.state.stopping = run_store, stopping
+    app.state.current_store = current_store = CurrentStore(run_store)
+    app.state.stopping, app.state.file_key = stopping, partial(file_key, token)
     # This only puts the scheme into the OpenAPI document. The guard enforces it.
     app.include_router(api.router, dependencies=[Depends(HTTPBearer(auto_error=False))])
     app.include_router(pages.router)
-    app.include_router(team.router(run_store.journal))
+    app.include_router(actions.router)
+    app.include_router(team.router(lambda: current_store().journal))
+    app.exception_handler(Refusal)(_refused)
     app.exception_handler(ArenaError)(_failed)
-    app.exception_handler(HTTPException)(_refused)
+    app.exception_handler(HTTPException)(_unrouted)
     app.exception_handler(RequestValidationError)(_malformed)
     app.add_middleware(Guard, token=token)
     return app
 
 
+def _refused(request: Request, refusal: Refusal) -> Response:
+    return problem(request, refusal.status, problems.worded(refusal, language(request)))
+
+
 def _failed(request: Request, error: ArenaError) -> Response:
-    is_usage, is_obstacle = isinstance(error, UsageError), isinstance(error, CannotJudge)
-    return problem(request, 400 if is_usage else 503 if is_obstacle else 409, str(error))
+    return _refused(request, problems.of_error(error))
 
 
-def _refused(request: Request, error: HTTPException) -> Response:
+def _unrouted(request: Request, error: HTTPException) -> Response:
+    if error.status_code in (404, 405):
+        return _refused(request, Refusal(error.status_code, "board.no_such_page"))
     return problem(request, error.status_code, error.detail)
 
 
 def _malformed(request: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
     place = " ".join(part for part in first["loc"] if isinstance(part, str))
-    return problem(request, 422, f"{place}: {first['msg']}. See /api/openapi.json.")
+    return _refused(request, Refusal(422, "board.malformed", place=place, detail=first["msg"]))

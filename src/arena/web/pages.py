@@ -1,22 +1,27 @@
 """Serves the board's pages."""
 
+from functools import partial
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
 from arena.contest import service
 from arena.contest.team.board import Board
 from arena.engine.storage.run_store import RunStore
-from arena.feedback import training
 from arena.journal.views.stats import compute
+from arena.roles import lessons as lesson_files
+from arena.roles.library import Library, working_files
 from arena.web import changes, runs
+from arena.web.contest import answer_of
 from arena.web.context import Opened, RunId
+from arena.web.inbox import FILTERS, Inbox
+from arena.web.problems import Refusal
 from arena.web.sheet import Sheet
-from arena.web.viewer import page
+from arena.web.viewer import language, page
 
 router = APIRouter(include_in_schema=False)
-_ROWS, _CHARTED_RUNS = 30, 40
+_CHARTED_RUNS = 40
 
 
 def _frame(run_store: RunStore, run: str | None = None) -> dict[str, str]:
@@ -29,11 +34,15 @@ def _frame(run_store: RunStore, run: str | None = None) -> dict[str, str]:
 
 
 @router.get("/")
-def run_list(request: Request, run_store: Opened, before: float | None = None) -> Response:
-    frame = _frame(run_store)
-    rows = runs.listed(run_store, _ROWS + 1, before)
-    older = rows[_ROWS - 1].started if len(rows) > _ROWS else None
-    return page(request, "runs", frame=frame, rows=rows[:_ROWS], older=older, before=before)
+def run_list(
+    request: Request, run_store: Opened, q: str = "", show: str = "", before: float | None = None
+) -> Response:
+    """Show the inbox or, with a search or a filter, one list."""
+    frame, inbox = _frame(run_store), Inbox(run_store, q)
+    show = show if show in FILTERS else "all" if q.strip() or before else ""
+    groups = [inbox.page(show, before)] if show else inbox.groups()
+    chosen = {"search": q, "show": show, "before": before}
+    return page(request, "runs", 200, frame=frame, inbox=inbox, groups=groups, **chosen)
 
 
 @router.get("/runs/{run}")
@@ -41,7 +50,8 @@ def run_page(
     request: Request, run_store: Opened, found: RunId, round: int | None = None
 ) -> Response:
     def address(path: str) -> str:
-        return f"/runs/{found}/files/{quote(path, errors='replace')}"
+        whole = f"/runs/{found}/files/{path}"
+        return f"{quote(whole, errors='replace')}?key={request.app.state.file_key(whole)}"
 
     # A live page fetches its own address again, and `last` may name another run by then.
     if request.path_params["run"] != found:
@@ -55,27 +65,33 @@ def run_file(run_store: Opened, found: RunId, path: str) -> Response:
     """Serve a picture, or else plain text: nothing that a candidate made may run."""
     data = runs.read_file(run_store, runs.audited_state(run_store, found)[0], path)
     if data is None:
-        raise HTTPException(404, f"Run {found} has no such file on this machine.")
+        raise Refusal(404, "board.no_such_file", run=found)
     kind = "image/png" if data.startswith(runs.PNG) else "text/plain"
     return Response(data, media_type=kind, headers={"Content-Security-Policy": "sandbox"})
 
 
 @router.get("/stats")
 def statistics(request: Request, run_store: Opened) -> Response:
-    frame = _frame(run_store)
-    recent = run_store.journal.summaries(_CHARTED_RUNS)[::-1]
-    return page(
-        request, "stats", frame=frame, stats=compute(run_store.journal.summaries()), recent=recent
-    )
+    frame, rows = _frame(run_store), run_store.journal.summaries()
+    stats, names = compute(rows, language(request)), _role_names(request, run_store)
+    recent = rows[:_CHARTED_RUNS][::-1]
+    return page(request, "stats", frame=frame, stats=stats, recent=recent, names=names)
 
 
 @router.get("/lessons")
 def lessons(request: Request, run_store: Opened) -> Response:
-    frame = _frame(run_store)
+    frame, names = _frame(run_store), _role_names(request, run_store)
     records = {record.name: record for record in compute(run_store.journal.summaries()).lessons}
-    return page(
-        request, "lessons", frame=frame, lessons=training.lessons(run_store), records=records
-    )
+    files, faults = lesson_files.readable(working_files(run_store.project.root))
+    known = {"lessons": lesson_files.load(files), "faults": faults, "records": records}
+    return page(request, "lessons", 200, frame=frame, names=names, **known)
+
+
+def _role_names(request: Request, run_store: RunStore) -> dict[str, str]:
+    """Name the built-in roles for the reader. Any other goes by its id."""
+    is_chinese = language(request) == "zh"
+    roles = Library.load(run_store.home, {}).own()
+    return {role.id: role.name_zh if is_chinese and role.name_zh else role.name for role in roles}
 
 
 @router.get("/contest")
@@ -84,4 +100,5 @@ def contest(request: Request, run_store: Opened) -> Response:
     frame = _frame(run_store)
     overview, hosted = service.read(run_store.journal), Board(run_store.journal).view()
     team = hosted if hosted.members else overview.team if overview else None
-    return page(request, "contest", frame=frame, overview=overview, team=team)
+    shown = {"overview": overview, "team": team, "answer_of": partial(answer_of, overview)}
+    return page(request, "contest", 200, frame=frame, **shown)

@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
+import re
 import time
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -70,7 +71,10 @@ def _environment(language: Language) -> Environment:
         moment=lambda when: time.strftime("%Y-%m-%d %H:%M", time.localtime(when)),
         number="{:,.0f}".format,
         percent="{:.0%}".format,
-        duration=duration,
+        duration=partial(duration, reader),
+        pieces=pieces,
+        escalation=partial(_escalation, reader),
+        contest_step=partial(_contest_step, reader),
         money=money,
         share=share,
         one_line=one_line,
@@ -83,13 +87,34 @@ def _term(key: str, name: str, reader: Task) -> str:
     return reader.say(key) if messages.exists(key) else name
 
 
-def duration(seconds: float) -> str:
+def _escalation(reader: Task, name: str) -> str:
+    """Word a tally's "rung: signal"."""
+    rung, _, signal = name.partition(": ")
+    step, why = _term(f"board.rung_{rung}", rung, reader), f"run.signal_{signal}"
+    return f"{reader.say(why)} → {step}" if messages.exists(why) else step
+
+
+def _contest_step(reader: Task, step: str) -> str:
+    """Word a contest's next step, which is a command and then its reason in English."""
+    found = re.match(r"`arena contest (\w+)[^`]*`", step)
+    if not (found and messages.exists(key := f"board.contest_step_{found[1]}")):
+        return step
+    return messages.message(reader.language, key, command=found[0], step=step)
+
+
+def pieces(text: str) -> list[str]:
+    """Split a sentence into words and code, in turn. A backtick with no partner stays."""
+    return re.split(r"(?<!`)`([^`\n]+)`(?!`)", text)
+
+
+def duration(reader: Task, seconds: float) -> str:
     whole = round(seconds)
+    second, minute, hour = reader.say("board.time_units").split("|")
     if whole < 60:
-        return f"{seconds:.1f} s" if whole < 10 else f"{whole} s"
+        return f"{seconds:.1f} {second}" if whole < 10 else f"{whole} {second}"
     if whole < 3600:
-        return f"{whole // 60} min {whole % 60} s".removesuffix(" 0 s")
-    return f"{whole // 3600} h {whole // 60 % 60} min".removesuffix(" 0 min")
+        return f"{whole // 60} {minute} {whole % 60} {second}".removesuffix(f" 0 {second}")
+    return f"{whole // 3600} {hour} {whole // 60 % 60} {minute}".removesuffix(f" 0 {minute}")
 
 
 def money(dollars: float | None) -> str:

@@ -1,9 +1,13 @@
 """Lists runs for the board, and reads the files of a run that it may serve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from arena.core.events import Stopped
 from arena.core.evidence import CheckRun
+from arena.core.facts import UserAnswered
+from arena.core.record import Event, latest, records
+from arena.core.result import Question
 from arena.engine.storage.run_store import PATCH, RECEIPT, RunStore
 from arena.journal.log import Altered
 from arena.journal.views.run_state import RunState
@@ -14,10 +18,10 @@ PNG = b"\x89PNG\r\n\x1a\n"
 
 def listed(run_store: RunStore, limit: int, before: float | None = None) -> list[Summary]:
     """List runs from their audited chains, since the summary table could have been altered."""
-    return [_audited(run_store, row) for row in run_store.journal.summaries(limit, before)]
+    return [audited(run_store, row) for row in run_store.journal.summaries(limit, before)]
 
 
-def _audited(run_store: RunStore, row: Summary) -> Summary:
+def audited(run_store: RunStore, row: Summary) -> Summary:
     # Asked first, or a run that ends meanwhile would seem to have been cut short.
     is_running = run_store.is_running(row.run)
     try:
@@ -30,12 +34,21 @@ def _audited(run_store: RunStore, row: Summary) -> Summary:
     return replace(sound, status="running") if is_running and not sound.reason else sound
 
 
-def audited_state(run_store: RunStore, run: str) -> tuple[RunState, float]:
-    """Return a run's audited state, and when it began. Raises `Altered`."""
+def audited_state(run_store: RunStore, run: str) -> tuple[RunState, Sequence[Event]]:
+    """Return a run's audited state, and its events. Raises `Altered`."""
     events = run_store.journal.log(run).events
     if not events:
         raise Altered(run_store.journal.audit(run) or "", "Do not rely on it")
-    return RunState(events), events[0].time
+    return RunState(events), events
+
+
+def open_questions(state: RunState, events: Sequence[Event]) -> list[Question]:
+    """List what the run is waiting to hear."""
+    if not (state.result and (asked := latest(events, Stopped))):
+        return []
+    answers = records(events, UserAnswered)
+    done = {one.question for one in answers if (one.scope, one.round) == (asked.scope, asked.round)}
+    return [question for question in state.result.questions if question.id not in done]
 
 
 def read_file(run_store: RunStore, state: RunState, path: str) -> bytes | None:

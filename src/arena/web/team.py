@@ -1,5 +1,8 @@
 """Serves team progress over HTTP. Each member has a token, from `arena contest member add`."""
 
+from collections.abc import Callable
+from functools import lru_cache, partial
+
 import msgspec
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
@@ -15,14 +18,19 @@ PREFIX = "/team"
 _LARGEST_REQUEST = 16 * 2**20
 
 
-def router(journal: Journal, *, claim_seconds: float = CLAIM_SECONDS) -> APIRouter:
+def router(
+    journal: Journal | Callable[[], Journal], *, claim_seconds: float = CLAIM_SECONDS
+) -> APIRouter:
     """Build the routes under `PREFIX`. They check their own tokens, and admit only members."""
-    board = Board(journal, claim_seconds)
+    board_of = lru_cache(maxsize=1)(partial(Board, claim_seconds=claim_seconds))
     routes = APIRouter(prefix=PREFIX, include_in_schema=False)
+
+    def board() -> Board:
+        return board_of(journal() if callable(journal) else journal)
 
     async def member_of(request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        member = await run_in_threadpool(board.identify, token.strip())
+        member = await run_in_threadpool(board().identify, token.strip())
         if member is None or scheme.lower() != "bearer":
             raise HTTPException(401, "Give a member's token", {"WWW-Authenticate": "Bearer"})
         return member
@@ -30,7 +38,7 @@ def router(journal: Journal, *, claim_seconds: float = CLAIM_SECONDS) -> APIRout
     @routes.get("/progress")
     async def progress(request: Request) -> JSONResponse:
         await member_of(request)
-        return JSONResponse(dump(await run_in_threadpool(board.view)))
+        return JSONResponse(dump(await run_in_threadpool(board().view)))
 
     @routes.post("/exchange")
     async def exchange(request: Request) -> JSONResponse:
@@ -39,7 +47,7 @@ def router(journal: Journal, *, claim_seconds: float = CLAIM_SECONDS) -> APIRout
             ask = msgspec.json.decode(await _body(request), type=Ask)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise HTTPException(422, str(error)) from None
-        return JSONResponse(dump(await run_in_threadpool(board.exchange, member, ask)))
+        return JSONResponse(dump(await run_in_threadpool(board().exchange, member, ask)))
 
     return routes
 

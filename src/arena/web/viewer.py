@@ -28,7 +28,7 @@ def problem(request: Request, status: int, text: str) -> Response:
     """Report an error as a page for a person, or as JSON for a program."""
     message = printable(text)
     response: Response
-    if request.scope["path"].startswith(("/api/", f"{team.PREFIX}/")):
+    if request.method == "POST" or request.scope["path"].startswith(("/api/", f"{team.PREFIX}/")):
         response = JSONResponse({"detail": message}, status)
     else:
         response = page(request, "problem", status, code=status, message=message)

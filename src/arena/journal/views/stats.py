@@ -5,23 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from arena.core.budget import Usage
+from arena.core.task import Task
 from arena.journal.views.summary import Summary
+from arena.messages import Language, exists
 
-DONE = ("approved", "answered")
 # Advice waits for this many cases, so that one bad day does not change a team.
 _ENOUGH = 5
-_REMEDIES = {
-    "budget": "raise the limits, or split the tasks",
-    "stuck": "set `strong_model`, or use --attempts",
-    "checks_failed": "set `strong_model`, or see whether the checks can pass at all",
-    "no_change": "read what the solver said in the whiteboards",
-    "tampering": "if the tasks are meant to change tests, use --unprotect",
-    "gave_up": "see whether the tasks and the tests agree",
-    "findings": "give the tasks a --check, so that proof outweighs opinion",
-    "provider": "check the key and the quota with `arena doctor`",
-    "reviewer": "choose another --reviewer-model",
-    "environment": "run `arena doctor`",
-}
 
 
 @dataclass(frozen=True)
@@ -72,8 +61,9 @@ class Stats:
     advice: list[str]
 
 
-def compute(runs: list[Summary]) -> Stats:
-    reasons = Counter(run.reason for run in runs if run.reason and run.status not in DONE)
+def compute(runs: list[Summary], language: Language = "en") -> Stats:
+    reader = Task("", language)
+    reasons = Counter(run.reason for run in runs if run.state in ("rejected", "error"))
     reviewers, lessons = _reviewers(runs), _lessons(runs)
     return Stats(
         runs=len(runs),
@@ -87,9 +77,9 @@ def compute(runs: list[Summary]) -> Stats:
         reviewers=reviewers,
         lessons=lessons,
         advice=[
-            *_on_routing(runs),
-            *_on_reasons(reasons, len(runs)),
-            *_on_staff(reviewers, lessons),
+            *_on_routing(runs, reader),
+            *_on_reasons(reasons, len(runs), reader),
+            *_on_staff(reviewers, lessons, reader),
         ],
     )
 
@@ -107,7 +97,7 @@ def _groups(
 
 def _group(name: str, members: Sequence[tuple[Summary, Usage]]) -> Group:
     count = max(len(members), 1)
-    completed = sum(run.status in DONE for run, _ in members)
+    completed = sum(run.is_completed for run, _ in members)
     return Group(
         name=name,
         runs=len(members),
@@ -138,7 +128,7 @@ def _lessons(runs: Sequence[Summary]) -> list[LessonRecord]:
     return sorted(records, key=lambda record: (-record.catches, record.name))
 
 
-def _on_routing(runs: Sequence[Summary]) -> Iterable[str]:
+def _on_routing(runs: Sequence[Summary], reader: Task) -> Iterable[str]:
     routed = Counter((run.kind, run.first_tier) for run in runs)
     order = ("", "simple", "medium", "complex")
     raised = Counter(
@@ -149,26 +139,26 @@ def _on_routing(runs: Sequence[Summary]) -> Iterable[str]:
     for (kind, tier), count in raised.most_common():
         if routed[kind, tier] >= _ENOUGH and (share := count / routed[kind, tier]) >= 0.3:
             higher = order[order.index(tier) + 1]
-            yield (
-                f"{kind} tasks routed as {tier} escalate {share:.0%} of the time: "
-                f"start them with --tier {higher}."
+            yield reader.say("board.advice_tier", kind=kind, tier=tier, share=share, higher=higher)
+
+
+def _on_reasons(reasons: Counter[str], runs: int, reader: Task) -> Iterable[str]:
+    for reason, count in reasons.most_common():
+        if runs >= _ENOUGH and count / runs >= 0.2 and exists(key := f"board.remedy_{reason}"):
+            name, remedy = reader.say(f"board.reason_{reason}"), reader.say(key)
+            yield reader.say(
+                "board.advice_reason", share=count / runs, reason=reason, name=name, remedy=remedy
             )
 
 
-def _on_reasons(reasons: Counter[str], runs: int) -> Iterable[str]:
-    for reason, count in reasons.most_common():
-        if runs >= _ENOUGH and count / runs >= 0.2 and reason in _REMEDIES:
-            yield f"{count / runs:.0%} of runs end with `{reason}`: {_REMEDIES[reason]}."
-
-
 def _on_staff(
-    reviewers: Sequence[ReviewerRecord], lessons: Sequence[LessonRecord]
+    reviewers: Sequence[ReviewerRecord], lessons: Sequence[LessonRecord], reader: Task
 ) -> Iterable[str]:
     for one in reviewers:
         wrong = one.refuted + one.dropped
         if wrong >= _ENOUGH and wrong > one.confirmed + one.opinion:
-            yield f"{one.name} is mostly refuted or dropped: try another --reviewer-model."
+            yield reader.say("board.advice_refuted", name=one.name)
         if one.misses >= 2 and one.misses >= one.runs / 10:
-            yield f"{one.name} missed {one.misses} rejected faults: give their lessons a --check."
+            yield reader.say("board.advice_misses", name=one.name, count=one.misses)
     if idle := [one.name for one in lessons if one.runs >= 10 * _ENOUGH and not one.catches]:
-        yield f"{len(idle)} lesson(s) never caught anything, such as {idle[0]}: consider retiring."
+        yield reader.say("board.advice_idle", count=len(idle), name=idle[0])

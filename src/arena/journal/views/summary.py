@@ -8,8 +8,11 @@ import msgspec
 
 from arena.core.budget import Usage
 from arena.core.codec import dump
+from arena.core.errors import Cancelled
 from arena.core.events import Started
+from arena.core.finding import Finding, upheld
 from arena.core.record import Event
+from arena.core.result import Result
 from arena.core.text import one_line
 from arena.journal.database import Execute
 from arena.journal.views.run_state import RunState
@@ -37,7 +40,21 @@ class Summary:
     usage: Usage = field(default_factory=Usage)
     applied: bool = False
     accepted: bool | None = None
+    cancelled: bool = False
+    # What the user should read first: the question, the blocking finding or the obstacle.
+    headline: str = ""
     tally: Tally = field(default_factory=Tally)
+
+    @property
+    def state(self) -> str:
+        """Give the status as people read it. A question or a cancellation is no failure."""
+        if self.status == "rejected" and self.reason == "needs_user":
+            return "needs_user"
+        return "cancelled" if self.cancelled and self.status == "error" else self.status
+
+    @property
+    def is_completed(self) -> bool:
+        return self.status in ("approved", "answered") and self.accepted is not False
 
 
 def summarise(events: Sequence[Event]) -> Summary:
@@ -59,8 +76,24 @@ def summarise(events: Sequence[Event]) -> Summary:
         usage=state.usage,
         applied=state.applied,
         accepted=state.judgements[-1].accepted if state.judgements else None,
+        cancelled=bool(result and result.message.startswith(Cancelled().cause)),
+        headline=one_line(_headline(result), 300) if result else "",
         tally=tally(state),
     )
+
+
+def blocking(result: Result) -> Finding | None:
+    """Find the gravest finding that stands against a rejected run."""
+    standing = upheld(result.findings) if result.status == "rejected" else []
+    return min(standing, key=lambda one: (one.severity, one.standing != "confirmed"), default=None)
+
+
+def _headline(result: Result) -> str:
+    if result.questions:
+        return result.questions[0].text
+    if finding := blocking(result):
+        return finding.title
+    return result.message if result.status in ("rejected", "error") else ""
 
 
 def update(execute: Execute, earlier: Sequence[Event], event: Event) -> None:

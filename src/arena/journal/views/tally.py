@@ -15,7 +15,7 @@ class Tally:
     escalations: tuple[str, ...] = ()
     # For each reviewer, the standing of each distinct finding.
     findings: dict[str, list[str]] = field(default_factory=dict)
-    # The reviewer who was blamed for each rejection.
+    # The reviewer, if any, who passed work that the user then rejected.
     misses: tuple[str, ...] = ()
     # The lessons that were in force, and those that caught something.
     lessons: tuple[str, ...] = ()
@@ -47,7 +47,16 @@ def tally(state: RunState) -> Tally:
         models=models,
         escalations=tuple(f"{step.step}: {step.signal}" for step in state.escalations),
         findings={role: list(found.values()) for role, found in standings.items()},
-        misses=tuple(word.reviewer for word in state.judgements if word.reviewer),
+        misses=_misses(state),
         lessons=tuple(carried),
         catches=tuple(id for id in cited if id in carried or re.fullmatch("L[0-9a-f]{8}", id)),
     )
+
+
+def _misses(state: RunState) -> tuple[str, ...]:
+    """Only the user's last word counts, and only against a reviewer who saw the approved work."""
+    word = state.judgements[-1] if state.judgements else None
+    if not word or word.accepted or not state.result or state.result.status != "approved":
+        return ()
+    present = {review.role for turn in state.rounds for review in turn.reviews}
+    return (word.reviewer,) if word.reviewer in present else ()

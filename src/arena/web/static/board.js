@@ -3,6 +3,28 @@
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
 
+// The token is kept in local storage, which no server on another port can read. A cookie would go
+// to them all. An address without the token gets a locked page, which then asks again with it.
+const here = new URL(location.href);
+const isLocked = "locked" in document.documentElement.dataset;
+const token = here.searchParams.get("token") ?? localStorage.getItem("token");
+
+function withToken(address) {
+  const url = new URL(address, location.href);
+  url.searchParams.set("token", token);
+  return url;
+}
+
+if (here.searchParams.has("token")) {
+  if (!isLocked) localStorage.setItem("token", token);
+  here.searchParams.delete("token");
+  history.replaceState(null, "", here);
+} else if (isLocked && token) {
+  document.body.hidden = true;
+  location.replace(withToken(here));
+}
+const authorization = { Authorization: `Bearer ${token}` };
+
 // Change only what differs, so that focus, scrolling and opened parts survive an update.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
@@ -55,7 +77,7 @@ function refresh() {
 
 async function load() {
   waiting = false;
-  const response = await fetch(location.href);
+  const response = await fetch(location.href, { headers: authorization });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   morph(main, page.querySelector("main"));
   document.title = page.title;
@@ -68,18 +90,24 @@ const events = main.dataset.events;
 function follow() {
   source?.close();
   if (document.hidden || !events) return;
-  source = new EventSource(events);
+  source = new EventSource(withToken(events));
   source.onopen = () => (offline.hidden = true);
   source.onerror = () => (offline.hidden = false);
   source.onmessage = ({ data }) => data !== main.dataset.version && refresh();
 }
 
+// Commands in a sentence stand between backticks.
+function prose(text) {
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  return text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? code(piece) : piece));
+}
+
 async function post(url, body, button, complaint) {
   button.disabled = true;
   try {
-    const headers = { "Content-Type": "application/json" };
+    const headers = { ...authorization, "Content-Type": "application/json" };
     const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
-    complaint.textContent = response.ok ? "" : (await response.json()).detail;
+    complaint.replaceChildren(...(response.ok ? [] : prose((await response.json()).detail)));
   } catch {
     complaint.textContent = offline.textContent;
   }
@@ -100,7 +128,14 @@ function switchTheme() {
   remember("theme", root.dataset.theme);
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  const link = target.closest("a[href]");
+  // This spares the locked page. A file's link carries a key of its own.
+  if (link && !link.search.includes("key=") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    location.assign(withToken(link.href));
+  }
   const summary = target.closest("summary");
   if (summary) summary.parentNode.touched = true;
   target.closest(".toast")?.toggleAttribute("hidden", true);
@@ -113,18 +148,38 @@ document.addEventListener("click", ({ target }) => {
   if (button.id === "theme") switchTheme();
   if (language) {
     remember("language", language);
-    location.reload();
+    location.replace(withToken(location.href));
   }
 });
 
-// The dialog stays open until the server has the reason, so a failure loses no words.
+function search(words) {
+  const url = new URL(location.href);
+  url.searchParams.delete("before");
+  if (words) url.searchParams.set("q", words);
+  else url.searchParams.delete("q");
+  history.replaceState(null, "", url);
+  refresh();
+}
+
+let typing;
+document.addEventListener("input", ({ target }) => {
+  if (target.type !== "search") return;
+  clearTimeout(typing);
+  typing = setTimeout(() => search(target.value), 150);
+});
+
+// A form is cleared only once the server has its words, so a failure loses none.
 document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const form = event.target;
+  if (!form.dataset.url) return search(form.elements.q.value);
   const body = Object.fromEntries(new FormData(form));
-  if (await post(form.dataset.url, body, event.submitter, form.querySelector(".error"))) {
+  const { name, value } = event.submitter;
+  if (name) body[name] = value;
+  const complaint = form.querySelector(".error") ?? document.getElementById("failure");
+  if (await post(form.dataset.url, body, event.submitter, complaint)) {
     form.reset();
-    form.closest("dialog").close();
+    form.closest("dialog")?.close();
   }
 });
 
