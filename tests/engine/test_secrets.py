@@ -137,3 +137,11 @@ def test_an_endless_line_is_never_cut_inside_a_secret(monkeypatch):
 )
 def test_ordinary_output_stays_as_it_is(text):
     assert masked_output(text) == text
+
+
+def test_what_an_acp_agent_prints_as_errors_is_masked(red, home, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", KEY)
+    agent = "acp:sh -c 'echo my key is $SHOP_API_KEY >&2'"
+    result = arena.run(TASK, path=red.path, agent=agent, reviewer=Critic(), checks=["true"])
+    everything = repr(result) + "".join(kept(red, home).values())
+    assert "my key is [secret]" in everything and KEY not in everything

@@ -120,6 +120,20 @@ def _flush(mask: OutputMask, output: "_Output") -> None:
     output.add(mask.feed(b""))
 
 
+@contextlib.contextmanager
+def masked_log(log: Path) -> Iterator[IO[bytes]]:
+    """Give a private file for a process to write, which becomes `log` with its secrets masked."""
+    with tempfile.NamedTemporaryFile() as raw, _Output.to(log) as output:
+        try:
+            yield raw
+        finally:
+            raw.seek(0)
+            mask = OutputMask()
+            while chunk := raw.read(65536):
+                output.add(mask.feed(chunk))
+            _flush(mask, output)
+
+
 def _kill(process: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)

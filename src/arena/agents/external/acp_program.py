@@ -25,7 +25,8 @@ from arena.agents.structured import as_text
 from arena.core.errors import Cancelled
 from arena.core.evidence import Execution
 from arena.formats.encoding import decode
-from arena.workspace.process import started
+from arena.system import secrets
+from arena.workspace.process import masked_log, started
 
 _POLL = 0.05
 _READING = ("read", "search", "think")
@@ -45,17 +46,16 @@ class AcpProgram:
         env = {"ARENA_ROUND": str(question.round)}
         launch = desk.checkout.launch(self.command, env=env, as_agent=True)
         client, log = _Client(desk, turn, self.reviews), desk.new_log()
-        log.parent.mkdir(parents=True, exist_ok=True)
-        pipe = subprocess.PIPE
-        with log.open("wb") as errors, started(launch, pipe, pipe, errors) as process:
+        pipe, prompt = subprocess.PIPE, secrets.known().distinctive.named(question.text)
+        with masked_log(log) as errors, started(launch, pipe, pipe, errors) as process:
             try:
-                asyncio.run(_run_turn(process, client, question.text, launch.env["PWD"]))
+                asyncio.run(_run_turn(process, client, prompt, launch.env["PWD"]))
             except acp.RequestError as error:
                 turn.failure = " ".join(filter(None, (str(error), as_text(error.data))))
             except ValidationError as error:
                 turn.failure = f"its {error.title} does not follow the protocol"
             except ConnectionError:
-                done = _ending(process, log)
+                done = _ending(process, Path(errors.name))
                 require_started(done, f"The agent {self.name}", self.reviews)
                 turn.failure = f"it ended without an answer ({last_words(done)})"
         turn.remedy = remedy(self.command, desk, "\n".join((turn.failure, turn.said, _end_of(log))))
