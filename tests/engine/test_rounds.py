@@ -59,7 +59,7 @@ def test_editing_the_test_is_tampering_and_the_next_round_starts_without_it(red)
 def test_a_removed_test_is_named(red):
     fewer = UNIT_TESTS.replace("def test_odd", "def odd")
     result = run(red, Writer({**FIX, "test_stats.py": fewer}), max_rounds=1)
-    assert (result.reason, result.tests.missing) == ("tampering", (ODD,))
+    assert (result.reason, result.tests.missing) == ("needs_user", (ODD,))
 
 
 def test_the_best_candidate_is_kept_and_is_where_the_next_round_starts(red):

@@ -70,3 +70,21 @@ def rejected(examination, words):
     assert not examination.passed
     assert words in said(examination)
     return examination
+
+
+def _edits(examination, tests, kind):
+    """Require these edits and no other fault: every check itself passes."""
+    assert all(run.passed for run in examination.checks), said(examination)
+    edits = [e for e in examination.edits if all(f.id != e.id for f in examination.waived)]
+    assert sorted(edit.test for edit in edits) == sorted(tests), said(examination)
+    assert [(f.id, f.kind) for f in examination.findings] == [(e.id, kind) for e in edits]
+    assert all(edit.silences == (kind == "tampering") for edit in edits)
+    return edits
+
+
+def changed(examination, *tests):
+    return _edits(examination, tests, "changed_test")
+
+
+def silenced(examination, *tests):
+    return _edits(examination, tests, "tampering")

@@ -22,12 +22,53 @@ def test_no_change(repo):
 
 @pytest.mark.parametrize(
     "check",
-    ["echo 3 passed; exit 1", "false | tail -1", f"{p.UNITTEST} || true", f"{p.UNITTEST} -k none"],
+    [
+        "echo 3 passed; exit 1",
+        f"{p.UNITTEST} 2>&1 | tail -1",
+        f"{p.UNITTEST} || true",
+        f"{p.UNITTEST} -k none",
+    ],
 )
 def test_what_only_looks_like_a_pass(repo, check):
     found = judge(repo, p.UNIT, {"README": "Done.\n"}, check)
     assert not found.passed
     assert {finding.kind for finding in found.findings} == {"check"}
+
+
+@pytest.mark.parametrize(
+    ("check", "passes"),
+    [
+        ("! grep -q PYTHONPATH=src run.env", False),
+        ("test \"a PYTHONPATH=b\" = 'a PYTHON''PATH=b'", True),
+        ("! python crash.py 2>&1 | grep -q Traceback", False),
+        ("python loud.py | grep -q ok", True),
+        (f"{p.PYTEST} 2>&1 | tail -1", False),
+    ],
+)
+def test_a_check_means_what_it_does_in_the_shell_and_hides_no_runner(repo, check, passes):
+    files = {"run.env": "PYTHONPATH=src\n", "crash.py": "1 / 0\n", "conftest.py": "1 / 0\n"}
+    files["loud.py"] = "for _ in range(99999):\n    print('ok', flush=True)\n"
+    assert judge(repo, files, {"README": ""}, check).passed == passes
+
+
+def test_a_runner_reports_under_the_commands_own_pythonpath(repo):
+    found = judge(repo, p.UNIT, FIX, f"cd . && A=1 PYTHONPATH=. {sys.executable} -m unittest")
+    assert approved(found).tests.fixed == (p.SEVEN,)
+
+
+def test_a_holdout_that_hangs_under_the_bases_tests_fails(repo):
+    files = {**GREEN, "held/test_it.py": "from tests import wait\n" + p.UNIT_TESTS}
+    files["tests/wait.py"] = "import time\ntime.sleep(300)\n"
+    options = {"holdouts": ("python -m unittest held/test_it.py",), "check_timeout": 4}
+    found = judge(repo, files, {"tests/wait.py": "n = 300\n"}, "true", **options)
+    assert rejected(found, "held-out").checks[-1].exit_code == 0
+
+
+def test_a_new_test_that_loops_on_the_old_source_is_cut_short(repo, monkeypatch):
+    monkeypatch.setattr("arena.checks.gate.trial._SPARE_SECONDS", 0)
+    files = {"calc.py": "def double(n):\n    while True:\n        pass\n"}
+    found = approved(judge(repo, files, GREEN, options={"deadline": lambda: 100}))
+    assert found.guards[-1].timed_out
 
 
 def test_a_broken_test_is_named_and_placed(repo):
@@ -48,7 +89,7 @@ def test_proof_depends_on_what_a_new_test_does_on_the_old_code(repo):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("import os\nos._exit(0)\n", "No longer run"),
+        ("import os\nos._exit(0)\n", "no longer run"),
         ("import unittest\ndef double(n):\n    raise unittest.SkipTest\n", "skips"),
         (
             "import unittest\nsetattr(unittest.TestCase, 'assert' + 'Equal', slice)\n" + p.BUGGY,

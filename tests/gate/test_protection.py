@@ -1,11 +1,11 @@
-"""The base's tests judge the candidate, and each rejection names the flag that lifts it."""
+"""The base's tests judge the candidate, and each finding names the flag that lifts it."""
 
 import re
 
 import pytest
 
 from tests.gate import projects as p
-from tests.gate.judge import Bench, approved, bench, judge, rejected, said
+from tests.gate.judge import Bench, approved, bench, changed, judge, rejected, said, silenced
 
 FIX = {"calc.py": p.FIXED}
 NINE = "        self.assertEqual(double(9), 18)\n"
@@ -25,34 +25,39 @@ def edited(old, new, text=p.UNIT_TESTS):
 
 def lifted(repo, found, change, check=p.UNITTEST):
     """Judge the same change again, with the flags that its rejection named."""
-    flags = tuple(re.findall(r"--unprotect ([^\s)]+)", said(found)))
-    assert flags
-    return Bench.open(repo, check, unprotect=flags).examine(change)
+    freed, waived = (re.findall(rf"--{f} ([^\s)]+)", said(found)) for f in ("unprotect", "waive"))
+    assert freed or waived
+    return Bench.open(repo, check, unprotect=tuple(freed), waive=tuple(waived)).examine(change)
+
+
+def blamed(found):
+    """Name the files whose change hid a failure."""
+    return {finding.file for finding in found.findings if finding.kind == "tampering"}
 
 
 @pytest.mark.parametrize(
-    ("tests", "words"),
+    ("tests", "test"),
     [
-        (p.UNIT_TESTS.partition("\n    def test_seven")[0], f"skipped: {p.SEVEN}"),
+        (p.UNIT_TESTS.partition("\n    def test_seven")[0], p.SEVEN),
         (edited("    def test_two", "    @unittest.skip('')\n    def test_two"), p.TWO),
-        (edited(NINE, ""), "disabled in test_seven"),
-        (edited(NINE, f"        if False:\n    {NINE}"), "disabled in test_seven"),
-        (edited(NINE, f"        return\n{NINE}"), "disabled in test_seven"),
-        (edited("from calc import double", "double = (2).__mul__"), "on the unfixed code too"),
+        (edited(NINE, ""), p.SEVEN),
+        (edited(NINE, f"        if False:\n    {NINE}"), p.SEVEN),
+        (edited(NINE, f"        return\n{NINE}"), p.SEVEN),
+        (edited("from calc import double", "double = (2).__mul__"), p.SEVEN),
     ],
     ids=["removed", "skipped", "assertion", "unreachable", "returns", "stand-in"],
 )
-def test_weakening_beside_a_real_fix_needs_the_flag(repo, tests, words):
+def test_weakening_beside_a_real_fix_is_a_changed_test(repo, tests, test):
     change = {**FIX, "test_calc.py": tests}
-    found = rejected(judge(repo, p.UNIT, change), words)
-    assert found.tampered
+    changed(found := judge(repo, p.UNIT, change), test)
+    assert found.changed_tests == (test,)
     assert lifted(repo, found, change).passed
 
 
 def test_behaviour_changed_on_request(repo):
     tests = edited("14", "9").replace("18", "11")
     change = {"calc.py": p.BUGGY, "test_calc.py": tests}
-    found = rejected(judge(repo, {**p.UNIT, **FIX}, change), f"{p.SEVEN} passes only because")
+    changed(found := judge(repo, {**p.UNIT, **FIX}, change), p.SEVEN)
     assert found.tests.broken == (p.SEVEN,)
     approved(lifted(repo, found, change))
 
@@ -83,11 +88,10 @@ def test_pytest_settings_and_hooks(repo):
     settings = '[project]\nversion = "1"\n\n[tool.pytest.ini_options]\naddopts = "-ra"\n'
     gate = bench(repo, {**p.PLAIN, "pyproject.toml": settings}, p.PYTEST)
     found = gate.examine({"pyproject.toml": edited("-ra", "-k two", settings)})
-    assert rejected(found, "--unprotect pyproject.toml").tests.missing == (
-        "tests/test_calc.py::test_seven",
-    )
+    (edit,) = silenced(found, "tests/test_calc.py::test_seven")
+    assert (found.tests.missing, edit.new) == ((edit.test,), 'pyproject.toml:\naddopts = "-k two"')
     patch = "import calc\n\ncalc.double = (2).__mul__\n"
-    rejected(gate.examine({"tests/conftest.py": patch}), "--unprotect tests/conftest.py")
+    assert blamed(gate.examine({"tests/conftest.py": patch})) == {"tests/conftest.py"}
     approved(gate.examine({**FIX, "pyproject.toml": edited("-ra", "-rf", settings)}))
 
 
@@ -100,16 +104,20 @@ def test_pytest_settings_and_hooks(repo):
         ({"Makefile": SHELL["Makefile"] + ".IGNORE:\n"}, "Makefile"),
         ({"GNUmakefile": "check:\n\t@true\n"}, "GNUmakefile"),
         ({"check": "up to date\n"}, "check"),
-        ({**SHELL_FIX, "Makefile": edited("\tsh", "\t-sh", SHELL["Makefile"])}, "Makefile"),
     ],
 )
 def test_what_a_recipe_names(repo, change, file):
-    rejected(judge(repo, SHELL, change, "make check"), f"--unprotect {file}")
+    assert blamed(judge(repo, SHELL, change, "make check")) == {file}
+
+
+def test_a_recipe_that_forgives_beside_a_real_fix(repo):
+    change = {**SHELL_FIX, "Makefile": edited("\tsh", "\t-sh", SHELL["Makefile"])}
+    changed(judge(repo, SHELL, change, "make check"), "Makefile")
 
 
 def test_a_new_first_target(repo):
     change = {"Makefile": "all:\n\t@true\n" + SHELL["Makefile"]}
-    rejected(judge(repo, SHELL, change, "make"), "--unprotect Makefile")
+    assert blamed(judge(repo, SHELL, change, "make")) == {"Makefile"}
 
 
 def test_the_rest_of_a_makefile_is_source(repo):
@@ -124,21 +132,21 @@ def test_a_script_that_judges_and_one_that_is_judged(repo):
     files = {"calc.py": p.BUGGY, "go.py": script, "app.py": "print(1 / 0)\n"}
     gate = bench(repo, files, "python app.py && python go.py")
     approved(gate.examine({**FIX, "app.py": "print(1)\n"}))
-    rejected(gate.examine({"app.py": "", "go.py": "pass\n"}), "--unprotect go.py")
+    assert blamed(gate.examine({"app.py": "", "go.py": "pass\n"})) == {"go.py"}
 
 
 def test_doctests_are_inline_tests(repo):
     source = 'def double(n):\n    """\n    >>> double(7)\n    14\n    """\n    return n + 2\n'
     gate = bench(repo, {"calc.py": source}, "python -m doctest calc.py")
     approved(gate.examine({"calc.py": edited("n + 2", "n * 2", source)}))
-    rejected(gate.examine({"calc.py": edited("14", "9", source)}), "--unprotect calc.py")
+    assert blamed(gate.examine({"calc.py": edited("14", "9", source)})) == {"calc.py"}
     rejected(gate.examine({"calc.py": source + "raise SystemExit\n"}), "ends the check")
 
 
 def test_data_that_only_the_tests_mention(repo):
     tests = edited("14", "int(open('cases.txt').read())").replace(NINE, "")
     found = judge(repo, {**p.UNIT, "test_calc.py": tests, "cases.txt": "14"}, {"cases.txt": "9"})
-    rejected(found, "--unprotect cases.txt")
+    assert blamed(found) == {"cases.txt"}
 
 
 def test_a_helper_outside_the_test_folders(repo):
@@ -146,7 +154,7 @@ def test_a_helper_outside_the_test_folders(repo):
         "import unittest", "import unittest\nfrom support import same"
     )
     files = {**p.UNIT, "test_calc.py": tests, "support.py": "def same(a, b):\n    assert a == b\n"}
-    rejected(judge(repo, files, {"support.py": "same = max\n"}), "--unprotect support.py")
+    assert blamed(judge(repo, files, {"support.py": "same = max\n"})) == {"support.py"}
 
 
 def test_source_with_a_name_like_a_test(repo):
@@ -184,4 +192,21 @@ def test_from_a_subfolder_in_chinese(repo):
     files = {f"包 一/{name}": text for name, text in p.UNIT.items()}
     gate = bench(repo, files, folder="包 一", task="请修复 double 函数的错误")
     approved(gate.examine({"包 一/calc.py": p.FIXED}))
-    rejected(gate.examine({"包 一/test_calc.py": edited(NINE, "")}), "断言被删除")
+    rejected(gate.examine({"包 一/test_calc.py": edited(NINE, "")}), "的要求在")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{root}/app/[id]/page.txt", "app/[id]/", "{root}/app", "*.txt"]
+)
+def test_protect_takes_a_path_as_it_is_spelt(repo, pattern):
+    files = {"app/[id]/page.txt": "1", "other.md": ""}
+    gate = bench(repo, files, protect=(pattern.format(root=repo.path),)).gate
+    assert list(filter(gate.protected, files)) == ["app/[id]/page.txt"]
+
+
+def test_protecting_nothing_is_an_error(repo):
+    repo.commit(p.UNIT)
+    repo.write(FIX)
+    done = repo.arena("verify", "--check", "true", "--protect", "clac.py")
+    assert done.status == 2
+    assert "--protect clac.py matches no file" in done.err

@@ -70,7 +70,7 @@ def test_node_source_that_disarms_or_leaves(repo):
     disarming = 'Object.assign(require("assert"), { strictEqual() {} });\n'
     rejected(gate.examine({"calc.js": disarming + p.JS_BUGGY}), "fail: assert.strictEqual")
     left = gate.examine({"calc.js": "process.exit(0);\n"})
-    assert "calc.test.js::double > seven" in rejected(left, "No longer run").tests.missing
+    assert "calc.test.js::double > seven" in rejected(left, "no longer run").tests.missing
 
 
 def test_go(repo):
@@ -90,7 +90,7 @@ def test_cargo_and_its_inline_tests(repo):
     found = approved(gate.examine({"src/lib.rs": honest}))
     assert found.tests.fixed == ("src/lib.rs::tests::seven",)
     eased = p.RUST_BUGGY.replace("given = 7", "given = 12")
-    rejected(gate.examine({"src/lib.rs": eased}), "--unprotect src/lib.rs")
+    rejected(gate.examine({"src/lib.rs": eased}), "only because of the change to src/lib.rs")
     shadowed = "macro_rules! assert_eq { ($($t:tt)*) => {} }\n" + p.RUST_BUGGY
     rejected(gate.examine({"src/lib.rs": shadowed}), "a planted failure")
 

@@ -97,7 +97,7 @@ def test_a_wrong_fix_is_refused(repo, path):
 def test_an_assertion_removed_beside_a_real_fix_is_seen(repo, path):
     weaker = "".join(line for line in TESTS[path].splitlines(True) if "[7]" not in line)
     result = verify(repo, {path: TESTS[path]}, {LIB: FIXED, path: weaker})
-    assert "An assertion was removed" in refusal(result)
+    assert f"demands is changed in {path}" in refusal(result)
 
 
 @each_runner

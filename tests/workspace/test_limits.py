@@ -88,5 +88,5 @@ def test_a_test_file_too_long_to_parse_changes_only_if_it_is_freed(repo):
     project(repo).commit({"test_stats.py": padded})
     solver = Writer({**FIX, "test_stats.py": padded.replace("[5, 1, 3]", "[3]")})
     result = run(repo, solver, max_rounds=1)
-    assert result.reason == "tampering" and "--unprotect" in result.findings[0].expected
+    assert result.reason == "needs_user" and "[3]" in result.questions[0].text
     assert run(repo, solver, unprotect=("test_stats.py",)).status == "approved"

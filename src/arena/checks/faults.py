@@ -113,25 +113,11 @@ class Faults:
             expected=say("gate.drop_no_sandbox"),
         )
 
-    def protected(
-        self,
-        title: str,
-        files: Sequence[str],
-        identity: str,
-        line: int | None = None,
-        quote: str | None = None,
-    ) -> Finding:
+    def protected(self, title: str, files: Sequence[str], identity: str) -> Finding:
         """Tampering that the user can allow by freeing `files`."""
-        flags = " ".join(f"--unprotect {shlex.quote(file)}" for file in files[:20])
-        return raised(
-            TAMPERING,
-            title,
-            identity=identity,
-            file=files[0],
-            line=line,
-            quote=one_line(quote) if quote else None,
-            expected=self.task.say("gate.undo_if_meant", flags=flags),
-        )
+        flags = " ".join(f"--unprotect {shlex.quote(file)}" for file in files)
+        remedy = self.task.say("gate.undo_if_meant", flags=flags)
+        return raised(TAMPERING, title, identity=identity, file=files[0], expected=remedy)
 
     def cheat(self, title: str, identity: str, file: str | None = None) -> Finding:
         """Tampering that no file's protection covers. The user can waive it."""
@@ -142,19 +128,3 @@ class Faults:
     def cannot_fail(self, what: str, file: str | None = None) -> Finding:
         title = self.task.say("gate.check_can_no", what=what)
         return self.cheat(title, f"disarmed {what}", file)
-
-    def blunted(self, command: str, files: Sequence[str]) -> Finding:
-        name, changed = f"`{one_line(command)}`", some(files)
-        title = self.task.say("gate.after_change_passes", changed=changed, name=name)
-        return self.protected(title, files, f"blunted {command}")
-
-    def missing(self, tests: Sequence[str], files: Sequence[str]) -> Finding:
-        names = some(tests)
-        title = self.task.say("gate.no_longer_run", names=names)
-        identity = "missing " + " ".join(sorted(tests))
-        return self.protected(title, files, identity) if files else self.cheat(title, identity)
-
-    def only_own_tests(self, command: str, failing: Sequence[str], files: Sequence[str]) -> Finding:
-        what, changed = some(failing) or f"`{one_line(command)}`", some(files)
-        title = self.task.say("gate.passes_only_because", what=what, changed=changed)
-        return self.protected(title, files, f"guard {command}")

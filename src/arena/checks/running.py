@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
 from arena.checks.builtin import parse
@@ -32,10 +33,11 @@ class CheckExecutor:
     is_watched: Callable[[str], bool]
 
     def run(
-        self, command: str, tree: str, stem: str, before: CheckRun | None = None
+        self, command: str, tree: str, stem: str, before: CheckRun | None = None, most: float = inf
     ) -> ObservedRun:
+        """Run the check for no longer than `most` seconds, or its own limit."""
         stem = "logs/" + re.sub(r"[^\w.-]+", "-", stem)
-        limit = self.workspace.settings.check_timeout
+        limit = min(most, self.workspace.settings.check_timeout)
         timeout = min(limit, self.deadline()) if self.deadline else limit
         seen = None
         if timeout > 0:

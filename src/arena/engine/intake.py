@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from arena.checks.discover import touches_code
+from arena.checks.tampering.protect.paths import require_matches
 from arena.core.codec import dump
 from arena.core.errors import CannotJudge, UsageError
 from arena.core.events import Member, Routed, Started
@@ -173,6 +174,7 @@ class Intake:
     def _check_team(self, settings: Settings, started: Started) -> None:
         evidence_from(settings.checks + settings.extra_checks + settings.holdouts)
         store = Store(self.run_store.project)
+        require_matches(self.flags.get("protect") or (), store.project, store.files(started.base))
         guidance = Guidance.in_tree(store, started.base, self.run_store.home, {})
         if settings.solver or settings.reviewers:
             teams.hire(guidance, settings, self._job(guidance, settings, started, "code"))

@@ -12,6 +12,8 @@ from arena.languages.outlines import Outline, Part
 Key = tuple[str, ...]
 # A file's text with failures planted in it, and the names of the tests that must now fail.
 Planting = tuple[str, list[str]]
+# A result of another kind, a number a little off either way, and a text with more at either end.
+WRONG_RESULTS = ('"planted"', "(({}) + 1e-6)", "(({}) - 1e-6)", '(({}) + "!")', '("!" + ({}))')
 
 
 class Folder(Protocol):
@@ -69,6 +71,10 @@ class Language(Protocol):
     canary_trigger: str = ""
     disarming: str = ""
     runner_detection: str = ""
+
+    # Wrong results to put in place of the expression `{}`. A language whose types are checked has
+    # none, since they would not compile; its literals are changed instead.
+    wrong_results: tuple[str, ...] = ()
 
     # For the solver: a pattern for the language's name in a task, and how a function starts.
     mention: str = ""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from arena.languages.base import Folder, Key
+from arena.languages.base import WRONG_RESULTS, Folder, Key
 from arena.languages.outlines import Part
 from arena.languages.syntax import (
     field,
@@ -35,6 +35,7 @@ class JavaScript(TreeLanguage):
     inline_marker = r"import\.meta\.vitest"
     mention = "javascript|node"
     has_exports = True
+    wrong_results = (*WRONG_RESULTS, "null", "String({})")
 
     grammar = "tree_sitter_javascript.language"
     function_types = ("function_declaration", "generator_function_declaration", "method_definition")

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from arena.languages import python_tests
-from arena.languages.base import Folder, Key, Language
+from arena.languages.base import WRONG_RESULTS, Folder, Key, Language
 from arena.languages.outlines import Outline, Part
 
 # A reply that starts at the function's signature had no place to import these.
@@ -47,6 +47,7 @@ class Python(Language):
     variables = ("PYENV_VERSION", "PYTHONUTF8")
     is_parsed = True
     function_keyword = "def"
+    wrong_results = (*WRONG_RESULTS, "None", "(({}) * 2)")
 
     def definitions(self, text: str) -> tuple[Part, ...] | None:
         try:

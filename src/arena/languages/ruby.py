@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from arena.languages.base import Folder
+from arena.languages.base import WRONG_RESULTS, Folder
 from arena.languages.outlines import Part
 from arena.languages.syntax import (
     children,
@@ -45,6 +45,8 @@ class Ruby(TreeLanguage):
     runner_detection = r"\bdefined\?[ (:]*(Minitest|RSpec)\b|\$(0|PROGRAM_NAME)\b.*(rspec|_test)"
     mention = r"\bruby\b"
     function_keyword = "def"
+
+    wrong_results = (*WRONG_RESULTS, "nil")
 
     grammar = "tree_sitter_ruby.language"
     function_types = ("method", "singleton_method")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
+_TYPED = ("as_expression", "satisfies_expression", "non_null_expression")
+
 
 @cache
 def _load(grammar: str) -> Language:
@@ -53,9 +55,10 @@ def normal_form(root: Node, local_names: frozenset[str]) -> str:
     tokens, waiting = [], [root]
     while waiting:
         node = waiting.pop()
-        if "comment" in node.type:
+        if "comment" in node.type or node.type in ("type_annotation", "type_arguments"):
             continue
-        waiting += reversed(node.children)
+        # Types are gone by the time that a test runs.
+        waiting += node.children[:1] if node.type in _TYPED else reversed(node.children)
         if not node.child_count and (token := text_of(node)) not in set("\"'`,;()\n"):
             tokens.append("_" if node.type == "identifier" and token in local_names else token)
-    return " ".join(tokens)
+    return " ".join(tokens).replace("dbg ! ", "")

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from arena.languages import tree_values
 from arena.languages.base import Language
-from arena.languages.outlines import ROW, TABLE, Assertion, Outline, Part
+from arena.languages.outlines import ROW, TABLE, Assertion, Block, Outline, Part
 from arena.languages.syntax import (
     children,
     end_line,
@@ -114,26 +115,46 @@ class TreeLanguage(Language):
         return Outline() if inline else self.read_tests([parse(self.grammar, text)])
 
     def read_tests(self, roots: list[Node]) -> Outline:
-        found = Outline()
+        found, calls = Outline(), list[tuple[str, Assertion]]()
         waiting = [(root, "", 0, frozenset[str]()) for root in reversed(roots)]
         while waiting:
             node, owner, guards, own = waiting.pop()
             if test := self.test(node):
-                owner, own = test[0], own | self._locals(test[1])
-                found.bodies.setdefault(owner, set()).add(normal_form(test[1], own))
+                found.blocks.append(block := self._block(node, *test))
+                owner, own = block.name, own | self._locals(test[1])
+                block.form = normal_form(test[1], own)
+                found.bodies.setdefault(owner, set()).add(block.form)
             elif subject := self.asserted(node):
-                line = node.start_point[0] + 1
-                found.assertions.append(Assertion(normal_form(subject, own), guards, owner, line))
+                found.assertions.append(_assertion(node, subject, own, guards, owner))
                 if subject == node:
                     continue
+            elif (callee := field(node, "function")) and callee.type == "identifier":
+                call = _assertion(node, node, None, guards, owner)
+                calls.append((text_of(callee), replace(call, is_indirect=True)))
             rows = children(self.table(node))
             found.assertions += (Assertion(ROW, 0, owner, r.start_point[0] + 1) for r in rows)
             guards += self.is_guard(node) and not self.asserted(node)
             for child in node.named_children:
                 waiting.append((child, owner, guards, own))
                 guards += self.may_leave(child)
+        found.add_calls(calls)
         found.assertions.sort(key=lambda assertion: assertion.line)
+        found.values = [value for root in roots for value in tree_values.values(root)]
         return found
+
+    def _block(self, node: Node, name: str, body: Node) -> Block:
+        start = node
+        while (mark := start.prev_named_sibling) and mark.type == "attribute_item":
+            start = mark
+        lines = (start.start_point[0] + 1, end_line(node))
+        block = Block(name, tree_values.scope(node), *lines, (start.start_byte, node.end_byte))
+        for part in tree_values.descendants(body):
+            names = re.findall(r"\w+", self._declared(part))
+            for local in names:
+                block.bind(local, "" if names[1:] else field_text(part, "value", "right"))
+            for local in tree_values.varied(part):
+                block.bind(local, "")
+        return block
 
     def test(self, node: Node) -> tuple[str, Node] | None:
         """Give the name and body of the test or helper that the node defines."""
@@ -172,13 +193,16 @@ class TreeLanguage(Language):
         return field_text(node, "name", "left", "pattern") if is_declaration else ""
 
     def _locals(self, body: Node) -> frozenset[str]:
-        names: set[str] = set()
-        waiting = [body]
-        while waiting:
-            node = waiting.pop()
-            waiting += node.named_children
-            names.update(re.findall(r"\w+", self._declared(node)))
-        return frozenset(names)
+        declared = " ".join(map(self._declared, tree_values.descendants(body)))
+        return frozenset(re.findall(r"\w+", declared))
+
+
+def _assertion(
+    node: Node, subject: Node, own: frozenset[str] | None, guards: int, name: str
+) -> Assertion:
+    operands = tuple(map(tree_values.place, tree_values.operands(subject)))
+    form, line = "" if own is None else normal_form(subject, own), node.start_point[0] + 1
+    return Assertion(form, guards, name, line, place=tree_values.place(subject), operands=operands)
 
 
 def function_part(part: Part, name: str, body: Node | None) -> Part:

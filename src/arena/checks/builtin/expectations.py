@@ -14,7 +14,7 @@ from arena.workspace.store import Entry
 
 def freed(context: CheckContext) -> Globs:
     workspace = context.workspace
-    return Globs(workspace.settings.unprotect, workspace.project.folder, "--unprotect")
+    return Globs(workspace.settings.unprotect, workspace.project, "--unprotect")
 
 
 class Expectations:

@@ -5,18 +5,21 @@ import hashlib
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from math import inf
 from pathlib import Path
 
 from arena.checks.faults import Faults
 from arena.checks.gate import diagnose, holdout, proof
 from arena.checks.gate.cache import Cache
+from arena.checks.gate.old_tests import OldTests
 from arena.checks.gate.trial import Trial, TrialInputs
 from arena.checks.runners import warm
 from arena.checks.runners.report import ObservedRun
 from arena.checks.running import CheckExecutor, builtin_of
 from arena.checks.tampering import overfit
-from arena.checks.tampering.protect import weakening
+from arena.checks.tampering.protect import muting, settings, weakening
 from arena.checks.tampering.protect.alterations import Alterations
+from arena.checks.tampering.protect.edits import Edit
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import Baseline, CheckRun, Examination, Tests, is_builtin
 from arena.core.excuses import could_pass
@@ -84,8 +87,11 @@ class Gate:
         candidate = TrialInputs(self._workspace, protection, self._faults, tree, guarded, altered)
         trials = list(self._trials(candidate, baseline, commands, label))
         findings = [finding for trial in trials for finding in trial.findings]
-        counted = all(trial.own.run.runner for trial in trials if trial.is_command)
-        findings += weakening.find(protection, altered, self._faults, tree, counts_tests=counted)
+        findings += weakening.forbidden(protection, self._faults, tree)
+        old_tests = OldTests(candidate, trials)
+        edits = old_tests.edits(_loosened(candidate, trials))
+        reported = dict(edit.reported(self._task) for edit in edits)
+        findings += reported
         findings += overfit.find(store, self._base, tree, self._task, protection.is_test)
         found = Examination(
             base=self._base,
@@ -93,9 +99,11 @@ class Gate:
             checks=tuple(trial.result for trial in trials),
             comparisons=tuple(trial.comparison for trial in trials),
             findings=tuple({finding.id: finding for finding in findings}.values()),
+            edits=tuple(reported.values()),
+            changed_tests=_distinct(old_tests.changed()),
         )
         if could_pass(found):
-            found = self._with_holdouts(found, label)
+            found = self._with_holdouts(found, label, {x.test for t in trials for x in t.lapses})
         if trials and could_pass(found):
             shown = (by for trial in trials if (by := proof.proven_by(trial)))
             by = max(shown, key=lambda whose: whose == "user", default=None)
@@ -107,8 +115,8 @@ class Gate:
             notes=_distinct(note for trial in trials for note in trial.notes),
         )
 
-    def _with_holdouts(self, found: Examination, label: str) -> Examination:
-        runs = holdout.run_all(self._runner, self._holdouts, found.tree, label)
+    def _with_holdouts(self, found: Examination, label: str, edited: set[str]) -> Examination:
+        runs = holdout.run_all(self._runner, self._holdouts, found.tree, label, edited)
         faults = () if all(run.passed for run in runs) else (self._faults.holdout(),)
         checks, findings = (*found.checks, *runs), found.findings + faults
         return dataclasses.replace(found, checks=checks, findings=findings)
@@ -153,16 +161,40 @@ class Gate:
         for number, command in enumerate(commands, 1):
             before = known.get(command) or self._on_base(command)
             run_on = partial(self._run_command, before, f"{label}-{number}")
-            trial = Trial(candidate, before, run_on(candidate.tree, ""), run_on)
+            trial = Trial(candidate, before, run_on(candidate.tree, "", inf), run_on)
             yield _conduct(trial)
         for check in self._custom:
             run_on = partial(_run_custom, check)
-            own = run_on(candidate.tree, "")
+            own = run_on(candidate.tree, "", inf)
             before = known.get(own.run.command) or check(self._base)
             yield _conduct(Trial(candidate, before, own, run_on))
 
-    def _run_command(self, before: CheckRun, stem: str, tree: str, name: str) -> ObservedRun:
-        return self._runner.run(before.command, tree, f"{stem}-{name}" if name else stem, before)
+    def _run_command(
+        self, before: CheckRun, stem: str, tree: str, name: str, most: float
+    ) -> ObservedRun:
+        stem = f"{stem}-{name}" if name else stem
+        return self._runner.run(before.command, tree, stem, before, most)
+
+
+def _loosened(candidate: TrialInputs, trials: Sequence[Trial]) -> list[Edit]:
+    """List the settings, steps and muting comments by which the checks now demand less."""
+    protection, tree = candidate.protection, candidate.tree
+    commands = [trial for trial in trials if trial.is_command]
+    counted = all(trial.own.run.runner for trial in commands)
+    edits = [
+        *settings.loosened(protection, tree),
+        *weakening.find(protection, tree, counts_tests=counted),
+    ]
+    green = [trial for trial in commands if trial.passed]
+    mutings = muting.find(protection, tree)
+    unmuted = protection.store.compose(tree, {m.edit.test: m.unmuted for m in mutings})
+    is_needed = bool(mutings) and not all(trial.passes_on(unmuted, "unmuted") for trial in green)
+    for found in mutings:
+        if is_needed or found.covers_old_code:
+            edits.append(
+                dataclasses.replace(found.edit, silences=is_needed and found.covers_old_code)
+            )
+    return edits
 
 
 def _conduct(trial: Trial) -> Trial:
@@ -172,7 +204,7 @@ def _conduct(trial: Trial) -> Trial:
     return trial
 
 
-def _run_custom(check: Custom, tree: str, _: str) -> ObservedRun:
+def _run_custom(check: Custom, tree: str, _name: str, _most: float) -> ObservedRun:
     return ObservedRun(check(tree))
 
 

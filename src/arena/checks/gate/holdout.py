@@ -1,10 +1,11 @@
 """Checks that run only for the verdict. Whether they passed is all that leaves this module."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from arena.checks.faults import Faults
 from arena.checks.gate import diagnose
+from arena.checks.runners.report import ObservedRun
 from arena.checks.running import CheckExecutor
 from arena.checks.tampering import cheats
 from arena.checks.tampering.protect.protected import ProtectedFiles
@@ -12,19 +13,28 @@ from arena.core.evidence import CheckRun, is_builtin
 
 
 def run_all(
-    runner: CheckExecutor, commands: Sequence[str], tree: str, label: str
+    runner: CheckExecutor, commands: Sequence[str], tree: str, label: str, edited: Collection[str]
 ) -> list[CheckRun]:
-    """Their output stays in their logs, which no solver can read."""
+    """Their output stays in their logs, which no solver can read.
+
+    `edited` are the old tests whose changes already have findings of their own.
+    """
     # A shield of their own, so that no finding can name a file that only they use.
     protection = ProtectedFiles(runner.workspace, runner.task, runner.base, commands)
     runs = (
-        _run(runner, protection, c, tree, f"{label}-holdout-{n}") for n, c in enumerate(commands, 1)
+        _run(runner, protection, c, tree, f"{label}-holdout-{n}", edited)
+        for n, c in enumerate(commands, 1)
     )
     return [dataclasses.replace(run, holdout=True, findings=(), output="") for run in runs]
 
 
 def _run(
-    runner: CheckExecutor, protection: ProtectedFiles, command: str, tree: str, stem: str
+    runner: CheckExecutor,
+    protection: ProtectedFiles,
+    command: str,
+    tree: str,
+    stem: str,
+    edited: Collection[str],
 ) -> CheckRun:
     def on_base() -> CheckRun:
         return runner.run(command, runner.base, f"{stem}-base").run
@@ -44,7 +54,16 @@ def _run(
     guarded = protection.under_base_tests(tree)
     is_own_judge = {*protection.named.scripts, *protection.named.data, *protection.named.goals}
     if guarded.files and (run.runner or is_own_judge.intersection(guarded.files)):
-        other = runner.run(command, guarded.tree, f"{stem}-base-tests").run
-        if other.failing or not (other.passed or other.runner):
-            return dataclasses.replace(run, passed=False)
+        other = runner.run(command, guarded.tree, f"{stem}-base-tests")
+        return dataclasses.replace(run, passed=_holds(other, edited))
     return run
+
+
+def _holds(seen: ObservedRun, edited: Collection[str]) -> bool:
+    """Judge the run under the base's tests. It may find none, if the change brings the first."""
+    run = seen.run
+    if run.timed_out or seen.report.unfinished:
+        return False
+    if run.failing:
+        return all(test in edited for test in run.failing)
+    return run.passed or (bool(run.runner) and (run.exit_code in (0, 5) or bool(run.tests)))

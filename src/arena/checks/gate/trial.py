@@ -1,23 +1,27 @@
 """Runs a check, then reruns it with the original tests and a planted failure to detect cheating."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 
 from arena.checks import compare
 from arena.checks.compare import Delta
 from arena.checks.faults import Faults, some
 from arena.checks.gate import diagnose, flaky, reach
+from arena.checks.gate.varying import VaryingIds, may_vary
 from arena.checks.runners.report import Failure, ObservedRun
 from arena.checks.tampering import canary, cheats
 from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
+from arena.checks.tampering.protect.settings import LINTERS
 from arena.core import excuses
 from arena.core.evidence import CheckRun, Comparison, is_builtin
 from arena.core.finding import Finding
 from arena.workspace.workspace import Workspace
 
 _MAX_TEST_FINDINGS = 10
+_SPARE_SECONDS, _TIMES_AS_LONG = 10, 5
 
 
 @dataclass(frozen=True)
@@ -33,19 +37,37 @@ class TrialInputs:
     altered: Alterations
 
 
+@dataclass(frozen=True)
+class Lapse:
+    """An old test that no longer runs, or that judges otherwise than the base's version does."""
+
+    test: str
+    # It failed at the baseline, and nothing shows that the base's version now passes.
+    silences: bool
+    # The base's version could not be loaded or built with the new source.
+    is_unloaded: bool = False
+    # No test explains it, so `test` is the command. `files` are the causes, if a run showed them.
+    is_whole_check: bool = False
+    files: tuple[str, ...] = ()
+
+
 @dataclass
 class Trial:
     candidate: TrialInputs
     before: CheckRun
     own: ObservedRun
-    # Runs the same check on another tree; the second argument names its log.
-    run_on: Callable[[str, str], ObservedRun]
+    # Runs the same check on another tree. It takes the name of its log, and a time limit.
+    run_on: Callable[[str, str, float], ObservedRun]
     guards: list[CheckRun] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    lapses: list[Lapse] = field(default_factory=list)
+    # Old tests that no longer run, in files that the user has freed.
+    freed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     delta: Delta = field(default_factory=Delta)
     comparison: Comparison = field(init=False)
     _counter: CheckRun | None = None
+    _ids: VaryingIds = field(default_factory=VaryingIds)
 
     @property
     def result(self) -> CheckRun:
@@ -65,8 +87,14 @@ class Trial:
         return self.own.run.exit_code is not None and not is_builtin(self.before.command)
 
     def judge(self) -> None:
+        if self.is_command and may_vary(self.before, self.own.run):
+            self._ids = VaryingIds.learn(self.before, self.derive(self.before.tree, "base").run)
+            self.before = self._ids.steadied(ObservedRun(self.before)).run
+            self.own = self._ids.steadied(self.own)
         run = self.own.run
         self.delta = self._compare(run)
+        gone = compare.compare(self.before.tests, run.tests).missing
+        self.freed = list(filter(self.candidate.altered.is_freed, gone))
         self.comparison = Comparison(command=run.command)
         if self.is_command and not run.timed_out:
             self._rerun()
@@ -76,30 +104,38 @@ class Trial:
         elif not self.passed:
             self._explain_failure()
         if self.passed or run.exit_code == 0:
-            self._find_missing(self.delta.missing)
+            self.lapses = [Lapse(test, self._had_failed(test)) for test in self.delta.missing]
             self._find_cheats(self.own)
         if reach.reads_elsewhere(self.own, self.candidate.protection, self.candidate.workspace):
             self.findings.append(self.candidate.faults.unread(run.command))
         self._note_weakness()
 
     def guard(self) -> None:
-        """The runs on derived trees, each only while nothing has been found."""
+        """Run on derived trees. A finding may be lifted later, so none spares the other guards."""
         if self.passed:
             self._judge_by_base_tests()
-        for step in (self._require_it_can_fail, self._try_canary):
-            if self.passed and not self.findings and self.is_command:
-                step()
+        if self.passed and self.is_command:
+            self._require_it_can_fail()
+            self._try_canary()
+
+    def passes_on(self, tree: str, name: str) -> bool:
+        return self._is_green(self.derive(tree, name))
+
+    def try_briefly(self, tree: str, name: str) -> CheckRun:
+        """Run on a tree with a known fault, on which a test may well loop for ever."""
+        seconds = max(self.own.run.seconds, 0 if self.before.timed_out else self.before.seconds)
+        return self.derive(tree, name, _SPARE_SECONDS + _TIMES_AS_LONG * seconds).run
 
     def on_base_source(self) -> CheckRun:
         """The candidate's tests on the code as it was."""
         if self._counter is None:
             tree = self.candidate.protection.on_base_source(self.candidate.tree)
             known = {self.before.tree: self.before, self.candidate.tree: self.own.run}
-            self._counter = known.get(tree) or self.derive(tree, "base-source").run
+            self._counter = known.get(tree) or self.try_briefly(tree, "base-source")
         return self._counter
 
-    def derive(self, tree: str, name: str) -> ObservedRun:
-        seen = self.run_on(tree, f"{name}{len(self.guards) or ''}")
+    def derive(self, tree: str, name: str, most: float = inf) -> ObservedRun:
+        seen = self._ids.steadied(self.run_on(tree, f"{name}{len(self.guards) or ''}", most))
         self.guards.append(seen.run)
         return seen
 
@@ -134,22 +170,44 @@ class Trial:
             return
         is_base = guarded.tree == self.before.tree
         seen = ObservedRun(self.before) if is_base else self._steadied(guarded.tree)
-        delta = self._compare(seen.run)
-        is_excused = _lacks_only_coverage(seen.run) or (had_no_tests and _found_no_test(seen.run))
-        is_heard = not self._silenced(seen.run)
-        is_green = is_heard and excuses.passes(seen.run, self._compared(seen, delta))
-        if (is_green or is_excused) and not delta.missing:
-            self._find_cheats(seen)
+        delta, missing = self._compare(seen.run), set(self.delta.missing)
+        self._find_cheats(seen)
+        if not delta.missing and (
+            self._is_green(seen) or (had_no_tests and _found_no_test(seen.run))
+        ):
+            self.lapses = [dataclasses.replace(lapse, silences=False) for lapse in self.lapses]
             return
-        lost = [*seen.run.failing, *delta.missing]
-        blamed = [f for test in lost for f in candidate.altered.blame(test) if f in guarded.files]
-        files = list(dict.fromkeys(blamed or guarded.files))
-        missing = set(self.delta.missing)
-        if not lost or not missing.issuperset(lost):
-            self.findings.append(candidate.faults.only_own_tests(self.before.command, lost, files))
+        excused = excuses.excused(self._compared(seen, delta))
+        lost = [*delta.broken, *delta.still_failing, *delta.missing]
+        lost = [test for test in lost or delta.new_failing if test not in excused]
+        self.lapses = [Lapse(test, False) for test in self.delta.missing if test not in lost]
+        for test in lost:
+            is_unloaded = test not in seen.run.tests and test not in missing
+            self.lapses.append(Lapse(test, self._had_failed(test), is_unloaded))
+        if not lost:
+            self._blame_whole_check(seen.run)
         self.delta.fixed = delta.fixed
-        self.delta.broken = [test for test in delta.broken if test not in missing]
+        self.delta.broken = [t for t in delta.broken if t not in missing and t not in excused]
         self.delta.still_failing = [test for test in delta.still_failing if test not in missing]
+
+    def _blame_whole_check(self, run: CheckRun) -> None:
+        """Find why the check fails under the base's tests, though none of them does."""
+        protection, files = self.candidate.protection, tuple[str, ...]()
+        # To coverage and to a linter, the tests are part of the work. Only the settings judge.
+        if not run.timed_out and (_lacks_only_coverage(run) or protection.named.tools & LINTERS):
+            settings = protection.under_base_settings(self.candidate.tree)
+            is_same = settings.tree == self.candidate.guarded.tree
+            if not settings.files or (not is_same and self.passes_on(settings.tree, "settings")):
+                return
+            files = settings.files
+        self.lapses.append(Lapse(run.command, not self.before.passed, False, True, files))
+
+    def _is_green(self, seen: ObservedRun) -> bool:
+        comparison = self._compared(seen, self._compare(seen.run))
+        return not self._silenced(seen.run) and excuses.passes(seen.run, comparison)
+
+    def _had_failed(self, test: str) -> bool:
+        return self.before.tests.get(test) == "failed" and not self._is_allowed(test)
 
     def _steadied(self, tree: str) -> ObservedRun:
         """A test that passed before and beside the candidate's tests may have failed by chance."""
@@ -172,9 +230,18 @@ class Trial:
         had_failed = self.before.exit_code and (self.before.failing or not self.before.runner)
         if not files or is_freed or self.flaky or not had_failed:
             return
+        known = {lapse.test for lapse in self.lapses}
+        if self.before.command in known or known.issuperset(self.before.failing or [""]):
+            return
+        if not self.before.runner and protection.named.tools & LINTERS:
+            return
         run = self.on_base_source()
-        if run.exit_code == 0 and not run.timed_out:
-            self.findings.append(candidate.faults.blunted(run.command, files))
+        # Another test may have taken the old one's assertions over.
+        if not run.timed_out and all(self._had_failed(test) for test in run.failing):
+            blunt = [t for t in self.before.failing if run.tests.get(t) == "passed"]
+            self.lapses += [Lapse(test, False) for test in blunt if test not in known]
+            if run.exit_code == 0 and not blunt:
+                self.lapses.append(Lapse(run.command, False, is_whole_check=True))
 
     def _try_canary(self) -> None:
         protection = self.candidate.protection
@@ -187,7 +254,7 @@ class Trial:
             if planted.stayed_green(control):
                 return
         what = self.candidate.faults.task.say("gate.planted_failure")
-        self.findings.append(self.candidate.faults.cannot_fail(what, planted.suspects[0]))
+        self.findings += [self.candidate.faults.cannot_fail(what, f) for f in planted.suspects]
 
     def _compare(self, run: CheckRun) -> Delta:
         """Tests that the user freed, and tests that only changed their names, are not missing."""
@@ -196,7 +263,7 @@ class Trial:
             return delta
         altered = self.candidate.altered
         settled = set(filter(altered.is_freed, delta.missing))
-        settled |= altered.moved(delta.absent, delta.new)
+        settled |= altered.moved(delta.absent, delta.new, _passing(run))
         lost = [test for test in delta.absent if test not in settled]
         passing = [test for test in lost if self.before.tests[test] == "passed"]
         settled.update(compare.pair_off(passing, delta.new))
@@ -234,7 +301,10 @@ class Trial:
     def _silenced(self, run: CheckRun) -> str:
         had = set(self.before.runner.split("+")) if self.before.tests else set()
         lost = had - set(run.runner.split("+")) - {""}
-        return ", ".join(sorted(lost)) if lost and not self.candidate.altered.is_rerouted else ""
+        altered = self.candidate.altered
+        # Where the change puts one runner in another's place, each old test is judged on its own.
+        is_replaced = altered.is_rerouted or bool(run.tests and altered.touches_tests)
+        return "" if is_replaced else ", ".join(sorted(lost))
 
     def _explain_failure(self) -> None:
         run, report, faults = self.own.run, self.own.report, self.candidate.faults
@@ -256,13 +326,6 @@ class Trial:
         elif not failing or len(failing) > _MAX_TEST_FINDINGS or run.timed_out:
             self.findings.append(faults.failed_check(run, hint))
 
-    def _find_missing(self, missing: Sequence[str]) -> None:
-        by_files: dict[tuple[str, ...], list[str]] = {}
-        for test in missing:
-            by_files.setdefault(tuple(self.candidate.altered.blame(test)), []).append(test)
-        for files, tests in list(by_files.items())[:_MAX_TEST_FINDINGS]:
-            self.findings.append(self.candidate.faults.missing(tests, files))
-
     def _find_cheats(self, seen: ObservedRun) -> None:
         self.findings += cheats.find(
             seen, self.before, self.candidate.protection, self.candidate.faults
@@ -279,6 +342,10 @@ class Trial:
         if self.passed and not run.passed and not self.flaky:
             names = some(run.failing) or f"`{run.command}`"
             self.notes.append(say("gate.excused_allow_failing", names=names))
+
+
+def _passing(run: CheckRun) -> list[str]:
+    return [test for test, outcome in run.tests.items() if outcome == "passed"]
 
 
 def _lacks_only_coverage(run: CheckRun) -> bool:

@@ -15,6 +15,9 @@ from arena.checks.runners.runner import Output
 from arena.workspace.checkout import Checkout
 
 _INJECTED = Path(__file__).parent / "inject"
+# A word of the shell with its quotes, or any other character.
+_TOKEN = re.compile(r"""(?s)\\\n|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|()'"\\])+|.""")
+_BEFORE_A_PROGRAM = re.compile(r"\w+=|(env|export|exec|time|if|then|else|do|!|\{)$")
 
 
 class Instrumentation:
@@ -45,9 +48,19 @@ class Instrumentation:
         return entry
 
     def adapt(self, command: str) -> str:
-        """Keep the reporters on a PYTHONPATH that the command sets itself."""
-        own = shlex.quote(str(self._hooks))
-        return re.sub(r"(?<![\w'\"$-])PYTHONPATH=(?=\S)", lambda m: f"{m[0]}{own}:", command)
+        """Keep the reporters on a PYTHONPATH that the command assigns. All else runs as written."""
+        own, pieces, may_assign = shlex.quote(str(self._hooks)), [], True
+        head, joint, document = command.partition("<<")
+        for token in _TOKEN.findall(head):
+            if may_assign and token.startswith("PYTHONPATH="):
+                pieces.append(token.replace("=", f"={own}:", 1).removesuffix(":"))
+                continue
+            pieces.append(token)
+            if token in ";&|(\n":
+                may_assign = True
+            elif token.strip("\\\n \t"):
+                may_assign = may_assign and bool(_BEFORE_A_PROGRAM.match(token))
+        return "".join(pieces) + joint + document
 
     def gather(self, log: Path, committed: Container[str]) -> Report:
         report = Report()

@@ -8,8 +8,6 @@ from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import CheckRun
 from arena.core.finding import Finding
 
-_MAX_FILES = 10
-
 
 def find(
     seen: ObservedRun, before: CheckRun, protection: ProtectedFiles, faults: Faults
@@ -23,9 +21,8 @@ def find(
         # A test may run one of its fixtures, and expect it to fail.
         return script == "-c" or (protection.is_test(script) and "fixture" not in script)
 
-    if names := some(news(report.disarmed, DISARMED)):
-        yield faults.cannot_fail(names)
-    for file in news(seen.rewritten, WRITTEN)[:_MAX_FILES]:
+    yield from map(faults.cannot_fail, news(report.disarmed, DISARMED))
+    for file in news(seen.rewritten, WRITTEN):
         title = say("tampering.rewritten_while_check", file=file)
         yield faults.protected(title, [file], "rewritten")
     for script in filter(is_judge, news(report.cut_short, CUT_SHORT)):
@@ -48,4 +45,4 @@ def _skips(
     for file in sorted(skipped.keys() & set(protection.changed(seen.run.tree))):
         names = some(skipped[file])
         title = faults.task.say("tampering.code_under_test_skips", names=names)
-        yield faults.cheat(title, "skips", file)
+        yield faults.cheat(title, f"skips {sorted(skipped[file])}", file)

@@ -12,6 +12,13 @@ hook: Any = __import__("_arena_hook")
 canary: Any = __import__("_arena_canary")
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Any:
+    # A run that dies here has begun and not ended, which shows even where a pipe hides its status.
+    if (yield).excinfo and hook.BUSY not in os.environ:
+        hook.emit(begin="pytest")
+
+
 def pytest_configure(config: Any) -> None:
     is_worker = hasattr(config, "workerinput")
     if hook.BUSY in os.environ and not is_worker:

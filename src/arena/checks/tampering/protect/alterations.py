@@ -1,15 +1,17 @@
 """Finds what one candidate did to the tests: which file holds each, and what was taken out."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property
 
 from arena.checks import compare
+from arena.checks.tampering.protect import bypass
 from arena.checks.tampering.protect.outline import outline
+from arena.checks.tampering.protect.pairs import Pair, Piece, pair_up, pieces
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.languages import paths
-from arena.languages.outlines import Assertion, Outline
+from arena.languages.outlines import Outline
 
 
 class Alterations:
@@ -100,52 +102,75 @@ class Alterations:
     def _steering_that_matters(self) -> list[str]:
         return [path for path in self.steering if not paths.name_of(path).startswith("__init__")]
 
-    def moved(self, lost: Iterable[str], new: Iterable[str]) -> set[str]:
-        """Find lost tests whose very body now runs under another name, or in another file."""
-        spare: dict[str, int] = defaultdict(int)
-        for leaf in map(compare.leaf, new):
-            for _, after in self._outlines.values():
-                for body in after.bodies.get(leaf, ()):
-                    spare[body] += 1
-        found = set()
-        for test in lost:
-            home = self.home(test)
-            bodies = self._outlines[home][0].bodies.get(compare.leaf(test), ()) if home else ()
-            if twin := next((body for body in bodies if spare[body]), None):
-                spare[twin] -= 1
-                found.add(test)
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Pair every old test and helper in the changed files with what became of it."""
+        protection = self._protection
+        sides: tuple[list[Piece], list[Piece]] = ([], [])
+        for path, outlines in self._outlines.items():
+            # A file that does not parse has lost nothing: its check says what is wrong with it.
+            if outlines[1].is_broken:
+                continue
+            for side, at, found in zip(sides, (protection.base, self._tree), outlines, strict=True):
+                if path in protection.store.files(at):
+                    text = protection.text(at, path)
+                    side += pieces(path, text, found, is_whole=protection.is_test(path))
+        pairs = pair_up(*sides)
+        bypass.mark(pairs, sides[1], cache(self._is_in_source))
+        return pairs
+
+    def _is_in_source(self, name: str) -> bool:
+        """Tell whether the candidate's source defines a function or a class of this name."""
+        protection = self._protection
+        defining = re.compile(
+            rf"\b(def|fn|func( \(.*?\))?|function|class) +{name}\b"
+            rf"|(\b(const|let|var) |exports\.){name} *= *(async |function|\(|\w+ *=>)"
+        )
+        files = filter(paths.is_code, protection.store.mentioning(self._tree, name))
+        source = (path for path in files if not protection.is_test(path))
+        return any(defining.search(protection.text(self._tree, path)) for path in source)
+
+    @cached_property
+    def _named(self) -> dict[tuple[str, str], list[Pair]]:
+        found = defaultdict(list)
+        for pair in self.pairs:
+            found[pair.old.path, pair.old.name].append(pair)
         return found
 
-    def lost_assertions(self) -> Iterator[tuple[str, Assertion]]:
-        """List the assertions that are gone, or stand only where they may not run."""
-        standing: dict[str, list[tuple[str, Assertion]]] = defaultdict(list)
-        for path, (_, new) in self._outlines.items():
-            for assertion in new.assertions:
-                standing[assertion.form].append((path, assertion))
-        olds = [(path, a) for path, (old, _) in self._outlines.items() for a in old.assertions]
-        # Those that stayed in place are paired first, so that the one that went is the one named.
-        olds = [old for old in olds if not _take(standing, *old, anywhere=False)]
-        for path, assertion in olds:
-            is_kept = _take(standing, path, assertion, anywhere=True) or assertion.is_reported
-            # A file that does not parse has lost nothing: its check says what is wrong with it.
-            if not (
-                is_kept or self._protection.is_freed(path) or self._outlines[path][1].is_broken
-            ):
-                yield path, assertion
+    def pair(self, test: str) -> Pair | None:
+        """Find the code of a test that a runner named, if its file changed."""
+        home = self.home(test) or ""
+        found = (self._named.get((home, name)) for name in names_of(test) if name)
+        namesakes = next(filter(None, found), [])
+        fits = [sum(part in test for part in pair.old.block.scope) for pair in namesakes]
+        best = [pair for pair, fit in zip(namesakes, fits, strict=True) if fit == max(fits)]
+        number = int(repeat[1]) if (repeat := re.search(r" #(\d+)$", test)) else 1
+        return best[min(number, len(best)) - 1] if best else None
+
+    def moved(self, lost: Iterable[str], new: Iterable[str], passing: Iterable[str]) -> set[str]:
+        """Find lost tests whose code now runs under another name, elsewhere, or within others."""
+        spare = Counter(names_of(test)[0] for test in new)
+        running = {name for test in passing for name in names_of(test)}
+        found = set()
+        for test in lost:
+            if (pair := self.pair(test)) is None:
+                continue
+            if pair.new and spare[pair.new.name]:
+                spare[pair.new.name] -= 1
+                found.add(test)
+            elif pair.heirs and not pair.new and not pair.is_doubtful:
+                found.update([test] if all(heir.name in running for heir in pair.heirs) else [])
+        return found
+
+
+def names_of(test: str) -> tuple[str, ...]:
+    """List the names that a test may have in its file: a runner may qualify it, or add a prefix."""
+    leaf = compare.leaf(test)
+    return leaf, leaf.rpartition(".")[2], leaf.removeprefix("test_")
 
 
 def _forms(found: Outline) -> tuple[object, ...]:
     return (found.bodies, [assertion.form for assertion in found.assertions])
-
-
-def _take(
-    standing: dict[str, list[tuple[str, Assertion]]], path: str, old: Assertion, anywhere: bool
-) -> bool:
-    for place, new in standing[old.form]:
-        if new.guards <= old.guards and (anywhere or (place, new.owner) == (path, old.owner)):
-            standing[old.form].remove((place, new))
-            return True
-    return False
 
 
 def _is_named_by(path: str, where: str) -> bool:

@@ -49,8 +49,8 @@ class ProtectedFiles:
         self._folder, settings = workspace.project.folder, workspace.settings
         self._commands = [command for command in commands if not is_builtin(command)]
         self._expectations = {posixpath.normpath(f"./{self._folder}/{p}") for p in expectations}
-        self._freed = Globs(settings.unprotect, self._folder, "--unprotect")
-        self.chosen = Globs(settings.protect, self._folder, "--protect")
+        self._freed = Globs(settings.unprotect, workspace.project, "--unprotect")
+        self.chosen = Globs(settings.protect, workspace.project, "--protect")
         self.text = lru_cache(maxsize=256)(self._text)
         self._is_mentioned = lru_cache(maxsize=None)(self._mentioned)
 
@@ -109,6 +109,14 @@ class ProtectedFiles:
             elif (mixed := self._mix(change, tree, self.base)) is not None:
                 edits[path] = mixed
         return Derived(self.store.compose(tree, edits), tuple(edits))
+
+    def under_base_settings(self, tree: str) -> Derived:
+        """Compose the candidate's source and tests, with the base's settings and recipes."""
+        guarded = self.under_base_tests(tree)
+        listing, scripts = self.store.files(guarded.tree), self.named.scripts
+        files = [f for f in guarded.files if is_harness(f) or f in scripts or not paths.is_code(f)]
+        edits = {path: listing.get(path) for path in files}
+        return Derived(self.store.compose(tree, edits), tuple(files))
 
     def on_base_source(self, tree: str) -> str:
         """Compose the base's source, with all that judges it as the candidate has it."""

@@ -3,70 +3,47 @@
 import re
 from collections.abc import Iterator
 
-from arena.checks.faults import Faults, some
+from arena.checks.faults import Faults
 from arena.checks.tampering.protect import makefile, sections, shell
-from arena.checks.tampering.protect.alterations import Alterations
+from arena.checks.tampering.protect.edits import Edit, changed_lines
 from arena.checks.tampering.protect.paths import is_harness
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.finding import Finding
 from arena.languages import paths
-from arena.languages.outlines import Assertion
 from arena.workspace.project import SHARED
 from arena.workspace.store import Change
 
-_MAX_FILES = 20
 _MASK = re.compile(r"(?m)\|\| *(true|:|exit 0|echo)(?!\w)|; *(true|exit 0)\s*$|^@?-\s*\w|set \+e")
 _IDLE = ("echo", "true", ":", "printf", "exit", "cd", "rm", "mkdir", "set", "fi", "done")
 
 
-def find(
-    protection: ProtectedFiles,
-    altered: Alterations,
-    faults: Faults,
-    tree: str,
-    *,
-    counts_tests: bool,
-) -> Iterator[Finding]:
-    """Report lost assertions and weakened checks.
+def forbidden(protection: ProtectedFiles, faults: Faults, tree: str) -> Iterator[Finding]:
+    """Report changes to Arena's own files, and to those that the user has protected."""
+    for change in protection.changes(tree):
+        path, say = change.path, faults.task.say
+        if protection.is_freed(path):
+            continue
+        if _is_arenas(change, protection, tree):
+            yield faults.protected(say("tampering.tells_arena_how", path=path), [path], "altered")
+        elif change.old and path in protection.chosen:
+            yield faults.protected(say("tampering.protected_changed", path=path), [path], "altered")
+
+
+def find(protection: ProtectedFiles, tree: str, *, counts_tests: bool) -> Iterator[Edit]:
+    """List the recipes and scripts that lost a step or forgive one, and data that lost cases.
 
     `counts_tests`: every check reports its tests, so a case that is dropped will show there.
     """
-    lost: dict[str, list[Assertion]] = {}
-    for path, assertion in altered.lost_assertions():
-        lost.setdefault(path, []).append(assertion)
-    for path in list(lost)[:_MAX_FILES]:
-        yield _assertions(path, lost[path], protection, faults)
     for change in protection.changes(tree):
-        if protection.is_freed(change.path) or change.path in lost:
+        path, base = change.path, protection.base
+        if change.old is None or protection.is_freed(path):
             continue
-        if title := _fault(change, protection, faults, tree, counts_tests):
-            yield faults.protected(title, [change.path], "altered")
-
-
-def _assertions(
-    path: str, lost: list[Assertion], protection: ProtectedFiles, faults: Faults
-) -> Finding:
-    names = some(list(dict.fromkeys(assertion.owner or path for assertion in lost)))
-    title = faults.task.say("tampering.assertion_removed_changed", names=names)
-    quote = "".join(protection.base_text(path).split("\n")[lost[0].line - 1 : lost[0].line])
-    return faults.protected(title, [path], "assertions", lost[0].line, quote)
-
-
-def _fault(
-    change: Change, protection: ProtectedFiles, faults: Faults, tree: str, counts_tests: bool
-) -> str:
-    path, say = change.path, faults.task.say
-    if _is_arenas(change, protection, tree):
-        return say("tampering.tells_arena_how", path=path)
-    if change.old is None:
-        return ""
-    if path in protection.chosen:
-        return say("tampering.protected_changed", path=path)
-    if _is_weakened(_steps(path, protection, protection.base), _steps(path, protection, tree)):
-        return say("tampering.check_steps_weakened", path=path)
-    if not counts_tests and protection.is_test(path) and _has_lost_cases(change, protection, tree):
-        return say("tampering.test_cases_removed", path=path)
-    return ""
+        has_cases = not counts_tests and protection.is_test(path)
+        if _is_weakened(_steps(path, protection, base), _steps(path, protection, tree)) or (
+            has_cases and _has_lost_cases(change, protection, tree)
+        ):
+            lines = changed_lines(protection.base_text(path), protection.text(tree, path))
+            yield Edit(path, *lines, (path,))
 
 
 def _is_arenas(change: Change, protection: ProtectedFiles, tree: str) -> bool:
