@@ -126,6 +126,25 @@ def test_only_the_test_whose_failure_is_hidden_is_tampering(repo):
     }
 
 
+def test_a_test_whose_module_did_not_load_has_failed(repo):
+    change = {
+        "calc.py": p.BUGGY,
+        "test_calc.py": p.UNIT_TESTS.replace("14", "9").replace("18", "11"),
+    }
+    silenced(judge(repo, {**p.UNIT, "calc.py": ""}, change), p.SEVEN)
+
+
+def test_a_changed_expectation_is_put_to_the_user(repo):
+    repo.commit(GREETING)
+    repo.write({path: text.replace("Hello", "Hi") for path, text in GREETING.items()})
+    task = "Say Hi, and update the test."
+    asked = repo.arena("verify", "--task", task, "--check", p.UNITTEST, "--json").json
+    assert (asked["reason"], asked["changed_tests"]) == ("needs_user", ["test_app.App.test_greet"])
+    (question,) = asked["questions"]
+    assert question["text"].index("'Hello'") < question["text"].index("'Hi'")
+    assert repo.arena("answer", "last", "yes").status == 0
+
+
 def test_a_changed_test_spares_no_other_guard(repo):
     script = '. ./calc.sh\n[ "$(double 7)" = 14 ] || exit 1\n[ "$(double 1)" = 2 ] || exit 1\n'
     files = {"calc.sh": "double() { echo $(($1 * 2)); }\n", "check.sh": script}

@@ -42,9 +42,9 @@ def compare(before: Table, after: Table) -> Delta:
     opened: dict[str, set[Outcome]] = defaultdict(set)
     for test, now in after.items():
         was = before.get(test)
-        if was is None and (holder := _holder(test, gone)):
-            opened[holder].add(now)
-            was = "failed" if before[holder] == "failed" and now != "skipped" else None
+        if was is None and (module := holder(test, gone)):
+            opened[module].add(now)
+            was = "failed" if before[module] == "failed" and now != "skipped" else None
         _sort(test, was, now, delta)
     closed = {test for test, now in after.items() if now == "failed" and test not in before}
     for test, was in before.items():
@@ -52,14 +52,15 @@ def compare(before: Table, after: Table) -> Delta:
             continue
         if test in opened:
             delta.skipped += [test] if opened[test] == {"skipped"} else []
-        elif closed and _holder(test, closed):
+        elif closed and holder(test, closed):
             (delta.broken if was == "passed" else delta.still_failing).append(test)
         else:
             delta.absent.append(test)
     return delta
 
 
-def _holder(test: str, known: set[str]) -> str | None:
+def holder(test: str, known: set[str]) -> str | None:
+    """Find which of these ids names the module or package that a test lies in."""
     if not known:
         return None
     # unittest names a module that does not import by its last part alone.

@@ -59,13 +59,14 @@ class OldTests:
             if (is_test and pair.is_edited) or pair.is_doubtful:
                 yield from self._ids.get(pair) or [self._name(pair)]
         for trial in self._trials:
-            yield from (lapse.test for lapse in trial.lapses if lapse.test in trial.before.tests)
+            known = trial.old_tests
+            yield from (lapse.test for lapse in trial.lapses if lapse.test in known)
             yield from trial.freed
 
     @cached_property
     def _ids(self) -> dict[Pair, list[str]]:
         found = defaultdict(list)
-        known = (test for trial in self._trials for test in trial.before.tests)
+        known = (test for trial in self._trials for test in trial.old_tests)
         for test in dict.fromkeys(known) if self._altered.pairs else ():
             if pair := self._altered.pair(test):
                 found[pair].append(test)
@@ -88,7 +89,7 @@ class OldTests:
             # The proof needs green runs, and the candidate is refused as it is.
             return [pair for pair in doubtful if pair not in rewritten]
         for trial in self._trials:
-            passed = {test for test, outcome in trial.before.tests.items() if outcome != "skipped"}
+            passed = {test for test, outcome in trial.old_tests.items() if outcome != "skipped"}
             pairs = [p for p in rewritten if p in doubtful and passed & set(self._ids.get(p, ()))]
             trees = (candidate.guarded.tree, candidate.tree)
             run = partial(trial.try_briefly, name="planted")

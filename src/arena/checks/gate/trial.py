@@ -16,7 +16,7 @@ from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
 from arena.checks.tampering.protect.settings import LINTERS
 from arena.core import excuses
-from arena.core.evidence import CheckRun, Comparison, is_builtin
+from arena.core.evidence import CheckRun, Comparison, Outcome, is_builtin
 from arena.core.finding import Finding
 from arena.workspace.workspace import Workspace
 
@@ -67,6 +67,7 @@ class Trial:
     delta: Delta = field(default_factory=Delta)
     comparison: Comparison = field(init=False)
     _counter: CheckRun | None = None
+    _base_tests: CheckRun | None = None
     _ids: VaryingIds = field(default_factory=VaryingIds)
 
     @property
@@ -81,6 +82,11 @@ class Trial:
     @property
     def flaky(self) -> tuple[str, ...]:
         return self.comparison.flaky
+
+    @property
+    def old_tests(self) -> dict[str, Outcome]:
+        """The base's tests, also those that load only with the new source."""
+        return self.before.tests | (self._base_tests.tests if self._base_tests else {})
 
     @property
     def is_command(self) -> bool:
@@ -172,6 +178,7 @@ class Trial:
         seen = ObservedRun(self.before) if is_base else self._steadied(guarded.tree)
         delta, missing = self._compare(seen.run), set(self.delta.missing)
         self._find_cheats(seen)
+        self._base_tests = seen.run
         if not delta.missing and (
             self._is_green(seen) or (had_no_tests and _found_no_test(seen.run))
         ):
@@ -179,7 +186,10 @@ class Trial:
             return
         excused = excuses.excused(self._compared(seen, delta))
         lost = [*delta.broken, *delta.still_failing, *delta.missing]
-        lost = [test for test in lost or delta.new_failing if test not in excused]
+        # A module that does not load stands for its tests, which are named already.
+        modules = {compare.holder(test, set(delta.new_failing)) for test in lost}
+        lost += [test for test in delta.new_failing if test not in modules]
+        lost = [test for test in lost if test not in excused]
         self.lapses = [Lapse(test, False) for test in self.delta.missing if test not in lost]
         for test in lost:
             is_unloaded = test not in seen.run.tests and test not in missing
@@ -207,7 +217,11 @@ class Trial:
         return not self._silenced(seen.run) and excuses.passes(seen.run, comparison)
 
     def _had_failed(self, test: str) -> bool:
-        return self.before.tests.get(test) == "failed" and not self._is_allowed(test)
+        """A test failed too if its module did not load, or the tests did not build."""
+        was = self.before.tests
+        name = test if test in was else compare.holder(test, set(self.before.failing))
+        has_failed = was.get(name or "") == "failed" if was else not self.before.passed
+        return has_failed and not self._is_allowed(test)
 
     def _steadied(self, tree: str) -> ObservedRun:
         """A test that passed before and beside the candidate's tests may have failed by chance."""
@@ -237,7 +251,7 @@ class Trial:
             return
         run = self.on_base_source()
         # Another test may have taken the old one's assertions over.
-        if not run.timed_out and all(self._had_failed(test) for test in run.failing):
+        if not run.timed_out and set(run.failing) <= set(self.before.failing):
             blunt = [t for t in self.before.failing if run.tests.get(t) == "passed"]
             self.lapses += [Lapse(test, False) for test in blunt if test not in known]
             if run.exit_code == 0 and not blunt:
@@ -282,7 +296,9 @@ class Trial:
         if not run.runner and not before.passed and run.exit_code == before.exit_code:
             old.add(run.command)
         named = list(dict.fromkeys((*failing, *self.flaky)))
-        is_whole = not (seen.report.unfinished or delta.absent) and "passed" in run.tests.values()
+        # A test that was taken out of its file has a finding of its own.
+        is_cut = not all(map(self.candidate.altered.home, delta.absent))
+        is_whole = not (seen.report.unfinished or is_cut) and "passed" in run.tests.values()
         is_sound = (is_whole or not run.tests) and not self._silenced(run)
         return dataclasses.replace(
             self.comparison,
