@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test test-agents lint programs drill-contest drill-fleet fleet-up
+.PHONY: demo test test-agents lint programs drill-contest drill-fleet drill-kills fleet-up
 .PHONY: bench-solve bench-peers bench-scale
 
 demo: .venv/.base
@@ -33,6 +33,10 @@ drill-contest: .venv/.dev
 
 drill-fleet: .venv/.dev programs
 	$(BIN)/python -m tests.drills.fleet
+
+# ARGS goes to the drill: make drill-kills ARGS='--kills 60 --seed 1'
+drill-kills: .venv/.dev programs
+	$(BIN)/python -m tests.drills.kills $(ARGS)
 
 fleet-up: .venv/.dev programs
 	@$(BIN)/python -m tests.drills.fleet_up

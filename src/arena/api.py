@@ -14,6 +14,7 @@ from arena.engine.execution import execute
 from arena.engine.intake import Intake
 from arena.engine.materials import attach
 from arena.engine.storage.run_store import RunStore
+from arena.landing import apply as landing
 from arena.settings import refuse_connections
 
 StrPath = str | os.PathLike[str]
@@ -40,7 +41,7 @@ def run(
     with RunStore.open(Path(path), create=True) as run_store:
         result = execute(run_store, Intake(run_store, flags, objects).run(asked), objects=objects)
         if apply and result.status == "approved":
-            run_store.apply(result.run)
+            landing.apply(run_store, result.run)
         return result
 
 

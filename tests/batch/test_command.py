@@ -10,11 +10,12 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 
-from arena.cli.batch import batch_command
+from arena.cli.tasks.batch import batch_command
 from arena.core.errors import Cancelled, UsageError
 from arena.core.events import Retried
 from arena.core.record import records
 from arena.engine.storage.run_store import RunStore
+from arena.landing.apply import apply
 from tests.fleet import notes
 from tests.support.scripted import Scripted, error, text
 
@@ -60,7 +61,7 @@ def test_each_row_gets_its_own_verdict_and_the_files_stay(batch, repo, tmp_path)
             "test -f README.md",
             notes.check(1),
         ]
-        run_store.apply(run)
+        apply(run_store, run)
     assert repo.read("notes/1.txt") == "Hello, 1.\n"
 
 

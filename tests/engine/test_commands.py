@@ -111,7 +111,7 @@ def test_apply_reports_a_conflict_and_changes_nothing(red):
     assert done.status == 1 and "stats.py" in done.err
     assert red.read("stats.py") == mine and not (red.path / "new.py").exists()
     red.write({"stats.py": f"# mine\n{BUGGY}"})
-    assert "unchecked" in red.arena("apply", "last").out
+    assert "fails no test" in red.arena("apply", "last").out
     assert red.read("stats.py") == f"# mine\n{FIXED}"
 
 

@@ -12,6 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from arena.core.errors import UsageError
 from arena.engine.storage.run_store import RunStore
+from arena.landing.apply import apply
 from arena.mcp.server import Server
 from arena.mcp.terms import Terms
 from tests.integrations.sign import CHEATED, CHECK, CONTENT, MENDED, TASK, UNTESTED
@@ -91,7 +92,7 @@ def test_a_run_goes_on_from_the_agents_edits_and_can_be_applied(sign):
     sign.write({"hours.txt": "9 to 5\n"})
     assert call(server, "run", task=TASK)["status"] == "approved"
     with RunStore.open(sign.path) as archive:
-        archive.apply("last")
+        apply(archive, "last")
     assert (sign.read("sign.txt"), sign.read("hours.txt")) == ("open\n", "9 to 5\n")
 
 

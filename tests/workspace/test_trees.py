@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from arena.core.errors import SetupError
 from arena.languages.paths import suffix_of
-from arena.workspace.apply import apply
+from arena.workspace.apply import changes_on_disk
 from arena.workspace.snapshot import tree_at
 from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, TreeListing
+from arena.workspace.transaction import carry_out
 from tests.support.bench import open_workspace
 from tests.support.project import Repo
 
@@ -28,6 +29,10 @@ def contents(folder):
         for path in (Path(parent, name) for name in files):
             found[path.relative_to(folder).as_posix()] = path.read_text("latin-1")
     return found
+
+
+def apply(store, base, tree):
+    carry_out(store, changes_on_disk(store, base, tree), None, {}, lambda _: None)
 
 
 @given(st.dictionaries(PATH, st.sampled_from([FILE, LINK, SUBMODULE])))
@@ -88,7 +93,7 @@ def test_a_folder_may_become_a_link_and_a_file_a_folder(repo):
         "moved/deep/b.txt",
     ]
     (repo.path / "data/empty/inner").mkdir(parents=True)
-    assert apply(workspace.store, base, tree).exact
+    apply(workspace.store, base, tree)
     assert contents(repo.path) == wanted and open_workspace(repo.path)[1] == tree
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from arena.batch.formats import Format
 from arena.core.errors import UsageError
 from arena.core.record import records
 from arena.journal.journal import Journal
@@ -26,6 +27,16 @@ class Enrolled:
 
     row: str
     run: str
+    # The `--format` under which the row was read.
+    form: Format | None = None
+
+
+def recorded(journal: Journal, identity: str) -> tuple[dict[str, str], Format | None]:
+    """Give each row's latest run, and how the file was read."""
+    events = journal.log(chain_of(identity)).events
+    start = max((event.seq for event in events if event.kind == Opened.EVENT), default=0)
+    enrolled = records(events[start:], Enrolled)
+    return {one.row: one.run for one in enrolled}, enrolled[-1].form if enrolled else None
 
 
 def chain_of(identity: str) -> str:
@@ -50,8 +61,8 @@ class Manifest:
             start = log.append(opened)
         self.name = f"{chain}/{start.seq}"
 
-    def enrol(self, row: str, run: str) -> None:
-        self._log.append(Enrolled(row, run))
+    def enrol(self, row: str, run: str, form: Format | None) -> None:
+        self._log.append(Enrolled(row, run, form))
         self.runs[row] = run
 
 

@@ -2,12 +2,14 @@
 
 import dataclasses
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from arena.batch.rows import Row
 from arena.core.budget import Usage
 from arena.core.errors import ArenaError
+from arena.core.result import Question
 from arena.engine.storage.run_store import RunStore
 from arena.formats.tables import to_csv
 from arena.journal.views.run_state import RunState
@@ -36,6 +38,17 @@ class RowResult:
     message: str = ""
     answer: str | None = None
     patch: str | None = None
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def shown_status(self) -> str:
+        return "needs you" if self.questions else self.status
+
+
+@dataclass(frozen=True)
+class Overlap:
+    file: str
+    runs: tuple[str, ...]
 
 
 def line_of(run_store: RunStore, row: Row, run: str | None, trouble: str = "") -> RowResult:
@@ -59,7 +72,19 @@ def line_of(run_store: RunStore, row: Row, run: str | None, trouble: str = "") -
         message=trouble or result.message,
         answer=result.answer,
         patch=result.patch,
+        questions=result.questions,
     )
+
+
+def overlaps(run_store: RunStore, lines: Sequence[RowResult]) -> list[Overlap]:
+    """List the files that more than one approved run changes."""
+    runs = [line.run for line in lines if line.status == "approved" and line.run]
+    changers = defaultdict(list)
+    for run in runs if len(runs) > 1 else ():
+        state = RunState(run_store.journal.events(run))
+        for change in run_store.store(state).changes(state.base, state.tree):
+            changers[change.path].append(run)
+    return [Overlap(file, tuple(by)) for file, by in sorted(changers.items()) if len(by) > 1]
 
 
 def exit_status(lines: Sequence[RowResult]) -> int:
@@ -78,7 +103,8 @@ def _flat(line: RowResult) -> dict[str, object]:
     values = dataclasses.asdict(line)
     usage = values.pop("usage")
     texts = {name: values.pop(name) for name in ("task", "message", "answer", "patch")}
-    return {**values, **usage, **texts}
+    del values["questions"]
+    return {**values, **usage, **texts, "questions": "\n".join(q.text for q in line.questions)}
 
 
 def _kept(value: object) -> object:

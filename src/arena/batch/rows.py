@@ -53,7 +53,7 @@ def read_rows(
 ) -> list[Row]:
     """Read the tasks of a batch file. Paths of attached files are relative to `folder`."""
     with within(source):
-        records = formats.read(data, source, form)
+        records = formats.read(data, source, form, warn)
         if not records:
             raise UsageError("it holds no task", "Write one task a line")
     meaning = cache(columns.meaning)
@@ -82,6 +82,8 @@ def _values(record: RawRow, meaning: Callable[[str], str | None]) -> dict[str, A
             values[field] = (*values.get(field, ()), *_items(name, cell))
         elif field == "id":
             values.setdefault(field, _text(name, cell))
+        elif field == "body" and field in values:
+            values[field] += f"\n\n{_text(name, cell)}"
         elif field in values:
             raise UsageError(f"`{name}` gives the {field} a second time", "Keep one of the two")
         else:

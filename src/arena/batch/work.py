@@ -3,7 +3,6 @@
 import contextlib
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,20 +11,24 @@ from typing import Any
 from arena.batch import columns
 from arena.batch.budget import Exhausted, SharedBudget
 from arena.batch.executor import Executor
+from arena.batch.formats import Format
 from arena.batch.manifest import Manifest, chain_of
 from arena.batch.results import FINISHED, RowResult, line_of
 from arena.batch.rows import Row, within
+from arena.batch.trial import Trials
 from arena.core.budget import Allowance
 from arena.engine.intake import Intake
 from arena.journal.log import Altered
 from arena.journal.views.run_state import RunState
 from arena.settings import Settings
 
+_LIMITS = ("max_rounds", "max_tokens", "max_cost", "max_time")
 # The flags that may change while a run is under way: who works, and for how long.
 _RESUMABLE = (
     *("solver_cmd", "agent", "strong_model", "model", "base_url", "provider_concurrency"),
     *("reviewer_model", "reviewer_cmd", "reviewer_agent", "sandbox", "check_timeout"),
-    *("max_rounds", "max_tokens", "max_cost", "max_time"),
+    *("tester_model", "tester_cmd", "tester_agent", "referee_model"),
+    *_LIMITS,
 )
 _POLL = 0.2
 
@@ -41,11 +44,16 @@ class BatchLimits:
 
 
 class Batch:
-    def __init__(self, intake: Intake, source: str, rows: Sequence[Row]) -> None:
+    def __init__(
+        self, intake: Intake, source: str, rows: Sequence[Row], form: Format | None = None
+    ) -> None:
         """Refuses a row whose settings cannot work."""
         self._intake, self._run_store, self._rows = intake, intake.run_store, rows
         self._lines = {row.key: line_of(self._run_store, row, None) for row in rows}
         self._going: dict[str, Row] = {}
+        self._form, self._trials = form, Trials(self._run_store.journal)
+        # The rejected rows that get a new run, each with the user's reason if it was theirs.
+        self._retried: dict[str, str] = {}
         # Why the work ended early, if it did.
         self.halted = ""
         distinct = {repr(row.flags): row for row in reversed(rows)}
@@ -70,27 +78,65 @@ class Batch:
                 self._read(row)
             yield
 
+    def retry_rejected(self) -> None:
+        """A row that waits for an answer, or can go on under a higher limit, keeps its run."""
+        for row in self._rows:
+            line = self._lines[row.key]
+            if line.run and line.status == "rejected" and not (line.questions or self._is_due(row)):
+                refusal = RunState(self._run_store.journal.events(line.run)).refusal
+                self._retried[row.key] = refusal.reason if refusal else ""
+
+    @property
+    def finished(self) -> int:
+        return sum(not self._is_due(row) for row in self._rows)
+
     def work(
         self, executor: Executor, limits: BatchLimits, on_end: Callable[[RowResult], None]
     ) -> None:
-        budget = self._shared_budget(limits)
-        waiting = deque(row for row in self._rows if self._lines[row.key].status not in FINISHED)
+        budget, trials = self._shared_budget(limits), self._trials
+        waiting = [row for row in self._rows if self._is_due(row)]
+        for row in self._rows:
+            # Workers have machines of their own, and one worker's trouble is not the others'.
+            if self._intake.remote or self._lines[row.key].status == "approved":
+                trials.waive(_checks_of(row))
         deadline = time.monotonic() + (limits.seconds or math.inf)
         try:
-            while (waiting and not self.halted) or self._going:
+            while (row_due := self._next(waiting, limits)) or self._going:
                 if time.monotonic() >= deadline:
                     self.halted = f"The batch's limit of {limits.seconds:g} s is reached."
                     return
-                if has_room := bool(waiting) and not self.halted and len(self._going) < limits.jobs:
-                    self._start(waiting.popleft(), executor, budget)
-                for run, trouble in executor.ended(0 if has_room else _POLL).items():
-                    on_end(self._read(self._going.pop(run), trouble))
+                if row_due:
+                    waiting.remove(row_due)
+                    self._start(row_due, executor, budget)
+                for run, trouble in executor.ended(0 if row_due else _POLL).items():
+                    row = self._going.pop(run)
+                    on_end(line := self._read(row, trouble))
+                    trials.ended(_checks_of(row), line)
             if any(line.status not in FINISHED for line in self.lines):
                 self._can_afford(budget)
+            if waiting and not self.halted:
+                self.halted = f"{trials.failed[_checks_of(waiting[0])]} {len(waiting)} row(s) wait."
         finally:
             executor.stop()
             for row in self._going.values():
                 self._read(row)
+
+    def _next(self, waiting: Sequence[Row], limits: BatchLimits) -> Row | None:
+        if self.halted or len(self._going) >= limits.jobs or not waiting:
+            return None
+        if not self._trials.allows(_checks_of(waiting[0])):
+            self._trials.watch()
+        return next((row for row in waiting if self._trials.allows(_checks_of(row))), None)
+
+    def _is_due(self, row: Row) -> bool:
+        line = self._lines[row.key]
+        if line.run is None or line.status not in FINISHED or row.key in self._retried:
+            return True
+        if line.reason == "budget":
+            state = RunState(self._run_store.journal.events(line.run))
+            flags, had = self._flags_of(row), state.settings
+            return not state.concluded and any((flags.get(k) or 0) > had[k] for k in _LIMITS)
+        return bool(line.questions) and not self._run_store.is_settled(line.run)
 
     @cached_property
     def _base(self) -> str:
@@ -137,8 +183,15 @@ class Batch:
         if not self._can_afford(budget):
             return
         flags = {k: v for k, v in self._flags_of(row).items() if k in _RESUMABLE}
-        if (run := self._manifest.runs.get(row.key)) is None:
-            run, flags = self._intake_of(row).run(row.task, base=self._base), {}
-            self._manifest.enrol(row.key, run)
+        if (run := self._manifest.runs.get(row.key)) is None or row.key in self._retried:
+            refusal = self._retried.pop(row.key, "")
+            run, flags = self._intake_of(row).run(row.task, base=self._base, refusal=refusal), {}
+            self._manifest.enrol(row.key, run, self._form)
+        self._trials.started(_checks_of(row), run)
         self._going[run] = row
         executor.start(run, flags, budget.allowance)
+
+
+def _checks_of(row: Row) -> tuple[str, ...]:
+    """Rows differ only in their own checks."""
+    return tuple(row.flags.get("checks", ()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,11 +38,18 @@ _fleet = click.option("--fleet", is_flag=True, help="Give the run to the fleet's
 @flags.for_run
 @_files
 @click.option("--apply", "to_apply", is_flag=True, help="Apply the patch if it is approved.")
+@click.option("--continue", "earlier", metavar="RUN", help="Build on this run, applied or not.")
 @click.option("--dry-run", is_flag=True, help="Show tier, team, checks and budget. Spend nothing.")
 @_fleet
 @json_option
 def run_command(
-    task: str, files: tuple[Path, ...], to_apply: bool, dry_run: bool, as_json: bool, **given: Any
+    task: str,
+    files: tuple[Path, ...],
+    earlier: str | None,
+    to_apply: bool,
+    dry_run: bool,
+    as_json: bool,
+    **given: Any,
 ) -> int:
     """Turn TASK into a patch that evidence has approved, or an answer. `-` reads it from stdin."""
     from arena.engine.intake import Intake
@@ -51,10 +59,16 @@ def run_command(
     asked = Task.of(read_task(task), attach(files))
     with RunStore.open(create=not dry_run) as run_store:
         intake = Intake(run_store, given, warn=tell, remote=given.pop("fleet"))
+        record = partial(intake.run, asked)
+        if earlier is not None:
+            from arena.landing.follow_up import follow_up
+
+            later = follow_up(intake, earlier, asked)
+            intake, asked, record = later.intake, later.task, partial(later.record)
         if dry_run:
             return _show_preview(intake.preview(asked), as_json)
         with _fleet_for(run_store, given, intake.remote) as fleet:
-            result = work_on(run_store, intake.run(asked), fleet=fleet)
+            result = work_on(run_store, record(), fleet=fleet)
         return finish(run_store, result, as_json, to_apply)
 
 
@@ -155,18 +169,19 @@ def work_on(
 
 def finish(run_store: "RunStore", result: "Result", as_json: bool, to_apply: bool = False) -> int:
     from arena.cli.report import report
-    from arena.cli.runs import landed
+    from arena.cli.tasks.landing import applied
     from arena.core.errors import ArenaError
+    from arena.landing.apply import apply
 
     if not (to_apply and result.status == "approved"):
         return report(run_store, result, as_json)
     try:
-        landing = run_store.apply(result.run)
+        landing = apply(run_store, result.run, notify=tell)
     except ArenaError:
         report(run_store, result, as_json)
         raise
     status = report(run_store, result, as_json)
-    tell(landed(landing))
+    tell(applied(landing))
     return status
 
 

@@ -21,6 +21,7 @@ Reason = Literal[
     "stuck",
     "gave_up",
     "budget",
+    "user",
     "reviewer",
     "provider",
     "environment",

@@ -8,7 +8,8 @@ from arena.core.errors import DiskFull, SetupError
 from arena.core.text import one_line
 from arena.system.git import run_git
 
-_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH")
+# GIT_CONFIG_COUNT and its kin carry settings such as `safe.directory`.
+_INHERITED = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH")
 
 
 class GitError(SetupError):
@@ -21,8 +22,18 @@ def git(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     allow: tuple[int, ...] = (0,),
+    config: Iterable[str] = (),
+    detached: bool = False,
 ) -> bytes:
-    done = run_git(*words, cwd=cwd, env=env or {}, inherit=_INHERITED.__contains__, stdin=stdin)
+    done = run_git(
+        *(word for setting in config for word in ("-c", setting)),
+        *words,
+        cwd=cwd,
+        env=env or {},
+        inherit=lambda name: name.startswith(_INHERITED),
+        stdin=stdin,
+        detached=detached,
+    )
     if done.returncode not in allow:
         raise _failure(words[0], done.stderr.decode(errors="replace"))
     return done.stdout

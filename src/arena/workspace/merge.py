@@ -1,5 +1,6 @@
 """Merges trees three ways."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -45,15 +46,40 @@ def _merge_file(store: Store, change: Change, ours: Entry | None) -> tuple[Entry
     old_id = old.id if old else store.blob(b"")
     if ours.id in (old_id, theirs.id) or theirs.id == old_id:
         return Entry(mode, theirs.id if ours.id == old_id else ours.id), True
-    texts = list(store.blobs([ours.id, old_id, theirs.id]))
-    if any(b"\0" in text for text in texts):
+    text, clean = merge_text(store, *store.blobs([old_id, ours.id, theirs.id]))
+    return Entry(mode, store.blob(text)), clean
+
+
+def merge_text(store: Store, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+    """Merge one file's bytes, and say whether that was clean. A binary file stays ours."""
+    texts = {"ours": ours, "base": base, "theirs": theirs}
+    if any(b"\0" in text for text in texts.values()):
         return ours, False
     with store.scratch() as folder:
-        names = ("ours", "base", "theirs")
-        for name, text in zip(names, texts, strict=True):
+        for name, text in texts.items():
             (folder / name).write_bytes(text)
-        words = ("merge-file", "-p", *names)
-        merged = store.git(*words, work=folder, allow=tuple(range(128)))
+        merged = store.git("merge-file", "-p", *texts, work=folder, allow=tuple(range(128)))
     markers = b"<<<<<<< ours"
-    clean = merged.count(markers) <= max(text.count(markers) for text in texts)
-    return Entry(mode, store.blob(merged)), clean
+    return merged, merged.count(markers) <= max(text.count(markers) for text in texts.values())
+
+
+def holds_edit(before: bytes, after: bytes, now: bytes) -> bool:
+    """Tell whether `now` has the lines that an edit added, and lacks those that it removed."""
+    old, new, there = (Counter(text.splitlines()) for text in (before, after, now))
+    is_added = all(there[line] > old[line] for line in new - old)
+    return is_added and all(there[line] < old[line] for line in old - new)
+
+
+def holds_change(store: Store, before: str, after: str, tree: str) -> bool:
+    """Tell whether `tree` has the change from `before` to `after`, whatever came on top of it."""
+    listing = store.files(tree)
+    other = [
+        change for change in store.changes(before, after) if listing.get(change.path) != change.new
+    ]
+    if any(
+        change.new is None or listing.get(change.path) in (None, change.old) for change in other
+    ):
+        return False
+    paths = [change.path for change in other]
+    texts = [store.read_many(one, paths) for one in (before, after, tree)] if paths else []
+    return all(holds_edit(*(text.get(path, b"") for text in texts)) for path in paths)

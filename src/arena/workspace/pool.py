@@ -16,20 +16,27 @@ class Pool:
     """Keeps checkouts outside the project, where the user's own test runner cannot find them."""
 
     def __init__(self, home: Home, root: Path) -> None:
-        self._folder = home.checkouts / hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
-        if not (self._folder / "project").exists():
-            write_whole(self._folder / "project", os.fsencode(root))
+        self.folder = home.checkouts / hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+        if not (self.folder / "project").exists():
+            write_whole(self.folder / "project", os.fsencode(root))
             _prune(home.checkouts)
 
     @contextlib.contextmanager
     def slot(self, purpose: str) -> Iterator[Path]:
         """Yield a folder that no other thread or process holds."""
         for number in itertools.count():
-            folder = self._folder / f"{purpose}{number}"
+            folder = self.folder / f"{purpose}{number}"
             with try_lock(folder.with_suffix(".lock")) as is_free:
                 if is_free:
                     yield folder
                     return
+
+    def clear(self) -> None:
+        """Remove the checkouts that nobody is using."""
+        for lock in self.folder.glob("*.lock"):
+            with try_lock(lock) as is_free:
+                if is_free:
+                    remove(lock.with_suffix(""))
 
 
 def _prune(checkouts: Path) -> None:

@@ -29,14 +29,8 @@ class Project:
         here = start.resolve()
         if not here.is_dir():
             raise UsageError(f"{start} is not a folder", "Name the project's folder")
-        asked = (
-            "--show-toplevel",
-            "--absolute-git-dir",
-            "--git-common-dir",
-            "--show-object-format",
-        )
         try:
-            top, own, common, hashes = os.fsdecode(git("rev-parse", *asked, cwd=here)).splitlines()
+            top, own, common, hashes = _locate(here)
         except GitError as error:
             if "not a git repository" not in error.cause:
                 raise UsageError(
@@ -60,7 +54,7 @@ class Project:
         return self.state / "runs" / run
 
     def git(self, *words: str, stdin: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
-        """Run a command that only reads the user's own repository."""
+        """Run a command in the user's own repository."""
         return git(*words, cwd=self.root, stdin=stdin, allow=allow)
 
     def revision(self, name: str, kind: str = "commit") -> str | None:
@@ -90,3 +84,12 @@ class Project:
         self.refuse_foreign_state()
         if not (self.state / ".gitignore").exists():
             write_whole(self.state / ".gitignore", _IGNORE)
+
+
+def _locate(here: Path) -> list[str]:
+    asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format")
+    answers = os.fsdecode(git("rev-parse", *asked, cwd=here))[:-1].split("\n")
+    if len(answers) == len(asked):
+        return answers
+    # A path holds a newline, and this command has no `-z`.
+    return [os.fsdecode(git("rev-parse", one, cwd=here))[:-1] for one in asked]

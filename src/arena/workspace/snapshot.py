@@ -12,6 +12,7 @@ from arena.system.files import write_whole
 from arena.workspace.git import GitError, join, split
 from arena.workspace.project import SHARED, STATE, Project
 from arena.workspace.store import EXECUTABLE, FILE, Entry, Store
+from arena.workspace.transaction import settled
 
 MAX_FILES = 500_000
 MAX_NEW_FILE_BYTES = 500_000_000
@@ -43,11 +44,11 @@ def snapshot(store: Store) -> str:
     if project.git_dir is None and project.root in (Path.home(), *Path.home().parents):
         raise UsageError(f"{project.root} is not a project", "Run Arena in the project's folder")
     write_whole(store.path / "info/exclude", _excludes(project))
-    with store.scratch() as folder:
+    with settled(store), store.scratch() as folder:
         index = folder / "index"
         if project.git_dir and (project.git_dir / "index").exists():
             _seed(store, project.git_dir / "index", index)
-        return capture(store, project.root, index)
+        return store.keep(capture(store, project.root, index), is_snapshot=True)
 
 
 def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) -> str:
@@ -106,11 +107,11 @@ def tree_at(store: Store, revision: str | None, current: str) -> str:
     tree = project.revision(revision or "HEAD", "tree")
     if tree is None and revision not in (None, "HEAD"):
         if revision and revision.isalnum() and store.has(f"{revision}^{{tree}}"):
-            return store.git("rev-parse", f"{revision}^{{tree}}").decode().strip()
+            return store.keep(store.git("rev-parse", f"{revision}^{{tree}}").decode().strip())
         raise UsageError(f"There is no revision {revision!r}", "Name a commit, branch or tag")
     if tree is None:
         return store.empty
-    tree = _with_untrusted_modes(store, tree, current)
+    tree = _with_untrusted_modes(store, store.keep(tree), current)
     edited = [
         c for c in store.changes(tree, current) if c.old and c.new and c.new.mode[:3] == "100"
     ]

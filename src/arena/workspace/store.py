@@ -1,10 +1,11 @@
 """Stores trees as git objects, in a git directory that no solver can reach.
 
-The store borrows the project's objects and adds its own. It converts nothing: a blob holds a
-file's very bytes, whatever the project's attributes say.
+The store reads the project's objects, and copies those that its trees need. It converts nothing:
+a blob holds a file's very bytes, whatever the project's attributes say.
 """
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,13 +15,18 @@ from pathlib import Path
 
 from arena.core.errors import SetupError
 from arena.system.files import write_whole
-from arena.workspace.git import git, join, split
+from arena.workspace.git import GitError, git, join, split
+from arena.workspace.objects import Keeper
 from arena.workspace.project import Project
 
 RAW_ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding !diff !merge\n"
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 # The gate and the reviewers hold a change's files in memory.
 MAX_CHANGE_FILES, MAX_CHANGE_BYTES = 10_000, 50_000_000
+_DAMAGE = re.compile(
+    r"not a git repository|bad config|is corrupt|object file .* is empty|unable to unpack"
+    r"|inflate: |bad object|bad tree|not a tree object|unable to read tree|packfile"
+)
 
 _FIXED_AUTHOR = {
     f"GIT_{who}_{what}": value
@@ -103,16 +109,23 @@ class Store:
         if not (self.path / "HEAD").exists():
             project.prepare_state()
             lay_git_dir(self.path, project.object_format)
+        self.keep = Keeper(project, self.path, self.git).keep
         # Trees never change, so their listings can be kept.
         self.files = lru_cache(maxsize=4)(self._files)
         self.changes = lru_cache(maxsize=32)(self._changes)
         self.weights = lru_cache(maxsize=32)(self._weights)
         self.commit = lru_cache(maxsize=32)(self._commit)
 
-    @property
+    @cached_property
     def object_dirs(self) -> list[Path]:
+        """List the store's own, the project's, and any that a shared clone borrows in turn."""
         common = self.project.common_dir
-        return [self.path / "objects", *([common / "objects"] if common else [])]
+        found = [common / "objects"] if common else []
+        for folder in found:
+            if (file := folder / "info/alternates").is_file():
+                named = (folder / line for line in os.fsdecode(file.read_bytes()).splitlines())
+                found += [p for p in map(Path.resolve, named) if p.is_dir() and p not in found]
+        return [self.path / "objects", *found]
 
     def git(
         self,
@@ -121,7 +134,9 @@ class Store:
         work: Path | None = None,
         index: Path | None = None,
         allow: tuple[int, ...] = (0,),
+        borrow: bool = True,
     ) -> bytes:
+        borrowed = self.object_dirs[1:] if borrow else []
         env = {
             "GIT_DIR": str(self.path),
             "GIT_WORK_TREE": str(work or self.path),
@@ -129,12 +144,27 @@ class Store:
             # A solver can write the user's global configuration.
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_CONFIG_COUNT": "0",
+            "GIT_CONFIG_PARAMETERS": "",
             "XDG_CONFIG_HOME": os.devnull,
             "GIT_LITERAL_PATHSPECS": "1",
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(map(_quoted, self.object_dirs[1:])),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(map(_quoted, borrowed)),
             **_FIXED_AUTHOR,
         }
-        return git(*words, cwd=work or self.path, env=env, stdin=stdin, allow=allow)
+        try:
+            return git(*words, cwd=work or self.path, env=env, stdin=stdin, allow=allow)
+        except GitError as error:
+            if not _DAMAGE.search(error.cause):
+                raise
+            raise GitError(
+                f"Arena's store of trees, {self.path}, is damaged or incomplete ({error.cause})",
+                "Remove that folder, and Arena makes a new one. Each earlier run's change.patch "
+                "still applies with `git apply`. If this comes back, run `git fsck`",
+            ) from None
+
+    def examine(self) -> None:
+        """Raise `GitError` if an object or the settings are damaged."""
+        self.git("cat-file", "--batch-all-objects", "--batch-check", borrow=False)
 
     @cached_property
     def empty(self) -> str:
@@ -230,7 +260,7 @@ class Store:
             return self.write_tree(index)
 
     def write_tree(self, index: Path) -> str:
-        return self.git("write-tree", "--missing-ok", index=index).decode().strip()
+        return self.keep(self.git("write-tree", "--missing-ok", index=index).decode().strip())
 
     def _commit(self, tree: str, parent: str | None = None) -> str:
         """Commit a tree. The same tree and parent always give the same commit."""
@@ -244,4 +274,5 @@ class Store:
 
 
 def _quoted(path: Path) -> str:
-    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

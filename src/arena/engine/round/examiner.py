@@ -81,6 +81,9 @@ class Examiner:
             title = job.task.say("run.refusal")
             refused = raised(CHECK, title + one_line(started.refusal, 600), identity="refusal")
             return replace(whole, findings=(refused, *whole.findings))
+        if started.parent and tree == started.tree != job.base and could_pass(whole):
+            nothing = raised(CHECK, job.task.say("landing.nothing_new"), identity="nothing new")
+            return replace(whole, findings=(nothing, *whole.findings))
         if not could_pass(whole):
             return whole
         if additional := self._additional(tree):

@@ -72,6 +72,7 @@ class TreeTransfer:
                 self._store.git("bundle", "unbundle", str(folder / "bundle"))
             if not self._store.has(name):
                 raise Altered(f"The bundle of tree {name[:12]} holds another", "Do not rely on it")
+            self._store.keep(name)
         return len(wanted)
 
     def _bundle_of(self, tree: str) -> tuple[str | None, int, str] | None:

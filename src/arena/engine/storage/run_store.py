@@ -1,15 +1,20 @@
-"""Reads, publishes, applies and cancels a project's runs."""
+"""Reads, publishes and cancels a project's runs."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
-from arena.core.errors import ArenaError, UsageError
+from arena.core.errors import UsageError
 from arena.core.events import Applied, Concluded, Stopped
-from arena.core.record import Event
+from arena.core.facts import UserAnswered
+from arena.core.record import Event, latest, records
 from arena.core.result import Result
+from arena.core.text import printable
 from arena.engine.storage.bundles import TreeTransfer, fetch_files, trees_named
 from arena.journal import receipt
 from arena.journal.journal import Journal
@@ -22,15 +27,11 @@ from arena.system import secrets
 from arena.system.files import write_whole
 from arena.system.locks import is_locked, locked, try_lock
 from arena.workspace import reading
-from arena.workspace.apply import Landing, apply
 from arena.workspace.project import Project
 from arena.workspace.store import Store
+from arena.workspace.transaction import recover
 
 WHITEBOARD, PATCH, RECEIPT = "WHITEBOARD.md", "change.patch", "receipt.json"
-
-
-class NotApproved(ArenaError):
-    exit_status = 1
 
 
 class RunStore:
@@ -54,8 +55,12 @@ class RunStore:
 
     @classmethod
     def open(cls, path: Path | None = None, *, create: bool = False) -> Self:
+        """Open the project's runs, once what a killed `apply` left is finished or undone."""
         project, home = Project.find(path or Path.cwd()), Home.find()
-        return cls(project, home, load({}, home=home, root=project.root), create=create)
+        run_store = cls(project, home, load({}, home=home, root=project.root), create=create)
+        if said := recover(project, run_store.record_applied):
+            print(f"arena: {printable(said)}", file=sys.stderr)
+        return run_store
 
     def __enter__(self) -> Self:
         return self
@@ -80,6 +85,9 @@ class RunStore:
         result = replace(
             state.result or self._unfinished(state), whiteboard=str(folder / WHITEBOARD)
         )
+        if state.refusal:
+            said = state.task.say("landing.rejected_by_user", reason=state.refusal.reason)
+            result = replace(result, status="rejected", reason="user", message=said)
         if (folder / PATCH).exists():
             result = replace(result, patch=str(folder / PATCH))
         if not state.concluded:
@@ -122,26 +130,22 @@ class RunStore:
         tree = state.tree or (trees or [state.base])[-1]
         return reading.diff(self.store(state), state.base, tree) if tree != state.base else ""
 
-    def apply(self, name: str, *, force: bool = False, with_tests: bool = False) -> Landing:
-        """Apply a run's tree from the signed record, so that an edited patch file has no effect."""
-        log = self.log(name)
-        state = RunState(log.events)
-        result, tree = state.result, state.tree
-        if not (result and tree):
-            raise NotApproved(f"Run {log.run} has no verdict", f"Run `arena resume {log.run}`")
-        if tree == state.base:
-            raise NotApproved(f"Run {log.run} changed no file", "There is nothing to apply")
-        is_refused = bool(state.judgements) and not state.judgements[-1].accepted
-        if (result.status != "approved" or is_refused) and not force:
-            raise NotApproved(
-                f"Run {log.run} was rejected ({'by you' if is_refused else result.reason})",
-                "Pass --force to take its best candidate all the same",
-            )
-        if with_tests and state.concluded:
-            tree = state.concluded.tree_with_tests or tree
-        landing = apply(self.store(state), state.base, tree)
-        log.append_after(lambda _: Applied(landing.files))
-        return landing
+    def record_applied(self, by_run: Mapping[str, Applied]) -> None:
+        """Add to each run's chain what reached the user's files, unless it is there already."""
+        for run, applied in by_run.items():
+            log = self.journal.log(run)
+            if log.events:
+                log.append_after(partial(_unless_latest, applied))
+
+    def is_settled(self, run: str) -> bool:
+        """Tell whether resuming the run as it is would change nothing."""
+        events = self.journal.log(run).events
+        result = RunState(events).result
+        if result is None or result.status == "error":
+            return False
+        since = takewhile(lambda event: event.kind != Stopped.EVENT, reversed(events))
+        answered = {answer.question for answer in records(since, UserAnswered)}
+        return not (result.questions and answered >= {one.id for one in result.questions})
 
     def cancel(self, name: str) -> bool:
         """Ask whichever process works on the run to stop. False if none does."""
@@ -203,3 +207,7 @@ class RunStore:
             tier=state.tier,
             usage=state.usage,
         )
+
+
+def _unless_latest(applied: Applied, events: Sequence[Event]) -> Applied | None:
+    return None if latest(events, Applied) == applied else applied

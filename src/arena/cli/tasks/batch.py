@@ -15,7 +15,8 @@ import click
 
 from arena.batch import formats
 from arena.batch.executor import Executor, Threads
-from arena.batch.results import FINISHED, RowResult, as_csv, exit_status
+from arena.batch.manifest import recorded
+from arena.batch.results import Overlap, RowResult, as_csv, exit_status, line_of, overlaps
 from arena.batch.rows import Row, read_rows
 from arena.batch.work import Batch, BatchLimits
 from arena.cli import flags
@@ -30,6 +31,7 @@ from arena.fleet import open_fleet
 from arena.system.files import write_whole
 
 _LOCAL_JOBS = 4
+_MOST_OVERLAPS = 20
 _TOKENS, _DOLLARS = click.IntRange(1, 10**15), click.FloatRange(0, 10**8)
 _SECONDS = click.FloatRange(0, 10**8, min_open=True)
 
@@ -54,6 +56,7 @@ _SECONDS = click.FloatRange(0, 10**8, min_open=True)
 @flags.confinement
 @click.option("--fleet", is_flag=True, help="Give the tasks to the fleet's workers.")
 @click.option("--fresh", is_flag=True, help="Do again what earlier tries have finished.")
+@click.option("--retry-rejected", is_flag=True, help="Give each rejected row a new run.")
 @click.option("--dry-run", is_flag=True, help="Check the rows and list them. Spend nothing.")
 @click.option("--csv", "export", type=click.Path(dir_okay=False), help="Write the results here.")
 @json_option
@@ -66,29 +69,42 @@ def batch_command(
     1 some rejected, 3 some unfinished.
     """
     as_json, jobs, warn = given.pop("as_json"), given.pop("jobs"), cache(tell)
+    form, to_retry = given.pop("form"), given.pop("retry_rejected")
     totals = {name: given.pop(name) for name in ("tokens", "cost", "seconds")}
     if any(math.isnan(total or 0) for total in totals.values()):
         raise UsageError("--max-cost and --max-time take a number", "Give one")
     _check_export(export, file)
     source, data = _read(file)
-    rows = read_rows(data, source, Path(file).parent, given.pop("form"), warn)
+    rows = read_rows(data, source, Path(file).parent, form, warn)
     limits = BatchLimits(jobs=jobs or (len(rows) if fleet else _LOCAL_JOBS), **totals)
     with RunStore.open(create=not dry_run) as run_store, contextlib.ExitStack() as stack:
-        batch = Batch(Intake(run_store, given, warn=warn, remote=fleet), source, rows)
+        batch = Batch(Intake(run_store, given, warn=warn, remote=fleet), source, rows, form)
         if dry_run:
             return _list(rows, as_json)
         executor: Executor = Threads(run_store, limits.jobs, warn)
         if fleet:
             executor = stack.enter_context(open_fleet(run_store, given, warn))
         stack.enter_context(batch.opened(_identity(run_store, file, data), fresh=fresh))
+        if to_retry:
+            batch.retry_rejected()
         try:
-            with _progress(batch.lines) as on_end:
+            with _progress(batch.lines, batch.finished) as on_end:
                 batch.work(executor, limits, on_end)
         except KeyboardInterrupt:
             raise Cancelled(remedy="Run the same command to go on") from None
         finally:
-            _report(batch, export, as_json)
-    return exit_status(batch.lines)
+            _report(batch, overlaps(run_store, batch.lines), export, as_json)
+    return 3 if batch.halted else exit_status(batch.lines)
+
+
+def rows_and_runs(run_store: RunStore, file: str) -> list[RowResult]:
+    """Give the results of a batch file's rows so far, in the file's order."""
+    source, data = _read(file)
+    runs, form = recorded(run_store.journal, _identity(run_store, file, data))
+    if not runs:
+        raise UsageError(f"{source} has not been run here", f"Run `arena batch {file}` first")
+    rows = read_rows(data, source, Path(file).parent, form)
+    return [line_of(run_store, row, runs.get(row.key)) for row in rows]
 
 
 def _read(file: str) -> tuple[str, bytes]:
@@ -120,13 +136,12 @@ def _list(rows: Sequence[Row], as_json: bool) -> int:
 
 
 @contextlib.contextmanager
-def _progress(lines: Sequence[RowResult]) -> Iterator[Callable[[RowResult], None]]:
+def _progress(lines: Sequence[RowResult], done: int) -> Iterator[Callable[[RowResult], None]]:
     """Print a line for each task that ends and, on a terminal, a bar under them."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
     from rich.text import Text
 
-    done = sum(line.status in FINISHED for line in lines)
     if done:
         tell(f"{done} of {len(lines)} finished earlier; --fresh does them again.")
     console, is_seen = Console(stderr=True, highlight=False), sys.stderr.isatty()
@@ -139,30 +154,47 @@ def _progress(lines: Sequence[RowResult]) -> Iterator[Callable[[RowResult], None
             count = f"[{progress.tasks[0].completed:.0f}/{len(lines)}]"
             said = line.message if line.status == "error" else line.reason
             console.print(
-                Text(printable(f"{count} {line.id} {line.status}: {said}")), soft_wrap=True
+                Text(printable(f"{count} {line.id} {line.shown_status}: {said}")), soft_wrap=True
             )
 
         yield on_end
 
 
-def _report(batch: Batch, export: str | None, as_json: bool) -> None:
+def _report(batch: Batch, shared: Sequence[Overlap], export: str | None, as_json: bool) -> None:
     lines = batch.lines
     counts, usage = Counter(line.status for line in lines), sum((n.usage for n in lines), Usage())
     if as_json:
-        halted = batch.halted or None
-        say_json({"counts": counts, "usage": dump(usage), "halted": halted, "tasks": dump(lines)})
+        totals = {"counts": counts, "usage": dump(usage), "halted": batch.halted or None}
+        say_json({**totals, "tasks": dump(lines), "overlaps": dump(shared)})
     else:
         header = ("ID", "RUN", "STATUS", "REASON", "PROOF", "TOKENS", "TASK")
         say_table(header, map(_cells, lines))
         cost = "cost unknown" if usage.cost is None else f"${usage.cost:.2f}"
-        tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        shown = Counter(line.shown_status for line in lines)
+        tally = ", ".join(f"{count} {status}" for status, count in shown.most_common())
         say(f"\n{tally}. {usage.calls} call(s), {usage.tokens:,} tokens, {cost}.")
+        for line in _what_next(lines, shared):
+            say(line)
     if batch.halted:
         tell(f"arena: {batch.halted}")
     if export:
         write_whole(Path(export).resolve(), as_csv(lines))
 
 
+def _what_next(lines: Sequence[RowResult], shared: Sequence[Overlap]) -> Iterator[str]:
+    for line in lines:
+        if line.questions:
+            yield f"\nRow {line.id} needs you: arena answer {line.run} yes"
+            yield from (f"  [{one.id}] {one_line(one.text, 600)}" for one in line.questions)
+    if shared:
+        yield "\nThese runs overlap; `arena land --batch FILE` merges them:"
+        yield from (
+            f"  {one.file}: {one_line(', '.join(one.runs), 300)}" for one in shared[:_MOST_OVERLAPS]
+        )
+        if len(shared) > _MOST_OVERLAPS:
+            yield f"  … and {len(shared) - _MOST_OVERLAPS} more files, which --json lists"
+
+
 def _cells(line: RowResult) -> tuple[object, ...]:
-    start = (line.id, line.run or "", line.status, line.reason, line.proof)
+    start = (line.id, line.run or "", line.shown_status, line.reason, line.proof)
     return (*start, line.usage.tokens, one_line(line.task, 50))

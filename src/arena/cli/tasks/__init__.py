@@ -1,0 +1,1 @@
+"""The commands for runs that exist, and for many at once."""

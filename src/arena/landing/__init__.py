@@ -1,0 +1,1 @@
+"""Brings judged work into the user's files or onto a branch, one run or many."""
