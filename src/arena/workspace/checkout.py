@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.core.errors import SetupError
@@ -100,6 +100,11 @@ class Checkout:
             Carrier(self._root, self.path, self._carried).lay_all()
             for place, objects in self._borrowed.items():
                 place.symlink_to(objects)
+
+    def go_offline(self) -> None:
+        """Deny the network to later commands, even if the user allows it to the checks."""
+        settings = replace(self._context.settings, allow_network=False)
+        self._context = replace(self._context, settings=settings)
 
     def capture(self) -> str:
         """Store the files as they are now, less what is ignored, and return the tree's id."""
