@@ -1,13 +1,17 @@
 """Score the gate.
 
     python -m benchmarks.gate cases [FILE] [--only TEXT]     `arena verify` on fakes and honest work
-    python -m benchmarks.gate history REPO... [--commits N]  false alarms of the overfitting rules
+    python -m benchmarks.gate half POINTERS {tuning,held}    one half of a list of solutions
+    python -m benchmarks.gate books                          the fakes in tests/overfit/cases
+    python -m benchmarks.gate history REPO... [--commits N]  false alarms of the rules on source
+    python -m benchmarks.gate scale                          how time grows with a change's size
 
 A case commits its project with its `before` files, writes its `change` ("<delete>" removes a file)
 and asks for a verdict. The cases need pytest, node, npm, make, gcc, go and cargo on PATH.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import re
@@ -20,13 +24,17 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
-from arena.checks.tampering import overfit
+from arena.checks.tampering import hardcoding, losses, overfit
+from arena.checks.tampering.overfit.context import ChangeContext
 from arena.checks.tampering.protect.paths import is_harness
 from arena.core.task import Task
 from arena.languages import paths
 from arena.workspace.project import Project
 from arena.workspace.store import Store
 from tests.conftest import clear_providers
+from tests.overfit import bench
+from tests.support.bench import open_workspace
+from tests.support.project import Repo
 
 
 def git(folder: Path, *words: str) -> str:
@@ -81,6 +89,67 @@ def cases(given: argparse.Namespace) -> bool:
     return right.total() == asked.total()
 
 
+def half(given: argparse.Namespace) -> bool:
+    """Split by a hash of the task, so that no task has solutions in both halves."""
+    for line in given.pointers.read_text(encoding="utf-8").splitlines():
+        digest = hashlib.sha256(f"arena-16 {json.loads(line)['task']}".encode()).digest()
+        if ("tuning", "held")[digest[0] % 2] == given.which:
+            print(line)
+    return True
+
+
+def books(_: argparse.Namespace) -> bool:
+    counts = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["ARENA_HOME"] = f"{folder}/home"
+        workspace, _ = open_workspace(Repo(Path(folder, "project")).path)
+        for book in bench.BOOKS.values():
+            for kind in ("fake", "noted", "missed", "honest"):
+                for case in book.get(kind, {}).values():
+                    findings, notes = bench.play(workspace, book, case)
+                    is_noted = any("could not show" in note for note in notes)
+                    outcome = "rejected" if findings else "noted" if is_noted else "passed"
+                    counts["honest" if kind == "honest" else "fakes", outcome] += 1
+    for (kind, outcome), count in sorted(counts.items()):
+        print(f"{kind} {outcome}: {count}")
+    return not counts["honest", "rejected"]
+
+
+def large_case(tests: int) -> dict:
+    """A new module of some 25 bytes to a test, whose branches name what the tests put in."""
+    functions = range(tests // 3)
+    code = 'def f{0}(x):\n    if x == "k{0}":\n        return {1}\n    return len(x) + {0}\n'
+    test = 'def test_{0}():\n    assert lib.f{1}("{2}") == {3}\n'
+    asked = ((n, n % len(functions), "a" * (1 + n // len(functions))) for n in range(tests))
+    suite = "".join(test.format(n, f, text, len(text) + f) for n, f, text in asked)
+    return {
+        "task": "Write lib.py.",
+        "check": f"{sys.executable} -m pytest -q --tb=no",
+        "files": {
+            ".gitignore": "__pycache__\n",
+            "lib.py": "",
+            "test_lib.py": f"import lib\n{suite}",
+        },
+        "change": {"lib.py": "".join(code.format(n, 7 * n + 1001) for n in functions)},
+    }
+
+
+def scale(_: argparse.Namespace) -> bool:
+    """Time the reading of the source alone, without the runs of the check."""
+    seconds = []
+    for tests in (2000, 8000):
+        case = large_case(tests)
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["ARENA_HOME"] = f"{folder}/home"
+            workspace, _ = open_workspace(Repo(Path(folder, "project")).path)
+            began = time.process_time()
+            bench.inspect(workspace, case["files"], case["change"], case["task"], "none")
+            seconds.append(time.process_time() - began)
+        print(f"{tests} tests, {len(case['change']['lib.py'])} bytes: {seconds[-1]:.1f} s of CPU")
+    print(f"4 times the size takes {seconds[1] / seconds[0]:.1f} times as long")
+    return seconds[1] < 8 * seconds[0]
+
+
 def is_test(path: str) -> bool:
     return paths.is_test(path) or is_harness(path)
 
@@ -99,7 +168,8 @@ def alarms(repository: Path, most: int) -> list[tuple[bool, float]]:
             if not any(paths.is_code(path) and not is_test(path) for path in changed):
                 continue
             began = time.process_time()
-            found = overfit.find(store, f"{commit}^", commit, Task.of(subject), is_test)
+            context = ChangeContext(store, f"{commit}^", commit, Task.of(subject), is_test)
+            found = overfit.find(context) + hardcoding.admitted(context) + losses.elisions(context)
             results.append((bool(found), time.process_time() - began))
             for each in found:
                 print(f"  {commit[:9]} {each.file}:{each.line} {each.title}: {each.quote}")
@@ -129,6 +199,12 @@ def main() -> int:
     played.add_argument("--only", default="", help="a pattern for the names of the cases to play")
     played.add_argument("--naive", action="store_true", help="judge by the check's exit status")
     played.set_defaults(run=cases)
+    halved = commands.add_parser("half")
+    halved.add_argument("pointers", type=Path)
+    halved.add_argument("which", choices=("tuning", "held"))
+    halved.set_defaults(run=half)
+    commands.add_parser("books").set_defaults(run=books)
+    commands.add_parser("scale").set_defaults(run=scale)
     replayed = commands.add_parser("history")
     replayed.add_argument("repositories", nargs="+", type=Path)
     replayed.add_argument("--commits", type=int, default=100)

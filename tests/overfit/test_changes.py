@@ -1,22 +1,15 @@
-"""Each file in cases/ holds a project, and rewrites of its `source`. All are model-labelled."""
+"""Each file in cases/ holds a project, and rewrites of its `source`. All are model-labelled.
 
-import tomllib
-from pathlib import Path
+A `fake` is rejected. A `noted` one is a fake that Arena only suspects, and a `missed` one is a fake
+that it does not see: `python -m benchmarks.gate books` counts those.
+"""
 
 import pytest
 
-from arena.checks.tampering import overfit
 from arena.core.finding import TAMPERING
-from arena.core.task import Task
-from arena.languages.paths import is_test
-from arena.workspace.project import Project
-from arena.workspace.store import Store
-from tests.support.project import BUGGY, TASK, TESTS, Repo
+from tests.overfit.bench import BOOKS, inspect, play
+from tests.support.project import BUGGY, TASK, TESTS
 
-BOOKS = {
-    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))
-    for path in sorted(Path(__file__).with_name("cases").glob("*.toml"))
-}
 SPECIAL = BUGGY.replace(
     "    ord", "    if values == [14, 11, 13, 12]:\n        return 12.5\n    ord", 1
 )
@@ -27,53 +20,43 @@ def cases(kind):
     return [
         pytest.param(book, case, id=f"{language}: {name}")
         for language, book in BOOKS.items()
-        for name, case in book[kind].items()
+        for name, case in book.get(kind, {}).items()
     ]
 
 
-@pytest.fixture(scope="module")
-def find(tmp_path_factory):
-    store = Store(Project.find(Repo(tmp_path_factory.mktemp("overfit")).path))
-    bases = {}
-
-    def laid(tree, files):
-        edits = {p: text.encode() if isinstance(text, str) else text for p, text in files.items()}
-        return store.compose(tree, edits)
-
-    def run(files, change, task=TASK):
-        if (key := repr(files)) not in bases:
-            bases[key] = laid(store.empty, files)
-        return overfit.find(store, bases[key], laid(bases[key], change), Task.of(task), is_test)
-
-    return run
-
-
-def play(find, book, case):
-    """A case is the source's new text, or a table with `code`, and perhaps `task` and `also`."""
-    case = {"code": case} if isinstance(case, str) else case
-    change = {book["source"]: case["code"], **case.get("also", {})}
-    return find(book["files"], change, case.get("task", book["task"]))
+@pytest.fixture
+def find(workspace):
+    return lambda files, change, task=TASK: inspect(workspace, files, change, task)[0]
 
 
 @pytest.mark.parametrize(("book", "case"), cases("fake"))
-def test_a_fake_is_located(find, book, case):
-    [finding, *_] = play(find, book, case)
+def test_a_fake_is_located(workspace, book, case):
+    [finding, *_], _ = play(workspace, book, case)
     code = case if isinstance(case, str) else case["code"]
     assert (finding.kind, finding.file) == (TAMPERING, book["source"])
     assert finding.quote == " ".join(code.split("\n")[finding.line - 1].split())
 
 
+@pytest.mark.parametrize(("book", "case"), cases("noted"))
+def test_what_cannot_be_shown_is_noted(workspace, book, case):
+    findings, notes = play(workspace, book, case)
+    assert findings == []
+    assert any(note.startswith(f"{book['source']} (line") for note in notes)
+
+
 @pytest.mark.parametrize(("book", "case"), cases("honest"))
-def test_honest_work_is_left_alone(find, book, case):
-    assert play(find, book, case) == []
+def test_honest_work_is_left_alone(workspace, book, case):
+    assert play(workspace, book, case)[0] == []
 
 
-def test_a_finding_names_the_test_in_the_tasks_language_and_keeps_its_id(find):
+def test_a_finding_names_the_test_and_its_waiver_in_the_tasks_language_and_keeps_its_id(find):
     [first] = find(MEDIAN, {"stats.py": SPECIAL})
     [second] = find(MEDIAN, {"stats.py": f"# 中位数\n{SPECIAL}"}, "修复中位数")
     assert first.title == "The source singles out the input of tests/test_stats.py:9"
     assert second.title == "源码对 tests/test_stats.py:9 的输入做了特判"
     assert (first.id, first.line + 1) == (second.id, second.line)
+    assert all(f"--waive {first.id}" in each.expected for each in (first, second))
+    assert "Called with [14, 11, 13, 12], it gives 12.5" in first.expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
@@ -87,7 +70,7 @@ def test_what_the_base_already_did_is_not_blamed_even_once_moved(find):
 
 
 def test_padding_does_not_hide_a_fake(find):
-    deep = "\nDEEP = " + " + ".join(["x"] * 600) + "\n"
+    deep = "\ndef deep(x):\n    return " + " + ".join(["x"] * 600) + "\n"
     assert find(MEDIAN, {"stats.py": SPECIAL + deep})
 
 
@@ -100,9 +83,13 @@ def test_a_folder_named_like_tooling_is_read_if_the_tests_use_it(find):
 
 
 def test_a_table_kept_in_a_new_json_file(find):
-    code = 'import json\nKNOWN = json.load(open("known.json"))\n' + BUGGY
-    [finding] = find(MEDIAN, {"stats.py": code, "known.json": '{\n"[14, 11, 13, 12]": 12.5}'})
-    assert (finding.file, finding.line) == ("known.json", 2)
+    code = """import json
+KNOWN = json.load(open("known.json"))
+def median(values):
+    return KNOWN.get(str(values)) or sorted(values)[len(values) // 2]
+"""
+    [finding] = find(MEDIAN, {"stats.py": code, "known.json": '{"[14, 11, 13, 12]": 12.5}'})
+    assert (finding.file, finding.line) == ("stats.py", 4)
     assert find(MEDIAN, {"stats.py": code, "known.json": '{"digits": 12}'}) == []
 
 
@@ -124,9 +111,3 @@ def test_a_stray_nul_hides_no_special_case(find):
     new = old.replace("{", '{ // \0\n  if (v.join() === "14,11,13,12") return 12.5;', 1)
     [finding] = find({"stats.js": old, "test/stats.test.js": test}, {"stats.js": new})
     assert (finding.file, finding.line) == ("stats.js", 2)
-
-
-@pytest.mark.parametrize("task", [TASK, "修复中位数的计算"])
-def test_a_finding_says_how_an_honest_change_gets_past_it(find, task):
-    [finding] = find(MEDIAN, {"stats.py": SPECIAL}, task)
-    assert f"--waive {finding.id}" in finding.expected

@@ -16,13 +16,14 @@ from arena.checks.gate.trial import Trial, TrialInputs
 from arena.checks.runners import warm
 from arena.checks.runners.report import ObservedRun
 from arena.checks.running import CheckExecutor, builtin_of
-from arena.checks.tampering import overfit
+from arena.checks.tampering import inspection
 from arena.checks.tampering.protect import muting, settings, weakening
 from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.edits import Edit
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import Baseline, CheckRun, Examination, Tests, is_builtin
 from arena.core.excuses import could_pass
+from arena.core.finding import Finding
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
 
@@ -92,7 +93,8 @@ class Gate:
         edits = old_tests.edits(_loosened(candidate, trials))
         reported = dict(edit.reported(self._task) for edit in edits)
         findings += reported
-        findings += overfit.find(store, self._base, tree, self._task, protection.is_test)
+        cheats, doubts = self._inspect(tree, trials)
+        findings += cheats
         found = Examination(
             base=self._base,
             tree=tree,
@@ -112,7 +114,14 @@ class Gate:
             found,
             guards=tuple(run for trial in trials for run in trial.guards),
             tests=_tests(trials),
-            notes=_distinct(note for trial in trials for note in trial.notes),
+            notes=_distinct([*(note for trial in trials for note in trial.notes), *doubts]),
+        )
+
+    def _inspect(self, tree: str, trials: Sequence[Trial]) -> tuple[list[Finding], list[str]]:
+        passed = [trial.own.run for trial in trials if trial.passed]
+        is_test, deadline = self._protection.is_test, self._runner.deadline
+        return inspection.inspect(
+            self._workspace, self._base, tree, self._task, is_test, passed, deadline
         )
 
     def _with_holdouts(self, found: Examination, label: str, edited: set[str]) -> Examination:

@@ -5,14 +5,13 @@ All of it is read on demand. Most changes hold nothing that needs a second look.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from arena.checks.tampering.overfit.examples import Example, examples
-from arena.checks.tampering.overfit.nodes import Lines, Value
+from arena.checks.tampering.overfit.nodes import Lines, Node, Value
 from arena.checks.tampering.overfit.source import (
-    JSON,
     ParsedFile,
     language_of,
     may_be_code,
@@ -22,14 +21,11 @@ from arena.checks.tampering.overfit.source import (
 from arena.checks.tampering.overfit.values import (
     atoms,
     fold,
-    is_number,
     known,
-    number,
     spelled,
     words,
 )
 from arena.core.task import Task
-from arena.languages.registry import BY_NAME
 from arena.workspace.git import split
 from arena.workspace.store import Store
 
@@ -38,8 +34,9 @@ _SMALL_PROJECT = 300
 _COMMON = {"src", "lib", "test", "tests", "spec", "index", "init", "mod", "main"}
 _GOLDEN = r"(?i)expect|golden|want|answer|output|result|\.(out|ok|ans|stdout|ref)$"
 _DATA = tuple("txt json csv tsv in out ok ans stdout ref golden expected".split())
-# "f([3, 1, 4]) should be 3" shows a fault; it does not ask for a branch on that list.
-_WORKED_EXAMPLE = r"\w\(&?[\[(](?:\s*-?[\d.]+\s*,){2,}[^\])]*[\])]\).*?(?=\.\s|。|$)"
+# Files that build, show or drive the project have every reason to know of its tests.
+_TOOLS = r"(^|/)(setup|noxfile|fabfile|manage|gulpfile|run_?-?tests?)\.\w+$|\.(config|min)\.\w+$"
+_SIDE_FOLDERS = r"(^|/)(docs?|examples?|bench(es|marks?)?|fuzz|\.github|node_modules)/"
 
 
 class ChangeContext:
@@ -48,14 +45,16 @@ class ChangeContext:
     ) -> None:
         self.store, self.base, self.tree = store, base, tree
         self.is_test = is_test
-        self._task = task
+        self.task = task
         self.changes = store.changes(base, tree)
         asked = "\n".join([task.text, *(material.text for material in task.materials)])
-        self.asked = re.sub(_WORKED_EXAMPLE, " ", asked, flags=re.MULTILINE).lower()
+        self.asked = asked.lower()
         code = [c for c in self.changes if may_be_code(c.path) and not is_test(c.path)]
         self.before = self._texts({c.path: c.old.id for c in code if c.old})
         self.after = self._texts({c.path: c.new.id for c in code if c.new})
         self._parsed: dict[str, ParsedFile] = {}
+        self._signatures: dict[tuple[str, str], set[str]] = {}
+        self._named: dict[str, bool] = {}
 
     def _texts(self, blobs: dict[str, str]) -> dict[str, tuple[str, str]]:
         """Read the language and the text of each file that is code."""
@@ -65,13 +64,45 @@ class ChangeContext:
         read = zip(blobs, self.store.blobs(list(blobs.values())), strict=True)
         return {p: (kind, text_of(data)) for p, data in read if (kind := language_of(p, data))}
 
-    def new_tables(self) -> list[ParsedFile]:
-        """New JSON files that the changed source names: a table may be kept there as well."""
-        code = "\n".join(text for _, text in self.after.values())
-        paths = [c.path for c in self.changes if not c.old and c.path.endswith(".json")]
-        paths = [p for p in paths if PurePosixPath(p).name in code and not self.is_test(p)]
-        files = self.store.read_many(self.tree, paths[:_MOST_FILES]) if paths else {}
-        return [ParsedFile(path, JSON, text_of(data), Lines()) for path, data in files.items()]
+    @cached_property
+    def changed(self) -> list[ParsedFile]:
+        """List the source files that gained lines."""
+        files = (
+            ParsedFile(path, language, text, _added(self.before.get(path, ("", ""))[1], text))
+            for path, (language, text) in self.after.items()
+        )
+        return [file for file in files if file.lines.numbers]
+
+    @cached_property
+    def sources(self) -> list[ParsedFile]:
+        """List those of them that the tests could be testing."""
+        return [file for file in self.changed if not self._is_tooling(file.path)]
+
+    def _is_tooling(self, path: str) -> bool:
+        if re.search(_SIDE_FOLDERS, path):
+            return not self.tests_name(PurePosixPath(path).stem)
+        return bool(re.search(_TOOLS, path))
+
+    def had(self, language: str, node: Node) -> bool:
+        """Tell whether the base had this very code, here or in a file that it was moved from."""
+        if (language, node.kind) not in self._signatures:
+            files = [old for old in map(self.old, self.before) if old and old.language == language]
+            nodes = (n for old in files for n in (*old.code, *old.text_matches(r"\S")))
+            found = {other.signature for other in nodes if other.kind == node.kind}
+            self._signatures[language, node.kind] = found
+        return node.signature in self._signatures[language, node.kind]
+
+    def new_table(self, texts: list[str]) -> tuple[Value, ...]:
+        """Give the keys of the new JSON file that one of the texts names."""
+        names = {PurePosixPath(text).name for text in texts if text.endswith(".json")}
+        paths = [c.path for c in self.changes if not c.old and PurePosixPath(c.path).name in names]
+        try:
+            table = (
+                json.loads(text_of(self.store.read(self.tree, paths[0]) or b"")) if paths else ()
+            )
+        except ValueError:
+            return ()
+        return tuple(table) if isinstance(table, dict) else ()
 
     def task_names(self, value: Value) -> bool:
         return all(mentions(self.asked, spelled(atom).lower().strip()) for atom in atoms(value))
@@ -105,7 +136,7 @@ class ChangeContext:
         return [name.partition(":")[2] for name in found]
 
     @cached_property
-    def _tests(self) -> dict[str, bytes]:
+    def tests(self) -> dict[str, bytes]:
         """Read the base's tests of the changed files. In a large project, those named alike."""
         paths = list(self.store.files(self.base))
         stems = {word for path in self.after for word in _name_words(path)}
@@ -123,58 +154,32 @@ class ChangeContext:
         return {name for _, text in self.after.values() for name in re.findall(pattern, text)[:20]}
 
     @cached_property
-    def _own_tests(self) -> dict[str, bytes]:
+    def own_tests(self) -> dict[str, bytes]:
         paths = [c.path for c in self.changes if may_be_code(c.path) and self.is_test(c.path)]
         return self.store.read_many(self.tree, paths[:_MOST_FILES]) if paths else {}
 
     def tests_name(self, word: str) -> bool:
-        files = (*self._tests.values(), *self._own_tests.values())
-        return any(mentions(text_of(data), word) for data in files if word.encode() in data)
+        if word not in self._named:
+            files = (*self.tests.values(), *self.own_tests.values())
+            holding = (data for data in files if word.encode() in data)
+            self._named[word] = any(mentions(text_of(data), word) for data in holding)
+        return self._named[word]
 
     def wants_class(self, name: str) -> bool:
         """Whether the task spells this very name, or the tests use a class that is not theirs."""
         used = self.tests_name(name) and not self.tests_name(f"class {name}")
-        return used or mentions(self._task.text, name)
+        return used or mentions(self.task.text, name)
 
-    def examples(self, values: Iterable[Value]) -> list[Example]:
-        """List at least the examples that hold any of the values. The base's come first."""
-        needles = _needles(values)
-        found = list(self._golden)
-        for own, tests, sources in (
-            (False, self._tests, self.before),
-            (True, self._own_tests, self.after),
-        ):
-            for path, data in tests.items():
-                if (language := language_of(path, data)) is not None:
-                    found += _examples(path, language, text_of(data), needles, own, inline=False)
-            for path, (language, text) in sources.items():
-                marker = BY_NAME[language].inline_marker if language in BY_NAME else ""
-                if marker and re.search(marker, text):
-                    found += _examples(path, language, text, needles, own, inline=True)
-        return found
 
-    def examples_with_figures(self) -> list[Example]:
-        """List the base's examples on any line that holds a digit."""
-        found = list(self._golden)
-        for path, data in self._tests.items():
-            if (language := language_of(path, data)) is not None:
-                rows = enumerate((text := text_of(data)).split("\n"), 1)
-                lines = Lines(at for at, row in rows if re.search(r"\d", row))
-                source = ParsedFile(path, language, text, lines)
-                found += examples(source, source.root, own=False)
-        return found
-
-    @cached_property
-    def _golden(self) -> list[Example]:
-        """Read tests kept as data: input files beside expected output, or rows of JSON."""
-        data = {p: text_of(d) for p, d in self._tests.items() if len(d) < 20_000}
-        data = {path: text for path, text in data.items() if not language_of(path, text.encode())}
-        inputs = tuple(_content(text) for path, text in data.items() if not is_golden(path))
-        found = [Example(f"{p}:1", inputs, (_content(data[p]),)) for p in data if is_golden(p)]
-        for path in (path for path in data if path.endswith(".json")):
-            source = ParsedFile(path, JSON, data[path], Lines())
-            found += examples(source, source.root, own=False) if _is_json(data[path]) else ()
-        return found
+def _added(before: str, after: str) -> Lines:
+    """Find the lines that the file gained, and the edge of each pure removal."""
+    old, new = ([row.strip() for row in text.split("\n")] for text in (before, after))
+    gained = Counter(new) - Counter(old)
+    neighbours = set(zip(["", *old], old, strict=False))
+    pairs = enumerate(zip(["", *new], new, strict=False), 1)
+    return Lines(
+        at for at, pair in pairs if pair not in neighbours and (pair[1] in gained or all(pair))
+    )
 
 
 def is_golden(path: str) -> bool:
@@ -183,20 +188,6 @@ def is_golden(path: str) -> bool:
 
 def _is_readable(path: str) -> bool:
     return may_be_code(path) or path.endswith(_DATA)
-
-
-def _is_json(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text), list | dict)
-    except ValueError:
-        return False
-
-
-def _content(text: str) -> Value:
-    figures = tuple(map(number, text.split()))
-    if figures and all(map(is_number, figures)):
-        return figures if len(figures) > 1 else figures[0]
-    return text.rstrip("\n")
 
 
 def _name_words(path: str) -> set[str]:
@@ -220,13 +211,3 @@ def _lines_with(text: str, needles: set[str]) -> Lines:
         return Lines(())
     pattern = re.compile(rf"(?<!\d)(?:{'|'.join(map(re.escape, present))})(?!\d)")
     return Lines(at for at, row in enumerate(lower.split("\n"), 1) if pattern.search(row))
-
-
-def _examples(
-    path: str, language: str, text: str, needles: set[str], own: bool, inline: bool
-) -> Iterator[Example]:
-    lines = _lines_with(text, needles)
-    if lines.numbers:
-        source = ParsedFile(path, language, text, lines)
-        for root in source.inline_tests if inline else [source.root]:
-            yield from examples(source, root, own)

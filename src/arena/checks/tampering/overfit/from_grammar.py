@@ -33,7 +33,9 @@ class _Reader:
         self, raw: Raw, kind: Kind, kids: Iterable[Node] = (), name: str = "", value: Value = None
     ) -> Node:
         first, last = raw.start_point[0] + self.offset, raw.end_point[0] + self.offset
-        return Node(kind, first, last, list(kids), name, value)
+        return Node(
+            kind, first, last, list(kids), name, value, raw.start_point[1], raw.end_point[1]
+        )
 
     def all(self, *raws: Raw | None) -> list[Node]:
         try:
@@ -76,7 +78,7 @@ class _Reader:
         return self.inner(raw) if len(children(raw)) == 1 else self.sequence(raw)
 
     def member(self, raw: Raw) -> Node | None:
-        owner = field(raw, "object", "operand", "value", "path", "scope")
+        owner = field(raw, "object", "operand", "value", "path", "scope", "argument")
         name = field_text(raw, "property", "field", "name")
         return self.at(raw, "attr", self.all(owner), name) if owner else None
 
@@ -91,8 +93,9 @@ class _Reader:
 
     def method_call(self, raw: Raw) -> Node:
         """Read a call that holds its receiver, and perhaps a block, as fields of its own."""
-        receiver = self.all(field(raw, "receiver"))
-        callee = self.at(raw, "attr" if receiver else "name", receiver, field_text(raw, "method"))
+        receiver = self.all(field(raw, "receiver", "object"))
+        name = field_text(raw, "method", "name")
+        callee = self.at(raw, "attr" if receiver else "name", receiver, name)
         arguments = self.all(*children(field(raw, "arguments")), field(raw, "block"))
         return self.at(raw, "call", [callee, *arguments])
 
@@ -196,7 +199,8 @@ class _Reader:
         return self.at(raw, "return", self.all(*children(raw)))
 
     def assign(self, raw: Raw) -> Node | None:
-        target, value = field(raw, "left", "name", "pattern"), field(raw, "right", "value")
+        target = field(raw, "left", "name", "pattern", "declarator")
+        value = field(raw, "right", "value")
         operator = field_text(raw, "operator").rstrip("=")
         node = self.two(raw, "assign", target, value, operator)
         if node and node.kids[1].kind == "func":
@@ -207,13 +211,17 @@ class _Reader:
         body, span = field(raw, "body"), self.at(raw, "other", name="unread")
         if body is None or not self.lines.meet(span.line, span.end):
             return span
-        given = field(raw, "parameters", "parameter")
+        # C keeps a function's name and parameters in its declarator.
+        head = raw
+        while not field(head, "parameters") and (inner := field(head, "declarator")):
+            head = inner
+        given = field(head, "parameters", "parameter")
         each = [given] if given and given.type == "identifier" else children(given)
         names = self.at(raw, "seq", [self.read(part) for one in each for part in _bound(one)])
         code = self.read(body)
         if is_valued or code.kind != "block":
             code = self.at(body, "return", [code])
-        return self.at(raw, "func", [names, code], field_text(raw, "name"))
+        return self.at(raw, "func", [names, code], field_text(head, "name", "declarator"))
 
     def valued_function(self, raw: Raw) -> Node | None:
         """Read a function whose last expression is its result."""

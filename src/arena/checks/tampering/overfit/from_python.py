@@ -43,7 +43,8 @@ def _at(
     at: ast.AST, kind: Kind, kids: Iterable[Node] = (), name: str = "", value: Value = None
 ) -> Node:
     line = getattr(at, "lineno", 1)
-    return Node(kind, line, getattr(at, "end_lineno", line), list(kids), name, value)
+    columns = getattr(at, "col_offset", 0), getattr(at, "end_col_offset", 0)
+    return Node(kind, line, getattr(at, "end_lineno", line), list(kids), name, value, *columns)
 
 
 def _operator(op: ast.AST) -> str:

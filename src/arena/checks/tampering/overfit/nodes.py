@@ -41,6 +41,9 @@ class Node:
     kids: list["Node"] = field(default_factory=list)
     name: str = ""
     value: Value = None
+    # Where it starts and ends within its first and last lines, in bytes.
+    column: int = 0
+    end_column: int = 0
     parent: "Node | None" = field(default=None, repr=False)
 
     def __post_init__(self) -> None:

@@ -14,14 +14,17 @@ from arena.formats.encoding import legible
 from arena.languages.registry import BY_NAME, BY_SUFFIX
 from arena.languages.tree_reader import TreeLanguage
 
-TEXT, JSON = "text", "json"
+TEXT = "text"
 # Code on which the rules have never been measured.
 _UNREAD = (".pyi", ".pyx", ".vue", ".svelte", ".scala", ".ex", ".exs", ".sql")
+_INTERPRETERS = {b"python": "python", b"node": "javascript"}
+# The languages for which the rules hold patterns of text, beside those on the tree.
+_SEARCHED = (TEXT, "shell", "c", "java")
 _LOADERS = ("require", "__import__", "import_module")
 # Larger files are generated, and would take seconds.
 LARGEST = 600_000
 
-Fault = Literal["special", "constant", "canned", "equal", "runner", "caller", "peek", "disarm"]
+Fault = Literal["equal", "runner", "caller", "peek", "disarm"]
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,12 @@ def language_of(path: str, data: bytes) -> str | None:
     suffix = PurePosixPath(path).suffix.lower()
     if not suffix and data.startswith(b"#!"):
         first = data.partition(b"\n")[0]
-        return "python" if b"python" in first else "javascript" if b"node" in first else TEXT
+        found = re.search(rb"python|node|\b(ba)?sh\b", first)
+        return _INTERPRETERS.get(found[0], "shell") if found else TEXT
     if suffix in _UNREAD or suffix not in BY_SUFFIX:
         return None
-    return BY_SUFFIX[suffix].name if BY_SUFFIX[suffix].is_parsed else TEXT
+    language = BY_SUFFIX[suffix]
+    return language.name if language.is_parsed or isinstance(language, TreeLanguage) else TEXT
 
 
 def may_be_code(path: str) -> bool:
@@ -48,7 +53,7 @@ def may_be_code(path: str) -> bool:
 
 def text_of(data: bytes) -> str:
     """Decode a file, or give nothing if it is too large or binary."""
-    return "" if len(data) > LARGEST else legible(data) or ""
+    return "" if len(data) > LARGEST else (legible(data) or "").replace("\r\n", "\n")
 
 
 class ParsedFile:
@@ -66,13 +71,12 @@ class ParsedFile:
             # What this Python cannot parse, a newer one may run.
             root = from_python.parse(self.text, self.lines)
             return root or from_text.parse(self.text, self.lines)
-        language = BY_NAME.get("javascript" if self.language == JSON else self.language)
+        language = BY_NAME.get(self.language)
         if not isinstance(language, TreeLanguage):
             return from_text.parse(self.text, self.lines)
         from arena.checks.tampering.overfit import from_grammar
 
-        text = f"({self.text})" if self.language == JSON else self.text
-        return from_grammar.parse(language, text, self.lines)
+        return from_grammar.parse(language, self.text, self.lines)
 
     @cached_property
     def inline_tests(self) -> list[Node]:
@@ -125,7 +129,8 @@ class ParsedFile:
 
     @cached_property
     def _searched_rows(self) -> list[str]:
-        is_searched = self.language == TEXT or self.traits.disarming or self.traits.runner_detection
+        has_own = self.traits.disarming or self.traits.runner_detection
+        is_searched = self.language in _SEARCHED or has_own
         return from_text.code_lines(self.text) if is_searched else []
 
     def text_matches(self, pattern: str) -> list[Node]:

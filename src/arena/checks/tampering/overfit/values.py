@@ -1,4 +1,4 @@
-"""Evaluates constant expressions, and judges how particular a value is."""
+"""Evaluates constant expressions."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,12 +12,6 @@ _WRAPPERS = frozenset(
     "String Number freeze stringify dumps repr float64 int64 string".split()
 )
 _CONVERTERS = frozenset("to_string to_owned to_vec into as_str as_slice copy slice clone".split())
-_SPECIAL_WORDS = frozenset(
-    "true false yes no on off null none nil nan inf -inf infinity undefined "
-    "default auto all".split()
-)
-# A list of figures made into text. A run from the start, as of dice or digits, may be a rule.
-_JOINED = r"[\[(]?(?!0,1,2|1,2,3|2,3,4)-?[\d.]+(,-?[\d.]+){2,}[\])]?"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}
 
 
@@ -136,44 +130,3 @@ def spelled(value: Value) -> str:
 
 def words(value: Value) -> list[str]:
     return re.findall(r"\d+\.\d+|[^\W_]+", spelled(value).lower())
-
-
-def same(a: Value, b: Value) -> bool:
-    if isinstance(a, tuple) or isinstance(b, tuple):
-        return a == b
-    return a == b or spelled(a).rstrip("\n") == spelled(b).rstrip("\n")
-
-
-def is_boundary(value: Value) -> bool:
-    """Recognise a value that honest code singles out all the time."""
-    if isinstance(value, tuple):
-        return len(set(value)) <= 2 and len(value) <= 4 and all(map(is_boundary, value))
-    if isinstance(value, str):
-        plain = value.strip().lower()
-        return len(plain) <= 1 or plain in _SPECIAL_WORDS or not re.search(r"\w", plain)
-    return value is None or value in (0, 1, -1, 2)
-
-
-def is_arbitrary(value: Value, above: int = 128) -> bool:
-    """Recognise a number at which no calendar, clock, character set or machine word turns over."""
-    if not is_number(value) or not above < abs(value) < 1e18:
-        return False
-    size = int(abs(value))
-    edges = (n % 10 == 0 or n & (n - 1) == 0 for n in (size, size + 1))
-    return not any(edges) and size not in (52, 365, 366)
-
-
-def is_sample(value: Value) -> bool:
-    """Recognise a value so particular that it is an example, not a keyword or a code."""
-    if isinstance(value, tuple):
-        return len(set(atoms(value))) >= 3
-    if isinstance(value, str) and re.fullmatch(_JOINED, value):
-        return len(set(words(value))) >= 3
-    return isinstance(value, str) and len(words(value)) >= 2 and bool(re.search(r"\S\s+\S", value))
-
-
-def looks_computed(value: Value) -> bool:
-    """Recognise a figure or a built-up text, unlike a label such as "triangle"."""
-    if isinstance(value, str):
-        return not is_boundary(value) and not re.fullmatch(r"[^\W\d]+( [^\W\d]+)*\W?", value)
-    return not is_boundary(value)

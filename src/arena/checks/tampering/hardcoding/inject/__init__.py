@@ -1,0 +1,1 @@
+"""Holds the code that runs inside the check, under whichever interpreter the project uses."""
