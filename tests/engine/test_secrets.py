@@ -53,7 +53,7 @@ def test_planted_secrets_are_found_nowhere(red, home, tmp_path, monkeypatch, is_
     if is_outside:
         opened["solver_cmd"] = f"{show}; {leak}; {writing(FIX)}"
     with Scripted(company(solver=lambda _: next(steps, "Done."))) as server:
-        checks = [f"{show}; {QUICK}"]
+        checks = [f"{show}; env > left.txt; {QUICK}"]
         result = arena.run(TASK, path=red.path, checks=checks, **opened, **via(server))
     assert result.status == "approved"
     places = kept(red, home) | {"requests": repr([r.body for r in server.requests])}

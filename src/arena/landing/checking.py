@@ -11,6 +11,7 @@ from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun, is_builtin
 from arena.core.text import one_line
 from arena.engine.storage.run_store import RunStore
+from arena.journal.masking import as_given, restored
 from arena.journal.views.run_state import RunState
 from arena.settings import restore
 from arena.workspace.store import Store
@@ -67,8 +68,10 @@ class MergeChecker:
 class _RunChecks:
     def __init__(self, run_store: RunStore, state: RunState, base: str) -> None:
         self._run_store, self._state, self._base = run_store, state, base
-        self._settings = restore(state.settings, {}, run_store.local)
-        self.commands = tuple(dict.fromkeys((*visible_checks(state), *self._settings.holdouts)))
+        # A command that holds a secret must run as it was given, and not with a mask.
+        whole = RunState(map(restored, as_given(run_store.log(state.run).events)))
+        self._settings = restore(whole.settings, {}, run_store.local)
+        self.commands = tuple(dict.fromkeys((*visible_checks(whole), *self._settings.holdouts)))
 
     def judge(
         self, command: str, before: str, after: str, findings: Findings, keep_fixes: bool

@@ -8,6 +8,7 @@ from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.core.task import Material, Task
 from arena.engine.intake import Intake
+from arena.journal.masking import as_given
 from arena.journal.views.run_state import RunState
 from arena.landing.work import Work, lineage
 from arena.settings import Settings, restore
@@ -32,7 +33,7 @@ class FollowUp:
 
 def follow_up(intake: Intake, name: str, task: Task) -> FollowUp:
     run_store = intake.run_store
-    state = RunState(run_store.log(name).events)
+    state = RunState(as_given(run_store.log(name).events))
     if state.result is None or state.result.status == "error":
         raise UsageError(f"Run {state.run} has not finished", f"Run `arena resume {state.run}`")
     earlier = list(lineage(run_store, state))[:_MOST_EARLIER]

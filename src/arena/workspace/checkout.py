@@ -1,5 +1,6 @@
 """Lays out a private copy of one tree, and runs commands in it."""
 
+import contextlib
 import os
 import shutil
 import threading
@@ -114,6 +115,11 @@ class Checkout:
             return tree
         new = (change.path for change in self._store.changes(self.tree, tree) if not change.old)
         return self._store.compose(tree, dict.fromkeys(filter(is_agent_state, new)))
+
+    def discard_writes(self) -> None:
+        """Remove what commands wrote, which may hold a secret that they were given."""
+        with contextlib.suppress(GitError, OSError):
+            self._fill(self.tree)
 
     def altered(self) -> list[str]:
         """List the tree's files that may no longer be as they were laid out."""

@@ -72,8 +72,11 @@ class Workspace:
     @contextlib.contextmanager
     def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
         """Check out exactly the files of `tree`. An agent's folder is never reused for a check."""
-        with self._pool.slot("agent" if for_agent else "check") as slot:
+        with contextlib.ExitStack() as stack:
+            slot = stack.enter_context(self._pool.slot("agent" if for_agent else "check"))
             checkout = Checkout(self._context, self._history, slot, self.cancel)
+            if for_agent or self.settings.allow_env:
+                stack.callback(checkout.discard_writes)
             checkout.reset(tree)
             yield checkout
 
