@@ -46,3 +46,9 @@ def test_layout_changes_no_assertion_and_a_guard_is_seen(language):
 )
 def test_definitions(language, text, keys):
     assert [part.key for part in BY_NAME[language].definitions(text) if part.name] == keys.split()
+
+
+def test_a_shell_comparison_is_one_with_the_failure_that_it_leads_to():
+    script = 'if [ "$(add 1 2)" != 3 ]; then exit 1; fi'
+    assert assertions("shell", script) == assertions("shell", script.replace("; ", "\n"))
+    assert assertions("shell", script) != assertions("shell", script.replace("exit 1", "exit 0"))

@@ -22,6 +22,7 @@ _COMMANDS = (
     "test_command",
 )
 _ASSERTING = re.compile(r"\w*(?i:assert)\w*|(expect|check|is|ok)\w*|diff|cmp")
+_FAILING = re.compile(r"(else\s+)?(exit|return|false|die|\w*(?i:fail|status|error)\w*)\b")
 _COMPARING = re.compile(r"\s(=|==|!=|-eq|-ne)\s")
 
 
@@ -54,6 +55,11 @@ class Shell(TreeLanguage):
 
     def asserted(self, node: Node) -> Node | None:
         """Give the whole of `a && b || c`, since any part of it can hide a failure."""
+        if node.type == "if_statement":
+            # A comparison asserts only as long as its branch still fails.
+            condition, *body = children(node) or [node]
+            fails = any(_FAILING.match(text_of(step)) for step in body)
+            return node if fails and _judges(condition) else None
         return node if node.type in _COMMANDS and _judges(node) else None
 
     def plant_canary(self, text: str) -> Planting:
