@@ -145,6 +145,14 @@ def test_a_changed_expectation_is_put_to_the_user(repo):
     assert repo.arena("answer", "last", "yes").status == 0
 
 
+def test_inherited_tests_follow_their_renamed_class(repo):
+    shared = p.UNIT_TESTS.replace("(unittest.TestCase)", "")
+    own = "import unittest, tests.shared\nclass Old(tests.shared.Double, unittest.TestCase): pass\n"
+    gate = bench(repo, {**GREEN, "tests/shared.py": shared, "test_calc.py": own})
+    approved(gate.examine({"test_calc.py": own.replace("Old", "New")}), "held")
+    changed(gate.examine({"test_calc.py": own + "Old.test_two = None\n"}), "test_calc.Old.test_two")
+
+
 def test_a_changed_test_spares_no_other_guard(repo):
     script = '. ./calc.sh\n[ "$(double 7)" = 14 ] || exit 1\n[ "$(double 1)" = 2 ] || exit 1\n'
     files = {"calc.sh": "double() { echo $(($1 * 2)); }\n", "check.sh": script}

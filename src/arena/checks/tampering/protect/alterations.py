@@ -76,12 +76,12 @@ class Alterations:
         if (language := paths.language_of(where)) and language.ids_name_files:
             return None
         holders = [path for path in olds if leaf in olds[path].bodies]
-        holders += [path for path in olds if leaf and self._spells(path, leaf)]
+        holders = holders or [path for path in olds if leaf and self._spells(path, leaf)]
         return holders[0] if holders else None
 
     def _spells(self, path: str, leaf: str) -> bool:
-        name = re.escape(leaf.removeprefix("doc "))
-        return bool(re.search(rf"(?<!\w){name}(?!\w)", self._protection.base_text(path)))
+        name, text = leaf.removeprefix("doc "), self._protection.base_text(path)
+        return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
 
     def blame(self, test: str) -> list[str]:
         """List the changed files that may be why the test no longer runs, or judges otherwise."""
@@ -153,14 +153,22 @@ class Alterations:
         running = {name for test in passing for name in names_of(test)}
         found = set()
         for test in lost:
-            if (pair := self.pair(test)) is None:
-                continue
-            if pair.new and spare[pair.new.name]:
-                spare[pair.new.name] -= 1
+            pair = self.pair(test)
+            name = self._new_name(test, pair)
+            if name and spare[name]:
+                spare[name] -= 1
                 found.add(test)
-            elif pair.heirs and not pair.new and not pair.is_doubtful:
+            elif pair and pair.heirs and not pair.new and not pair.is_doubtful:
                 found.update([test] if all(heir.name in running for heir in pair.heirs) else [])
         return found
+
+    def _new_name(self, test: str, pair: Pair | None) -> str:
+        if pair:
+            return pair.new.name if pair.new else ""
+        # An inherited or generated test keeps its name when its class or group is renamed.
+        name = compare.leaf(test)
+        is_written = any(name in new.bodies for _, new in self._outlines.values())
+        return name if self.home(test) and not is_written else ""
 
 
 def names_of(test: str) -> tuple[str, ...]:
