@@ -19,6 +19,7 @@ from arena.settings import Home, Settings
 from arena.workspace import sandbox
 from arena.workspace.git import git
 from arena.workspace.project import Project
+from arena.workspace.store import Store
 
 _LEAST_FREE = 200_000_000
 
@@ -106,6 +107,8 @@ def _disk(context: DoctorContext) -> str:
 
 
 def _journal(context: DoctorContext) -> str:
+    if (context.project.state / "store.git").exists():
+        Store(context.project).examine()
     journal = open_journal(context.project, context.settings, context.home, create=False)
     with contextlib.closing(journal):
         return f"{journal.database.query('SELECT COUNT(*) FROM runs')[0][0]} run(s)"

@@ -65,6 +65,39 @@ def test_a_list_loses_its_heading_comments_and_bullets_and_no_task():
     assert texts('{"a": 1} is refused\n', form="lines") == ['{"a": 1} is refused']
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "tasks"),
+    [
+        ("t.csv", "Project,Summary,Browser\nShop,Fix login,Firefox\n", ["Fix login"]),
+        ("t.csv", "概要,描述,状态\n登录失败,点击后无响应,待办\n", ["登录失败\n\n点击后无响应"]),
+        ("t.txt", "Update title, description, tags\nFix sub, mul\n", None),
+        ("t.txt", "修复登录页面的错误".encode("gbk"), ["修复登录页面的错误"]),
+        ("t.txt", "Größe ändern".encode("cp1252"), ["Größe ändern"]),
+        ("t.md", "# Night\n\n| id | task |\n|---|---|\n| 1 | One |\n", ["One"]),
+        (
+            "t.txt",
+            "- [ ] Fix the\n  pager\n- [x] Done\n  too\n\n---\n* Two\n",
+            ["Fix the pager", "Two"],
+        ),
+        (
+            "t.md",
+            "Night\n===\n1. Fix\nPager\n   - both ends\n2. ~~No~~\n",
+            ["Fix Pager\n - both ends"],
+        ),
+        ("t.md", "- 修复分页\n  的错误\n", ["修复分页的错误"]),
+    ],
+)
+def test_tasks_are_read_as_their_writer_meant_them(name, data, tasks):
+    assert texts(data, name) == (tasks or data.splitlines())
+
+
+@given(st.lists(st.tuples(st.booleans(), st.lists(st.sampled_from(["Fix", "it,"]), min_size=1))))
+def test_a_wrapped_checklist_gives_its_open_items(items):
+    items = [(False, ["First"]), *items]
+    data = "".join(f"- [{' x'[done]}] " + "\n      ".join(text) + "\n" for done, text in items)
+    assert texts(data) == [" ".join(text) for done, text in items if not done]
+
+
 def test_one_column_keeps_its_commas_and_rows_that_look_like_a_header():
     rows = ["Add tests", "Fix header, title, description", "Mend it, please"]
     assert texts("\n".join(["task", *rows]), "t.csv") == rows
@@ -103,6 +136,9 @@ def test_a_row_attaches_files_from_beside_the_batch(tmp_path):
         ("t.csv", "task,attempts\nOne,1.000\n", "line 2: `attempts` cannot be '1.000'"),
         ("t.csv", "One\nTwo\n", "no header row names a `task` column"),
         ("t.csv", "id,task\n", "it holds no task"),
+        ("t.txt", "Update title, description\nFix sub, mul\n", "may be a task or a table's header"),
+        ("t.md", "- One\n\nAlso two.\n", "line 3: 'Also two.' is not part of the list"),
+        ("t.csv", "task,Protetc\nOne,a\n", "`Protetc` is not a column. Write `protect`"),
         ("t.xlsx", b"PK\x03\x04abc", "it is not plain text"),
     ],
 )

@@ -25,6 +25,7 @@ from arena.engine.storage.run_store import RunStore
 from arena.journal.journal import new_run_id
 from arena.settings import Settings
 from arena.system import secrets
+from arena.workspace.left_out import require_committed_submodules
 from arena.workspace.snapshot import snapshot, tree_at
 from arena.workspace.store import Store
 
@@ -80,6 +81,7 @@ class Intake:
         """Record the judging of `tree`, or else the working tree, against a revision or a tree."""
         run_store, store = self.run_store, Store(self.run_store.project)
         tree, taught = tree or snapshot(store), taught_files(run_store.journal)
+        require_committed_submodules(store, tree)
         base = tree_at(store, revision, tree)
         base = shared_files(store, base, True, taught, self.warn)
         tree = shared_files(store, tree, True, taught)

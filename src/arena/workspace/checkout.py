@@ -13,7 +13,7 @@ from arena.core.evidence import Execution
 from arena.core.text import one_line
 from arena.settings import Home, Settings
 from arena.system.files import remove
-from arena.workspace import mounts
+from arena.workspace import left_out, mounts
 from arena.workspace.carried import Carrier
 from arena.workspace.confinement.plan import Confinement
 from arena.workspace.confinement.programs import is_agent_state
@@ -121,6 +121,27 @@ class Checkout:
         with contextlib.suppress(GitError, OSError):
             self._fill(self.tree)
 
+    def left_out(self, tree: str, task: str) -> list[str]:
+        """List the work that `tree`, as just captured, could not take in."""
+        paths = left_out.in_ignored_folders(self._store, tree, self.path, self._index, task)
+        is_whole = self._had_agent and self._context.can_mount
+        for name in self._submodules():
+            source, copy = self._root / name, self.path.resolve() / name
+            paths += [f"{name}/{p}" for p in left_out.in_submodule(source, copy, is_whole=is_whole)]
+        return paths
+
+    def _submodules(self) -> list[str]:
+        return [name for name in self._store.files(self.tree).submodules if name in self._carried]
+
+    def _copy_submodules(self) -> list[str]:
+        top = self.path.resolve()
+        names = [
+            n for n in self._submodules() if (top / n).is_dir() and (top / n).resolve() == top / n
+        ]
+        for name in names:
+            left_out.copy_submodule(self._root / name, top / name)
+        return names
+
     def altered(self) -> list[str]:
         """List the tree's files that may no longer be as they were laid out."""
         words = ("diff-files", "-z", "--name-only", "--ignore-submodules")
@@ -173,6 +194,9 @@ class Checkout:
             return Launch(argv, variables, here)
         machine = agent.mounts if agent else self._check_mounts(command, reads)
         own = self._own_mounts()
+        if agent and context.can_mount:
+            copies = [self.inside / name for name in self._copy_submodules()]
+            own = [mount for mount in own if mount.target not in copies]
         if not context.can_mount:
             own.insert(0, Mount("hide", self._root))
         plan = mounts.in_order(machine, self._root, own)

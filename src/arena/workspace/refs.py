@@ -86,6 +86,13 @@ def retreat(project: Project, update: RefUpdate) -> None:
     _write_index(project, tuple(before for before, after in pairs if is_ours(after)))
 
 
+def unhide(project: Project, paths: tuple[str, ...]) -> None:
+    """Make git see that these files are gone, although they lay outside a sparse cone."""
+    if paths and (staged := set(paths) & set(split(project.git("ls-files", "-z")))):
+        words = ("update-index", "--no-skip-worktree", "-z", "--stdin")
+        _when_unlocked(project, *words, stdin=join(staged))
+
+
 def _write_index(project: Project, lines: tuple[str, ...]) -> None:
     if lines:
         _when_unlocked(project, "update-index", "-z", "--index-info", stdin=join(lines))

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
 
 from arena.core.errors import UsageError
-from arena.system.files import write_whole
+from arena.system.files import remove, write_whole
 from arena.workspace.git import GitError, join, split
 from arena.workspace.project import SHARED, STATE, Project
 from arena.workspace.store import EXECUTABLE, FILE, Entry, Store
@@ -61,7 +61,7 @@ def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) 
             path.endswith("/") or path in leave or path.startswith(inside) or _is_state(path)
         )
 
-    new = list(filter(counts, split(git("ls-files", "-z", "--others", "--exclude-standard"))))
+    new = list(filter(counts, _untracked(store, work, index, counts)))
     _refuse_bulk(work, new)
     fields = split(git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty"))
     old = {path: how for how, path in zip(fields[::2], fields[1::2], strict=True) if counts(path)}
@@ -71,6 +71,18 @@ def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) 
     if there := [path for path in old if old[path] != "D"] + new:
         git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join(there))
     return store.write_tree(index)
+
+
+def _untracked(store: Store, work: Path, index: Path, counts: Callable[[str], bool]) -> list[str]:
+    """Git lists a nested repository as one folder. A solver's `git init` must not hide its work."""
+    words = ("ls-files", "-z", "--others", "--exclude-standard")
+    paths = split(store.git(*words, work=work, index=index))
+    nested = (work / path / ".git" for path in paths if path[-1] == "/" and counts(path[:-1]))
+    if work == store.project.root or not (found := list(filter(os.path.lexists, nested))):
+        return paths
+    for path in found:
+        remove(path)
+    return _untracked(store, work, index, counts)
 
 
 def _refuse_bulk(work: Path, new: list[str]) -> None:

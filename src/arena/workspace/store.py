@@ -156,15 +156,20 @@ class Store:
         except GitError as error:
             if not _DAMAGE.search(error.cause):
                 raise
-            raise GitError(
-                f"Arena's store of trees, {self.path}, is damaged or incomplete ({error.cause})",
-                "Remove that folder, and Arena makes a new one. Each earlier run's change.patch "
-                "still applies with `git apply`. If this comes back, run `git fsck`",
-            ) from None
+            raise self._damaged(error.cause) from None
 
     def examine(self) -> None:
         """Raise `GitError` if an object or the settings are damaged."""
-        self.git("cat-file", "--batch-all-objects", "--batch-check", borrow=False)
+        listing = self.git("cat-file", "--batch-all-objects", "--batch-check", borrow=False)
+        if b" missing" in listing:
+            raise self._damaged("an object cannot be read")
+
+    def _damaged(self, how: str) -> GitError:
+        return GitError(
+            f"Arena's store of trees, {self.path}, is damaged or incomplete ({how})",
+            "Remove that folder, and Arena makes a new one. Each earlier run's change.patch "
+            "still applies with `git apply`. If this comes back, run `git fsck`",
+        )
 
     @cached_property
     def empty(self) -> str:

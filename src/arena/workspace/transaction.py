@@ -36,6 +36,8 @@ class Plan:
     steps: tuple[Step, ...]
     update: RefUpdate | None
     records: dict[str, Applied]
+    # Files that were outside a sparse cone, and whose absence git must now notice.
+    unhidden: tuple[str, ...] = ()
 
 
 def carry_out(
@@ -103,7 +105,8 @@ class _Transaction:
             spare = self._spare_folder(change.path) / str(number)
             data = next(contents) if change.new else b""
             steps.append(Replacement.prepare(self._store, change, data, spare).step)
-        self._plan = Plan(tuple(s for s in steps if s.old != s.new), update, records)
+        unhidden = tuple(change.path for change in changes if not (change.old or change.new))
+        self._plan = Plan(tuple(s for s in steps if s.old != s.new), update, records, unhidden)
         write_whole(self._folder / "plan.json", json.dumps(dump(self._plan)).encode())
 
     def forward(self) -> None:
@@ -112,6 +115,7 @@ class _Transaction:
             file.place()
         for file in files:
             file.confirm()
+        refs.unhide(self._store.project, self._plan.unhidden)
         if update := self._plan.update:
             self._mark("committing")
             refs.advance(self._store.project, update)

@@ -33,6 +33,7 @@ class AgentWorkspace(contextlib.ExitStack):
         self._workspace = run.workspace.for_part(job.cancel)
         if seat == "tester" and (given := run.state.started.tree):
             self._workspace = self._workspace.blind_to(given)
+        self._left_out: list[str] = []
         self._commands, self._notes, self._logs = (itertools.count(1) for _ in range(3))
 
     @cached_property
@@ -50,6 +51,14 @@ class AgentWorkspace(contextlib.ExitStack):
     def capture(self) -> str:
         return self.checkout.capture() if "checkout" in vars(self) else self._tree
 
+    def left_out(self, tree: str) -> list[str]:
+        """List what was written here that `tree` cannot hold, also before a command's reset."""
+        if "checkout" in vars(self):
+            self._left_out += self.checkout.left_out(tree, self._run.task.text)
+        changes = self._run.store.changes(self._tree, tree)
+        moved = {Path(change.path).name for change in changes if change.old is None}
+        return [path for path in dict.fromkeys(self._left_out) if Path(path).name not in moved]
+
     def new_log(self) -> Path:
         name = re.sub(r"[^\w.-]+", "-", f"{self._step}-{next(self._logs)}")
         return self._run.folder / "logs" / f"{name}.log"
@@ -66,6 +75,7 @@ class AgentWorkspace(contextlib.ExitStack):
         ran = self._recorded(lambda: self._execute(command, before, keeps=True))
         if not ran.tree:
             return ran.execution, []
+        self.left_out(before)
         self.checkout.reset(ran.tree)
         return ran.execution, [change.path for change in self._run.store.changes(before, ran.tree)]
 

@@ -49,6 +49,10 @@ def solve(
     ) as desk:
         attempt = _solver(run, job, seat, step).solve(brief, desk)
         tree = desk.capture()
+        if lost := desk.left_out(tree):
+            attempt = attempt or Attempt()
+            asked = job.task.say("landing.left_out", files=", ".join(lost[:10]))
+            attempt = replace(attempt, question=f"{attempt.question}\n{asked}".strip())
     changed = [change.path for change in run.store.changes(start, tree)]
     return Proposed(
         scope=job.scope,
