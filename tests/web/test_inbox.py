@@ -16,7 +16,7 @@ from arena.feedback import training
 from arena.journal.views.stats import compute
 from arena.web.contest import answer_of
 from tests.integrations import sign
-from tests.support.project import BUGGY, CHECK, FIXED, TASK
+from tests.support.project import CHECK, FIXED, TASK
 from tests.web import stage
 
 CHINESE = {"Accept-Language": "zh-CN"}
@@ -67,9 +67,9 @@ def test_find_one_run_among_a_thousand(tab, empty_board):
 
 
 def test_a_rejected_run_leads_with_its_finding_and_a_repeat_keeps_its_evidence(tab, median):
-    breaking = stage.writes({"stats.py": "def median(values):\n    return None\n"})
+    breaking = "echo 'def median(values): return None' > stats.py"
     checks = [CHECK, f"{CHECK} tests"]
-    run = stage.quick(median, TASK, checks=checks, solver_cmd=breaking, max_rounds=3)
+    run = stage.quick(median, TASK, checks=checks, solver_cmd=breaking, max_rounds=2)
     with stage.Board(median) as board:
         tab.goto(board.link(f"/runs/{run}"))
         expect(tab.locator("#verdict")).to_contain_text(re.compile("test_(odd|even)"))
@@ -120,22 +120,22 @@ def test_requirements_and_disputes_are_shown(tab, median):
 def test_a_miss_is_counted_once_and_only_against_a_reviewer_who_passed_the_work(board, repo, run):
     def stats():
         found = compute(board.run_store.journal.summaries())
-        return found.total.completed, sum(one.misses for one in found.reviewers)
+        return found.total.completed, {
+            one.name: one.misses for one in found.reviewers if one.misses
+        }
 
     for _ in range(2):
         training.reject(
             board.run_store, run, "The function returns a wrong value for an edge case."
         )
-    assert stats() == (0, 1)
+    assert stats() == (0, {"reality-checker": 1})
     training.accept(board.run_store, run)
-    assert stats() == (1, 0)
+    assert stats() == (1, {})
     absent = training.reject(board.run_store, run, "It is open to SQL injection and leaks secrets.")
-    assert (absent.reviewer, stats()) == ("security-reviewer", (0, 0))
-    caught = stage.quick(
-        repo, solver_cmd=stage.writes({"stats.py": f"{BUGGY}#\n"}), checks=["false"]
-    )
+    assert (absent.reviewer, stats()) == ("security-reviewer", (0, {"reality-checker": 1}))
+    caught = stage.quick(repo, checks=["test ! -e note.txt"], max_rounds=1)
     training.reject(board.run_store, caught, "The function returns a wrong value for a big input.")
-    assert stats() == (0, 0)
+    assert stats() == (0, {"reality-checker": 1})
 
 
 def test_a_mistyped_lesson_stops_neither_the_page_nor_a_rejection(tab, board, repo, run):

@@ -20,7 +20,8 @@ Reply = dict[str, Any]
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 # `arena answer` where a shell would run it, and not where a file's text merely names it.
 _ANSWERING = re.compile(
-    r"(?:^|[;&|(]|\s-m|\b(?:run|uvx|env|exec)|-c\s+['\"])\s*(?:\w+=\S*\s+)*(?:\S*/)?arena\s+answer\b",
+    r"(?:^|[;&|(]|\s-m|\b(?:run|uvx|env|exec)|-c\s['\"])[ \t]*"
+    r"(?:\w+=\S{0,200} +){0,9}(?:\S{0,200}/)?arena\s+answer\b",
     re.MULTILINE,
 )
 
@@ -79,9 +80,11 @@ def _at_turns_edge(call: HookCall, flags: Mapping[str, Any]) -> Reply:
         elif event == "Stop":
             session.on_stop()
         mark = session.save()
-    # The work is not finished while a subagent goes on. Its end wakes the session again.
-    if event != "Stop" or any(task.type in ("subagent", "workflow") for task in call.in_flight):
-        return {}
+        # The work is not finished while a subagent goes on. Its end wakes the session again.
+        if event != "Stop" or any(task.type in ("subagent", "workflow") for task in call.in_flight):
+            return {}
+        # If judging fails or is killed, the turn ends, and the user's next edits are theirs.
+        marks.write(replace(mark, is_working=False))
     result, mark = hook_verdict.judge(store, mark, flags)
     with marks.locked():
         marks.write(mark)

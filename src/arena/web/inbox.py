@@ -17,9 +17,13 @@ def _is_undecided(row: Summary) -> bool:
     return row.command == "run" and not row.applied and row.accepted is None
 
 
+def _awaits_budget(row: Summary) -> bool:
+    return row.reason == "budget" and not row.applied and row.accepted is None
+
+
 FILTERS: dict[str, Callable[[Summary], bool]] = {
     "needs_user": lambda row: row.state == "needs_user",
-    "stopped": lambda row: row.state in ("error", "unfinished") or row.reason == "budget",
+    "stopped": lambda row: row.state in ("error", "unfinished") or _awaits_budget(row),
     "ready": lambda row: row.state == "approved" and _is_undecided(row),
     "running": lambda row: row.state == "running",
     "rejected": lambda row: row.state == "rejected" or row.accepted is False,

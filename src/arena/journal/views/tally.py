@@ -59,4 +59,7 @@ def _misses(state: RunState) -> tuple[str, ...]:
     if not word or word.accepted or not state.result or state.result.status != "approved":
         return ()
     present = {review.role for turn in state.rounds for review in turn.reviews}
-    return (word.reviewer,) if word.reviewer in present else ()
+    if word.reviewer in present:
+        return (word.reviewer,)
+    # The lesson may go to a specialist who was not there. A lone reviewer answered for everything.
+    return tuple(present) if len(present) == 1 else ()
