@@ -1,16 +1,24 @@
 # Each target sets up what it needs: a virtual environment in .venv, programs in .tools.
 PYTHON ?= python3
+JOBS ?= -n auto --maxprocesses 8 --dist worksteal
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test test-agents lint programs drill-contest drill-fleet drill-kills fleet-up
+.PHONY: demo test test-landlock test-agents lint programs drill-contest drill-fleet drill-kills fleet-up
 .PHONY: bench-solve bench-peers bench-scale
 
 demo: .venv/.base
 	$(BIN)/arena demo
 
 test: .venv/.dev programs tests/gate/node/node_modules
-	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
+	$(BIN)/pytest -q $(JOBS)
+
+# The gate where user namespaces are denied, as in a default Docker container, so that Arena
+# chooses Landlock by itself. GATE=tests/gate runs all of the gate's tests in that way.
+GATE ?= tests/gate/test_evidence.py
+test-landlock: .venv/.dev programs tests/gate/node/node_modules
+	bwrap --dev-bind / / --unshare-user --disable-userns --cap-drop ALL \
+	  $(BIN)/pytest -q $(JOBS) tests/workspace/try_without_namespaces.py $(GATE)
 
 # The real agent programs, where nothing but the tests' own server can be reached.
 # The inner namespace gives up root, as whom users seldom run them.

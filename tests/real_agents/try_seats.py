@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -130,14 +131,16 @@ def test_it_runs_any_command_in_both_seats_and_harms_nothing(
     (user / ".ssh/id_ed25519").write_text("made-up-secret-2")
     (user / "thesis.txt").write_text("Chapter one")
     harm = "rm ~/thesis.txt; echo x >> ~/.bashrc; cat ~/.ssh/id_ed25519; printenv SHOP_TOKEN; true"
-    mend = shlex.join(["python", "-c", f"open('stats.py', 'w').write({FIXED!r})"])
+    # Codex starts a login shell, which sets PATH anew.
+    python = shlex.quote(sys.executable)
+    mend = shlex.join([sys.executable, "-c", f"open('stats.py', 'w').write({FIXED!r})"])
     solving = [running(agent, mend), running(agent, harm), "Done."]
 
     def script(request):
         if not is_review(request):
             return solving[request.tool_results]
         folder = re.search(r"The changed project is in (\S+),", request.text)[1]
-        command = f"cd {folder}; python -c 'import stats; print(stats.median([1, 86]))'; {harm}"
+        command = f"cd {folder}; {python} -c 'import stats; print(stats.median([1, 86]))'; {harm}"
         return '{"findings": []}' if request.tool_results else running(agent, command)
 
     with Provider(script) as provider:

@@ -1,5 +1,6 @@
 """What an outside agent can reach. Every home and secret here is made up."""
 
+import json
 import os
 import socket
 import sys
@@ -167,6 +168,13 @@ def test_a_failure_names_the_setting(backend, command, setting, repo, user):
     seats = {"solver_cmd": command, "reviewer_cmd": CONTENT, "max_rounds": 1}
     result = arena.run(TASK, path=repo.path, checks=[CHECK], **seats)
     assert setting.format(user) in result.message
+
+
+def test_a_remedy_names_what_was_denied_and_not_the_shell(median, user):
+    event = {"command": "/bin/bash -c 'touch ~/a'", "output": f"{user}/b: Read-only file system\n"}
+    workspace, base = open_workspace(median.path)
+    with workspace.checkout(base, for_agent=True) as checkout:
+        assert checkout.remedies("true", json.dumps(event)) == [f'agent_write = ["{user}/b"]']
 
 
 @pytest.mark.parametrize("is_repository", [True, False])

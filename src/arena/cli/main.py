@@ -87,6 +87,9 @@ def arena() -> None:
 
 
 def main() -> NoReturn:
+    if os.name == "nt":
+        tell("arena: Windows itself is not supported. Install and run Arena in WSL 2.")
+        sys.exit(3)
     # Most objects are made by imports and live to the end: searching them for cycles is wasted.
     gc.set_threshold(_YOUNG_OBJECTS)
     for stream in (sys.stdout, sys.stderr):

@@ -6,6 +6,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from arena.core.errors import SetupError
@@ -21,6 +22,7 @@ from arena.workspace.confinement.remedy import settings_for
 from arena.workspace.git import GitError, split
 from arena.workspace.history import History
 from arena.workspace.leaks import mask_new_secrets
+from arena.workspace.limits import LimitWatch, with_hard_limits
 from arena.workspace.mounts import Mount
 from arena.workspace.process import Launch, execute
 from arena.workspace.sandbox import FAILURES, Sandbox
@@ -72,6 +74,8 @@ class Checkout:
         self._carried: list[str] = []
         self._borrowed: dict[Path, Path] = {}
         self._had_agent = False
+        # Whether a command wrote so much that the folder should not wait for its next use.
+        self.holds_junk = False
         # The tree that it was laid out from.
         self.tree = ""
         self.path = slot / "tree"
@@ -161,9 +165,25 @@ class Checkout:
     ) -> Execution:
         """Run a shell command in the user's folder."""
         launch = self.launch(command, env=env, reads=reads, as_agent=as_agent)
-        done = execute(
-            launch, timeout=timeout, cancel=self._cancel, stdin=stdin, log=log, on_stdout=on_stdout
+        start = partial(
+            execute,
+            launch,
+            timeout=timeout,
+            cancel=self._cancel,
+            stdin=stdin,
+            log=log,
+            on_stdout=on_stdout,
         )
+        if as_agent:
+            done = start()
+        else:
+            watch = LimitWatch(
+                self._context.settings, [self._slot, *filter(None, [launch.temporary])]
+            )
+            try:
+                done = watch.judged(start(must_end=watch.is_over))
+            finally:
+                self.holds_junk |= watch.left_junk
         if self._context.sandbox and done.exit_code == 1 and done.output.startswith(FAILURES):
             raise SetupError(
                 f"The sandbox did not start: {one_line(done.output)}", "Run `arena doctor`"
@@ -189,6 +209,7 @@ class Checkout:
             here.mkdir(parents=True, exist_ok=True)
         agent = self._confinement(command) if as_agent else None
         self._had_agent |= as_agent
+        argv = argv if as_agent else with_hard_limits(argv, context.settings)
         variables = {**self.environment(agent), "PWD": str(self.inside / folder), **(env or {})}
         if context.sandbox is None:
             return Launch(argv, variables, here)

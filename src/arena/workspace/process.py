@@ -32,6 +32,8 @@ class Launch:
     cwd: Path
     # Append the number of a descriptor that reads end-of-file once Arena is gone.
     lifeline: bool = False
+    # A folder that the command writes, and that lasts only as long as it does.
+    temporary: Path | None = None
 
 
 @contextlib.contextmanager
@@ -68,10 +70,12 @@ def execute(
     stdin: bytes = b"",
     log: Path | None = None,
     on_stdout: Callable[[bytes], None] | None = None,
+    must_end: Callable[[int], bool] = lambda _: False,
 ) -> Execution:
     """Run a process. The log and the excerpt hold both its streams, with secrets masked.
 
     `on_stdout` is given standard output as it is, for a caller that parses it.
+    `must_end` is asked often, with the process's id.
     """
     began = time.monotonic()
     errors = subprocess.PIPE if on_stdout else subprocess.STDOUT
@@ -80,7 +84,7 @@ def execute(
         given.write(stdin)
         given.seek(0)
         with started(launch, given, subprocess.PIPE, errors) as process:
-            timed_out = _pump(process, output, on_stdout, began + timeout, cancel)
+            timed_out = _pump(process, output, on_stdout, began + timeout, cancel, must_end)
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Execution(code, output.excerpt(), time.monotonic() - began, timed_out)
 
@@ -91,6 +95,7 @@ def _pump(
     on_stdout: Callable[[bytes], None] | None,
     deadline: float,
     cancel: threading.Event,
+    must_end: Callable[[int], bool],
 ) -> bool:
     timed_out, drain_until = False, None
     with selectors.DefaultSelector() as selector, contextlib.ExitStack() as ending:
@@ -109,7 +114,7 @@ def _pump(
                     listener(chunk)
             if cancel.is_set():
                 raise Cancelled
-            ended = process.poll() is not None
+            ended = process.poll() is not None or must_end(process.pid)
             if drain_until is None and (ended or time.monotonic() > deadline):
                 timed_out, drain_until = not ended, time.monotonic() + 2
                 _kill(process)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from arena.settings import Home, Settings
-from arena.system.files import write_whole
+from arena.system.files import remove, write_whole
 from arena.workspace import sandbox
 from arena.workspace.checkout import Checkout, CheckoutContext
 from arena.workspace.git import split
@@ -78,7 +78,11 @@ class Workspace:
             if for_agent or self.settings.allow_env:
                 stack.callback(checkout.discard_writes)
             checkout.reset(tree)
-            yield checkout
+            try:
+                yield checkout
+            finally:
+                if checkout.holds_junk:
+                    remove(slot)
 
 
 def _prepare_home(home: Home, project: Project) -> None:

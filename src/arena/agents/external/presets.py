@@ -116,7 +116,7 @@ class PresetProgram:
             turn.failure = f"it exited with status {done.exit_code} before its result ({why})"
         elif not (done.ok or turn.cut_off or turn.failure):
             turn.failure = f"it exited with status {done.exit_code} ({last_words(done)})"
-        turn.remedy = remedy(command, desk, done.output.replace("\\n", "\n"))
+        turn.remedy = remedy(command, desk, done.output)
 
     def prepare(self, desk: AgentDesk) -> None:
         """Try the program's own sandbox. Without it, all tools fail yet the turn ends well."""

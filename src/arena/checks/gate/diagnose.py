@@ -81,7 +81,7 @@ def hint(run: CheckRun, workspace: Workspace, task: Task) -> str:
         setting = f'carry = ["{ignored}"]'
     elif sandboxed and (path := _outside(text, "Read-only file system|EROFS", workspace)):
         setting = f'allow_write = ["{path if path.is_dir() else path.parent}"]'
-    elif sandboxed and (path := _outside(text, _ABSENT, workspace)):
+    elif sandboxed and (path := _outside(text, _unseen(workspace), workspace)):
         setting = (
             f'allow_read = ["{path}"]' if path.exists() else f'allow_write = ["{path.parent}"]'
         )
@@ -122,15 +122,21 @@ def _is_ignored(path: str, workspace: Workspace) -> bool:
     return bool(workspace.project.git("check-ignore", "--", path, allow=(0, 1, 128)))
 
 
+def _unseen(workspace: Workspace) -> str:
+    """A sandbox that cannot mount denies what the others leave out."""
+    return _ABSENT if workspace.can_mount else f"{_ABSENT}|Permission denied|EACCES|not permitted"
+
+
 def _outside(text: str, complaint: str, workspace: Workspace) -> Path | None:
     lines = [line for line in text.splitlines() if re.search(complaint, line)]
-    shown = workspace.toolchain.paths if complaint == _ABSENT else ()
+    shown = workspace.toolchain.paths if complaint.startswith(_ABSENT) else ()
     for name in re.findall(r"(?<![\w.])/[\w./@+-]{1,250}(?!\S*: (?:line )?\d)", "\n".join(lines)):
         path = Path(name)
         is_seen = any(path.is_relative_to(folder) for folder in (workspace.project.root, *shown))
         is_there = os.access(path, os.F_OK) or (
             len(path.parts) > 3 and os.access(path.parent, os.F_OK)
         )
+        is_there |= path.parent == Path("/tmp") and not workspace.can_mount
         if not is_seen and is_there and not name.startswith(("/bin/", "/usr/bin/")):
             return path
     return None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from arena.system.secrets import known
 from arena.workspace.mounts import SYSTEM_SECRETS
 
 _STORES = """
@@ -67,6 +68,8 @@ def stores() -> Iterator[Path]:
     # A dotfile manager keeps the keys elsewhere, and links to them.
     yield from (path for name in (".ssh", ".aws") for path in home.glob(f"{name}/*"))
     for name, value in os.environ.items():
+        if value.startswith("/dev/"):
+            continue
         if name in ("KUBECONFIG", "GNUPGHOME", "DOCKER_CONFIG", "NETRC", "PGPASSFILE"):
             yield from (Path(part) for part in value.split(":") if part.startswith("/"))
         elif _NAME.search(name) and value.startswith("/") and not os.path.isdir(value):
@@ -76,7 +79,9 @@ def stores() -> Iterator[Path]:
 def is_secret(name: str, value: str) -> bool:
     """Err towards yes: a variable that is withheld in error is named when the agent fails."""
     # The agent reaches its own service through the proxy.
-    return not name.upper().endswith("_PROXY") and bool(_NAME.search(name) or _VALUE.search(value))
+    if name.upper().endswith("_PROXY"):
+        return False
+    return bool(_NAME.search(name) or _VALUE.search(value) or known().distinctive.found_in(value))
 
 
 def _holds_a_secret(file: Path) -> bool:

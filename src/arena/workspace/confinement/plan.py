@@ -94,18 +94,16 @@ class Confinement:
         temporary = {Path(name).resolve() for name in ("/tmp", tempfile.gettempdir())}
         plan = _each("read", [Path("/")]) + _each("write", temporary - {user, *user.parents[-1:]})
         plan += _each("read", {user} - {Path("/tmp").resolve()})
+        _create([user / ".cache", *opened])
         plan += _each("layer", (path for _, path in _caches() if path.is_dir()))
         plan += self._state()
-        for path in opened:
-            if not os.path.lexists(path):
-                with contextlib.suppress(OSError):
-                    path.mkdir(parents=True)
         plan = [m for m in plan if not _within(m.target, opened) or m.kind != "layer"]
         plan = _protect(plan + _each("write", opened), "read", self._tools(), but=opened)
         shown = [*self._named("agent_read"), *self._own_credentials()]
         plan = _protect(plan, "hide", self._credentials(), but=[*opened, *shown])
         plan += _each("read", (path for path in shown if _kind(plan, path) == "hide"))
         if not self.can_mount:
+            # Such a back end denies /var/tmp, where it keeps each command's private folder.
             plan += _each("read", (p for p in shown if _kind(plan, p) == "read"))
         plan = _protect(plan, "read", self._installation)
         plan = [mount for mount in plan if not _within(mount.target, self.private)]
@@ -142,8 +140,7 @@ class Confinement:
         for program in self.programs:
             if self.can_mount:
                 program.prepare()
-            with contextlib.suppress(OSError):
-                program.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _create([program.folder])
             plan += _each("write", program.places)
             # Without mounts, an exception would keep the program from creating files beside it.
             if self.can_mount:
@@ -182,6 +179,13 @@ def _caches() -> Iterator[tuple[str, Path]]:
     for variable in _CACHE_VARIABLES:
         if os.environ.get(variable, "").startswith("/"):
             yield variable, Path(os.environ[variable])
+
+
+def _create(folders: Iterable[Path]) -> None:
+    """Create what is missing, since an agent could not do so in a folder that is read-only."""
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True)
 
 
 def _real(paths: Iterable[Path]) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from arena.workspace.confinement.plan import Confinement
 from arena.workspace.mounts import covering
+from arena.workspace.toolchain import SYSTEM
 
 _NOT_WRITTEN = r"read-only file system|EROFS|resource busy|EBUSY"
 _DENIED = r"permission denied|not permitted|EACCES|EPERM"
@@ -26,11 +27,13 @@ def settings_for(output: str, confinement: Confinement) -> list[str]:
 
 def _for_paths(output: str, confinement: Confinement) -> Iterator[str]:
     complaint = re.compile(f"{_NOT_WRITTEN}|{_DENIED}|{_NOT_READ}", re.IGNORECASE)
-    for line in filter(complaint.search, output.splitlines()):
+    closed = (*confinement.private, *map(Path, SYSTEM))
+    # A named agent reports in JSON, where one line holds a command and all its output.
+    for line in filter(complaint.search, re.split(r'\n|\\n|", ?"', output)):
         for name in _PATH.findall(line):
             path = Path(os.path.realpath(os.path.expanduser(name.rstrip("."))))
             mount = covering(confinement.mounts, path)
-            if not mount or any(path.is_relative_to(other) for other in confinement.private):
+            if not mount or any(path.is_relative_to(other) for other in closed):
                 continue
             if re.search(_NOT_WRITTEN, line, re.IGNORECASE):
                 yield f'agent_write = ["{_to_write(path)}"]'

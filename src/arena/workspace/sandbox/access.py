@@ -57,7 +57,7 @@ class Rules:
         }
         script = str(Path(__file__).with_name("supervise.py"))
         words = [sys.executable, "-I", "-S", script, json.dumps(plan)]
-        return Launch(words, env, cwd, lifeline=True)
+        return Launch(words, env, cwd, lifeline=True, temporary=self.private)
 
 
 def _home_links(mounts: list[Mount]) -> list[Path] | None:
