@@ -142,7 +142,7 @@ def test_a_protected_file_may_be_written_only_if_the_base_wrote_it_too(repo, on_
             "calc.h",
             {"check.c": '#include <assert.h>\n#include "calc.h"\n'
              "int main(void) {\n  assert(twice(7) == 14);\n}\n"},
-            "cc check.c -o /tmp/t && /tmp/t",
+            "cc check.c -o check.out && ./check.out",
             "int twice(int n) { return n + 2; }\n",
             "#include <stdlib.h>\nint twice(int n) { if (n < 0) exit(1); return n * 2; }\n",
             "#undef assert\n#define assert(x)\n",

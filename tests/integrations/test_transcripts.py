@@ -66,7 +66,7 @@ def test_a_users_flag_replaces_the_default_and_stays_one_word():
 
 @pytest.mark.parametrize("reviews", [False, True])
 @pytest.mark.parametrize(
-    ("name", "word"), [("claude", "Bash"), ("codex", "danger-full-access"), ("gemini", "yolo")]
+    ("name", "word"), [("claude", "bypass"), ("codex", "danger-full-access"), ("gemini", "yolo")]
 )
 def test_a_program_may_run_any_command_only_while_it_is_confined(name, word, reviews):
     program = PresetProgram(name, (), reviews, 5)

@@ -33,6 +33,7 @@ class Preset:
     # What keeps a reviewer from the user's own instructions and hooks.
     fresh: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    confined_env: Mapping[str, str] = field(default_factory=dict)
     # The flag that caps one turn's spending, in dollars.
     cost_flag: str = ""
     # The rules that an unconfined program needs, and the flag that names their file.
@@ -45,6 +46,7 @@ class Preset:
 
 
 _CLAUDE_MODE, _CLAUDE_READS = "--permission-mode", "Read,Grep,Glob"
+_CLAUDE_BYPASS = (_CLAUDE_MODE, "bypassPermissions")
 _CODEX_UNCONFINED = ("--sandbox", "danger-full-access")
 _GEMINI_MODE = "--approval-mode"
 # With nobody to ask, Gemini leaves plan mode for one that allows every command.
@@ -58,14 +60,10 @@ PRESETS = {
     "claude": Preset(
         words=("-p", "--verbose", "--output-format", "stream-json", "--no-session-persistence"),
         transcript=transcripts.Claude,
-        # Tools are listed, since it refuses to bypass its permissions as root.
-        confined=Permissions(
-            (_CLAUDE_MODE, "acceptEdits", "--allowedTools=Bash,Read,Edit,WebFetch,WebSearch"),
-            (
-                *(_CLAUDE_MODE, "dontAsk", f"--tools={_CLAUDE_READS},Bash"),
-                f"--allowedTools={_CLAUDE_READS},Bash",
-            ),
-        ),
+        # Allowing `Bash` is not enough: it would still refuse commands that it finds risky.
+        confined=Permissions(_CLAUDE_BYPASS, (*_CLAUDE_BYPASS, f"--tools={_CLAUDE_READS},Bash")),
+        # It asks for this assurance as root.
+        confined_env={"IS_SANDBOX": "1"},
         unconfined=Permissions(
             (_CLAUDE_MODE, "acceptEdits"), (_CLAUDE_MODE, "dontAsk", f"--tools={_CLAUDE_READS}")
         ),
@@ -108,7 +106,8 @@ class PresetProgram:
     def converse(self, question: Question, desk: AgentDesk, turn: Turn) -> None:
         preset, command = PRESETS[self.name], self._command(desk.checkout)
         transcript = preset.transcript(turn, desk.note)
-        done = run_agent(command, desk, question.round, question.text, transcript.feed, preset.env)
+        env = {**preset.env, **(preset.confined_env if desk.checkout.is_confined else {})}
+        done = run_agent(command, desk, question.round, question.text, transcript.feed, env)
         transcript.flush()
         if not transcript.is_closed:
             require_started(done, f"The program {self.name}", self.reviews)
