@@ -72,17 +72,16 @@ class Workspace:
     @contextlib.contextmanager
     def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
         """Check out exactly the files of `tree`. An agent's folder is never reused for a check."""
-        with contextlib.ExitStack() as stack:
-            slot = stack.enter_context(self._pool.slot("agent" if for_agent else "check"))
+        with self._pool.slot("agent" if for_agent else "check") as slot:
             checkout = Checkout(self._context, self._history, slot, self.cancel)
-            if for_agent or self.settings.allow_env:
-                stack.callback(checkout.discard_writes)
             checkout.reset(tree)
             try:
                 yield checkout
             finally:
                 if checkout.holds_junk:
                     remove(slot)
+                elif for_agent or self.settings.allow_env:
+                    checkout.discard_writes()
 
 
 def _prepare_home(home: Home, project: Project) -> None:
