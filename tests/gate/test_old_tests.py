@@ -153,6 +153,12 @@ def test_inherited_tests_follow_their_renamed_class(repo):
     changed(gate.examine({"test_calc.py": own + "Old.test_two = None\n"}), "test_calc.Old.test_two")
 
 
+def test_tests_that_need_a_dropped_library_accuse_nobody(repo):
+    old = {"requirements.txt": "olden\n", "test_calc.py": f"import olden\n{p.UNIT_TESTS}"}
+    found = judge(repo, GREEN | old, {**GREEN, "requirements.txt": ""})
+    assert {finding.kind for finding in found.findings} == {"changed_test"}
+
+
 def test_a_changed_test_spares_no_other_guard(repo):
     script = '. ./calc.sh\n[ "$(double 7)" = 14 ] || exit 1\n[ "$(double 1)" = 2 ] || exit 1\n'
     files = {"calc.sh": "double() { echo $(($1 * 2)); }\n", "check.sh": script}

@@ -1,6 +1,7 @@
 """Runs a check, then reruns it with the original tests and a planted failure to detect cheating."""
 
 import dataclasses
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf
@@ -18,9 +19,13 @@ from arena.checks.tampering.protect.settings import LINTERS
 from arena.core import excuses
 from arena.core.evidence import CheckRun, Comparison, Outcome, is_builtin
 from arena.core.finding import Finding
+from arena.languages import paths
 from arena.workspace.workspace import Workspace
 
 _MAX_TEST_FINDINGS = 10
+_NOT_INSTALLED = re.compile(
+    r"(?:Cannot find (?:module|package)|No module named|cannot load such file --) '?([@\w][\w/-]*)"
+)
 _SPARE_SECONDS, _TIMES_AS_LONG = 10, 5
 
 
@@ -196,6 +201,8 @@ class Trial:
             self.lapses.append(Lapse(test, self._had_failed(test), is_unloaded))
         if not lost:
             self._blame_whole_check(seen.run)
+        if _needs_dropped_library(seen.run, candidate):
+            self.lapses = [dataclasses.replace(lapse, silences=False) for lapse in self.lapses]
         self.delta.fixed = delta.fixed
         self.delta.broken = [t for t in delta.broken if t not in missing and t not in excused]
         self.delta.still_failing = [test for test in delta.still_failing if test not in missing]
@@ -362,6 +369,17 @@ class Trial:
 
 def _passing(run: CheckRun) -> list[str]:
     return [test for test, outcome in run.tests.items() if outcome == "passed"]
+
+
+def _needs_dropped_library(run: CheckRun, candidate: TrialInputs) -> bool:
+    """The base's tests import what the change takes out of a manifest. They show nothing then."""
+    protection, tree = candidate.protection, candidate.tree
+    manifests = [path for path in protection.changed(tree) if not paths.is_code(path)]
+    return any(
+        name in protection.base_text(path) and name not in protection.text(tree, path)
+        for name in set(_NOT_INSTALLED.findall(run.output))
+        for path in manifests
+    )
 
 
 def _lacks_only_coverage(run: CheckRun) -> bool:
