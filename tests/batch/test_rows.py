@@ -46,6 +46,7 @@ def texts(data, name="tasks", **options):
         ("t.csv", CSV.replace("id,task,check,max_rounds", "Issue key, Task ,Checks,Max rounds")),
         ("t.csv", CSV.replace("make test,3", "make\xa0test,3.0").replace(",,\n", "")),
         ("t.csv", CSV.replace("\nb,", "\nid,task,check,max_rounds\nb,")),
+        ("t.csv", f"Details,,Limits,\n{CSV}"),
         ("t.jsonl", JSONL),
         ("stdin", f"```json\n{JSONL}```\n"),
         ("t.jsonl", f"// mine\n\n{JSONL}".replace("max_rounds", "maxRounds").encode("utf-16")),

@@ -94,4 +94,4 @@ def test_a_check_that_cannot_start_costs_one_row(desk, repo, tmp_path):
     done = desk("batch", "tasks.jsonl", *seats, *check, "--json")
     assert done.status == 3 and "nowhere/run.py" in done.json["halted"]
     assert done.json["counts"]["waiting"] == 3
-    assert len(list(tmp_path.glob("calls"))) == 0 or (tmp_path / "calls").read_text() == "\n"
+    assert sum(len(file.read_text()) for file in tmp_path.glob("calls")) <= 1

@@ -10,7 +10,7 @@ from arena.batch.lists import read_list
 from arena.core.errors import UsageError
 from arena.core.text import one_line, printable
 from arena.formats.encoding import decode_saved
-from arena.formats.tables import BadRow, RawRow, csv_rows, find_header, json_values
+from arena.formats.tables import BadRow, Header, RawRow, csv_rows, find_header, json_values
 
 Format = Literal["jsonl", "csv", "lines"]
 
@@ -43,7 +43,7 @@ def _guess(text: str) -> Format:
     text = text.strip()
     if text.lower().startswith("sep="):
         return "csv"
-    header, lines = find_header(text, names_a_task), text.split("\n")
+    header, lines = _header(text), text.split("\n")
     if not (header and header.is_wide):
         return "lines"
     names, fits = [name for name in header.names if name], header.fits(lines)
@@ -61,6 +61,17 @@ def _guess(text: str) -> Format:
     return "csv" if fits else "lines"
 
 
+def _header(text: str) -> Header | None:
+    """A row of group names, such as "Details", may stand over the columns' own names."""
+    header = find_header(text, names_a_task)
+    if header is None or len(header.names) == 1:
+        return header
+    below = find_header("".join(text.split("\n")[header.line : header.line + 1]), names_a_task)
+    if below and sum(map(is_column, set(below.names))) > sum(map(is_column, set(header.names))):
+        return below._replace(line=header.line + 1)
+    return header
+
+
 def _json(text: str) -> Iterator[RawRow]:
     for line, value in json_values(text):
         if not isinstance(value, str | tuple):
@@ -69,7 +80,7 @@ def _json(text: str) -> Iterator[RawRow]:
 
 
 def _table(text: str) -> Iterator[RawRow]:
-    if header := find_header(text, names_a_task):
+    if header := _header(text):
         for row in csv_rows(text, header):
             # A Markdown table has a rule under its header.
             if not all(re.fullmatch(r"\s*(:?-+:?)?\s*", str(cell)) for _, cell in row.cells):

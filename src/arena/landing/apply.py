@@ -46,7 +46,7 @@ def apply(
 ) -> Landing:
     work = Work.approved(run_store, name, force=force, with_tests=with_tests)
     applier = _Applier(run_store, work, force, notify)
-    with applier.delivery.alone():
+    with applier.delivery.alone(notify):
         if branch is not None:
             return applier.to_branch(branch)
         return beside_the_editor(partial(applier.to_working_tree, commit))

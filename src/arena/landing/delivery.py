@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from arena.core.errors import UsageError
@@ -24,9 +25,10 @@ class Delivery:
         self.store = Store(self.project)
 
     @contextlib.contextmanager
-    def alone(self) -> Iterator[None]:
+    def alone(self, notify: Callable[[str], None] = lambda _: None) -> Iterator[None]:
         """Two patches that were each checked without the other must not go in together."""
-        with locked(self.project.state / "apply.lock"):
+        waiting = partial(notify, "Waiting for another `arena apply` or `land` to finish.")
+        with locked(self.project.state / "apply.lock", on_wait=waiting):
             yield
 
     def applied(self, before: str, after: str, commit: str = "", branch: str = "") -> Applied:
@@ -73,6 +75,6 @@ def beside_the_editor(attempt: Callable[[], T]) -> T:
         except Moved as moved:
             path = moved.path
     raise Conflict(
-        f"Nothing was changed: another program keeps writing {path}, or holds it open to",
+        f"Nothing was changed: another program keeps writing {path}, or has it open for writing",
         "Try again when it has finished",
     )

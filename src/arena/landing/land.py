@@ -77,7 +77,7 @@ def land(
     runs = list(dict.fromkeys(map(run_store.journal.find, names)))
     states = [RunState(run_store.log(run).events) for run in runs]
     delivery = Delivery(run_store)
-    with delivery.alone():
+    with delivery.alone(notify):
         stack = _Stack(run_store, delivery, states, branch, notify)
         for number, state in enumerate(states, 1):
             notify(f"[{number}/{len(states)}] {state.run} {stack.take(state)}")
@@ -103,6 +103,7 @@ class _Stack:
             self._head = delivery.head()
             self._start = tree_at(self._store, self._head or None, self._start)
         self._tree = self._start
+        self._earlier = [pair for state in states for pair in _sides(state)]
         self._checker = MergeChecker(run_store, self._start)
         self._log = run_store.journal.log("landings")
         # Every run whose change is in the stack, and those of them that this landing put there.
@@ -131,7 +132,7 @@ class _Stack:
 
     def _with(self, work: Work) -> str:
         merged = work.onto(self._store, self._tree)
-        if (merged.tree == self._tree and not merged.conflicts) or self._was_landed(work, merged):
+        if (merged.tree == self._tree and not merged.conflicts) or self._was_landed(work):
             return self._tree
         failures = [] if merged.conflicts else self._examine(work, merged.tree).failures
         if not (merged.conflicts or failures):
@@ -147,12 +148,14 @@ class _Stack:
             raise _LeftOut(trouble, f"Once mended, it fails {findings}")
         return again.tree
 
-    def _was_landed(self, work: Work, merged: Merge) -> bool:
-        """Work that was merged by hand or mended no longer matches its own patch."""
-        if merged.conflicts and self._branch is None and work.is_in_working_tree:
-            return True
-        sides = ((one.before, one.after) for one in work.state.applications if one.files)
-        return any(all(pair) and holds_change(self._store, *pair, self._tree) for pair in sides)
+    def _was_landed(self, work: Work) -> bool:
+        """Work that was mended, or that a later run built on, no longer matches its own patch."""
+        own = _sides(work.state)
+        trees = [self._tree]
+        for before, after in reversed(self._earlier) if own else ():
+            if holds_change(self._store, before, after, trees[-1]):
+                trees.append(before)
+        return any(holds_change(self._store, *pair, tree) for pair in own for tree in trees)
 
     def _examine(self, work: Work, tree: str) -> Findings:
         if tree == work.tree and not self._held:
@@ -219,6 +222,10 @@ class _Stack:
             for step in self._steps
             for run in filter(None, (step.state.run, step.repair))
         }
+
+
+def _sides(state: RunState) -> list[tuple[str, str]]:
+    return [(one.before, one.after) for one in state.applications if one.files and one.before]
 
 
 def _key(run: str, stack: str) -> str:
