@@ -38,7 +38,7 @@ def pull_request(states: Sequence[RunState], result: Result, files: Sequence[str
     }
     parts = [f"# {plain(_subject(states[0]))}", *map(_paragraphs, asked)]
     for name, text in sections.items():
-        parts += [f"## {task.say(f'landing.heading_{name}')}", text] if text else []
+        parts += ["## " + task.say(f"landing.heading_{name}"), text] if text else []
     return "\n\n".join([*parts, task.say("landing.footer", run=code(state.run))])
 
 

@@ -54,12 +54,12 @@ def waivers_of(state: RunState) -> tuple[str, ...]:
 def _told(state: RunState, task: Task) -> list[Material]:
     """The solver's own words are left out, since reviewers read the materials too."""
     texts = {
-        "earlier_task": state.task.text,
-        "earlier_answer": state.result.answer if state.result else None,
-        "earlier_refusal": state.refusal.reason if state.refusal else None,
+        "task": state.task.text,
+        "answer": state.result.answer if state.result else None,
+        "refusal": state.refusal.reason if state.refusal else None,
     }
     return [
-        Material(task.say(f"landing.{key}", run=state.run), text)
+        Material(task.say(f"landing.earlier_{key}", run=state.run), text)
         for key, text in texts.items()
         if text
     ]
