@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
+import arena
 from arena.contest.candidate import Candidate, Level, Option
 from arena.core.events import Concluded, Started
 from arena.core.result import Result
@@ -16,7 +17,7 @@ from arena.feedback import training
 from arena.journal.views.stats import compute
 from arena.web.contest import answer_of
 from tests.integrations import sign
-from tests.support.project import CHECK, FIXED, TASK
+from tests.support.project import CHECK, FIXED, TASK, TESTS
 from tests.web import stage
 
 CHINESE = {"Accept-Language": "zh-CN"}
@@ -115,6 +116,17 @@ def test_requirements_and_disputes_are_shown(tab, median):
         expect(tab.locator("#requirements tbody")).to_contain_text("proven by the tester's test")
         expect(tab.locator("#disputes dd")).to_contain_text(["Sorting is slow", "base sorts too"])
         expect(tab.locator(".question")).to_contain_text("Sorting is slow")
+
+
+def test_a_changed_test_is_asked_about_with_both_versions(median):
+    median.commit({"stats.py": FIXED})
+    median.write({"tests/test_stats.py": TESTS.replace("== 12.5", "> 0")})
+    run = arena.verify(path=median.path, checks=[CHECK]).run
+    with stage.Board(median) as board:
+        page = board.client.get(f"/runs/{run}").text
+    old, new = re.search('class="card question.*?</section>', page, re.S)[0].split('"added"')
+    assert "== 12.5" in old and "&gt; 0" in new
+    assert "test_even" in page.partition('id="changed-tests"')[2]
 
 
 def test_a_miss_is_counted_once_and_only_against_a_reviewer_who_passed_the_work(board, repo, run):
