@@ -55,6 +55,7 @@ def tiny_llama(**changes):
 def serve(repositories):
     """While `flowing` is clear, a GGUF download stops halfway and sets `stalled`."""
     hub = SimpleNamespace(repositories=repositories, downloads=[], claimed_size=None)
+    hub.headers = {}
     hub.flowing, hub.stalled = threading.Event(), threading.Event()
     hub.flowing.set()
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
@@ -80,6 +81,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(data)))
         self.send_header("ETag", hashlib.sha256(data).hexdigest())
         self.send_header("X-Repo-Commit", "0" * 40)
+        for header in hub.headers.items():
+            self.send_header(*header)
         self.end_headers()
         if self.command == "GET":
             hub.downloads += [file] if file else []

@@ -4,8 +4,10 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import gguf
+import huggingface_hub
 import numpy as np
 import pytest
 from huggingface_hub import constants
@@ -27,7 +29,9 @@ waiting.wait_for(lambda: store.fetch(found, print))"""
 
 
 @pytest.fixture
-def hub(monkeypatch):
+def hub(monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     with serve({"some/model": GGUF}) as served:
         monkeypatch.setenv("HF_ENDPOINT", served.url)
         monkeypatch.setattr(constants, "ENDPOINT", served.url)
@@ -174,3 +178,22 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name, share):
     folder = write(tmp_path / "m", {**files, name: files[name][: int(len(files[name]) * share)]})
     with pytest.raises(UsageError, match="cannot be converted"):
         convert.convert(folder, tmp_path / "out.gguf", "m", lambda _: None)
+
+
+def test_a_mirror_that_offers_xet_and_cannot_serve_it_works(hub, models, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
+    hub.headers = {"X-Xet-Hash": "0" * 64, "X-Xet-Refresh-Route": f"{hub.url}/no/token"}
+    assert fetch("some/model", models).read_bytes() == GGUF["m-q4_0.gguf"]
+
+
+@pytest.mark.parametrize("is_offline", [True, False])
+@pytest.mark.parametrize(("name", "cached"), [("some/model", "some/model"), ("", source.FALLBACK)])
+def test_a_model_in_the_hubs_cache_is_not_downloaded(
+    hub, models, monkeypatch, is_offline, name, cached
+):
+    hub.repositories[cached] = GGUF
+    theirs = huggingface_hub.hf_hub_download(cached, "m-q4_0.gguf")
+    hub.downloads.clear()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", is_offline)
+    assert fetch(name, models).read_bytes() == Path(theirs).read_bytes() == GGUF["m-q4_0.gguf"]
+    assert not hub.downloads

@@ -42,6 +42,9 @@ def _first_available(source: Source, notify: Notify) -> Path:
             return _make(origin, notify)
         except hub.HubRefused as refusal:
             notify(f"{refusal.cause}, so Arena uses {following.place} instead.")
+        except hub.HubUnreachable:
+            if not hub.cached(str(following.place)):
+                raise
     try:
         return _make(last, notify)
     except hub.HubRefused as refusal:
