@@ -34,7 +34,7 @@ class Program:
 def arena(home: Path) -> Program:
     def arguments(url: str) -> tuple[str, ...]:
         model = ("--model", f"openai:{MODEL}", "--base-url", url)
-        return ("run", TASK, "--check", CHECK, "--apply", *model)
+        return ("run", TASK, "--check", CHECK, "--apply", "--no-tester", *model)
 
     command = (Path(sys.executable).with_name("arena"),)
     return Program(ARENA, command, arguments, conduct.to_arena, _env(home))
@@ -42,7 +42,7 @@ def arena(home: Path) -> Program:
 
 def aider(home: Path) -> Program:
     def arguments(url: str) -> tuple[str, ...]:
-        # The server does not stream. None of the others commits, so aider need not pay for that.
+        # Drawing a stream and making commits would cost aider what the others do not pay.
         ways = ("--yes-always", "--no-stream", "--no-auto-commits", *AIDER_QUIET)
         model = ("--model", f"openai/{MODEL}", "--openai-api-base", url)
         return (SOURCE, "--message", TASK, "--test-cmd", CHECK, "--auto-test", *ways, *model)

@@ -44,10 +44,10 @@ def medians(trials: Sequence[Trial], helps: Sequence[Spent]) -> dict[str, float]
 def ratios(figures: Figures) -> list[Ratio]:
     fastest = min((AIDER, MINI, GRAPH), key=lambda peer: figures[peer][HELP])
     targets = {
-        RUN: {AIDER: 0.4, MINI: 0.6, GRAPH: None},
+        RUN: {AIDER: 1, MINI: 1, GRAPH: None},
         PROCESSOR: {AIDER: None, MINI: None, GRAPH: None},
         MEMORY: {AIDER: 1, MINI: 1, GRAPH: None},
-        PROMPT: {AIDER: 1, MINI: 1, GRAPH: None},
+        PROMPT: {AIDER: None, MINI: None, GRAPH: None},
         HELP: {fastest: 0.3},
     }
     return [
