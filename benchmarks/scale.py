@@ -144,7 +144,7 @@ def projects(folder: Path, sizes: Sequence[int], repeats: int) -> Iterator[bool]
         solvers = {
             "command": {"solver_cmd": writing(FIX), "reviewer_cmd": NO_FINDINGS},
             "built-in, tools": {**via(server), "tool_calls": True},
-            "built-in, small": {**via(server), "tool_calls": False},
+            "built-in, small": {**via(server), "tool_calls": False, "small": True},
         }
         # Imports belong to no project's size, and would flatter the growth from the first.
         for flags in solvers.values():

@@ -29,7 +29,7 @@ class Bench:
         self, messages: tuple[Message, ...], prefill: str = "", seed: int = 0, most: int = 512
     ) -> Reply:
         """Seed 0 gives the likeliest reply. `most` stops a small model; a large one may think."""
-        limit = 16_000 if self.model.abilities.tools else most
+        limit = most if self.model.abilities.small else 16_000
         request = Request(messages, max_tokens=limit, temperature=0.8 * bool(seed), seed=seed)
         if prefill and self.model.abilities.prefills:
             request = replace(request, prefill=prefill, stop=("\n```",))

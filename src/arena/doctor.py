@@ -123,7 +123,7 @@ def _agents(context: DoctorContext) -> str:
     agents = Agents(context.settings, context.home, Objects(), lambda _: None)
     agents.require_programs(context.path)
     models = filter(None, (agents.solver_model, agents.reviewer_model, agents.strong_model))
-    said = [describe(model.spec, context.settings, context.home) for model in models]
+    said = [describe(model) for model in models]
     said += [outsider.command for outsider in (agents.solver, agents.reviewer) if outsider]
     return "; ".join(dict.fromkeys(said))
 

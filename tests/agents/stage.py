@@ -53,7 +53,7 @@ class Script:
 
 
 def small(*replies):
-    return Script(*replies, tools=False, context=8192, prefills=True)
+    return Script(*replies, tools=False, context=8192, prefills=True, small=True)
 
 
 class Folder:

@@ -128,14 +128,14 @@ def test_a_check_that_prints_50_mb_leaves_a_capped_log_and_a_short_brief(red):
 def test_an_approval_that_rests_on_a_small_reviewer_says_so(green):
     green.write({"notes.md": "# Notes\n"})
     with Scripted(company()) as server:
-        result = arena.verify(path=green.path, tool_calls=False, **via(server))
+        result = arena.verify(path=green.path, small=True, **via(server))
     assert result.status == "approved" and "small model" in result.notes[-1]
 
 
 def test_an_approval_by_a_small_reviewer_says_so_even_with_a_test_fixed(red):
     with Scripted(company()) as server:
         red.write({"stats.py": FIXED})
-        result = arena.verify(path=red.path, checks=[QUICK], tool_calls=False, **via(server))
+        result = arena.verify(path=red.path, checks=[QUICK], small=True, **via(server))
     assert result.proof == "fixed" and "small model" in result.notes[-1]
 
 

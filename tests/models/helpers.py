@@ -8,9 +8,9 @@ from arena.settings import Home, Settings
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def model(spec, server=None, notify=lambda _: None, **settings):
+def model(spec, server=None, notify=lambda _: None, seat="solver", **settings):
     url = {"base_url": server.url} if server else {}
-    return open_model(spec, Settings(**url, **settings), Home.find(), notify)
+    return open_model(spec, Settings(**url, **settings), Home.find(), notify, seat)
 
 
 def ask(words="Hello", max_tokens=50, **fields):

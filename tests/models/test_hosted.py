@@ -1,20 +1,22 @@
 import json
 from dataclasses import replace
+from functools import reduce
 
-import anthropic
-import httpx2
-import openai
 import pytest
 
 from arena.core.budget import Usage
-from arena.core.chat import Image, Message, Request, Tool
+from arena.core.chat import Image, Message, Request, Tool, ToolCall
 from arena.core.errors import ProviderError, UsageError
-from arena.models.errors import PromptTooLong, Transient
+from arena.models import retry
+from arena.models.errors import PromptTooLong, Refused, Transient
+from arena.models.hosted.endpoint import PROVIDERS
 from arena.settings import Price
-from tests.models.helpers import ask, model
+from tests.models.helpers import ask, model, patiently
 from tests.support.scripted import Scripted, calls, error, keep_alive, raw, text
 
-BOTH = pytest.mark.parametrize("spec", ["openai:m", "anthropic:m"])
+SPECS = ["openai:m", "anthropic:m", "azure:m", "gemini:m"]
+EACH = pytest.mark.parametrize("spec", SPECS)
+THOUGHT = {"type": "thinking", "thinking": "hm", "signature": "signed"}
 READ = Tool("read", "Read a file", {"type": "object", "properties": {"path": {"type": "string"}}})
 SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 PICTURE = Image("image/png", b"pixels")
@@ -30,18 +32,20 @@ def tool_loop(chosen, images=()):
     return chosen.complete(replace(first, messages=(*first.messages, reply.message, *results)))
 
 
-@BOTH
-def test_a_reply_and_its_usage(spec):
-    with Scripted([text("你好", usage=(12, 3), cut_off=True)]) as server:
+@EACH
+@pytest.mark.parametrize("streams", [True, False])
+def test_a_reply_and_its_usage(spec, streams):
+    with Scripted([text("你好", usage=(12, 3), cut_off=True)], streams) as server:
         reply = model(spec, server).complete(ask("name: \udcff"))
     assert (reply.text, reply.usage, reply.cut_off) == ("你好", Usage(1, 12, 3, None), True)
-    assert server.requests[0].body["max_tokens"] == 50
-    assert server.requests[0].text == "name: ?"
+    (request,) = server.requests
+    assert 'okens": 50' in json.dumps(request.body) and request.text == "name: ?"
 
 
-@BOTH
-def test_missing_usage_is_estimated(spec):
-    with Scripted([text("word " * 40, usage=None)]) as server:
+@EACH
+@pytest.mark.parametrize("streams", [True, False])
+def test_missing_usage_is_estimated(spec, streams):
+    with Scripted([text("word " * 40, usage=None)], streams) as server:
         reply = model(spec, server).complete(ask("word " * 4000))
     assert (reply.usage.input_tokens, reply.usage.output_tokens) == (5000, 50)
     assert not reply.prompt_cut
@@ -59,7 +63,7 @@ def test_the_users_price_beats_the_table():
 
 def test_cached_tokens_are_counted_and_cost_less():
     def reply(**usage):
-        return raw(json.dumps({"content": [], "usage": {"output_tokens": 1, **usage}}).encode())
+        return text("hi", usage={"output_tokens": 1, **usage})
 
     script = [reply(input_tokens=1000), reply(input_tokens=100, cache_read_input_tokens=900)]
     with Scripted(script) as server:
@@ -67,6 +71,20 @@ def test_cached_tokens_are_counted_and_cost_less():
         cold, warm = chosen.complete(ask()).usage, chosen.complete(ask()).usage
     assert cold.input_tokens == warm.input_tokens == 1000
     assert warm.cost < cold.cost / 2
+    assert (cold.counted_tokens, warm.counted_tokens) == (1001, 191)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("claude-opus-4-5", "anthropic/claude-opus-4.5", "deepseek-ai/DeepSeek-V3.2"),
+        *("qwen3-coder-plus", "Qwen/Qwen3-Coder-480B-A35B-Instruct", "doubao-seed-1-6-250615"),
+    ],
+)
+def test_a_model_behind_a_gateway_is_priced_by_its_name(name):
+    with Scripted([text("hi", usage=(1000, 100))]) as server:
+        chosen = model(f"openai:{name}", server, require_price=True)
+        assert 0.0001 < chosen.complete(ask()).usage.cost < 0.01
 
 
 @pytest.mark.parametrize(
@@ -112,14 +130,14 @@ def test_a_blind_model_is_never_asked_to_judge_a_picture():
     assert not server.requests
 
 
-def test_inline_thinking_is_not_part_of_the_answer():
-    with Scripted(["<think>maybe 3</think>\n\n4"]) as server:
-        assert model("ollama:m", server).complete(ask()).text == "4"
+def test_inline_thinking_is_not_part_of_the_answer_but_its_tags_in_the_answer_are():
+    with Scripted(["<think>maybe 3</think>\n\nTAG = '<think>x</think>'"]) as server:
+        assert model("ollama:m", server).complete(ask()).text == "TAG = '<think>x</think>'"
 
 
 def test_each_provider_is_asked_for_json_in_its_own_way():
     with Scripted(["{}"]) as server:
-        for spec in ("openai:m", "deepseek:m", "anthropic:m"):
+        for spec in ("openai:m", "deepseek:m", "anthropic:claude-opus-5-5"):
             model(spec, server).complete(ask(schema=SCHEMA))
     openai, deepseek, anthropic = server.requests
     assert openai.body["response_format"]["json_schema"]["schema"] == SCHEMA
@@ -128,13 +146,20 @@ def test_each_provider_is_asked_for_json_in_its_own_way():
     assert anthropic.body["output_config"]["format"]["schema"]["required"] == ["ok"]
 
 
+def test_a_closed_schema_is_enforced_strictly():
+    with Scripted(["{}"]) as server:
+        model("openai:m", server).complete(ask(schema=SCHEMA | {"additionalProperties": False}))
+    assert server.requests[0].body["response_format"]["json_schema"]["strict"] is True
+
+
 @pytest.mark.parametrize(
     ("spec", "name", "complaint"),
     [
         ("openai:m", "max_tokens", "Use 'max_completion_tokens' instead"),
+        ("openai:m", "stream_options", "Unknown field: stream_options"),
         ("openai:m", "temperature", "'temperature' does not support 0"),
         ("openai:m", "response_format", "response_format is not supported"),
-        ("anthropic:m", "output_config", "output_config: not permitted"),
+        ("anthropic:claude-opus-5-5", "output_config", "output_config: not permitted"),
     ],
 )
 def test_a_refused_parameter_is_left_out_from_then_on(spec, name, complaint):
@@ -181,28 +206,34 @@ def test_a_provider_reads_only_its_own_variables(monkeypatch):
         assert model("openai:m", b).complete(ask()).text == "b"
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
-@pytest.mark.parametrize("login", ["", "me:p%40ss@"])
-def test_a_request_is_what_the_makers_sdk_would_send(provider, login, monkeypatch):
-    for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
-        monkeypatch.setenv(f"{provider.upper()}_{name}", name.lower())
-    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Team: a: b\r\n\nX-Zone:c")
-    with Scripted(["hi"]) as server, httpx2.Client(trust_env=False) as http:
-        url = server.url.replace("//", f"//{login}")
-        model(f"{provider}:m", base_url=url).complete(ask(tools=(READ,)))
-        if provider == "openai":
-            calls = openai.OpenAI(base_url=url, http_client=http).chat.completions
-        else:
-            calls = anthropic.Anthropic(base_url=url.removesuffix("/v1"), http_client=http).messages
-        calls.create(**server.requests[0].body)
+@pytest.mark.parametrize(
+    ("provider", "variable", "header", "path"),
+    [
+        ("openai", "OPENAI_API_KEY", "authorization", "/v1/chat/completions"),
+        ("anthropic", "ANTHROPIC_API_KEY", "authorization", "/v1/messages"),
+        ("azure", "AZURE_OPENAI_API_KEY", "api-key", "/openai/v1/responses"),
+        ("gemini", "GEMINI_API_KEY", "x-goog-api-key", "/v1beta/models/m:streamGenerateContent"),
+    ],
+)
+def test_each_api_gets_its_own_key_and_nothing_else(provider, variable, header, path, monkeypatch):
+    for name in "OPENAI_API_KEY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN GOOGLE_API_KEY".split():
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv(variable, "own-key")
+    with Scripted(["hi"]) as server:
+        model(f"{provider}:m", server).complete(ask())
+    (request,) = server.requests
+    assert request.path.partition("?")[0] == path
+    assert request.headers[header].endswith("own-key") and "private" not in str(request)
 
-    def meant(request):
-        incidental = ("x-stainless", "user-agent", "content-length")
-        headers = {k: v for k, v in request.headers.items() if not k.startswith(incidental)}
-        return request.path, headers, request.body
 
-    ours, theirs = server.requests
-    assert meant(ours) == meant(theirs)
+def test_the_users_headers_and_login_are_sent(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a: b\r\n\nX-Zone:c")
+    with Scripted(["hi"]) as server:
+        model("openai:m", base_url=server.url.replace("//", "//me:p%40ss@")).complete(ask())
+    sent = server.requests[0].headers
+    assert (sent["openai-organization"], sent["x-team"], sent["x-zone"]) == ("org", "a: b", "c")
+    assert sent["authorization"] == "Basic bWU6cEBzcw=="
 
 
 @pytest.mark.parametrize(("name", "value"), [("ORG_ID", "“org”"), ("CUSTOM_HEADERS", "secret")])
@@ -220,7 +251,7 @@ def test_a_server_on_this_machine_is_not_reached_through_the_proxy(monkeypatch):
         assert model("openai:m", server).complete(ask()).text == "direct"
 
 
-@BOTH
+@EACH
 @pytest.mark.parametrize(
     ("status", "complaint", "kind", "remedy"),
     [
@@ -237,7 +268,7 @@ def test_a_server_on_this_machine_is_not_reached_through_the_proxy(monkeypatch):
 def test_a_permanent_failure_has_a_remedy_and_no_key(
     spec, status, complaint, kind, remedy, monkeypatch
 ):
-    monkeypatch.setenv(f"{spec.split(':')[0].upper()}_API_KEY", "topsecret123")
+    monkeypatch.setenv(PROVIDERS[spec.split(":")[0]].key_variable, "topsecret123")
     script = [error(status, f"{complaint}\n\x1b[2J topsecret123")]
     with Scripted(script) as server, pytest.raises(kind, match=remedy) as caught:
         model(spec, server).complete(ask())
@@ -246,7 +277,7 @@ def test_a_permanent_failure_has_a_remedy_and_no_key(
     assert len(server.requests) == 1
 
 
-@BOTH
+@EACH
 @pytest.mark.parametrize(
     "body", [b"", b"<html>", b"[]", b'{"choices": []}', b'{"error": {"code": 503}}', b"[" * 9999]
 )
@@ -255,8 +286,197 @@ def test_a_reply_that_is_none_is_worth_another_try(spec, body):
         model(spec, server).complete(ask())
 
 
-@BOTH
-@pytest.mark.parametrize("answer", [keep_alive(), text("late", delay=600)])
-def test_the_deadline_is_total(spec, answer):
-    with Scripted([answer]) as server, pytest.raises(Transient, match=r"within 0\.2 s"):
-        model(spec, server, request_timeout=0.2).complete(ask())
+@EACH
+@pytest.mark.parametrize(
+    "answer",
+    [keep_alive(), text("late", delay=600), text("some words", breaks_after=-1, endless=True)],
+)
+def test_a_reply_that_stalls_is_tried_twice_and_counted(spec, answer, monkeypatch):
+    monkeypatch.setattr(retry, "BACK_OFF", (0, 0, 0))
+    wasted = []
+    with Scripted([answer]) as server, pytest.raises(ProviderError, match=r"within 0\.1 s"):
+        patiently(model(spec, server, request_timeout=0.1), on_waste=wasted.append)
+    assert len(server.requests) == len(wasted) == 2 and all(u.input_tokens for u in wasted)
+
+
+def test_a_slow_reply_that_keeps_coming_has_no_deadline():
+    slow = calls(*[("read", {"path": "a"})] * 8, pace=0.05)
+    with Scripted([slow]) as server:
+        reply = model("openai:m", server, request_timeout=1).complete(ask(tools=(READ,)))
+    assert len(reply.message.tool_calls) == 8 and len(server.requests) == 1
+
+
+@pytest.mark.parametrize(("spec", "events"), list(zip(SPECS, [3, 4, 4, 1], strict=True)))
+def test_a_stream_that_breaks_off_is_no_reply(spec, events):
+    half = calls(("read", {"path": "a"}), text="I will now", breaks_after=events)
+    with Scripted([half]) as server, pytest.raises(Transient) as caught:
+        model(spec, server).complete(ask(tools=(READ,)))
+    assert caught.value.usage.output_tokens > 0
+
+
+@pytest.mark.parametrize("streams", [True, False])
+@pytest.mark.parametrize(
+    ("spec", "answer"),
+    [
+        ("openai:m", text("I will", finish="content_filter")),
+        ("openai:m", text("", fields={"refusal": "I cannot help"})),
+        ("azure:m", text("I will", finish="content_filter")),
+        ("azure:m", error(400, "filtered due to the content management policy")),
+        ("anthropic:m", text("I will", finish="refusal")),
+        ("gemini:m", text("", finish="SAFETY")),
+        ("gemini:m", raw(b'{"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}')),
+        ("deepseek:m", error(400, "Content Exists Risk")),
+        ("openrouter:m", error(403, "Your input was flagged for violence")),
+    ],
+)
+def test_a_refusal_is_named(spec, answer, streams):
+    with Scripted([answer], streams) as server, pytest.raises(Refused, match="refusal"):
+        patiently(model(spec, server))
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("streams", [True, False])
+@pytest.mark.parametrize(
+    ("spec", "finish"),
+    [
+        ("openrouter:m", "error"),
+        ("deepseek:m", "insufficient_system_resource"),
+        ("gemini:m", "MALFORMED_FUNCTION_CALL"),
+    ],
+)
+def test_a_reply_that_ends_in_an_error_is_not_taken_for_finished(spec, finish, streams):
+    script = [text("I will now look at", finish=finish)]
+    with Scripted(script, streams) as server, pytest.raises(Transient, match=finish.lower()):
+        model(spec, server).complete(ask())
+
+
+@pytest.mark.parametrize(
+    ("spec", "events", "words"),
+    [
+        ("openai:m", 'data: {"error": {"code": 402, "message": "pay up"}}', "Add credit"),
+        (
+            "openai:m",
+            'data: {"choices": [{"delta": {}, "error": {"code": 502, "message": "gone"}}]}',
+            "502: gone",
+        ),
+        (
+            "anthropic:m",
+            'event: error\ndata: {"error": {"type": "overloaded_error", "message": "Busy"}}',
+            "Busy.*Try again",
+        ),
+    ],
+)
+def test_an_error_inside_a_stream_is_told(spec, events, words):
+    with Scripted([raw(events.encode())]) as server, pytest.raises(ProviderError, match=words):
+        model(spec, server).complete(ask())
+
+
+@pytest.mark.parametrize(
+    ("detail", "wait"), [({"retryDelay": "7s"}, 7), ({"quotaId": "RequestsPerDayPerProject"}, None)]
+)
+def test_geminis_quota_for_a_minute_is_waited_for_and_that_for_a_day_is_not(detail, wait):
+    body = [{"error": {"code": 429, "message": "Quota exceeded", "details": [detail]}}]
+    script = [raw(json.dumps(body).encode(), status=429)]
+    with Scripted(script) as server, pytest.raises(ProviderError, match="429: Quota ex") as caught:
+        model("openai:gemini-3-pro", server).complete(ask())
+    assert getattr(caught.value, "retry_after", None) == wait
+
+
+def test_thinking_that_shows_only_in_the_total_is_counted():
+    usage = {"prompt_tokens": 10, "completion_tokens": 120, "total_tokens": 5130}
+    with Scripted([text("hi", usage=usage)]) as server:
+        assert model("openai:alias", server).complete(ask()).usage.output_tokens == 5120
+
+
+@pytest.mark.parametrize(
+    ("spec", "name", "complaint", "sent"),
+    [
+        ("deepseek:m", "max_tokens", "the valid range of max_tokens is [1, 8192]", 8192),
+        ("anthropic:m", "max_tokens", "max_tokens: 32000 > 8192, which is the maximum", 8192),
+        ("azure:m", "max_output_tokens", "max_output_tokens is too large", 8000),
+        (
+            "openai:m",
+            "max_tokens",
+            "'max_tokens' or 'max_completion_tokens' is too large: 32000. This model's maximum "
+            "context length is 10000 tokens and your request has 1808 input tokens",
+            8000,
+        ),
+    ],
+)
+def test_a_reply_limit_that_the_server_refuses_is_lowered(spec, name, complaint, sent):
+    with Scripted(lambda body: error(400, complaint) if body[name] > 8192 else "hi") as server:
+        assert model(spec, server).complete(ask(max_tokens=32_000)).text == "hi"
+    assert server.requests[-1].body[name] == sent
+
+
+def test_a_server_that_cannot_stream_is_asked_not_to():
+    def script(body):
+        return error(400, "stream is not supported") if body["stream"] else "hi"
+
+    with Scripted(script) as server:
+        assert model("openai:m", server).complete(ask()).text == "hi"
+
+
+def test_a_template_that_wants_strict_turns_and_no_system_role_is_served():
+    def script(body):
+        roles = " ".join(message["role"] for message in body["messages"])
+        if "system" in roles:
+            return error(500, "System role not supported")
+        return "hi" if roles == "user assistant tool assistant user" else error(400, roles)
+
+    made = Message("assistant", "", (ToolCall("1", "read", "{}"),))
+    told = [Message("user", words) for words in ("one", "two", "three", "four", "five")]
+    messages = (
+        *(Message("system", "rules"), told[0], Message("assistant", ""), told[1], made),
+        *(Message("tool", "contents", tool_call_id="1"), told[2], Message("assistant", "So.")),
+        *told[3:],
+    )
+    with Scripted(script) as server:
+        assert model("openai:m", server).complete(Request(messages, 50)).text == "hi"
+    assert server.requests[-1].text.split() == "rules one two contents three So. four five".split()
+
+
+@pytest.mark.parametrize(
+    ("spec", "place", "value"),
+    [
+        ("openai:m", ["reasoning_effort"], "high"),
+        ("azure:m", ["reasoning", "effort"], "high"),
+        ("anthropic:claude-opus-5-5", ["output_config", "effort"], "high"),
+        ("gemini:gemini-3-pro", ["generationConfig", "thinkingConfig", "thinking_level"], "HIGH"),
+    ],
+)
+def test_effort_and_extra_fields_reach_each_api(spec, place, value):
+    with Scripted(["hi"]) as server:
+        model(spec, server, reasoning_effort="high", extra_body={"top_k": 3}).complete(ask())
+    body = server.requests[0].body
+    assert body["top_k"] == 3 and reduce(dict.get, place, body) == value
+
+
+def test_what_the_user_asked_for_is_never_dropped_in_silence():
+    script = [error(400, "'temperature' does not support 0.5")]
+    with Scripted(script) as server, pytest.raises(ProviderError, match="Check `temperature`"):
+        model("openai:m", server, temperature=0.5).complete(ask())
+    assert [request.body["temperature"] for request in server.requests] == [0.5]
+
+
+@pytest.mark.parametrize(
+    ("spec", "echo", "field"),
+    [
+        ("deepseek:m", {"reasoning_content": "hm"}, {"reasoning_content": "hm"}),
+        ("openai:m", {"reasoning": "hm"}, {"reasoning": "hm"}),
+        (
+            "openai:m",
+            {"reasoning_details": [{"data": "x"}]},
+            {"reasoning_details": [{"data": "x"}]},
+        ),
+        ("openai:gemini-3-pro", {}, "skip_thought_signature_validator"),
+        ("anthropic:claude-opus-4-5", {"thinking": [THOUGHT]}, THOUGHT),
+    ],
+)
+def test_a_reply_stored_by_version_0_1_goes_back_whole(spec, echo, field):
+    stored = Message("assistant", "So.", (ToolCall("1", "read", "{}"),), echo=echo)
+    messages = (Message("user", "Hello"), stored, Message("tool", "contents", tool_call_id="1"))
+    with Scripted(["done"]) as server:
+        model(spec, server).complete(Request(messages, 50, tools=(READ,)))
+    sent = json.dumps(server.requests[0].body["messages"][1], sort_keys=True)
+    assert json.dumps(field, sort_keys=True).strip("{}") in sent

@@ -1,15 +1,19 @@
+import contextlib
+import json
 import time
 from email.utils import formatdate
 
-import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.core.chat import Message, Request, ToolCall
-from arena.models import openai_wire
-from arena.models.hosted import anthropic_wire, status
+from arena.core.chat import Message, Reply, Request
+from arena.core.codec import dump, load
+from arena.core.errors import ArenaError
+from arena.models.hosted import status
 from arena.models.hosted.endpoint import Endpoint
+from tests.models.helpers import ask, model
+from tests.support.scripted import Scripted, calls, raw
 
 KEYS = st.sampled_from(
     [
@@ -23,6 +27,7 @@ KEYS = st.sampled_from(
         "text",
         "input",
         "reasoning_content",
+        "reasoning_details",
         "error",
         "message",
         "prompt_tokens",
@@ -39,31 +44,74 @@ VALUES = st.recursive(
 OBJECTS = st.dictionaries(KEYS, VALUES, max_size=3)
 
 
-@pytest.mark.parametrize("dialect", [openai_wire, anthropic_wire])
-@given(message=OBJECTS, usage=OBJECTS)
-def test_any_reply_is_read_or_refused(dialect, message, usage):
-    value = {"choices": [{"message": message}], "content": [{"type": "text", **message}]}
-    try:
-        parsed = dialect.parse({**value, "usage": usage})
-    except msgspec.ValidationError:
-        return
-    assert isinstance(parsed.message.text, str)
-    assert 0 <= parsed.tokens.cache_read <= parsed.tokens.input
+@pytest.fixture(scope="module")
+def server():
+    with Scripted([]) as server:
+        yield server
 
 
-@given(st.text(), st.dictionaries(st.text(), st.text(), min_size=1))
-def test_a_message_comes_back_as_it_was_sent(words, arguments):
-    call = ToolCall("id", "edit", msgspec.json.encode(arguments).decode())
-    message = Message("assistant", f"A{words}", (call,), echo={"reasoning_content": words})
-    sent = openai_wire.body("m", Request((message,), 1), set())["messages"][0]
-    assert openai_wire.parse({"choices": [{"message": sent}]}).message == message
+@pytest.mark.parametrize("spec", ["openai:m", "anthropic:m"])
+def test_any_reply_is_read_or_refused(server, spec):
+    chosen = model(spec, server)
+
+    @settings(max_examples=60)
+    @given(OBJECTS, OBJECTS, st.sampled_from(["{}", "data: {}"]))
+    def check(message, usage, form):
+        choice = {"message": message, "delta": message, "finish_reason": "stop"}
+        value = {"choices": [choice], "content": [{"type": "text", **message}], "usage": usage}
+        server.script = [raw(form.format(json.dumps(value)).encode())]
+        with contextlib.suppress(ArenaError):
+            reply = chosen.complete(ask())
+            assert load(json.loads(json.dumps(dump(reply))), Reply) == reply
+            assert 0 <= reply.usage.cached_tokens <= reply.usage.input_tokens
+
+    check()
+
+
+def test_a_message_goes_back_as_it_came(server):
+    chosen = model("openai:m", server)
+
+    @settings(max_examples=30)
+    @given(st.text(), st.text(min_size=1), st.dictionaries(st.text(), st.text(), min_size=1))
+    def check(words, thought, arguments):
+        server.script = [calls(("edit", arguments), text=f"A{words}", reasoning=thought)]
+        said = chosen.complete(ask()).message
+        result = Message("tool", "done", tool_call_id=said.tool_calls[0].id)
+        chosen.complete(Request((*ask().messages, said, result), 50))
+        sent = server.requests[-1].body["messages"][1]
+        assert (sent["content"], sent["reasoning_content"]) == (f"A{words}", thought)
+        assert json.loads(sent["tool_calls"][0]["function"]["arguments"]) == arguments
+
+    check()
+
+
+def test_reasoning_details_that_come_in_pieces_go_back_whole(server):
+    pieces = [{"text": "I th"}, {"text": "ink"}, {"signature": "signed"}]
+    deltas = [{"reasoning_details": [{"type": "reasoning.text", "index": 0} | p]} for p in pieces]
+    chunks = [json.dumps({"choices": [{"delta": d}]}) for d in (*deltas, {"content": "So."})]
+    server.script = [raw("".join(f"data: {c}\n\n" for c in (*chunks, "[DONE]")).encode())]
+    chosen = model("openrouter:m", server)
+    chosen.complete(Request((*ask().messages, chosen.complete(ask()).message, *ask().messages), 50))
+    whole = {"type": "reasoning.text", "index": 0, "text": "I think", "signature": "signed"}
+    assert server.requests[-1].body["messages"][1]["reasoning_details"] == [whole]
+
+
+@pytest.mark.parametrize("index", [{}, {"index": 0}])
+def test_calls_that_a_server_does_not_number_stay_apart(server, index):
+    made = [
+        {"id": n, "function": {"name": "read", "arguments": f'{{"path": "{n}"}}'}} for n in "ab"
+    ]
+    chunks = [json.dumps({"choices": [{"delta": {"tool_calls": [c | index]}}]}) for c in made]
+    server.script = [raw("".join(f"data: {c}\n\n" for c in (*chunks, "[DONE]")).encode())]
+    received = model("openai:m", server).complete(ask()).message.tool_calls
+    assert [json.loads(call.arguments)["path"] for call in received] == ["a", "b"]
 
 
 @given(st.integers(300, 599), st.text(), st.text())
 def test_any_refusal_is_one_line_without_the_key(code, body, header):
     endpoint = Endpoint("openai", "m", "http://me:hunter2@127.0.0.1/v1", "topsecret123")
     words = f"{body} topsecret123 hunter2"
-    shown = str(status.failure(endpoint, code, {"retry-after": header}, words))
+    shown = str(status.failure(endpoint, status.Rejection(code, {"retry-after": header}, words)))
     assert "\n" not in shown and "topsecret123" not in shown and "hunter2" not in shown
 
 

@@ -26,7 +26,7 @@ def test_every_try_is_announced_and_a_late_success_counts():
         )
     assert reply.text == "done"
     assert events[::2] == [0, 1, 2, 3]
-    assert all(w in e for w, e in zip(("500", "429", "finish"), events[1::2], strict=True))
+    assert all(w in e for w, e in zip(("500", "429", "no more"), events[1::2], strict=True))
 
 
 def test_always_429_ends_after_six_tries():

@@ -1,4 +1,4 @@
-"""A loopback model server that follows a script, in OpenAI's dialect and in Anthropic's.
+"""A loopback model server that follows a script, in each API that Arena speaks.
 
     with Scripted([call("read", path="a.py"), error(429), "Done."]) as server:
         repo.arena("run", TASK, *server.flags)  # --model openai:scripted --base-url URL
@@ -14,6 +14,7 @@ An answer is a string, a dict (sent as JSON text), or one of these:
     raw(b"<html>", status=200)               these very bytes
     keep_alive()                             half a reply, then blank lines for ever
 
+A reply is streamed if the request asks for that, unless the server is made with `streams=False`.
 `text_of(body)` joins all the text of a request. `server.requests` holds each request's `path`,
 `headers` (names in lower case), `body` and `text`; `server.peak` is the most served at once.
 """
@@ -24,16 +25,28 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support import dialects
+
+_PROMPT = ("system", "instructions", "systemInstruction", "messages", "input", "contents")
+
 
 @dataclass
 class Answer:
     text: str = ""
     calls: tuple = ()
     reasoning: str | None = None
+    signature: str | None = None
     cut_off: bool = False
-    # Input and output tokens. True counts them from the text, and None leaves them out.
-    usage: tuple | bool | None = True
+    # The API's own word for why the reply ended.
+    finish: str | None = None
+    # Further fields of a chat completion's message.
+    fields: dict = field(default_factory=dict)
+    # Input and output tokens, or the API's own object. True counts them, and None leaves them out.
+    usage: tuple | dict | bool | None = True
     delay: float = 0.0
+    # Seconds before each event of a stream, and how many events are sent.
+    pace: float = 0.0
+    breaks_after: int | None = None
     status: int = 200
     headers: dict = field(default_factory=dict)
     raw: bytes | None = None
@@ -69,12 +82,12 @@ def keep_alive():
 def text_of(body):
     def strings(value):
         if isinstance(value, dict):
-            value = [value.get(key) for key in ("content", "text")]
+            value = [value.get(key) for key in ("content", "text", "parts", "output")]
         if isinstance(value, list):
             return [string for item in value for string in strings(item)]
         return [value] if isinstance(value, str) else []
 
-    return "\n".join(strings([body.get("system"), body.get("messages")]))
+    return "\n".join(strings([body.get(key) for key in _PROMPT]))
 
 
 @dataclass
@@ -89,8 +102,9 @@ class Received:
 
 
 class Scripted:
-    def __init__(self, script):
+    def __init__(self, script, streams=True):
         self.script = script
+        self.streams = streams
         self.requests = []
         self.peak = 0
         self._active = 0
@@ -143,67 +157,27 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         answer, number = owner._answer(Received(self.path, headers, body))
-        dialect = _anthropic if self.path.endswith("/messages") else _openai
-        data = answer.raw
-        if data is None:
-            data = json.dumps(dialect(answer, body, number)).encode()
-        length = {} if answer.endless else {"Content-Length": str(len(data))}
+        kind, pieces = self._rendered(answer, body, number)
+        pieces = pieces[: answer.breaks_after]
         with contextlib.suppress(OSError):  # The client may have given up.
             self.send_response(answer.status)
-            for header in {"Content-Type": "application/json", **length, **answer.headers}.items():
+            for header in {"Content-Type": kind, **answer.headers}.items():
                 self.send_header(*header)
             self.end_headers()
-            self.wfile.write(data)
+            for piece in pieces:
+                owner._closed.wait(answer.pace)
+                self.wfile.write(piece if isinstance(piece, bytes) else piece.encode())
             while answer.endless and not owner._closed.wait(0.05):
-                self.wfile.write(b"\n")
+                self.wfile.write(b"\n" if answer.raw or "alt=sse" in self.path else b": alive\n\n")
+
+    def _rendered(self, answer, body, number):
+        if answer.raw is not None:
+            return "application/json", [answer.raw]
+        dialect = dialects.of(self.path)
+        whole = dialect.whole(answer, body, number)
+        if self.server.owner.streams and (body.get("stream") or "alt=sse" in self.path):
+            return "text/event-stream", dialect.stream(whole)
+        return "application/json", [json.dumps(whole)]
 
     def log_message(self, *_):
         pass
-
-
-def _usage(answer, body, *names):
-    counts = answer.usage
-    if counts is True:
-        sent = json.dumps([body.get(key) for key in ("system", "messages", "tools")])
-        counts = (len(sent) // 4, len(answer.text + str(answer.calls)) // 4 + 1)
-    return {"usage": dict(zip(names, counts, strict=True))} if counts else {}
-
-
-def _openai(answer, body, number):
-    message = {"role": "assistant", "content": answer.text or None}
-    if answer.reasoning is not None:
-        message["reasoning_content"] = answer.reasoning
-    for index, (name, given) in enumerate(answer.calls):
-        arguments = given if isinstance(given, str) else json.dumps(given)
-        function = {"name": name, "arguments": arguments}
-        entry = {"id": f"call_{number}_{index}", "type": "function", "function": function}
-        message.setdefault("tool_calls", []).append(entry)
-    finish = "length" if answer.cut_off else "tool_calls" if answer.calls else "stop"
-    return {
-        "id": f"chat_{number}",
-        "object": "chat.completion",
-        "created": 0,
-        "model": body.get("model"),
-        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-        **_usage(answer, body, "prompt_tokens", "completion_tokens"),
-    }
-
-
-def _anthropic(answer, body, number):
-    blocks = [{"type": "text", "text": answer.text}] if answer.text else []
-    if answer.reasoning is not None:
-        blocks.insert(0, {"type": "thinking", "thinking": answer.reasoning, "signature": "signed"})
-    for index, (name, given) in enumerate(answer.calls):
-        blocks.append(
-            {"type": "tool_use", "id": f"toolu_{number}_{index}", "name": name, "input": given}
-        )
-    stop = "max_tokens" if answer.cut_off else "tool_use" if answer.calls else "end_turn"
-    return {
-        "id": f"msg_{number}",
-        "type": "message",
-        "role": "assistant",
-        "model": body.get("model"),
-        "content": blocks,
-        "stop_reason": stop,
-        **_usage(answer, body, "input_tokens", "output_tokens"),
-    }

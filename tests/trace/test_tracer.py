@@ -18,7 +18,7 @@ class Puppet:
 
     def __init__(self, *replies, tools=True):
         self.replies, self.requests = replies, []
-        self.abilities = Abilities(64_000, tools)
+        self.abilities = Abilities(64_000, tools, small=not tools)
 
     def complete(self, request):
         reply = self.replies[min(len(self.requests), len(self.replies) - 1)]

@@ -7,15 +7,20 @@ from arena.core.text import estimate_tokens, excerpt
 
 # A small model reads tens of tokens a second, so a long role would cost more than the work.
 SMALL_ROLE_TOKENS = 60
+# However short an answer is, the reasoning before it may be long. OpenAI advises 25,000 or more.
+REPLY_TOKENS = 32_000
 
 
 def is_small(model: Model) -> bool:
-    return not model.abilities.tools
+    return model.abilities.small
 
 
-def reply_limit(model: Model, small: int, capable: int = 16_000) -> int:
-    """Choose a reply's token limit. A capable model's must also hold its reasoning."""
-    return min(small if is_small(model) else capable, model.abilities.context_tokens // 3)
+def reply_limit(model: Model, small: int = REPLY_TOKENS) -> int:
+    """Choose a reply's token limit, which leaves room in the window for a prompt."""
+    window = model.abilities.context_tokens
+    if own := model.abilities.reply_tokens:
+        return min(own, window * 3 // 4)
+    return min(small if is_small(model) else REPLY_TOKENS, window // 3)
 
 
 def room(model: Model, reply: int) -> int:

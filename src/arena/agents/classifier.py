@@ -11,7 +11,7 @@ from arena.core.task import Task, Tier
 
 def classify(model: Model, role: str, task: Task, kinds: Sequence[str]) -> tuple[Tier, str] | None:
     """Ask for the tier and the kind. Return None if the reply does not give both."""
-    limit = asking.reply_limit(model, small=48, capable=4000)
+    limit = asking.reply_limit(model, small=48)
     text = asking.fit(task.text, 400 if asking.is_small(model) else asking.room(model, limit) // 2)
     messages = (
         *asking.system(model, role, prompts.CLASSIFY.format(kinds=", ".join(kinds))),

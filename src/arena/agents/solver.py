@@ -12,6 +12,6 @@ class ModelSolver:
         self._model = model
 
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
-        if not is_small(self._model):
+        if self._model.abilities.tools or not is_small(self._model):
             return ToolLoop(self._model, brief, desk).run()
         return solve_small(self._model, brief, desk)

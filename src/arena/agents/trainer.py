@@ -24,7 +24,7 @@ class Advice:
 def advise(
     model: Model, role: str, task: Task, diff: str, reason: str, duties: Mapping[str, str]
 ) -> Advice | None:
-    limit = asking.reply_limit(model, small=40, capable=4000)
+    limit = asking.reply_limit(model, small=40)
     # A small model reads slowly, and could not draft a check from the diff.
     room = 0 if asking.is_small(model) else min(asking.room(model, limit) // 3, 8000)
     question = asking.paragraphs(

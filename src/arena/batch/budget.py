@@ -46,7 +46,7 @@ class SharedBudget:
             self._database.query(
                 "INSERT INTO spending (batch, run, tokens, cost) VALUES (?, ?, ?, ?) ON CONFLICT"
                 " (batch, run) DO UPDATE SET tokens = excluded.tokens, cost = excluded.cost",
-                *(self.allowance.batch, state.run, state.usage.tokens, state.known_cost),
+                *(self.allowance.batch, state.run, state.usage.counted_tokens, state.known_cost),
             )
 
     def watch(self, notify: Callable[[str], None]) -> Watch:

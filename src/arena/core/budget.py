@@ -13,10 +13,17 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
+    # The part of `input_tokens` that was read from the provider's cache.
+    cached_tokens: int = 0
 
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+    @property
+    def counted_tokens(self) -> int:
+        """What counts towards a limit. Providers bill cached input at about a tenth."""
+        return self.tokens - min(self.cached_tokens, self.input_tokens) * 9 // 10
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -24,6 +31,7 @@ class Usage:
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.cached_tokens + other.cached_tokens,
         )
 
 

@@ -52,6 +52,8 @@ class Request:
     # How the reply starts. Sent only to a model that `prefills`, whose reply then includes it.
     prefill: str = ""
     stop: tuple[str, ...] = ()
+    # The caller has no use for another reply that is cut off, so one would stop the run.
+    must_finish: bool = False
 
     @property
     def estimated_tokens(self) -> int:
@@ -77,10 +79,14 @@ class Reply:
 @dataclass(frozen=True)
 class Abilities:
     context_tokens: int
-    # Can drive a tool loop. A model that cannot is given short prompts and one-shot replies.
+    # The server takes tools and returns calls. Otherwise tools are described, and called, in text.
     tools: bool
     vision: bool = False
     prefills: bool = False
+    # It is given short prompts, and its silence is no review.
+    small: bool = False
+    # The user's own limit on a reply, reasoning included.
+    reply_tokens: int | None = None
 
 
 class Model(Protocol):

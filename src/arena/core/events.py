@@ -192,7 +192,7 @@ class Replied:
 
 @dataclass(frozen=True, kw_only=True)
 class Spent:
-    """Usage that an outside agent reported."""
+    """Usage that an outside agent reported, or that of a call which gave no usable reply."""
 
     EVENT: ClassVar[str] = "spent"
 

@@ -1,7 +1,7 @@
 """Who fills each seat: a model, a program, or the user's own Python object."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar, cast
@@ -67,7 +67,6 @@ class Agents:
         if objects.solver is not None and id(objects.solver) == id(objects.reviewer):
             raise UsageError("One object cannot review its own work", "Give a separate reviewer")
         self._settings = settings
-        self._open = partial(open_model, settings=settings, home=home, notify=notify)
         self.checks = objects.checks
         self.solver = None if verifying else _own(objects.solver) or outside.solver(settings)
         self._reviewing_agent = (
@@ -75,6 +74,11 @@ class Agents:
         )
         self.reviewer = _own(objects.reviewer) or self._external_reviewer()
         usual, solves = settings.model or LOCAL, not (verifying or self.solver)
+        # `base_url` belongs to the first model that is named, of those that will be used.
+        in_use = replace(settings, strong_model=settings.strong_model if solves else None)
+        if not solves and (settings.reviewer_model or self.reviewer):
+            in_use = replace(in_use, model=None)
+        self._open = partial(open_model, settings=in_use, home=home, notify=notify)
         is_named = bool(settings.reviewer_model or settings.reviewers)
         reviews = not self.reviewer and (is_named or not verifying)
         self.solver_model = self._model(solves and usual, "solver")
@@ -134,7 +138,7 @@ class Agents:
         reviewing = self.reviewer_model
         if not spec and (reviewing is None or is_small(reviewing)):
             return None
-        model = self._open(spec or cast(Model, reviewing).spec, seat=seat if spec else "reviewer")
+        model = self._open(spec or cast(Model, reviewing).spec, seat=seat)
         if is_small(model):
             cause = f"{model.spec} is too small a model to be the {seat}"
             raise UsageError(cause, f"Name a larger one with --{seat}-model")

@@ -34,6 +34,7 @@ from arena.journal.log import Altered, Log, Superseded
 from arena.journal.masking import as_given
 from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
+from arena.models.seats import retuned
 from arena.settings import Settings, restore
 
 _RECENT = 20
@@ -59,6 +60,8 @@ def execute(
                 watch.notify(f"Run {run} has its verdict; flags apply only to a new run.")
             return run_store.publish(log)
         objects.require_all_of(state)
+        if len(log.events) > 1:
+            flags = {**retuned(run_store.local, state.started.given), **(flags or {})}
         stored = RunState(as_given(log.events)).settings
         settings = restore(run_store.unmasked.pop(run, stored), flags or {}, run_store.local)
         if len(log.events) > 1 or flags:

@@ -23,6 +23,7 @@ from arena.engine.root_job import found_checks, root_job
 from arena.engine.routing import router
 from arena.engine.storage.run_store import RunStore
 from arena.journal.journal import new_run_id
+from arena.models.registry import for_another_machine
 from arena.settings import Settings
 from arena.system import secrets
 from arena.workspace.left_out import require_committed_submodules
@@ -158,8 +159,7 @@ class Intake:
     def _crew(self, settings: Settings, verifying: bool = False) -> Agents | None:
         """None if this machine lacks something. The run then says so, and can be resumed."""
         if self.remote:
-            # With an endpoint named, a model's spec is checked and no key is asked for.
-            settings = replace(settings, base_url="http://worker.invalid")
+            settings = for_another_machine(settings)
         with contextlib.suppress(CannotJudge):
             return Agents(
                 settings, self.run_store.home, self.objects, self.warn, verifying=verifying

@@ -28,12 +28,12 @@ class Limits:
 
     @property
     def tokens_left(self) -> int:
-        return self._budget.tokens - self._state.usage.tokens
+        return self._budget.tokens - self._state.usage.counted_tokens
 
     def check(self, tokens: int = 0) -> None:
         """Raise unless there is room for a call that reads this many tokens."""
         self._budget.check(
-            tokens=self._state.usage.tokens + tokens,
+            tokens=self._state.usage.counted_tokens + tokens,
             cost=self._state.known_cost,
             seconds=self._budget.seconds - self.seconds_left,
         )

@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from arena.core.budget import Usage
 from arena.core.chat import Abilities, Model, Reply, Request
-from arena.core.events import Replied, Requested, Retried
+from arena.core.events import Replied, Requested, Retried, Spent
 from arena.engine.limits import Limits
 from arena.engine.model_secrets import complete_masked
 from arena.journal.log import Log
 from arena.models import retry
+from arena.models.errors import CutOff
 
 
 @dataclass
@@ -61,7 +63,20 @@ class Recorded:
 
         began = time.monotonic()
         reply = retry.complete(
-            self.model, request, before=before, on_retry=on_retry, cancel=self.cancel
+            self.model,
+            request,
+            before=before,
+            on_retry=on_retry,
+            cancel=self.cancel,
+            on_waste=self._spend,
         )
+        if reply.cut_off and request.must_finish:
+            # It is not recorded as a reply, so that a resumed run asks again.
+            self._spend(reply.usage)
+            self.limits.check(size)
+            raise CutOff(self.spec, reply.usage.output_tokens)
         seconds = time.monotonic() - began
         return Replied(role=self.role, model=self.spec, reply=reply, seconds=seconds)
+
+    def _spend(self, usage: Usage) -> None:
+        self.log.append(Spent(role=self.role, model=self.spec, usage=usage))

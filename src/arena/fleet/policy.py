@@ -9,7 +9,8 @@ from arena.settings import Settings, restore
 
 # Where the worker's keys are sent, what they cost, and how far a check can reach.
 _WORKERS_OWN = (
-    *("base_url", "prices", "provider_concurrency", "request_timeout", "browser"),
+    *("base_url", "seats", "prices", "provider_concurrency", "request_timeout", "browser"),
+    "extra_body",
     *("sandbox", "allow_env", "allow_read", "allow_write", "allow_network", "allow_fetch"),
     *("agent_read", "agent_write", "agent_env", "check_memory", "check_disk", "check_processes"),
 )
@@ -24,6 +25,7 @@ _DEFAULTS = (
     ("context_tokens",),
     ("tool_calls",),
     ("vision",),
+    *((name,) for name in ("reply_tokens", "reasoning_effort", "temperature", "small")),
 )
 
 

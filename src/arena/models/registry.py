@@ -3,14 +3,17 @@
 import difflib
 from collections.abc import Callable
 from dataclasses import replace
+from typing import get_args
 
-from arena.core.chat import Abilities, Model
+from arena.core.chat import Model
 from arena.core.errors import UsageError
 from arena.core.text import one_line
+from arena.models import seats
 from arena.models.hosted import endpoint
 from arena.settings import Home, Settings
+from arena.settings.models import Seat, SeatSettings
 
-_FORMS = "openai:NAME, deepseek:NAME, anthropic:NAME, ollama:NAME, local or local:HUB_ID_OR_PATH"
+_FORMS = f"PROVIDER:NAME ({', '.join(endpoint.PROVIDERS)}), local or local:HUB_ID_OR_PATH"
 
 
 def open_model(
@@ -18,17 +21,22 @@ def open_model(
 ) -> Model:
     """Check the spec and return at once: nothing is imported, fetched or loaded until needed."""
     provider, name = _split(spec)
+    own = seats.resolve(seat, provider, settings)
     if provider == "local":
         from arena.models.local import source
-        from arena.models.local.model import ABILITIES, Local
+        from arena.models.local.model import Local
 
-        found = source.find(name, home.models)
-        abilities = replace(_overridden(ABILITIES, settings), vision=False)
-        return Local(spec.strip(), found, abilities, settings.request_timeout, notify)
+        return Local(spec.strip(), source.find(name, home.models), own, settings, notify)
     from arena.models.hosted.model import Hosted
 
-    place = endpoint.find(provider, name, settings)
-    return Hosted(place, _overridden(endpoint.abilities(place), settings), settings)
+    place = endpoint.find(provider, name, seats.shared_url(provider, settings), own)
+    return Hosted(place, own, settings)
+
+
+def for_another_machine(settings: Settings) -> Settings:
+    """Make settings under which specs are checked, and no key, price or server is asked for."""
+    elsewhere = SeatSettings(base_url="http://worker.invalid", context_tokens=128_000)
+    return replace(settings, seats=dict.fromkeys(get_args(Seat), elsewhere), require_price=False)
 
 
 def prepare(model: Model) -> None:
@@ -37,34 +45,17 @@ def prepare(model: Model) -> None:
         slow_part()
 
 
-def describe(spec: str, settings: Settings, home: Home) -> str:
-    """Describe the model in one line, without the network. Raises as `open_model` does."""
-    provider, name = _split(spec)
-    if provider == "local":
-        from arena.models.local import source
-
-        return f"{spec.strip()}: {source.find(name, home.models).describe()}"
-    place = endpoint.find(provider, name, settings)
-    key = f"key from {place.key_variable}" if place.key else "no key"
-    return f"{place.spec} at {place.address}, {key}"
+def describe(model: Model) -> str:
+    """Describe the model in one line, without the network."""
+    return str(getattr(model, "description", model.spec))
 
 
 def _split(spec: str) -> tuple[str, str]:
-    provider, colon, name = (part.strip() for part in spec.partition(":"))
-    provider = provider.lower()
-    if provider == "local" and (name or not colon):
+    provider, name = seats.provider_of(spec), spec.partition(":")[2].strip()
+    if provider == "local" and (name or ":" not in spec):
         return provider, name
     if provider in endpoint.PROVIDERS and name and name.isprintable():
         return provider, name
     near = difflib.get_close_matches(provider, [*endpoint.PROVIDERS, "local"], n=1)
     guess = f"Did you mean {near[0]}:{one_line(name)}? " if near and name else ""
     raise UsageError(f"`{one_line(spec)}` is not a model", f"{guess}Write {_FORMS}")
-
-
-def _overridden(abilities: Abilities, settings: Settings) -> Abilities:
-    return replace(
-        abilities,
-        context_tokens=settings.context_tokens or abilities.context_tokens,
-        tools=abilities.tools if settings.tool_calls is None else settings.tool_calls,
-        vision=abilities.vision if settings.vision is None else settings.vision,
-    )

@@ -4,11 +4,13 @@ import itertools
 import random
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 
+from arena.core.budget import Usage
 from arena.core.chat import Model, Reply, Request
 from arena.core.errors import Cancelled, ProviderError
-from arena.models.errors import Transient
+from arena.models.errors import CallFailed, Transient
 from arena.system.waiting import holding, wait_for
 
 # Seconds before the second try, the third, and so on.
@@ -45,17 +47,27 @@ def complete(
     before: Callable[[], None],
     on_retry: Callable[[str, float], None],
     cancel: threading.Event,
+    on_waste: Callable[[Usage], None] = lambda _: None,
 ) -> Reply:
-    """Call the model, with retries. Both callbacks run on the caller's thread."""
+    """Call the model, with retries. The callbacks run on the caller's thread.
+
+    `on_waste` hears of each try that failed, but that the provider may bill.
+    """
     gate = _gate(model)
+    alike: Counter[int] = Counter()
     for tried in itertools.count(1):
         with holding(gate.places, cancel.is_set):
             gate.wait(cancel)
             before()
             try:
                 return wait_for(lambda: model.complete(request), cancelled=cancel.is_set)
-            except Transient as failure:
-                if tried >= min(failure.tries, len(BACK_OFF) + 1):
+            except CallFailed as failure:
+                if failure.usage:
+                    on_waste(failure.usage)
+                if not isinstance(failure, Transient):
+                    raise
+                alike[failure.tries] += 1
+                if alike[failure.tries] >= failure.tries or tried > len(BACK_OFF):
                     cause = f"{failure.cause.rstrip('.')} (tried {tried} times)"
                     raise ProviderError(cause, failure.remedy) from None
                 cause, seconds = failure.cause, _pause(failure, tried)

@@ -68,7 +68,9 @@ def load(
         raise Untrusted(trust, needed)
     held = [p.name for p in untrusted] + [n for f in files for n in rules.overspending(f, merged)]
     project = {name: value for name, value in _combined(files).items() if name not in held}
-    return _consistent(msgspec.convert(_merged(user, project, later), Settings))
+    # A project that only raises the default has set no limit.
+    project = _priced(project) if project.get("max_cost", 0) <= Settings.max_cost else project
+    return _consistent(msgspec.convert(_merged(_priced(user), project, _priced(later)), Settings))
 
 
 def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings) -> Settings:
@@ -77,7 +79,8 @@ def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings
     # An agent's failure names one of these, and the user then resumes.
     for name in ("agent_read", "agent_write", "agent_env"):
         connections[name] = added(stored.get(name, ()), getattr(local, name))
-    return _consistent(msgspec.convert(_merged({**stored, **connections}, _given(flags)), Settings))
+    merged = _merged({**stored, **connections}, _priced(_given(flags)))
+    return _consistent(msgspec.convert(merged, Settings))
 
 
 def refuse_connections(keywords: Iterable[str]) -> None:
@@ -91,6 +94,11 @@ def refuse_connections(keywords: Iterable[str]) -> None:
 
 def _given(flags: Mapping[str, Any]) -> Values:
     return checked({k: v for k, v in flags.items() if v is not None and v != ()}, "")
+
+
+def _priced(values: Values) -> Values:
+    """A limit on cost that someone wrote down must be able to hold."""
+    return values | {"require_price": True} if "max_cost" in values else values
 
 
 def _merged(*sources: Values, adding: Sequence[str] = ()) -> Values:

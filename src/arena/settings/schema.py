@@ -10,6 +10,7 @@ import msgspec
 from arena.core.budget import Budget
 from arena.core.codec import dump
 from arena.core.task import Tier
+from arena.settings.models import Effort, Seat, SeatSettings, Temperature
 
 _Count = Annotated[int, msgspec.Meta(ge=1)]
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**8)]
@@ -65,8 +66,16 @@ class Settings:
     prices: _UserOnly[dict[str, Price]] = field(default_factory=dict)
     # What Arena cannot learn from a server: None leaves each to the provider's default.
     context_tokens: _Count | None = None
+    reply_tokens: _Count | None = None
+    reasoning_effort: Effort | None = None
+    temperature: Temperature | None = None
+    extra_body: _UserOnly[dict[str, Any] | None] = None
     tool_calls: bool | None = None
     vision: bool | None = None
+    small: _UserOnly[bool | None] = None
+    seats: _UserOnly[dict[Seat, SeatSettings]] = field(default_factory=dict)
+    # Refuses a hosted model that has no price. Setting `max_cost` turns it on.
+    require_price: _UserOnly[bool] = False
     request_timeout: _Seconds = 300.0
     provider_concurrency: _Count = 8
 
@@ -113,7 +122,10 @@ class Settings:
     def for_journal(self) -> dict[str, Any]:
         """Return what a resumed run needs, without the connections, which may hold passwords."""
         values = {name: value for name, value in dump(self).items() if name not in CONNECTIONS}
-        return values | {"base_url": self.base_url and re.sub("//[^/]*@", "//", self.base_url)}
+        for table in (values, *values["seats"].values()):
+            if table.get("base_url"):
+                table["base_url"] = re.sub("//[^/]*@", "//", table["base_url"])
+        return values
 
 
 def _marked(rule: str) -> tuple[str, ...]:

@@ -112,6 +112,7 @@ class _Client:
             # Agents differ on whether input holds the cached tokens; the total always does.
             read = max(used.input_tokens, used.total_tokens - used.output_tokens)
             turn.usage = replace(turn.usage, input_tokens=read, output_tokens=used.output_tokens)
+            turn.usage = replace(turn.usage, cached_tokens=used.cached_read_tokens or 0)
         turn.cut_off = response.stop_reason in _CUT_OFF
         if response.stop_reason != "end_turn" and not turn.cut_off:
             turn.failure = f"it stopped with `{response.stop_reason}`. {turn.said}"

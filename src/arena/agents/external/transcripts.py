@@ -184,4 +184,7 @@ def _number(value: object, key: str) -> float | None:
 
 def _usage(counts: object, inputs: Iterable[str], output: str) -> Usage:
     read = sum(int(_number(counts, key) or 0) for key in inputs)
-    return Usage(1, read, int(_number(counts, output) or 0), cost=None)
+    # Each agent has its own name for the input that came from the cache.
+    names = ("cache_read_input_tokens", "cacheReadInputTokens", "cached_input_tokens", "cached")
+    cached = max(int(_number(counts, name) or 0) for name in names)
+    return Usage(1, read, int(_number(counts, output) or 0), None, min(cached, read))

@@ -56,7 +56,7 @@ class ModelRespondent:
     @property
     def room(self) -> int:
         """Half of the conversation is left for what the model reads and runs."""
-        return min(asking.room(self.model, asking.reply_limit(self.model, 2000)), MOST_TOKENS) // 2
+        return min(asking.room(self.model, asking.reply_limit(self.model)), MOST_TOKENS) // 2
 
     def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
         session = _Answering(self.model, desk, inquiry)
@@ -70,6 +70,8 @@ class ModelRespondent:
 
 
 class _Answering(Session[T]):
+    must_finish = False
+
     def __init__(self, model: Model, desk: Desk, inquiry: Inquiry[T]) -> None:
         super().__init__(model, desk, inquiry.permissions)
         self._parse = inquiry.parse

@@ -26,6 +26,7 @@ MOST_SLIPS = 3
 MOST_REPEATS = 5
 # Beyond this a longer history costs more than it helps.
 MOST_TOKENS = 80_000
+_KEPT_CUT_OFF = "its replies were cut off at the length limit, which `reply_tokens` raises"
 
 
 class Stalled(Exception):
@@ -39,9 +40,12 @@ class Stalled(Exception):
 class Session(ABC, Generic[T]):
     """A subclass says what ends the conversation: a reply in text, or a tool of its own."""
 
+    # Whether replies that keep being cut off stop the run, as the provider's fault.
+    must_finish = True
+
     def __init__(self, model: Model, desk: Desk, allowed: tuple[str, ...] | None) -> None:
         self.model, self.desk = model, desk
-        self.limit = asking.reply_limit(model, small=2000)
+        self.limit = asking.reply_limit(model)
         self.room = min(asking.room(model, self.limit), MOST_TOKENS)
         self.box = Toolbox(desk, allowed, characters=min(self.room * 2 // 3, 20_000))
         self._recent: deque[tuple[tuple[str, str], ...]] = deque(maxlen=MOST_REPEATS)
@@ -73,9 +77,13 @@ class Session(ABC, Generic[T]):
         request = Request((), self.limit, asking.temperature(retries), seed, tools)
         slips = 0
         for left in reversed(range(MOST_STEPS)):
-            reply = self.model.complete(replace(request, messages=talk.messages))
+            is_last = self.must_finish and slips == MOST_SLIPS - 1
+            request = replace(request, messages=talk.messages, must_finish=is_last)
+            reply = self.model.complete(request)
             if reply.prompt_cut:
                 talk.narrow()
+            if reply.cut_off:
+                request = replace(request, max_tokens=self._longer_limit())
             said = without_thoughts(reply.text)
             calls = reply.message.tool_calls or calls_in(said, names)
             try:
@@ -84,9 +92,8 @@ class Session(ABC, Generic[T]):
                     return self.finish(said)
             except ValueError as complaint:
                 if (slips := slips + 1) == MOST_SLIPS:
-                    raise Stalled(
-                        "agents.replies_unusable", str(complaint), reply.cut_off
-                    ) from None
+                    fault = _KEPT_CUT_OFF if reply.cut_off else str(complaint)
+                    raise Stalled("agents.replies_unusable", fault, reply.cut_off) from None
                 kept = [reply.message] if said.strip() and not (calls or reply.cut_off) else []
                 talk.add([*kept, Message("user", str(complaint))], [])
                 continue
@@ -106,6 +113,12 @@ class Session(ABC, Generic[T]):
             raise ValueError(prompts.BAD_MARKUP)
         if not calls and not text.strip():
             raise ValueError(prompts.EMPTY)
+
+    def _longer_limit(self) -> int:
+        """Allow twice the reply, where the window holds it and the user has set no limit."""
+        abilities = self.model.abilities
+        spare = abilities.context_tokens - self.room * 10 // 7
+        return self.limit if abilities.reply_tokens else max(self.limit, min(2 * self.limit, spare))
 
     def _tell(
         self, talk: Conversation, said: Message, done: list[tuple[ToolCall, ToolResult]], left: int

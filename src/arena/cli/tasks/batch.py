@@ -73,6 +73,8 @@ def batch_command(
     totals = {name: given.pop(name) for name in ("tokens", "cost", "seconds")}
     if any(math.isnan(total or 0) for total in totals.values()):
         raise UsageError("--max-cost and --max-time take a number", "Give one")
+    if totals["cost"] is not None:
+        given["require_price"] = True
     _check_export(export, file)
     source, data = _read(file)
     rows = read_rows(data, source, Path(file).parent, form, warn)

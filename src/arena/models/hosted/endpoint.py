@@ -1,14 +1,16 @@
-"""Where a hosted model lives, its key, and what it can be expected to do."""
+"""Where a hosted model lives, and the key and headers that may go there."""
 
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from arena.core.chat import Abilities
 from arena.core.errors import UsageError
-from arena.settings import Settings
+from arena.settings.models import SeatSettings
+
+Api = Literal["chat", "responses", "anthropic", "gemini"]
 
 
 @dataclass(frozen=True)
@@ -16,18 +18,26 @@ class Provider:
     url: str
     url_variable: str
     key_variable: str
-    context_tokens: int
+    api: Api = "chat"
 
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", 128_000),
-    "deepseek": Provider(
-        "https://api.deepseek.com", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY", 128_000
-    ),
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
     "anthropic": Provider(
-        "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", 200_000
+        "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "anthropic"
     ),
-    "ollama": Provider("http://127.0.0.1:11434/v1", "OLLAMA_HOST", "OLLAMA_API_KEY", 4096),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        "GEMINI_API_KEY",
+        "gemini",
+    ),
+    "deepseek": Provider("https://api.deepseek.com", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY"),
+    "azure": Provider("", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "responses"),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"
+    ),
+    "ollama": Provider("http://127.0.0.1:11434/v1", "OLLAMA_HOST", "OLLAMA_API_KEY"),
 }
 # The variables by which the makers' SDKs add to a request. None reaches another provider.
 _HEADERS = {
@@ -38,9 +48,7 @@ _HEADERS = {
     },
     "anthropic": {"ANTHROPIC_CUSTOM_HEADERS": ""},
 }
-_SEES = r"gpt-4o|gpt-4\.1|gpt-[5-9]|claude|gemini|vision|llava|vl\b"
-# Below this many billion parameters, a model does better without tools.
-_SMALL = 7
+_HAS_RESPONSES = r"(.+\.)?api\.openai\.com|.+\.(openai|cognitiveservices|services\.ai)\.azure\.com"
 
 
 @dataclass(frozen=True)
@@ -49,16 +57,14 @@ class Endpoint:
     model: str
     url: str = field(repr=False)
     key: str = field(repr=False)
+    # Empty where a seat has an address of its own and names no key.
+    key_variable: str = ""
     # The user's own, each name in lower case.
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @property
     def spec(self) -> str:
         return f"{self.provider}:{self.model}"
-
-    @property
-    def key_variable(self) -> str:
-        return PROVIDERS[self.provider].key_variable
 
     @property
     def address(self) -> str:
@@ -70,6 +76,31 @@ class Endpoint:
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
 
+    @property
+    def api(self) -> Api:
+        """The API to try first."""
+        if self.provider == "openai" and re.fullmatch(_HAS_RESPONSES, self.host):
+            return "responses"
+        return PROVIDERS[self.provider].api
+
+    def is_at(self, provider: str) -> bool:
+        """`openai:` with another provider's address reaches that provider too."""
+        return self.provider == provider or self.host == urlsplit(PROVIDERS[provider].url).hostname
+
+    @property
+    def login(self) -> tuple[str, str] | None:
+        parts = urlsplit(self.url)
+        given = unquote(parts.username or ""), unquote(parts.password or "")
+        return given if any(given) else None
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        # A server that checks no key may still insist on being sent one.
+        key = self.key or "none"
+        bearer = {"authorization": f"Bearer {key}"}
+        sent = {"gemini": {"x-goog-api-key": key}, "azure": bearer | {"api-key": key}}
+        return sent.get(self.provider, bearer) | dict(self.headers)
+
     def redact(self, text: str) -> str:
         password = urlsplit(self.url).password or ""
         for secret in filter(None, (self.key, password, unquote(password))):
@@ -80,39 +111,42 @@ class Endpoint:
         return re.sub(r"\bsk-[\w*-]{6,}|[\w-]*\*{4,}[\w-]+", "[key]", text)
 
 
-def find(provider: str, model: str, settings: Settings) -> Endpoint:
+def find(provider: str, model: str, shared_url: str | None, own: SeatSettings) -> Endpoint:
+    """The provider's key and headers go to the provider's address, and to no seat's other one."""
     known = PROVIDERS[provider]
-    url, source = settings.base_url, "--base-url"
+    usual = _usual_url(provider, shared_url)
+    url = _base(own.base_url, provider, "A seat's `base_url`") if own.base_url else usual
     if not url:
-        url, source = os.environ.get(known.url_variable, "").strip(), known.url_variable
-        if url and provider == "ollama" and "://" not in url:
-            url = "http://" + (url if re.search(r":\d+(/|$)", url) else f"{url}:11434")
-    key = os.environ.get(known.key_variable, "").strip()
+        raise UsageError(
+            f"{provider}:{model} needs an address", f"Set {known.url_variable}, or give --base-url"
+        )
+    variable = own.key_variable or (known.key_variable if url == usual else "")
+    key = os.environ.get(variable, "").strip()
     if not re.fullmatch(r"[!-~]*", key):
         raise UsageError(
-            f"{known.key_variable} holds a space or a character that no key has", "Copy it again"
+            f"{variable} holds a space or a character that no key has", "Copy it again"
         )
-    url = _base(url or known.url, provider, source)
-    endpoint = Endpoint(provider, model, url, key, tuple(_headers(provider)))
-    if not key and provider != "ollama" and endpoint.host == urlsplit(known.url).hostname:
+    headers = tuple(_headers(provider)) if url == usual else ()
+    endpoint = Endpoint(provider, model, url, key, variable, headers)
+    is_makers = provider != "ollama" and endpoint.host == urlsplit(known.url).hostname
+    if not key and (is_makers or own.key_variable):
+        unset = variable or "its seat's `key_variable`"
         raise UsageError(
-            f"{endpoint.spec} needs a key, and {known.key_variable} is not set",
-            "Set it, give --base-url for a server of your own, or use --model local",
+            f"{endpoint.spec} needs a key, and {unset} is not set",
+            "Set it, give a server of your own with --base-url or as the seat's `base_url`, "
+            "or use --model local",
         )
     return endpoint
 
 
-def abilities(endpoint: Endpoint) -> Abilities:
-    known = PROVIDERS[endpoint.provider]
-    context, name = known.context_tokens, endpoint.model.lower()
-    if endpoint.provider == "ollama":
-        given = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
-        context = int(given) if re.fullmatch(r"[1-9][0-9]{2,8}", given) else context
-    return Abilities(
-        context,
-        tools=endpoint.provider != "ollama" or not _is_small(name),
-        vision=endpoint.provider == "anthropic" or re.search(_SEES, name) is not None,
-    )
+def _usual_url(provider: str, shared_url: str | None) -> str:
+    if shared_url:
+        return _base(shared_url, provider, "--base-url")
+    known = PROVIDERS[provider]
+    url = os.environ.get(known.url_variable, "").strip()
+    if url and provider == "ollama" and "://" not in url:
+        url = "http://" + (url if re.search(r":\d+(/|$)", url) else f"{url}:11434")
+    return _base(url, provider, known.url_variable) if url else known.url
 
 
 def _headers(provider: str) -> Iterator[tuple[str, str]]:
@@ -126,28 +160,35 @@ def _headers(provider: str) -> Iterator[tuple[str, str]]:
             yield header[1].lower(), header[2]
 
 
-def _is_small(name: str) -> bool:
-    size = re.search(r"[:-]e?(\d+(?:\.\d+)?)([bm])(?![a-z0-9])", name)
-    return size is not None and (size[2] == "m" or float(size[1]) < _SMALL)
-
-
 def _base(url: str, provider: str, source: str) -> str:
     """Accept a URL as people paste it: the bare server, its /v1, or the whole route."""
+    url = url.strip()
+    if provider == "azure":
+        url = re.sub(r"(?<!/)/openai(/.*|\?.*)?$|/?\?api-version=.*", "", url)
+    elif "api-version=" in url:
+        raise UsageError(
+            f"{source} has an api-version, which only Azure's older addresses take",
+            "Write it like https://NAME.openai.azure.com/openai/v1, or use --model azure:NAME",
+        )
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(url)
         (parts.hostname or "").encode("idna")
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
-    if not valid or parts.query or parts.fragment or re.search(r"[\x00-\x20\x7f]", url.strip()):
+    if not valid or parts.query or parts.fragment or re.search(r"[\x00-\x20\x7f]", url):
         # The value is not shown: it may hold a password, or be a key in the wrong place.
         raise UsageError(
             f"{source} is not a plain http or https address",
             "Write it like http://localhost:8000/v1",
         )
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
-    if provider == "anthropic":
-        path = path.removesuffix("/messages").removesuffix("/v1")
-    elif provider != "deepseek" and not parts.path.strip("/"):
-        path = "/v1"
-    return parts._replace(path=path).geturl()
+    return parts._replace(path=_path(parts.path.rstrip("/"), provider)).geturl()
+
+
+def _path(given: str, provider: str) -> str:
+    path = re.sub(r"/(chat/completions|responses|messages)$", "", given)
+    if provider == "azure":
+        return path.removesuffix("/v1") + "/openai/v1"
+    if provider in ("anthropic", "gemini"):
+        return re.sub(r"/v1(beta)?(/openai)?$", "", path)
+    return path if given or provider == "deepseek" else urlsplit(PROVIDERS[provider].url).path

@@ -1,82 +1,111 @@
 """A model behind an HTTP API."""
 
-import json
-import re
-from typing import Any
+import threading
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from arena.core.budget import Usage
 from arena.core.chat import Abilities, Reply, Request
-from arena.core.errors import ProviderError
-from arena.models import openai_wire, wire
-from arena.models.errors import BadRequest
-from arena.models.hosted import anthropic_wire, prices
+from arena.core.errors import ProviderError, UsageError
+from arena.models import abilities
+from arena.models.errors import CallFailed
+from arena.models.hosted import catalog, dialect, ollama, status
+from arena.models.hosted.dialect import Dialect
 from arena.models.hosted.endpoint import Endpoint
-from arena.models.hosted.transport import Transport
+from arena.models.tokens import Tokens
 from arena.settings import Settings
+from arena.settings.models import SeatSettings
 
-_DEEPSEEK_REFUSES = frozenset({"json_schema", "missing_reasoning", "seed"})
+if TYPE_CHECKING:
+    import httpx2
+    from pydantic_ai.models import Model
+
+# Threads that import the same packages at once can see each other's modules half made.
+_importing = threading.Lock()
 
 
 class Hosted:
-    def __init__(self, endpoint: Endpoint, abilities: Abilities, settings: Settings) -> None:
+    def __init__(self, endpoint: Endpoint, own: SeatSettings, settings: Settings) -> None:
         self.spec = endpoint.spec
-        self.abilities = abilities
+        key = f"key from {endpoint.key_variable}" if endpoint.key else "no key"
+        self.description = f"{endpoint.spec} at {endpoint.address}, {key}"
         # Calls with the same address share this many places; see retry.py.
         self.shares = (endpoint.address, settings.provider_concurrency)
-        self._endpoint = endpoint
-        self._prices = settings.prices
-        self._dialect = anthropic_wire if endpoint.provider == "anthropic" else openai_wire
-        self._transport = Transport(endpoint, self._dialect.HEADERS, settings.request_timeout)
-        self._refused = _DEEPSEEK_REFUSES if endpoint.provider == "deepseek" else frozenset()
+        self._endpoint, self._own, self._settings = endpoint, own, settings
+        self._dialect = dialect.expected(endpoint, own)
+        self._clients: dict[Dialect, Model] = {}
+        if settings.require_price and catalog.cost(endpoint, settings.prices, Tokens()) is None:
+            raise UsageError(
+                f"No price is known for {self.spec}, so the limit on cost could not hold",
+                f'Add [prices."{self.spec}"] to your own settings, with `input` and `output` in '
+                "dollars for a million tokens, or limit the run with --max-tokens instead",
+            )
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        endpoint = self._endpoint
+        small = abilities.is_small(endpoint.model)
+        guessed = Abilities(
+            self._own.context_tokens or self._window(),
+            tools=not (small and endpoint.provider == "ollama"),
+            vision=endpoint.api in ("anthropic", "gemini") or abilities.sees(endpoint.model),
+            small=small,
+        )
+        return abilities.overridden(guessed, self._own)
 
     def prepare(self) -> None:
-        self._transport.client()
-        self._dialect.prepare()
-        prices.cost(self._endpoint, self._prices, wire.Tokens(0, 0))
+        self._client(self._dialect)
 
     def complete(self, request: Request) -> Reply:
         if not self.abilities.vision and any(message.images for message in request.messages):
             raise ProviderError(
                 f"{self.spec} is not known to read images", "Set `vision = true` if it does"
             )
-        value = self._send(request)
+        tried = [self._dialect]
+        while isinstance(outcome := self._try(request, tried), Dialect):
+            tried.append(outcome)
+        # Only a concession that worked is worth keeping for later calls.
+        self._dialect = tried[-1]
+        return outcome
+
+    def _try(self, request: Request, tried: list[Dialect]) -> Reply | Dialect:
+        """A request that was turned down was not billed, and may be put in another way."""
+        spoken, client = tried[-1], self._client(tried[-1])
+        from arena.models.hosted.call import Call
+
+        limit = min(request.max_tokens, spoken.longest_reply or request.max_tokens)
+        request = replace(request, max_tokens=limit)
+        call = Call(self._endpoint, spoken, client, self._own, self._settings.prices, request)
         try:
-            parsed: wire.Parsed = self._dialect.parse(value)
-        except (msgspec.ValidationError, UnicodeError):
-            raise self._transport.unreadable(json.dumps(value)) from None
-        tokens = wire.estimated(request, parsed)
-        cost = prices.cost(self._endpoint, self._prices, tokens)
-        return Reply(
-            parsed.message,
-            Usage(1, tokens.input, tokens.output, cost),
-            parsed.cut_off,
-            wire.prompt_was_cut(request, parsed.tokens.input),
-        )
+            return call.make()
+        except status.Rejection as rejection:
+            other = dialect.amended(spoken, rejection, call.exchange.sent, limit, self._own)
+            if other and other not in tried and not call.response.parts:
+                return other
+            failure = status.failure(self._endpoint, rejection)
+            if isinstance(failure, CallFailed) and call.response.parts:
+                failure.usage = call.usage
+            raise failure from None
 
-    def _send(self, request: Request) -> Any:
-        """A request refused for an optional parameter was not billed: send it again without."""
-        refused = self._refused
-        while True:
-            body = self._dialect.body(self._endpoint.model, request, refused)
-            try:
-                value = self._transport.post(self._dialect.PATH, body)
-            except BadRequest as failure:
-                if not (name := self._objection(failure.complaint, request, refused, body)):
-                    raise
-                refused |= {name}
-            else:
-                # Only a concession that worked is worth keeping for later calls.
-                self._refused |= refused
-                return value
+    def _window(self) -> int:
+        endpoint = self._endpoint
+        if endpoint.provider == "ollama" and not catalog.is_rented(endpoint):
+            return ollama.window(endpoint, self._settings.request_timeout)
+        return catalog.window(endpoint) or (200_000 if endpoint.api == "anthropic" else 128_000)
 
-    def _objection(
-        self, complaint: str, request: Request, refused: frozenset[str], sent: dict[str, Any]
-    ) -> str | None:
-        objections: dict[str, str] = self._dialect.OBJECTIONS
-        for name, words in objections.items():
-            named = re.search(words, complaint, re.IGNORECASE)
-            if named and self._dialect.body(sent["model"], request, refused | {name}) != sent:
-                return name
-        return None
+    def _client(self, spoken: Dialect) -> "Model":
+        with _importing:
+            if spoken not in self._clients:
+                from arena.models.hosted import call, clients  # noqa: F401
+
+                self._clients[spoken] = clients.open_client(self._endpoint, spoken, self._http)
+            return self._clients[spoken]
+
+    @cached_property
+    def _http(self) -> "httpx2.AsyncClient":
+        import httpx2
+
+        from arena.models.hosted.transport import Transport
+
+        transport = Transport(self._endpoint, self._settings.request_timeout)
+        return httpx2.AsyncClient(transport=transport, trust_env=False, timeout=None)

@@ -1,105 +1,121 @@
-"""One HTTP exchange, under a total deadline.
+"""Carries the requests of the makers' SDKs, so that one set of rules holds for all of them.
 
-It goes through no maker's SDK: importing one takes as long as all the rest of a small run, and it
-would add only headers. The tests compare each request with the SDK's own.
+An SDK reads keys and headers from the environment, waits without end on keep-alive lines, and
+takes plain JSON for an empty stream. Each call has a thread and an event loop of its own, so this
+transport may block, and can share one pool of connections among them.
 """
 
+import codecs
+import itertools
 import json
-import threading
-from collections.abc import Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
 
-from arena.core.errors import Cancelled, ProviderError
+import httpx2
+
+from arena.core.errors import ArenaError, Cancelled, ProviderError
 from arena.core.text import one_line
 from arena.models.errors import Transient
-from arena.models.hosted import status
 from arena.models.hosted.endpoint import Endpoint
-from arena.models.wire import encode
+from arena.models.hosted.status import Rejection
 from arena.system.http import open_client
-from arena.system.waiting import abandoned, wait_for
+from arena.system.waiting import abandoned
 
-if TYPE_CHECKING:
-    import httpx2
-
-_LARGEST_REPLY = 32 * 2**20
+_LARGEST_REPLY = 128 * 2**20
 _CONNECT_SECONDS = 10.0
-_HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": "arena"}
+_SDK_HEADERS = ("accept", "content-type", "anthropic-version", "anthropic-beta")
+_KEEP_ALIVE = re.compile(rb'^(?::.*|event: *ping|data: *\{"type": *"(?:ping|keepalive)".*)', re.M)
 
 
-class Transport:
-    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str], seconds: float) -> None:
-        self._endpoint = endpoint
-        # A server that checks no key may still insist on being sent one.
-        key = {"authorization": f"Bearer {endpoint.key or 'none'}"}
-        self._headers = {**_HEADERS, **key, **headers, **dict(endpoint.headers)}
-        self._seconds = seconds
-        self._lock = threading.Lock()
-        self._client: httpx2.Client | None = None
+@dataclass
+class Exchange:
+    """One request, and what came of it. An SDK would hide a failure inside one of its own."""
 
-    def client(self) -> "httpx2.Client":
-        with self._lock:
-            self._client = self._client or open_client(
-                self._endpoint.url, self._seconds, connect=_CONNECT_SECONDS, headers=self._headers
-            )
-            return self._client
+    edit: Callable[[dict[str, Any]], dict[str, Any]]
+    sent: dict[str, Any] = field(default_factory=dict)
+    failure: ArenaError | Rejection | None = None
+    # The server may have begun to work on it, and so may bill it.
+    is_billable: bool = False
+    # The reply, where it came as one piece of JSON and not as a stream.
+    whole: bytes | None = None
+    # The last bytes of the reply.
+    tail: bytes = b""
 
-    def post(self, path: str, body: dict[str, Any]) -> Any:
-        exchange = partial(self._exchange, self.client(), path, encode(body))
-        try:
-            code, headers, data = wait_for(exchange, seconds=self._seconds)
-        except TimeoutError:
-            raise self._late() from None
-        text = data.decode("utf-8-sig", "replace")
-        if code >= 300:
-            raise status.failure(self._endpoint, code, headers, text)
-        try:
-            value = json.loads(text)
-        except (ValueError, RecursionError):
-            raise self.unreadable(text) from None
-        if isinstance(value, dict) and (error := value.get("error")):
-            # A gateway that has already sent 200 reports the real status in the body.
-            inner = error.get("code") if isinstance(error, dict) else None
-            code = inner if isinstance(inner, int) and 400 <= inner < 600 else 502
-            raise status.failure(self._endpoint, code, headers, text)
-        return value
 
-    def unreadable(self, text: str) -> Transient:
-        shown = one_line(self._endpoint.redact(text[:10_000]), 80) or "nothing"
-        return Transient(
-            f"{self._endpoint.spec} sent no chat reply, but: {shown}",
-            f"Check that {self._endpoint.address} is the address of the API",
-            tries=3,
+current: ContextVar[Exchange] = ContextVar("exchange")
+
+
+class NotStreamed(Exception):
+    """Ends the SDK's reading, so that `Exchange.whole` can be read in another way."""
+
+
+class Transport(httpx2.AsyncBaseTransport):
+    def __init__(self, endpoint: Endpoint, seconds: float) -> None:
+        self._endpoint, self._seconds = endpoint, seconds
+        headers = {"user-agent": "arena", **endpoint.credentials}
+        self._client = open_client(
+            endpoint.url, seconds, connect=_CONNECT_SECONDS, headers=headers, auth=endpoint.login
         )
 
-    def _exchange(
-        self, client: "httpx2.Client", path: str, content: bytes
-    ) -> tuple[int, dict[str, str], bytes]:
-        import httpx2
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        exchange = current.get()
+        if (whole := exchange.whole) is not None:
+            kind = "text/event-stream" if whole.startswith(b"data:") else "application/json"
+            return httpx2.Response(200, headers={"content-type": kind}, content=whole)
+        exchange.sent, exchange.failure = exchange.edit(json.loads(await request.aread())), None
+        chunks = self._chunks(request, exchange)
+        start = b""
+        for chunk in chunks:
+            if start := (start + chunk).removeprefix(codecs.BOM_UTF8).lstrip():
+                break
+        if isinstance(rejection := exchange.failure, Rejection):
+            return httpx2.Response(rejection.status, text=rejection.body)
+        if re.match(rb"[:dier]", start):
+            headers = {"content-type": "text/event-stream"}
+            return httpx2.Response(200, headers=headers, stream=_Stream(start, chunks))
+        exchange.whole = start + b"".join(chunks)
+        raise NotStreamed
 
+    def _chunks(self, request: httpx2.Request, exchange: Exchange) -> Generator[bytes, None, None]:
+        headers = {name: request.headers[name] for name in _SDK_HEADERS if name in request.headers}
+        body = json.dumps(exchange.sent, ensure_ascii=False).encode(errors="replace")
         try:
-            with client.stream("POST", self._endpoint.url + path, content=content) as response:
-                return response.status_code, dict(response.headers), self._read(response)
+            with self._client.stream("POST", request.url, headers=headers, content=body) as reply:
+                exchange.is_billable = reply.status_code < 300
+                if exchange.is_billable:
+                    yield from self._while_alive(reply, exchange)
+                else:
+                    text = b"".join(self._while_alive(reply, exchange)).decode(errors="replace")
+                    exchange.failure = Rejection(reply.status_code, dict(reply.headers), text)
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
-            raise self._broken(error) from None
+            exchange.is_billable |= isinstance(error, httpx2.ReadTimeout)
+            exchange.failure = self._broken(error)
+            raise exchange.failure from None
+        except ArenaError as error:
+            exchange.failure = error
+            raise
 
-    def _read(self, response: "httpx2.Response") -> bytes:
-        data = bytearray()
-        for chunk in response.iter_bytes():
-            data += chunk
+    def _while_alive(self, reply: httpx2.Response, exchange: Exchange) -> Iterator[bytes]:
+        size, progressed = 0, time.monotonic()
+        for chunk in reply.iter_bytes():
             if abandoned():
                 raise Cancelled
-            if len(data) > _LARGEST_REPLY:
-                raise ProviderError(
-                    f"{self._endpoint.spec} sent a reply without end", "Check the server"
-                )
-        return bytes(data)
+            if (size := size + len(chunk)) > _LARGEST_REPLY:
+                spec = self._endpoint.spec
+                raise ProviderError(f"{spec} sent a reply without end", "Check the server")
+            if _KEEP_ALIVE.sub(b"", chunk).strip():
+                progressed, exchange.tail = time.monotonic(), (exchange.tail + chunk)[-200:]
+            elif time.monotonic() - progressed > self._seconds:
+                raise self._idle()
+            yield chunk
 
     def _broken(self, error: BaseException) -> Transient:
-        import httpx2
-
         if isinstance(error, httpx2.ReadTimeout):
-            return self._late()
+            return self._idle()
         endpoint = self._endpoint
         why = one_line(endpoint.redact(str(error))) or type(error).__name__
         if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
@@ -109,8 +125,22 @@ class Transport:
             remedy = "Start it with `ollama serve`, or set OLLAMA_HOST"
         return Transient(f"Cannot reach {endpoint.address}: {why}", remedy, tries=3)
 
-    def _late(self) -> Transient:
+    def _idle(self) -> Transient:
         return Transient(
-            f"{self._endpoint.spec} did not finish its reply within {self._seconds:g} s",
+            f"{self._endpoint.spec} sent no more of its reply within {self._seconds:g} s",
             "Raise `request_timeout`, or try again later",
+            tries=2,
         )
+
+
+class _Stream(httpx2.AsyncByteStream):
+    def __init__(self, start: bytes, rest: Generator[bytes, None, None]) -> None:
+        self._start, self._rest = start, rest
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        # A server may end its last event with the connection, and not with a blank line.
+        for chunk in itertools.chain([self._start], self._rest, [b"\n\n"]):
+            yield chunk
+
+    async def aclose(self) -> None:
+        self._rest.close()

@@ -14,7 +14,6 @@ from typing import Any
 from arena.core.errors import Cancelled, ProviderError, SetupError
 from arena.core.text import one_line
 from arena.models.errors import Transient
-from arena.models.wire import encode
 from arena.system.waiting import abandoned, holding
 
 # A prompt can be abandoned only between batches, and larger ones are hardly faster on a CPU.
@@ -57,7 +56,8 @@ class Runtime:
             return stopped
 
         streamed = {"stream": True, "return_progress": True}
-        sent = encode({**body, **streamed, "stream_options": {"include_usage": True}})
+        whole = {**body, **streamed, "stream_options": {"include_usage": True}}
+        sent = json.dumps(whole, ensure_ascii=False).encode(errors="replace")
         with holding(self._turn):
             if self._closing:
                 raise Cancelled

@@ -79,8 +79,18 @@ class _Asker:
         def on_retry(cause: str, wait: float) -> None:
             self.notify(f"{cause.rstrip('.')}. Trying again in {wait:.0f} s.")
 
-        reply = complete(self.model, request, before=before, on_retry=on_retry, cancel=self._cancel)
-        self.usage += reply.usage
+        def spend(usage: Usage) -> None:
+            self.usage += usage
+
+        reply = complete(
+            self.model,
+            request,
+            before=before,
+            on_retry=on_retry,
+            cancel=self._cancel,
+            on_waste=spend,
+        )
+        spend(reply.usage)
         return reply
 
 
@@ -98,7 +108,7 @@ def _choose(repo: Repository, found: Trace, fix: Commit, asker: _Asker) -> Check
 
 
 def _search(repo: Repository, found: Trace, fix: Commit, asker: _Asker) -> Checked:
-    limit = reply_limit(asker.model, 0, capable=6000)
+    limit = reply_limit(asker.model)
     space = room(asker.model, limit)
     git = GitTools(repo, found, characters=min(8000, space // 2))
     brief = _brief(repo, found, fix, min(8000, space // 3), listed=10)
