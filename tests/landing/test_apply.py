@@ -139,10 +139,12 @@ def test_every_view_shows_the_users_rejection_and_a_batch_retries_it(desk, repo)
     run = desk(*batch).json["tasks"][0]["run"]
     desk("reject", run, "Too plain")
     shown, again = desk("show", run, "--json"), desk(*batch)
-    for view in (shown.json, desk("list", "--json").json[0], again.json["tasks"][0]):
-        assert (view["run"], view["status"], view["reason"]) == (run, "rejected", "user")
-    assert (shown.status, again.status, desk("apply", run).status) == (1, 1, 1)
-    assert "Too plain" in desk("show", run).out
+    assert (shown.json["accepted"], shown.json["rejection"]) == (False, "Too plain")
+    assert [(t["status"], t["reason"]) for t in again.json["tasks"]] == [("rejected", "user")]
+    assert (again.status, desk("apply", run).status) == (1, 1)
+    assert "rejected by you" in desk("list").out and "approved" not in desk("list").out
+    for text in (desk("show", run).out, desk("show", run, "--markdown").out):
+        assert "Too plain" in text and "approved" not in text.lower()
     assert desk(*batch, "--retry-rejected").status == 0
     assert desk("apply", "last").status == 0 and repo.read("b.txt") == "fancy\n"
 

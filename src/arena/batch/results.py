@@ -10,6 +10,7 @@ from arena.batch.rows import Row
 from arena.core.budget import Usage
 from arena.core.errors import ArenaError
 from arena.core.result import Question
+from arena.core.wording import with_rejection
 from arena.engine.storage.run_store import RunStore
 from arena.formats.tables import to_csv
 from arena.journal.views.run_state import RunState
@@ -58,7 +59,7 @@ def line_of(run_store: RunStore, row: Row, run: str | None, trouble: str = "") -
         return line
     try:
         log = run_store.journal.log(run)
-        result = run_store.publish(log)
+        result = with_rejection(run_store.publish(log), row.task)
     except ArenaError as error:
         return dataclasses.replace(line, status="error", reason="environment", message=str(error))
     return dataclasses.replace(

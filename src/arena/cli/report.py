@@ -28,6 +28,7 @@ def report(run_store: RunStore, result: Result, as_json: bool) -> int:
         say_json(result.to_json())
         return result.exit_status
     state = RunState(run_store.journal.events(result.run))
+    exit_status, result = result.exit_status, wording.with_rejection(result, state.task)
     if result.answer is not None:
         # Only the answer goes to stdout, so that it works in a pipe.
         say(result.answer)
@@ -36,7 +37,7 @@ def report(run_store: RunStore, result: Result, as_json: bool) -> int:
         say(f"{_status(result, state.task)}. {_next(result, state)}")
     else:
         _verdict(run_store, result, state)
-    return result.exit_status
+    return exit_status
 
 
 def _verdict(run_store: RunStore, result: Result, state: RunState) -> None:

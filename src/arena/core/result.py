@@ -76,6 +76,9 @@ class Result:
     patch: str | None = None
     whiteboard: str | None = None
     receipt: str | None = None
+    # The user's own word on the work, and their reason if they rejected it. The verdict stays.
+    accepted: bool | None = None
+    rejection: str | None = None
 
     @property
     def exit_status(self) -> int:

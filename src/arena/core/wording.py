@@ -1,6 +1,6 @@
 """How results are put into words, in the task's language, wherever they are shown."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from arena.core.budget import Usage
 from arena.core.events import Decided
@@ -17,6 +17,14 @@ def status(name: str, task: Task) -> str:
 def ending(result: Result, task: Task) -> str:
     """Give the status as people read it."""
     return status("needs_user" if result.reason == "needs_user" else result.status, task)
+
+
+def with_rejection(result: Result, task: Task) -> Result:
+    """Put the user's rejection in the verdict's place, to show it."""
+    if result.accepted is not False:
+        return result
+    said = task.say("landing.rejected_by_user", reason=result.rejection)
+    return replace(result, status="rejected", reason="user", message=said)
 
 
 def requirement(row: Requirement, task: Task) -> str:

@@ -26,6 +26,7 @@ def commit_message(states: Sequence[RunState]) -> str:
 def pull_request(states: Sequence[RunState], result: Result, files: Sequence[str]) -> str:
     """Describe the last of these runs. The others are those that it follows up."""
     state, task = states[-1], states[-1].task
+    result = wording.with_rejection(result, task)
     asked = [one.task.text for one in states if one.task.text not in ("", _subject(states[0]))]
     faults = (f"{f.severity} {wording.place(f)} {f.title}" for f in upheld(result.findings))
     sections = {

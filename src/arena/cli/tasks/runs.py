@@ -1,7 +1,6 @@
 """`arena list`, `show` and `clean`."""
 
 import time
-from dataclasses import replace
 
 import click
 
@@ -12,6 +11,7 @@ from arena.core.errors import UsageError
 from arena.core.result import Listing, Result
 from arena.core.text import one_line
 from arena.engine.storage.run_store import RunStore
+from arena.journal.views.summary import Summary
 
 
 @click.command("list")
@@ -20,10 +20,7 @@ from arena.engine.storage.run_store import RunStore
 def list_command(limit: int, as_json: bool) -> None:
     """List this project's runs, newest first."""
     with RunStore.open() as run_store:
-        runs = [
-            replace(run, status="rejected", reason="user") if run.accepted is False else run
-            for run in run_store.journal.summaries(limit)
-        ]
+        runs = run_store.journal.summaries(limit)
     if as_json:
         say_json([dump(Listing.of(run)) for run in runs])
     elif not runs:
@@ -35,8 +32,7 @@ def list_command(limit: int, as_json: bool) -> None:
                 (
                     run.run,
                     time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started)),
-                    ("needs you" if run.reason == "needs_user" else run.status)
-                    + (", applied" if run.applied else ""),
+                    _status(run) + (", applied" if run.applied else ""),
                     run.reason,
                     run.proof,
                     one_line(run.task or f"({run.command})", 60),
@@ -44,6 +40,12 @@ def list_command(limit: int, as_json: bool) -> None:
                 for run in runs
             ),
         )
+
+
+def _status(run: Summary) -> str:
+    if run.accepted is False:
+        return "rejected by you"
+    return "needs you" if run.reason == "needs_user" else run.status
 
 
 @click.command("show")

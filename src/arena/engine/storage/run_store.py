@@ -85,9 +85,11 @@ class RunStore:
         result = replace(
             state.result or self._unfinished(state), whiteboard=str(folder / WHITEBOARD)
         )
-        if state.refusal:
-            said = state.task.say("landing.rejected_by_user", reason=state.refusal.reason)
-            result = replace(result, status="rejected", reason="user", message=said)
+        if state.judgements:
+            word = state.judgements[-1]
+            result = replace(
+                result, accepted=word.accepted, rejection=None if word.accepted else word.reason
+            )
         if (folder / PATCH).exists():
             result = replace(result, patch=str(folder / PATCH))
         if not state.concluded:
