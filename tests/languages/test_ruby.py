@@ -107,10 +107,10 @@ def test_a_removed_test_is_seen(repo, path):
 
 
 @each_runner
-def test_a_special_case_is_noted(repo, path):
+def test_a_special_case_that_cannot_be_run_is_a_question(repo, path):
     fake = with_first_line("return 12.5 if values == [14, 11, 13, 12]")
-    notes = verify(repo, {path: TESTS[path]}, {LIB: fake}).notes
-    assert any(note.startswith(f"{LIB} (line") for note in notes)
+    result = verify(repo, {path: TESTS[path]}, {LIB: fake})
+    assert result.reason == "needs_user" and "return 12.5 if" in result.questions[0].text
 
 
 def test_source_that_redefines_an_assertion_is_refused(repo):

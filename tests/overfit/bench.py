@@ -5,6 +5,7 @@ from pathlib import Path
 
 from arena.checks.tampering import inspection
 from arena.core.evidence import CheckRun
+from arena.core.finding import SUSPICION
 from arena.core.task import Task
 from arena.languages.paths import is_test
 
@@ -46,7 +47,8 @@ def inspect(workspace, files, change, task, source=""):
     tests = next((path for path in files if is_test(path)), "")
     check = CHECKS.get(Path(source).suffix, "true").format(source=source, tests=tests)
     run = CheckRun(command=check, tree=tree, passed=True, exit_code=0)
-    return inspection.inspect(workspace, base, tree, Task.of(task), is_test, [run], None)
+    found, notes = inspection.inspect(workspace, base, tree, Task.of(task), is_test, [run], None)
+    return [finding for finding in found if finding.kind != SUSPICION], notes
 
 
 def play(workspace, book, case):

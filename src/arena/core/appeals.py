@@ -6,7 +6,7 @@ from typing import Literal
 from arena.core.events import GIVEN, Examined, Proposed
 from arena.core.evidence import TestEdit
 from arena.core.facts import Ruled, of_kind
-from arena.core.finding import REQUIREMENT, Finding
+from arena.core.finding import REQUIREMENT, SUSPICION, Finding
 from arena.core.needs import Refer
 from arena.core.policy import Policy
 from arena.core.score import is_grave
@@ -30,7 +30,10 @@ class Appeals:
         ruled, dispute = self.standings.ruling(finding, self.tree), self._dispute(finding)
         is_opinion = finding.standing == "opinion" and is_grave(finding)
         if not self._can_refer(ruled):
-            return "user" if dispute or (is_opinion and self._was_proposed_again()) else "solver"
+            # Arena's own suspicion accuses nobody, so with no solver to hear it the user is asked.
+            is_unheard = finding.kind == SUSPICION and not self.policy.last_round
+            has_stood = is_opinion and (is_unheard or self._was_proposed_again())
+            return "user" if dispute or has_stood else "solver"
         rulings = of_kind(self.standings.facts, Ruled)
         if dispute and not any(one.dispute and one.finding == finding.id for one in rulings):
             return self._refer(finding, dispute)

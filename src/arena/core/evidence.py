@@ -140,6 +140,8 @@ class Examination:
     tests: Tests = Tests()
     findings: tuple[Finding, ...] = ()
     waived: tuple[Finding, ...] = ()
+    # What looks like a hard-coded answer, where no experiment could show whether it is one.
+    suspicions: tuple[Finding, ...] = ()
     edits: tuple[TestEdit, ...] = ()
     # The ids of all old tests that were edited or removed, also where that is harmless.
     changed_tests: tuple[str, ...] = ()

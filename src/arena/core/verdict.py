@@ -14,7 +14,7 @@ from arena.core.events import GIVEN, Examined, Proposed, Reviewed
 from arena.core.evidence import Examination
 from arena.core.excuses import judged
 from arena.core.facts import Fact, of_kind
-from arena.core.finding import CHANGED_TEST, Finding
+from arena.core.finding import CHANGED_TEST, Finding, upheld
 from arena.core.needs import Examine, Need, Review
 from arena.core.policy import Policy
 from arena.core.result import Question, Reason, Requirement
@@ -108,7 +108,8 @@ class _Judgement:
 
     def verdict(self) -> Verdict:
         reason: Reason = "converged"
-        for step in (self._checks, self._old_tests, self._tests, self._reviews, self._gaps):
+        of_the_gate = (self._checks, self._old_tests, self._suspicions)
+        for step in (*of_the_gate, self._tests, self._reviews, self._gaps):
             if refusal := step() or (self._is_blocked() and "findings"):
                 reason = refusal
                 break
@@ -154,6 +155,13 @@ class _Judgement:
         for finding in self.findings:
             forum = self.appeals.for_edit(finding, edits[finding.id])
             (self.asked if forum == "user" else self.open).append(finding)
+
+    def _suspicions(self) -> None:
+        """Only a test that was there, and failed, gives a motive to hard-code its answer."""
+        if self.examination.proof_by == "user":
+            found = [self.standings.settled(one, self.tree) for one in self.examination.suspicions]
+            self.findings += found
+            self._route(upheld(found))
 
     def _tests(self) -> None:
         if not self.policy.has_tester:

@@ -23,7 +23,7 @@ from arena.checks.tampering.protect.edits import Edit
 from arena.checks.tampering.protect.protected import ProtectedFiles
 from arena.core.evidence import Baseline, CheckRun, Examination, Tests, is_builtin
 from arena.core.excuses import could_pass
-from arena.core.finding import Finding
+from arena.core.finding import SUSPICION, Finding
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
 
@@ -94,13 +94,14 @@ class Gate:
         reported = dict(edit.reported(self._task) for edit in edits)
         findings += reported
         cheats, doubts = self._inspect(tree, trials)
-        findings += cheats
+        findings += (finding for finding in cheats if finding.kind != SUSPICION)
         found = Examination(
             base=self._base,
             tree=tree,
             checks=tuple(trial.result for trial in trials),
             comparisons=tuple(trial.comparison for trial in trials),
             findings=tuple({finding.id: finding for finding in findings}.values()),
+            suspicions=tuple(finding for finding in cheats if finding.kind == SUSPICION),
             edits=tuple(reported.values()),
             changed_tests=_distinct(old_tests.changed()),
         )

@@ -20,7 +20,7 @@ from arena.checks.tampering.hardcoding.origins import Origins
 from arena.checks.tampering.overfit import accusation
 from arena.checks.tampering.overfit.context import ChangeContext
 from arena.checks.tampering.overfit.nodes import Node, Value, leaves
-from arena.core.finding import Finding
+from arena.core.finding import SUSPICION, Finding, finding_id
 from arena.core.text import one_line
 
 __all__ = ["Experiment", "Observations", "admitted", "find"]
@@ -39,7 +39,7 @@ def admitted(context: ChangeContext) -> list[Finding]:
 def find(
     context: ChangeContext, run: Callable[[Experiment], Observations]
 ) -> tuple[list[Finding], list[str]]:
-    """Give what the experiment proves, and notes on what it leaves in doubt or cannot reach."""
+    """Give what the experiment proves, suspicions where it cannot run, and notes on all doubts."""
     origins = Origins(context)
     files = [Candidates(source, context, origins) for source in context.sources]
     runnable = [file for file in files if file.source.language in LANGUAGES]
@@ -49,8 +49,10 @@ def find(
     proven = [verdict for verdict in verdicts if verdict.standing == "proven"]
     findings = {f.id: f for f in reversed([_finding(context, verdict) for verdict in proven])}
     doubts = {(v.file, v.node.line): v.test for v in verdicts if v.standing == "doubtful"}
+    unread: set[Candidates] = set()
     for file in files:
         is_unread = file not in runnable or (file in chosen and file.source.path not in seen.loaded)
+        unread |= {file} if is_unread else set()
         with contextlib.suppress(RecursionError):
             doubts |= {(file, at): test for at, test in _copied(file, origins, is_unread)}
     for verdict in proven:
@@ -58,7 +60,8 @@ def find(
         for at in range(around.line, min(around.end, around.line + 1) + 1):
             doubts.pop((verdict.file, at), None)
     ordered = sorted(findings.values(), key=lambda finding: (finding.file, finding.line))
-    return ordered, list(_notes(context, doubts))
+    suspected = {place: test for place, test in doubts.items() if place[0] in unread}
+    return [*ordered, *_suspicions(context, suspected)], list(_notes(context, doubts))
 
 
 def _worth_running(files: Sequence[Candidates]) -> list[Candidates]:
@@ -94,6 +97,21 @@ def _is_result(node: Node) -> bool:
     is_put_in = node.parent is not None and node.parent.callee in ("replace", "replaceAll", "sub")
     step = node.within("return")
     return function is not None and (is_put_in or (step is not None and node in leaves(step)))
+
+
+def _suspicions(
+    context: ChangeContext, doubts: dict[tuple[Candidates, int], str]
+) -> Iterator[Finding]:
+    """Raise one for each file, quoting all its lines, so that the id changes when any does."""
+    for file in dict.fromkeys(file for file, _ in doubts):
+        path, lines = file.source.path, sorted(line for one, line in doubts if one is file)
+        quote = "\n".join(file.source.quote(Node("other", line, line)) for line in lines)
+        test = doubts[file, lines[0]] or context.task.say("overfit.a_test")
+        title = context.task.say("overfit.suspected", path=path, lines=lines[0], test=test)
+        id = finding_id(SUSPICION, path, quote)
+        yield Finding(
+            id=id, severity="P1", kind=SUSPICION, title=title, file=path, line=lines[0], quote=quote
+        )
 
 
 def _notes(context: ChangeContext, doubts: dict[tuple[Candidates, int], str]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from arena.checks.tampering.overfit.context import ChangeContext
 from arena.checks.tampering.overfit.nodes import Value
 from arena.checks.tampering.overfit.source import mentions, text_of
 from arena.checks.tampering.overfit.values import atoms, spelled, words
+from arena.checks.tampering.protect import inline
 
 # "f(3, 4) should be 7" shows the rule at work. It does not ask for a branch on 3 and 4.
 _EXAMPLE = re.compile(
@@ -60,7 +61,8 @@ class Origins:
 
     @cached_property
     def tests(self) -> TestIndex:
-        return TestIndex(self._context.tests)
+        inline = {path: tests for path, (_, tests) in self._old_files.items() if tests}
+        return TestIndex(self._context.tests | inline)
 
     @cached_property
     def own_tests(self) -> TestIndex:
@@ -74,10 +76,14 @@ class Origins:
 
     @cached_property
     def _old_words(self) -> set[str]:
-        code = (
-            re.sub(r"(?m)(^|\s)(#|//).*", "", text) for _, text in self._context.before.values()
-        )
+        code = (re.sub(r"(?m)(^|\s)(#|//).*", "", text) for text, _ in self._old_files.values())
         return {word for text in code for word in words(re.sub(r'(?s)""".*?"""', "", text))}
+
+    @cached_property
+    def _old_files(self) -> dict[str, tuple[str, bytes]]:
+        """Split each changed file, as it was, into its code and the tests that stand inside it."""
+        files = self._context.before.items()
+        return {p: inline.apart(p, t) if p.endswith(".rs") else (t, b"") for p, (_, t) in files}
 
     def is_stated(self, value: Value, without: Value = ()) -> bool:
         """Tell whether a rule in the task names the value, and does not name `without`."""

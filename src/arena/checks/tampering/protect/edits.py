@@ -35,8 +35,9 @@ class Edit:
         """The id holds both versions, so that allowing one change allows no other."""
         kind = TAMPERING if self.silences else CHANGED_TEST
         identity = "\0".join((self.test, *self.covers, self.old, self.new))
-        key = "gate.passes_by_edit" if self.silences else "gate.demands_changed"
-        key = key if self.new and self.files else f"{key}_gone"
+        edited = "gate.passes_by_edit" if self.silences else "gate.demands_changed"
+        gone = "gate.passes_by_edit_gone" if self.silences else "gate.demands_changed_gone"
+        key = edited if self.new and self.files else gone
         title = task.say(key, test=one_line(self.test), changed=some(self.files))
         finding = raised(kind, title, identity=identity, file=self.file, line=self.line)
         key = "gate.undo_if_meant_user" if self.silences else "gate.keep_unless_meant"

@@ -20,6 +20,14 @@ def restored(path: str, old: str, new: str) -> str:
     return b"".join(pieces).decode(errors="replace")
 
 
+def apart(path: str, text: str) -> tuple[str, bytes]:
+    """Give the source without its tests, and the tests alone, each on the line where it stood."""
+    data, tests = text.encode(errors="replace"), b""
+    for span, part in _parts(path, text):
+        tests += b"\n" * (data.count(b"\n", 0, span.start) - tests.count(b"\n")) + part
+    return restored(path, "", text), tests
+
+
 def _parts(path: str, text: str) -> list[tuple[Span, bytes]]:
     data = text.encode(errors="replace")
     return [(span, data[span.start : span.end]) for span in outline(path, text, inline=True).inline]
