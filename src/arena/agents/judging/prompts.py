@@ -22,7 +22,7 @@ edge case; P3 redundancy, comments; P4 a suggestion.
 - title: one sentence, in {language}, with the failing input.
 - file, line, quote: a short exact passage from the file (no + or -), the removed lines or, for \
 something missing, the task. A finding whose quote is not found is dropped.
-- probe: a shell command that exits non-zero now and 0 once the fault is mended. Arena runs it \
+- probe: a shell command that exits non-zero now and 0 once the fault is mended. It is run \
 offline on a fresh copy, so it must create any file that it needs; it may have several lines. \
 Try it first. If it passes, the finding is refuted.
 - expected: the right result.

@@ -1,10 +1,11 @@
 """Renders WHITEBOARD.md: four zones, in the task's language, with all quoted text escaped."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from arena.core import wording
-from arena.core.events import MAIN
+from arena.core.events import GIVEN, MAIN
 from arena.core.text import one_line
 from arena.formats.markdown import code, fenced, plain
 from arena.journal.views.run_state import Round, RunState
@@ -95,7 +96,9 @@ def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
     log = []
     for turn in state.rounds:
         lines = turn.notes[-_LOG_LINES:]
-        if turn.proposed:
+        if turn.proposed and turn.proposed.author == GIVEN:
+            lines = [*lines, say("whiteboard.judged_as_given")]
+        elif turn.proposed:
             changed = ", ".join(turn.proposed.changed[:20]) or say("whiteboard.nothing")
             lines = [*lines, turn.proposed.attempt.summary, say("whiteboard.changed") + changed]
         log += [f"{_name(state, turn)}: {plain(one_line(line, 400))}" for line in lines if line]
@@ -110,6 +113,7 @@ def _solver(state: RunState, has_patch: bool) -> Iterator[str]:
 def _reviewers(state: RunState) -> Iterator[str]:
     say = state.task.say
     yield _members(state, ("reviewer", "tester", "referee"))
+    yield _list(line for turn in state.rounds for line in _checks(state, turn))
     header = say("whiteboard.findings_header")
     yield _table(
         header.split("|"),
@@ -132,6 +136,18 @@ def _reviewers(state: RunState) -> Iterator[str]:
         for turn in state.rounds
         for review in turn.reviews
     )
+
+
+def _checks(state: RunState, turn: Round) -> Iterator[str]:
+    say = state.task.say
+    for run in turn.examination.checks if turn.examination else ():
+        if run.holdout:
+            continue
+        outcome = say("whiteboard.check_passed" if run.passed else "whiteboard.check_failed")
+        counts = Counter(run.tests.values())
+        passed, failed, skipped = counts["passed"], counts["failed"], counts["skipped"]
+        tally = say("whiteboard.test_counts", passed=passed, failed=failed, skipped=skipped)
+        yield f"{_name(state, turn)}: {code(run.command)} {outcome}" + (tally if counts else "")
 
 
 def _decision(state: RunState) -> Iterator[str]:
