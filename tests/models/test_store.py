@@ -197,3 +197,8 @@ def test_a_model_in_the_hubs_cache_is_not_downloaded(
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", is_offline)
     assert fetch(name, models).read_bytes() == Path(theirs).read_bytes() == GGUF["m-q4_0.gguf"]
     assert not hub.downloads
+
+
+def test_smollm3_keeps_its_own_architecture(models, tmp_path):
+    made = fetch(write(tmp_path / "m", tiny_llama(model_type="smollm3")[0]), models)
+    assert gguf.GGUFReader(made).fields["smollm3.block_count"].contents() == 1

@@ -1,4 +1,4 @@
-"""Converts a llama-architecture safetensors folder to one Q4_0 GGUF file."""
+"""Converts a folder of safetensors, for Llama or SmolLM3, to one Q4_0 GGUF file."""
 
 import json
 import math
@@ -15,9 +15,16 @@ from arena.core.errors import UsageError
 from arena.formats.encoding import decode
 
 _Kind = gguf.GGMLQuantizationType
+# They have the same tensors. llama.cpp knows which of SmolLM3's layers rotate no positions.
+_ARCHITECTURES = ("llama", "smollm3")
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 # Quantising this many numbers at a time keeps memory flat and the work in the CPU's cache.
 _CHUNK = 2**17
+# How the tokenizers of Llama 3 and SmolLM3 split text.
+_LLAMA_3_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 _REMEDY = "Name a GGUF file or repository of this model instead"
 
 
@@ -42,8 +49,8 @@ def check(folder: Path, label: str) -> None:
     try:
         config, tokenizer = _json(folder / "config.json"), _json(folder / "tokenizer.json")
         rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
-        if config.get("model_type") != "llama":
-            why = f"its architecture is {config.get('model_type')}, not llama"
+        if config.get("model_type") not in _ARCHITECTURES:
+            why = f"its architecture is {config.get('model_type')}, not llama or smollm3"
         elif rope.get("rope_type", rope.get("type", "default")) != "default":
             why = "it scales its positions"
         elif _pre_tokenizer(tokenizer) is None:
@@ -60,9 +67,9 @@ def check(folder: Path, label: str) -> None:
 def convert(folder: Path, target: Path, label: str, advance: Callable[[int], None]) -> None:
     """Write the GGUF file, telling `advance` how many bytes of weights each step has read."""
     check(folder, label)
-    writer = gguf.GGUFWriter(target, "llama")
+    config = _json(folder / "config.json")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     try:
-        config = _json(folder / "config.json")
         tensors = _tensors(folder, config["num_hidden_layers"])
         _add_shape(writer, config)
         _add_vocabulary(writer, folder, config)
@@ -184,8 +191,15 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, config: Any) -> None:
 def _pre_tokenizer(tokenizer: Any) -> str | None:
     """Return llama.cpp's name for the way that the tokenizer splits text."""
     first = tokenizer.get("pre_tokenizer") or {}
-    steps = tuple(step.get("type") for step in first.get("pretokenizers", [first]))
-    names = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+    steps = tuple(
+        step.get("pattern", {}).get("Regex") or step.get("type")
+        for step in first.get("pretokenizers", [first])
+    )
+    names = {
+        ("Digits", "ByteLevel"): "smollm",
+        ("ByteLevel",): "gpt-2",
+        (_LLAMA_3_WORDS, "ByteLevel"): "smaug-bpe",
+    }
     return names.get(steps) if "merges" in tokenizer["model"] else None
 
 
