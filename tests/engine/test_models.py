@@ -125,11 +125,11 @@ def test_a_check_that_prints_50_mb_leaves_a_capped_log_and_a_short_brief(red):
     assert 19_000_000 < max(sizes) < 20_001_000
 
 
-def test_an_approval_that_rests_on_a_small_reviewer_says_so(green):
+def test_work_that_only_a_small_reviewer_has_seen_goes_to_the_user(green):
     green.write({"notes.md": "# Notes\n"})
     with Scripted(company()) as server:
         result = arena.verify(path=green.path, small=True, **via(server))
-    assert result.status == "approved" and "small model" in result.notes[-1]
+    assert result.reason == "needs_user" and "small model" in result.questions[0].text
 
 
 def test_an_approval_by_a_small_reviewer_says_so_even_with_a_test_fixed(red):

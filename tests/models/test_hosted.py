@@ -409,6 +409,17 @@ def test_a_reply_limit_that_the_server_refuses_is_lowered(spec, name, complaint,
     assert server.requests[-1].body[name] == sent
 
 
+def test_a_small_model_that_thinks_is_given_room_for_it():
+    def script(body):
+        thought = text("<think>Let me see", cut_off=True)
+        return thought if body["max_tokens"] < 1000 else "<think>I see.</think>4"
+
+    with Scripted(script) as server:
+        chosen = model("ollama:qwen3:4b", server)
+        replies = [chosen.complete(ask(max_tokens=320)) for _ in range(2)]
+    assert [(reply.text, reply.usage.calls) for reply in replies] == [("4", 2), ("4", 1)]
+
+
 def test_a_server_that_cannot_stream_is_asked_not_to():
     def script(body):
         return error(400, "stream is not supported") if body["stream"] else "hi"

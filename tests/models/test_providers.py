@@ -113,7 +113,7 @@ def thinking_for(tokens):
 
 def test_a_model_that_thinks_for_long_is_given_more_room(red):
     with Scripted(thinking_for(50_000)) as server:
-        result = run(red, context_tokens=400_000, **via(server), reviewer_cmd=NO_FINDINGS)
+        result = run(red, **via(server), reviewer_cmd=NO_FINDINGS)
     assert result.status == "approved"
     assert [request.body["max_tokens"] for request in server.requests] == [32_000, 64_000, 64_000]
 

@@ -133,6 +133,11 @@ def test_the_shared_address_and_window_belong_to_one_provider(monkeypatch):
     assert URL in describe(tester) and tester.abilities == Abilities(9000, tools=False)
 
 
+def test_two_addresses_for_one_seat_are_refused():
+    with pytest.raises(UsageError, match=r"Both --base-url and \[seats.solver\]"):
+        model("openai:x", base_url=URL, seats={"solver": SeatSettings(base_url=f"{URL}/a")})
+
+
 def test_a_seats_own_address_gets_only_the_key_named_for_it(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up")
     monkeypatch.setenv("OTHER_KEY", "made-up")

@@ -6,6 +6,7 @@ from typing import Any, cast
 from msgspec.structs import asdict, replace
 
 from arena.core.codec import dump
+from arena.core.errors import UsageError
 from arena.settings import Settings
 from arena.settings.models import Seat, SeatSettings
 
@@ -23,14 +24,20 @@ def provider_of(spec: str) -> str:
 
 def shared_url(provider: str, settings: Settings) -> str | None:
     """`base_url` is the address of the first hosted provider that is named, and of no other."""
-    hosted = (name for name in _providers(settings) if name != "local")
-    return settings.base_url if next(hosted, provider) == provider else None
+    named = ((seat, provider_of(spec)) for seat, spec in _named(settings).items() if spec)
+    seat, first = next((pair for pair in named if pair[1] != "local"), ("solver", provider))
+    if settings.base_url and _own(cast(Seat, seat), settings).base_url:
+        raise UsageError(
+            f"Both --base-url and [seats.{seat}] give the {seat}'s address", "Give only one of them"
+        )
+    return settings.base_url if first == provider else None
 
 
 def resolve(seat: str, provider: str, settings: Settings) -> SeatSettings:
     """Lay a seat's own settings over the shared ones, if those describe its model."""
     own = _own(cast(Seat, seat), settings)
-    is_first = next(iter(_providers(settings)), provider) == provider and not own.base_url
+    first = next(filter(None, _named(settings).values()), provider)
+    is_first = provider_of(first) == provider and not own.base_url
     if not (is_first or _has_solvers_model(seat, settings)):
         return own
     return replace(SeatSettings(**{name: getattr(settings, name) for name in _SHARED}), **_set(own))
@@ -72,7 +79,3 @@ def _named(settings: Settings) -> dict[str, str | None]:
         "tester": settings.tester_model,
         "referee": settings.referee_model,
     }
-
-
-def _providers(settings: Settings) -> list[str]:
-    return [provider_of(spec) for spec in _named(settings).values() if spec]

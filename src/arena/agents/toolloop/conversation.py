@@ -33,19 +33,20 @@ class Conversation:
     def add(self, messages: list[Message], steps: list[str]) -> None:
         """Add a reply with its results, as one unit: servers refuse one without the other."""
         self._turns.append((messages, steps))
-        if self._size() <= self._limit:
+        if self.size <= self._limit:
             return
-        while len(self._turns) > 1 and self._size() > self._limit * 0.6:
+        while len(self._turns) > 1 and self.size > self._limit * 0.6:
             self._dropped += self._turns.pop(0)[1]
         # The reply itself may be too long to send back, as when it wrote a large file.
-        if self._size() > self._limit and _tokens(messages[0]) > self._limit // 4:
+        if self.size > self._limit and _tokens(messages[0]) > self._limit // 4:
             self._dropped += self._turns.pop()[1]
 
     def narrow(self) -> None:
         """Lower the limit, when the server's context proves smaller than declared."""
-        self._limit = min(self._limit, self._size()) * 2 // 3
+        self._limit = min(self._limit, self.size) * 2 // 3
 
-    def _size(self) -> int:
+    @property
+    def size(self) -> int:
         return sum(map(_tokens, self.messages))
 
 

@@ -75,15 +75,16 @@ class Session(ABC, Generic[T]):
             rules, tools = asking.paragraphs(rules, prompts.TOOLS_AS_TEXT + listed), ()
         talk = Conversation(asking.system(self.model, role, rules), text, self.room, images)
         request = Request((), self.limit, asking.temperature(retries), seed, tools)
-        slips = 0
+        slips, was_cut_off = 0, False
         for left in reversed(range(MOST_STEPS)):
             is_last = self.must_finish and slips == MOST_SLIPS - 1
-            request = replace(request, messages=talk.messages, must_finish=is_last)
-            reply = self.model.complete(request)
+            limit = self._longer_limit(talk) if was_cut_off else self.limit
+            reply = self.model.complete(
+                replace(request, messages=talk.messages, max_tokens=limit, must_finish=is_last)
+            )
+            was_cut_off |= reply.cut_off
             if reply.prompt_cut:
                 talk.narrow()
-            if reply.cut_off:
-                request = replace(request, max_tokens=self._longer_limit())
             said = without_thoughts(reply.text)
             calls = reply.message.tool_calls or calls_in(said, names)
             try:
@@ -114,10 +115,10 @@ class Session(ABC, Generic[T]):
         if not calls and not text.strip():
             raise ValueError(prompts.EMPTY)
 
-    def _longer_limit(self) -> int:
+    def _longer_limit(self, talk: Conversation) -> int:
         """Allow twice the reply, where the window holds it and the user has set no limit."""
         abilities = self.model.abilities
-        spare = abilities.context_tokens - self.room * 10 // 7
+        spare = abilities.context_tokens - talk.size * 10 // 7
         return self.limit if abilities.reply_tokens else max(self.limit, min(2 * self.limit, spare))
 
     def _tell(

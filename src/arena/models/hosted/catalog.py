@@ -55,9 +55,9 @@ def _listed(entry: "Entry", tokens: Tokens) -> float | None:
 @cache
 def _entry(name: str, address: str) -> "Entry | None":
     """Ask the seller at this address, then the model's maker, then the dearest other seller."""
-    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices import data_snapshot
 
-    table, bare = get_snapshot(), name.rpartition("/")[2]
+    table, bare = data_snapshot.get_snapshot(), name.rpartition("/")[2]
     for reference, url in ((name, address), (bare, None), (_plain(name), None)):
         with contextlib.suppress(LookupError):
             return table.find_provider_model(reference, None, None, url)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import httpx2
     from pydantic_ai.models import Model
 
+_THINKING_TOKENS = 8000
 # Threads that import the same packages at once can see each other's modules half made.
 _importing = threading.Lock()
 
@@ -33,6 +34,7 @@ class Hosted:
         self.shares = (endpoint.address, settings.provider_concurrency)
         self._endpoint, self._own, self._settings = endpoint, own, settings
         self._dialect = dialect.expected(endpoint, own)
+        self._thinks = False
         self._clients: dict[Dialect, Model] = {}
         if settings.require_price and catalog.cost(endpoint, settings.prices, Tokens()) is None:
             raise UsageError(
@@ -61,7 +63,24 @@ class Hosted:
             raise ProviderError(
                 f"{self.spec} is not known to read images", "Set `vision = true` if it does"
             )
-        tried = [self._dialect]
+        reply = self._ask(request)
+        has_only_thought = reply.cut_off and not (reply.text.strip() or reply.message.tool_calls)
+        if has_only_thought and self.abilities.small and not self._thinks:
+            self._thinks = True
+            if self._limit(request) > request.max_tokens:
+                again = self._ask(request)
+                return replace(again, usage=reply.usage + again.usage)
+        return reply
+
+    def _limit(self, request: Request) -> int:
+        """A small model's limit is made for its answer, so one that thinks first needs more."""
+        if not self._thinks or self.abilities.reply_tokens:
+            return request.max_tokens
+        longer = min(request.max_tokens + _THINKING_TOKENS, self.abilities.context_tokens // 3)
+        return max(request.max_tokens, longer)
+
+    def _ask(self, request: Request) -> Reply:
+        request, tried = replace(request, max_tokens=self._limit(request)), [self._dialect]
         while isinstance(outcome := self._try(request, tried), Dialect):
             tried.append(outcome)
         # Only a concession that worked is worth keeping for later calls.
