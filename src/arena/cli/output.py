@@ -8,7 +8,6 @@ import click
 
 from arena.core.task import MAX_TASK_CHARACTERS
 from arena.core.text import one_line, printable
-from arena.formats.encoding import decode
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
@@ -42,5 +41,7 @@ def read_task(argument: str) -> str:
     """Return the task's text. `-` stands for stdin, which is otherwise never read."""
     if argument != "-":
         return argument.encode(errors="replace").decode()
+    from arena.formats.encoding import decode
+
     # Four bytes to a character at most; one more lets the task's own limit speak.
     return decode(sys.stdin.buffer.read(4 * MAX_TASK_CHARACTERS + 8))

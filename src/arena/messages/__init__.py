@@ -5,7 +5,6 @@ with `str.format`. A file is read when its first message is needed.
 """
 
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
 Language = Literal["en", "zh"]
@@ -24,5 +23,6 @@ def exists(key: str) -> bool:
 @cache
 def entries(area: str) -> dict[str, dict[str, str]]:
     import tomllib
+    from pathlib import Path
 
     return tomllib.loads(Path(__file__).with_name(f"{area}.toml").read_text(encoding="utf-8"))
