@@ -26,7 +26,8 @@ def test_run_list_show_apply_audit_and_a_receipt(median):
     result = done.json
     assert (done.status, result["status"], result["isolation"]) == (0, "approved", "bubblewrap")
     assert {*FIELDS.split(), "whiteboard"} <= set(result)
-    assert result["usage"] == {"calls": 0, "input_tokens": 0, "output_tokens": 0, "cost": 0.0}
+    counts = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cost")
+    assert result["usage"] == dict.fromkeys(counts, 0)
     assert "test_even" in done.err and "\x1b" not in done.err
     assert median.arena("show", result["run"][:5], "--json").json == result
     assert f"arena apply {result['run']}" in median.arena("show", "last").out

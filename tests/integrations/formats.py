@@ -46,7 +46,11 @@ def gemini(said, failure=None):
             {"type": "message", "role": "assistant", "content": part, "delta": True}
             for part in (said[:3], said[3:])
         ),
-        {"type": "result", **end, "stats": {"input_tokens": 1000, "output_tokens": 50}},
+        {
+            "type": "result",
+            **end,
+            "stats": {"input_tokens": 1000, "cached": 900, "output_tokens": 50},
+        },
     ]
 
 

@@ -31,7 +31,7 @@ def test_the_reading_does_not_depend_on_how_the_output_is_cut(name, said, size):
     data = b"Warning: not JSON \xff\r\n" + lines(FORMATS[name](said)).rstrip("\n").encode()
     turn, notes, is_closed = read(name, *(data[n : n + size] for n in range(0, len(data), size)))
     assert (turn.said, turn.failure, is_closed) == (said, "", True)
-    assert turn.usage == Usage(1, 1000, 50, 0.25 if name == "claude" else None)
+    assert turn.usage == Usage(1, 1000, 50, 0.25 if name == "claude" else None, 900)
     assert sum("sign.txt" in note for note in notes) == 1
 
 
@@ -54,7 +54,7 @@ def test_misshapen_events_give_nothing_that_the_journal_cannot_keep(name, data):
 
 def test_claudes_spending_is_known_before_its_result():
     turn, _, is_closed = read("claude", lines(claude("Done.")[:-1]).encode())
-    assert (turn.usage, is_closed) == (Usage(1, 1000, 1, None), False)
+    assert (turn.usage, is_closed) == (Usage(1, 1000, 1, None, 900), False)
 
 
 def test_a_users_flag_replaces_the_default_and_stays_one_word():
