@@ -145,7 +145,7 @@ class Began:
 
     scope: str = MAIN
     round: int = 0
-    step: Literal["baseline", "solve", "check", "review", "plan", "answer", "test", "refer"]
+    step: Literal["baseline", "solve", "check", "review", "plan", "answer", "test", "try", "refer"]
     who: str = ""
 
 

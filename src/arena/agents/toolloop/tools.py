@@ -188,7 +188,7 @@ class Toolbox:
         else:
             done = desk.run_on_base(command) if on_base else desk.run(command)
         ending = "Timed out" if done.timed_out else f"Exit status {done.exit_code}"
-        return f"{ending}\n{excerpt(done.output, self._characters // 2)}{kept}", not done.ok
+        return f"{ending}\n{excerpt(done.output, self._characters)}{kept}", not done.ok
 
 
 def text_tool(name: str, *parameters: str) -> Tool:

@@ -11,6 +11,7 @@ from arena.core.finding import REQUIREMENT, finding_id
 from arena.core.task import Task
 from arena.core.text import one_line, printable
 from arena.languages import paths
+from arena.workspace.checkout import Checkout
 from arena.workspace.merge import merge
 from arena.workspace.workspace import Workspace
 
@@ -47,7 +48,8 @@ class WrittenTests:
         source = ProtectedFiles(self.workspace, self.task, self.base, checks).under_base_tests(tree)
         laid = self.laid_over(written, source.tree)
         commands = dict.fromkeys(test.command for test in written.requirements if test.command)
-        runs = {command: self._run(command, laid) for command in commands}
+        with self.workspace.checkout(laid) as checkout:
+            runs = {command: self._run(command, checkout) for command in commands}
         done = {test.id: runs[test.command] for test in written.requirements if test.command}
         return Tested(
             tree=tree,
@@ -83,10 +85,11 @@ class WrittenTests:
         id = finding_id(REQUIREMENT, test.text, test.command)
         return replace(test, id=id, quote=test.quote if is_quoted else None)
 
-    def _run(self, command: str, tree: str) -> Execution:
-        with self.workspace.checkout(tree) as checkout:
-            limit = min(self.workspace.settings.check_timeout, _LONGEST)
-            return checkout.run(command.replace("\0", ""), timeout=limit)
+    def _run(self, command: str, checkout: Checkout) -> Execution:
+        limit = min(self.workspace.settings.check_timeout, _LONGEST)
+        # The commands share one checkout of one tree, so what the first compiles serves the rest.
+        env = {"PYTHONDONTWRITEBYTECODE": ""}
+        return checkout.run(command.replace("\0", ""), timeout=limit, env=env)
 
 
 def _named(files: Sequence[str], commands: Sequence[str]) -> set[str]:

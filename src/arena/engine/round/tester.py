@@ -38,10 +38,11 @@ class Tester:
         return self._tested(self.written(), tree)
 
     def _tested(self, written: TestsWritten, tree: str) -> Tested:
-        checks = self._job.checks.proving
-        return self._run.log.step(
-            f"tester/tested/{tree}", Tested, lambda: self.tests.run(written, tree, checks)
-        )
+        def run_tests() -> Tested:
+            self._run.log.append(Began(scope=TESTER, step="try", who=", ".join(written.files)))
+            return self.tests.run(written, tree, self._job.checks.proving)
+
+        return self._run.log.step(f"tester/tested/{tree}", Tested, run_tests)
 
     @property
     def tests(self) -> WrittenTests:

@@ -42,7 +42,7 @@ def marks(state: RunState) -> tuple[str, str, str, str]:
     if state.concluded:
         return (DONE, DONE, DONE, DONE)
     step = state.activity.step if state.activity else None
-    if step in ("check", "review", "refer"):
+    if step in ("check", "try", "review", "refer"):
         return (DONE, DONE, BUSY, WAITING)
     return (DONE, WAITING if step in (None, "baseline") else BUSY, WAITING, WAITING)
 
