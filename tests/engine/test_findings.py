@@ -192,3 +192,20 @@ def test_a_file_that_code_opens_by_a_name_that_it_builds_is_checked(repo):
     repo.commit({"app.py": source, "test_app.py": test, "messages/en.txt": "Hi"})
     repo.write({"messages/en.txt": "Broken"})
     assert arena.verify(path=repo.path).reason == "checks_failed"
+
+
+def test_edits_to_old_tests_share_a_conversation_and_are_ruled_one_by_one(repo):
+    test = (
+        "from app import *\ndef test_a():\n    assert A == {}\ndef test_b():\n    assert B == {}\n"
+    )
+    repo.commit({"app.py": "A, B = 30, 5\n", "test_app.py": test.format(30, 5)})
+    repo.write({"app.py": "A, B = 60, 7\n", "test_app.py": test.format(60, 7)})
+    allowed = {"number": 1, "ruling": "dismissed", "reason": "Asked for."}
+    refused = {"number": 2, "ruling": "upheld", "reason": "B was to stay."}
+    with Scripted([{"rulings": [allowed]}, {"rulings": [allowed, refused]}]) as server:
+        flags = {"referee_model": "openai:referee", "base_url": server.url}
+        result = arena.verify(path=repo.path, task="Make A 60.", **flags)
+    assert "lack the number 2" in server.requests[1].text and len(server.requests) == 2
+    (question,) = result.questions
+    assert all(words in question.text for words in ("B == 5", "B == 7", "B was to stay."))
+    assert result.changed_tests == ("test_app.py::test_a", "test_app.py::test_b")

@@ -88,7 +88,7 @@ def seat(body):
         '"subtasks"': "planner",
         '{"tier"': "classifier",
         '{"must_pass"': "oracle",
-        '{"ruling"': "referee",
+        '{"ruling': "referee",
         '{"requirements"': "tester",
         '{"reviewer"': "trainer",
     }

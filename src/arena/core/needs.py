@@ -59,4 +59,6 @@ class RunTests:
     tree: str
 
 
-Need = Examine | Review | Probe | Predict | Refer | WriteTests | RunTests
+# Each of these is one step by itself. Referrals may share a conversation.
+Single = Examine | Review | Probe | Predict | WriteTests | RunTests
+Need = Single | Refer

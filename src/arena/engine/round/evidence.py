@@ -11,7 +11,7 @@ from arena.agents.judging import oracle
 from arena.checks.findings.probes import Prober
 from arena.core import needs
 from arena.core.events import Began, Examined, Reviewed
-from arena.core.facts import Fact, Predicted, Probed, Ruled, of_kind
+from arena.core.facts import Fact, Predicted, Probed, of_kind
 from arena.core.record import records
 from arena.core.score import distinct
 from arena.core.standing import Standings
@@ -19,7 +19,7 @@ from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.parallel import side_by_side
 from arena.engine.round.candidates import Candidates
-from arena.engine.round.referee import refer
+from arena.engine.round.referee import Referee
 from arena.engine.round.review import ReviewStep
 from arena.roles.staffing import Team
 
@@ -33,11 +33,16 @@ class Gatherer:
 
     def gather(self, wanted: Sequence[needs.Need]) -> None:
         """Add what is wanted to the job's facts. Conversations run side by side."""
-        steps = [partial(self._perform, need) for need in self._with_recorded(wanted)]
-        if all(isinstance(need, needs.Review | needs.Refer) for need in wanted):
-            self.candidates.facts += side_by_side(steps, self.run.limits.stop)
-        else:
-            self.candidates.facts += [step() for step in steps]
+        facts, stop = self.candidates.facts, self.run.limits.stop
+        referrals = [need for need in wanted if isinstance(need, needs.Refer)]
+        others = [need for need in self._with_recorded(wanted) if not isinstance(need, needs.Refer)]
+        steps = [partial(self._perform, need) for need in others]
+        is_talk = all(isinstance(need, needs.Review) for need in others)
+        facts += side_by_side(steps, stop) if is_talk else [step() for step in steps]
+        if referrals:
+            referee = Referee(self.run, self.job, facts, referrals[0].tree)
+            hearings = [partial(referee.rule, group) for group in referee.hearings(referrals)]
+            facts += [ruled for rulings in side_by_side(hearings, stop) for ruled in rulings]
 
     def _with_recorded(self, wanted: Sequence[needs.Need]) -> list[needs.Need]:
         """A resume with other flags may hire fewer reviewers, and must not unsay a review."""
@@ -50,7 +55,7 @@ class Gatherer:
         )
         return list(dict.fromkeys((*wanted, *given)))
 
-    def _perform(self, need: needs.Need) -> Fact:
+    def _perform(self, need: needs.Single) -> Fact:
         step, key = self.run.log.step, self.job.key
         match need:
             case needs.Examine(number, _):
@@ -63,10 +68,6 @@ class Gatherer:
             case needs.Predict(probe):
                 name = key("oracle", _exact(probe))
                 return step(name, Predicted, partial(self._predict, name, probe))
-            case needs.Refer(tree, finding, dispute):
-                name = key("referee", tree, _exact(finding.id, finding.probe, dispute))
-                facts = self.candidates.facts
-                return step(name, Ruled, partial(refer, self.run, self.job, need, facts, name))
             case needs.WriteTests() | needs.RunTests():
                 tester = self.job.tester
                 assert tester

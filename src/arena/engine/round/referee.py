@@ -1,10 +1,13 @@
-"""Puts one finding before the referee, in a fresh context."""
+"""Puts findings before the referee, each in a fresh context. Edits to old tests share one."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from arena.agents.judging.referee import Case, rule
+from arena.agents.judging.referee import Decision, Hearing
 from arena.core.events import Began, Examined
 from arena.core.facts import Fact, Ruled, TestsWritten, of_kind
+from arena.core.finding import finding_id
 from arena.core.needs import Refer
 from arena.engine.context import Run
 from arena.engine.job import Job
@@ -13,41 +16,78 @@ from arena.engine.round.reviewer_tree import reviewer_tree
 from arena.workspace import reading
 
 REFEREE = "referee"
+# A change of test framework edits every test, and a conversation for each would use up the budget.
+_EDITS_AT_ONCE = 25
 
 
-def refer(run: Run, job: Job, need: Refer, facts: Sequence[Fact], step: str) -> Ruled:
-    seat, finding, tree = run.agents.referee, need.finding, need.tree
-    assert seat
-    examined = [fact for fact in of_kind(facts, Examined) if fact.examination.tree == tree][-1]
-    written = of_kind(facts, TestsWritten)
-    test = next((t for one in written for t in one.requirements if t.id == finding.id), None)
-    case = Case(
-        task=run.clarified(job.task),
-        diff=reading.diff(run.store, job.base, tree),
-        finding=finding,
-        dispute=need.dispute,
-        checks=job.checks.visible,
-        edit=next((edit for edit in examined.examination.edits if edit.id == finding.id), None),
-        command=test.command if test else None,
-        files=written[0].files if test else (),
-    )
-    if seat.command:
-        tree = reviewer_tree(run.store, run.base, tree, seat.command)
-    if test and job.tester:
-        tree = job.tester.tests.laid_over(written[0], tree)
-    run.limits.check()
-    number = examined.round
-    run.log.append(Began(scope=job.scope, round=number, step="refer", who=finding.title))
-    with AgentWorkspace(
-        run, job, tree, round=number, seat=REFEREE, agent=seat.name, step=step
-    ) as desk:
-        ruling, reason = rule(run.respondent(seat.holder, step, REFEREE, job.cancel), case, desk)
-    return Ruled(
-        scope=job.scope,
-        tree=need.tree,
-        finding=finding.id,
-        probe=finding.probe,
-        dispute=need.dispute,
-        ruling=ruling,
-        reason=reason,
-    )
+@dataclass(frozen=True)
+class Referee:
+    run: Run
+    job: Job
+    facts: Sequence[Fact]
+    tree: str
+
+    def hearings(self, wanted: Sequence[Refer]) -> list[Sequence[Refer]]:
+        """Group what is wanted by the conversation that will rule on it."""
+        ids = {edit.id for edit in self._examined.examination.edits}
+        edits = [need for need in wanted if need.finding.id in ids]
+        groups = (edits[n : n + _EDITS_AT_ONCE] for n in range(0, len(edits), _EDITS_AT_ONCE))
+        return [*groups, *([need] for need in wanted if need not in edits)]
+
+    def rule(self, group: Sequence[Refer]) -> list[Ruled]:
+        log, keys = self.run.log, [self._key([need]) for need in group]
+        if not all(log.recall(key, Ruled) for key in keys):
+            for need, key, (ruling, reason) in zip(group, keys, self._hear(group), strict=True):
+                ruled = Ruled(
+                    scope=self.job.scope,
+                    tree=self.tree,
+                    finding=need.finding.id,
+                    probe=need.finding.probe,
+                    dispute=need.dispute,
+                    ruling=ruling,
+                    reason=reason,
+                )
+                log.append(ruled, key)
+        return [recorded for key in keys if (recorded := log.recall(key, Ruled))]
+
+    def _hear(self, group: Sequence[Refer]) -> list[Decision]:
+        finding, edits = group[0].finding, {e.id: e for e in self._examined.examination.edits}
+        if finding.id in edits:
+            with self._hearing(group, None) as hearing:
+                return hearing.on_edits([edits[need.finding.id] for need in group])
+        tests = (
+            (one, test) for one in of_kind(self.facts, TestsWritten) for test in one.requirements
+        )
+        written, test = next((pair for pair in tests if pair[1].id == finding.id), (None, None))
+        with self._hearing(group, written) as hearing:
+            command, files = (test.command, written.files) if test and written else (None, ())
+            return [hearing.on_finding(finding, group[0].dispute, command, files)]
+
+    @contextlib.contextmanager
+    def _hearing(self, group: Sequence[Refer], tests: TestsWritten | None) -> Iterator[Hearing]:
+        run, job, tree, seat = self.run, self.job, self.tree, self.run.agents.referee
+        assert seat
+        if seat.command:
+            tree = reviewer_tree(run.store, run.base, tree, seat.command)
+        if tests and job.tester:
+            tree = job.tester.tests.laid_over(tests, tree)
+        run.limits.check()
+        number, step = self._examined.round, self._key(group)
+        run.log.append(
+            Began(scope=job.scope, round=number, step="refer", who=group[0].finding.title)
+        )
+        diff = reading.diff(run.store, job.base, self.tree)
+        with AgentWorkspace(
+            run, job, tree, round=number, seat=REFEREE, agent=seat.name, step=step
+        ) as desk:
+            respondent = run.respondent(seat.holder, step, REFEREE, job.cancel)
+            yield Hearing(respondent, desk, run.clarified(job.task), diff, job.checks.visible)
+
+    @property
+    def _examined(self) -> Examined:
+        return [e for e in of_kind(self.facts, Examined) if e.examination.tree == self.tree][-1]
+
+    def _key(self, group: Sequence[Refer]) -> str:
+        first = group[0]
+        heard = finding_id(first.finding.probe, first.dispute)
+        return self.job.key(REFEREE, self.tree, first.finding.id, heard, len(group))
