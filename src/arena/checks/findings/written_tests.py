@@ -19,7 +19,7 @@ _LONGEST = 120.0
 _MOST_LINES = 8
 # The lines in which runners state a failure. The rest may be the test's source.
 _FAILURE = re.compile(
-    r"^[E>] |^\W*([\w.]*(Error|Exception|Failure)\b|not ok\b|(expected|received|actual|got)\b)"
+    r"^[E>] |^\W*([\w.]*(Error|Exception|Failure)\b|not ok\b|(expected|received|actual|got)\b(?! =))"
     r"|panicked at|^\s*(left|right):|_test\.go:\d+: ",
     re.IGNORECASE,
 )
