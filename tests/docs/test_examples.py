@@ -16,6 +16,7 @@ import yaml
 from arena import settings
 from arena.agents.external.command import attempt_from
 from arena.agents.judging.findings import parse_findings
+from arena.agents.judging.tester import parse_requirements
 from arena.batch.rows import read_rows
 from arena.checks import builtin
 from arena.checks.builtin.service.plan import read_plan
@@ -145,6 +146,10 @@ def test_json_is_what_arena_sends_and_reads(example):
     if "findings" in example.text:
         [written], [read] = json.loads(example.text)["findings"], parse_findings(example.text)
         assert written.items() <= dataclasses.asdict(read).items()
+        return
+    if "requirements" in example.text:
+        [test] = parse_requirements(example.text)
+        assert test.quote and test.command
         return
     _, snapshot, request, response = filter(None, example.text.splitlines())
     assert adapter.read_snapshot(snapshot.encode()).challenges

@@ -18,7 +18,7 @@ FEW_STEPS = "\n[You have {left} steps left. Finish now with what you have.]"
 DISPUTED = "Recorded. It is decided after your turn. Mend anything else, then finish."
 RUN_AND_DISCARD = "Run a shell command, offline, on a fresh copy of the files. Nothing is kept."
 LISTING = "## Files in the project\n{names}"
-FILE = "## {path}, before your edits\n{text}"
+FILE = "## {path}, as this turn begins\n{text}"
 EARLIER = (
     "\n\n## Your earlier steps\nTheir results are left out to save room; edits stand.\n{steps}"
 )

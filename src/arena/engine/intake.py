@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -54,6 +54,8 @@ class Intake:
     remote: bool = False
     # Read beforehand, for a caller that can edit the files which settings come from.
     settled: Settings | None = None
+    # The `protect` patterns among the flags that an earlier run had. These may match nothing.
+    inherited: Collection[str] = ()
 
     def run(
         self,
@@ -176,7 +178,8 @@ class Intake:
     def _check_team(self, settings: Settings, started: Started) -> None:
         evidence_from(settings.checks + settings.extra_checks + settings.holdouts)
         store = Store(self.run_store.project)
-        require_matches(self.flags.get("protect") or (), store.project, store.files(started.base))
+        typed = [one for one in self.flags.get("protect") or () if one not in self.inherited]
+        require_matches(typed, store.project, store.files(started.base))
         guidance = Guidance.in_tree(store, started.base, self.run_store.home, {})
         if settings.solver or settings.reviewers:
             teams.hire(guidance, settings, self._job(guidance, settings, started, "code"))

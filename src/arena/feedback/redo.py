@@ -26,7 +26,8 @@ def redo(run_store: RunStore, run: str, warn: Callable[[str], None]) -> str:
     there = copy.copy(run_store)
     there.project = replace(run_store.project, folder=started.folder)
     flags = {**state.settings, "tier": "complex" if state.tier == "complex" else "medium"}
-    intake, store = Intake(there, flags, warn=warn), run_store.store(state)
+    intake = Intake(there, flags, warn=warn, inherited=state.settings["protect"])
+    store = run_store.store(state)
     now = intake.snapshot()
     if started.command == "verify":
         is_same = all(c.path.startswith(SHARED) for c in store.changes(verdict.tree, now))

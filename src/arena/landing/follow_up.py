@@ -42,7 +42,8 @@ def follow_up(intake: Intake, name: str, task: Task) -> FollowUp:
     base, start = _starting_trees(intake, state)
     flags = _flags(state, intake.flags, run_store.local, carries_work=start is not None)
     task = replace(task, materials=tuple(materials))
-    return FollowUp(replace(intake, flags=flags), task, state.run, base, start)
+    intake = replace(intake, flags=flags, inherited=state.settings["protect"])
+    return FollowUp(intake, task, state.run, base, start)
 
 
 def waivers_of(state: RunState) -> tuple[str, ...]:

@@ -49,7 +49,7 @@ def record_repair(
     there = copy.copy(run_store)
     there.project = replace(run_store.project, folder=state.started.folder)
     task = replace(task, text=f"{task.text}\n\n{note}", materials=(*task.materials, *shown))
-    intake = Intake(there, flags, warn=warn)
+    intake = Intake(there, flags, warn=warn, inherited=state.settings["protect"])
     return intake.run(task, base=stack, start=None if start == stack else start, parent=work.run)
 
 

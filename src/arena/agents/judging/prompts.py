@@ -29,6 +29,7 @@ Try it first. If it passes, the finding is refuted.
 - basis: the task's words that demand it, or a broken lesson's id.
 Give null for what you lack."""
 EARLIER = (
+    "These were given on earlier versions, and may be mended by now. "
     "Give one again, with the same title and quote, only if it still holds. Do not repeat one "
     "that was refuted."
 )

@@ -19,8 +19,8 @@ _LONGEST = 120.0
 _MOST_LINES = 8
 # The lines in which runners state a failure. The rest may be the test's source.
 _FAILURE = re.compile(
-    r"^[E>] |^\W*([\w.]*(Error|Exception|Failure)\b|not ok\b|(expected|received|actual|got)\b(?! =))"
-    r"|panicked at|^\s*(left|right):|_test\.go:\d+: ",
+    r"^[E>] |^\W*([\w.]*(Error|Exception|Failure)\b|not ok\b)"
+    r"|^\W*(expected|received|actual|got)\b(?! =)|panicked at|^\s*(left|right):|_test\.go:\d+: ",
     re.IGNORECASE,
 )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from arena.core import wording
 from arena.core.evidence import CheckRun
-from arena.core.finding import Finding
+from arena.core.finding import REQUIREMENT, Finding
 from arena.core.text import excerpt
 from arena.engine.context import Run
 from arena.engine.job import Job
@@ -22,8 +22,8 @@ class Feedback:
     # The visible checks on the files that the solver starts from.
     checks: tuple[CheckRun, ...] = ()
     findings: tuple[Finding, ...] = ()
-    # Whether those files already hold earlier work.
-    continues: bool = False
+    # The earlier work that those files already hold, as a diff.
+    so_far: str = ""
     # The last attempt's diff, if it was worse than these files, and what was wrong with it.
     set_aside: str = ""
     faults: tuple[Finding, ...] = ()
@@ -38,6 +38,7 @@ def write(run: Run, job: Job, feedback: Feedback) -> str:
         say("brief.background"): job.hints.background,
         say("brief.constraints"): _items(_constraints(run, job, feedback)),
         say("brief.failing_now"): _failures(feedback.checks),
+        say("brief.files_hold_work"): feedback.so_far and _diff(feedback.so_far),
         say("brief.mend_these"): _items(map(_finding, feedback.findings[:_MOST_FINDINGS])),
         say("brief.your_last_attempt"): _set_aside(feedback),
         say("brief.note"): feedback.remark,
@@ -61,8 +62,8 @@ def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
         yield say("brief.may_go_failing") + ", ".join(settings.allow_failing)
     if settings.allow_fetch and run.agents.solver_model:
         yield say("brief.run_fetch_url")
-    if feedback.continues:
-        yield say("brief.files_hold_work")
+    if any(finding.kind == REQUIREMENT for finding in feedback.findings):
+        yield say("brief.unseen_tests")
     for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.hints.files):
         yield lesson.line
 
@@ -84,7 +85,11 @@ def _set_aside(feedback: Feedback) -> str:
     if not feedback.set_aside:
         return ""
     faults = _items(map(_finding, feedback.faults[:_MOST_FINDINGS]))
-    return f"{faults}\n{fenced(excerpt(feedback.set_aside, 2 * _OUTPUT), 'diff')}"
+    return f"{faults}\n{_diff(feedback.set_aside)}"
+
+
+def _diff(text: str) -> str:
+    return fenced(excerpt(text, 2 * _OUTPUT), "diff")
 
 
 def _finding(finding: Finding) -> str:

@@ -145,14 +145,15 @@ class _Rounds:
 
     def _feedback(self, start: str) -> Feedback:
         candidates, last, say = self.candidates, self.proposed, self.job.task.say
-        findings = candidates.verdict(start).open if start != self.job.base else ()
+        base = self.job.base
+        findings = candidates.verdict(start).open if start != base else ()
         advice = (
             self.diagnosed.get(escalation.failure(self.decided[-1]), ()) if self.decided else ()
         )
         feedback = Feedback(
             checks=candidates.checks_on(start),
             findings=tuple(dict.fromkeys((*advice, *findings))),
-            continues=start != self.job.base,
+            so_far=reading.diff(self.run.store, base, start) if start != base else "",
         )
         if last is None:
             return feedback
