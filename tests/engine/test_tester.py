@@ -137,3 +137,13 @@ def test_requirements_are_read_whole_or_not_at_all(texts, chatter, data):
     assert [test.text for test in parse_requirements(chatter + said + chatter)] == texts
     with pytest.raises(ValueError):
         parse_requirements(said[: data.draw(st.integers(0, len(said) - 1))])
+
+
+def test_a_follow_up_must_keep_the_requirements_that_its_run_met(green):
+    first = command(ROWS[1:2], {"test_blind_empty.py": FILES["test_blind_empty.py"]})
+    flags = {"solver_cmd": writing(WHOLE), "reviewer_cmd": NO_FINDINGS, "tester_cmd": first}
+    assert arena.run(TASK, path=green.path, checks=[QUICK], **flags).status == "approved"
+    later = command(ROWS[2:3], {"test_blind_pin.py": FILES["test_blind_pin.py"]})
+    seats = ("--solver-cmd", writing(HALF), "--tester-cmd", later, "--max-rounds", 1)
+    done = green.arena("run", "Shorten spread().", "--continue", "last", *seats, "--json")
+    assert [row["state"] for row in done.json["requirements"]] == ["failed", "kept"]

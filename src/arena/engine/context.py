@@ -11,13 +11,14 @@ from arena.agents.judging.inquiry import ModelRespondent, Respondent
 from arena.core.chat import Model
 from arena.core.errors import SetupError
 from arena.core.events import Snapshot, Stopped
-from arena.core.facts import TestsWritten, UserAnswered
+from arena.core.facts import UserAnswered
 from arena.core.record import Event, records
 from arena.core.task import Task, Tier
 from arena.engine.agents import Agents
 from arena.engine.guidance import Guidance
 from arena.engine.limits import Limits
 from arena.engine.recording import Recorded
+from arena.engine.storage.earlier_tests import EarlierTests
 from arena.journal.log import Log
 from arena.journal.views.run_state import RunState
 from arena.models.registry import prepare
@@ -55,8 +56,7 @@ class Run:
     precedents: Callable[[], list[tuple[str, Tier]]]
     # The lesson files that this journal recorded.
     taught: dict[str, bytes]
-    # The tests that this tester wrote in an earlier run, for the same task and base.
-    earlier_tests: Callable[[str], TestsWritten | None]
+    earlier_tests: EarlierTests
     # The user's answers that the rounds have reached so far.
     answers: list[UserAnswered] = field(default_factory=list)
     _ready: set[str] = field(default_factory=set)

@@ -14,14 +14,11 @@ from arena.core.errors import (
     CannotJudge,
     DiskFull,
     SetupError,
-    UsageError,
     is_disk_full,
 )
 from arena.core.events import Concluded, Resumed
-from arena.core.facts import TestsWritten
-from arena.core.record import Event, records
+from arena.core.record import Event
 from arena.core.result import Result
-from arena.core.text import one_line
 from arena.engine import pipeline, result
 from arena.engine.agents import LOCAL, Agents, Objects
 from arena.engine.context import Run, Watch
@@ -29,6 +26,7 @@ from arena.engine.guidance import taught_files
 from arena.engine.intake import allow_ordinary_words, precedents
 from arena.engine.limits import Limits
 from arena.engine.storage.bundles import fetch_files
+from arena.engine.storage.earlier_tests import EarlierTests
 from arena.engine.storage.run_store import RunStore
 from arena.journal.log import Altered, Log, Superseded
 from arena.journal.masking import as_given
@@ -37,7 +35,6 @@ from arena.models.registry import prepare
 from arena.models.seats import retuned
 from arena.settings import Settings, restore
 
-_RECENT = 20
 # Events that change nothing on the whiteboard.
 _UNSEEN = ("requested", "replied", "retried", "ran", "spent", "probed", "predicted")
 
@@ -124,25 +121,9 @@ def open_run(
         limits=Limits(settings.budget, state, watch.afford),
         notify=watch.notify,
         precedents=partial(precedents, run_store),
-        earlier_tests=partial(_earlier_tests, run_store, state),
+        earlier_tests=EarlierTests(run_store, state),
         taught=taught_files(run_store.journal) if verifying else {},
     )
-
-
-def _earlier_tests(run_store: RunStore, state: RunState, tester: str) -> TestsWritten | None:
-    """An agent's work is verified at each of its stops. The tester is paid only for the first."""
-    asked = one_line(state.task.text, 300)
-    for summary in run_store.journal.summaries(_RECENT) if state.started.verifies else ():
-        events = run_store.journal.events(summary.run) if summary.task == asked else ()
-        for written in records(events, TestsWritten):
-            try:
-                other = RunState(as_given(run_store.log(summary.run).events))
-            except (Altered, UsageError):
-                break
-            is_same = (other.task, other.base, written.tester) == (state.task, state.base, tester)
-            if is_same and not other.was_dispatched:
-                return written
-    return None
 
 
 def _warm(model: Model) -> None:

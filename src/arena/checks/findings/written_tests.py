@@ -43,6 +43,19 @@ class WrittenTests:
         tree = store.compose(self.base, kept)
         return TestsWritten(tree=tree, files=tuple(kept), requirements=tuple(checked.values()))
 
+    def joined(self, earlier: TestsWritten, written: TestsWritten) -> TestsWritten:
+        """Put an earlier run's tests before these, unless the two testers used one file."""
+        store, theirs = self.workspace.store, self.workspace.store.files(earlier.tree)
+        ours = store.files(written.tree)
+        if any(ours[path] != theirs[path] for path in set(earlier.files) & set(written.files)):
+            return written
+        return replace(
+            written,
+            tree=store.compose(written.tree, {path: theirs[path] for path in earlier.files}),
+            files=tuple(dict.fromkeys((*earlier.files, *written.files))),
+            requirements=tuple(dict.fromkeys((*earlier.requirements, *written.requirements))),
+        )
+
     def run(self, written: TestsWritten, tree: str, checks: Sequence[str]) -> Tested:
         """The tests run beside the base's test files, so that no change to those can sway them."""
         source = ProtectedFiles(self.workspace, self.task, self.base, checks).under_base_tests(tree)

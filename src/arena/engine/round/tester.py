@@ -58,7 +58,7 @@ class Tester:
         run, job, seat = self._run, self._job, self._run.agents.tester
         assert seat
         is_command = isinstance(seat.holder, CommandTester)
-        if not is_command and (earlier := run.earlier_tests(seat.name)):
+        if not is_command and (earlier := run.earlier_tests.for_same_task(seat.name)):
             return earlier
         run.limits.check()
         run.log.append(Began(scope=TESTER, step="test", who=seat.name))
@@ -70,7 +70,9 @@ class Tester:
                 respondent = run.respondent(seat.holder, step, TESTER, job.cancel)
                 tests = write_tests(respondent, job.task, checks, desk)
             left = desk.capture()
-        return replace(self.tests.keep(left, tests, any_new_file=is_command), tester=seat.name)
+        written = replace(self.tests.keep(left, tests, any_new_file=is_command), tester=seat.name)
+        inherited = run.earlier_tests.of_parent()
+        return self.tests.joined(inherited, written) if inherited else written
 
 
 @contextlib.contextmanager
