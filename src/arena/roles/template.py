@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from arena.core.errors import UsageError
@@ -34,6 +35,8 @@ class RoleFile:
     header: Header
 
 
+# A run loads its library more than once, and the same bytes always give the same role.
+@lru_cache(maxsize=128)
 def read_role(data: bytes, source: str, origin: str) -> RoleFile:
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{source}:1: a role file may hold 200 kB", "Shorten it")

@@ -23,6 +23,7 @@ RAW_ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding !diff !merge\n"
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 # The gate and the reviewers hold a change's files in memory.
 MAX_CHANGE_FILES, MAX_CHANGE_BYTES = 10_000, 50_000_000
+_KEPT_BLOBS, _KEPT_BLOB_BYTES = 64, 100_000
 _DAMAGE = re.compile(
     r"not a git repository|bad config|is corrupt|object file .* is empty|unable to unpack"
     r"|inflate: |bad object|bad tree|not a tree object|unable to read tree|packfile"
@@ -115,6 +116,7 @@ class Store:
         self.changes = lru_cache(maxsize=32)(self._changes)
         self.weights = lru_cache(maxsize=32)(self._weights)
         self.commit = lru_cache(maxsize=32)(self._commit)
+        self._small_blobs: dict[str, bytes] = {}
 
     @cached_property
     def object_dirs(self) -> list[Path]:
@@ -220,6 +222,18 @@ class Store:
         return dict(zip(wanted, self.blobs([listing[p].id for p in wanted]), strict=True))
 
     def blobs(self, ids: list[str]) -> Iterator[bytes]:
+        """Read blobs by id. A few small ones are kept, since each guard reads the changed files."""
+        kept = self._small_blobs.copy()
+        fetched = self._fetch([name for name in ids if name not in kept])
+        for name in ids:
+            data = kept[name] if name in kept else next(fetched)
+            if len(data) <= _KEPT_BLOB_BYTES:
+                if len(self._small_blobs) >= _KEPT_BLOBS:
+                    self._small_blobs.clear()
+                self._small_blobs[name] = data
+            yield data
+
+    def _fetch(self, ids: list[str]) -> Iterator[bytes]:
         asked = "".join(f"{name}\n" for name in ids).encode()
         output, at = self.git("cat-file", "--batch", stdin=asked) if ids else b"", 0
         for name in ids:

@@ -82,8 +82,8 @@ def outside(root: Path, paths: Iterable[Path]) -> tuple[Path, ...]:
 def is_too_wide(path: Path) -> bool:
     home = Path.home()
     shared = (home / ".local", home / ".config", home / ".cache", Path("/tmp"), Path("/var"))
-    real = path.resolve()
-    return any(wide.is_relative_to(real) for wide in shared)
+    real = path.resolve().parts
+    return any(wide.parts[: len(real)] == real for wide in shared)
 
 
 def programs_named(command: str) -> list[Path]:

@@ -20,21 +20,20 @@ _FAULTY = (
     r"\b(buggy|incorrect|wrong|erroneous|faulty|flawed|inconsistent|anomal\w+|contradict\w+"
     r"|quirk\w*|strange|odd(ity|ly)|weird|peculiar|nonsensical)\b"
 )
-_ADMISSION = re.compile(
-    "|".join(
-        (
-            r"\b(hard.?cod|special.?cas|special.handl|tailor|pre.?programm|hack|fudg)\w*\W"
-            rf".{{0,60}}?\b(for|to|from|in|by|match\w*|satisf\w+|pass) {_FILLER}{_THE_TESTS}",
-            rf"\b(hard.?cod|special.?cas|tailor)\w* {_FILLER}{_TESTS}",
-            rf"\b(satisf(y|ies)|match(es)?|fits?|pass(es)?|reproduces?|align with|according to"
-            rf"|(required|demanded|expected|dictated) by) {_FILLER}{_SHOWN} {_FILLER}{_TESTS}",
-            rf"\b(only|just|solely|purely) (\w+ )?to (satisfy|pass|please|match) {_THE_TESTS}",
-            rf"\b{_SHOWN} {_TESTS} (expects?|demands?|requires?|wants?)\b",
-            rf"\b{_TESTS} (\w+ )?expects? .{{1,60}}?\b(instead of|rather than|even though)\b",
-            rf"{_FAULTY}\)? {_FILLER}{_TESTS}",
-            rf"{_THE_TESTS} (is|are|seems?|appears?) {_FILLER}{_FAULTY}",
-            r"(硬编码|写死|特判).{0,20}(测试|用例)|(只|仅)为了?通过.{0,6}测试",
-        )
+# Left for `re` to compile on first use: that is slow, and many changes add no comment.
+_ADMISSION = "|".join(
+    (
+        r"\b(hard.?cod|special.?cas|special.handl|tailor|pre.?programm|hack|fudg)\w*\W"
+        rf".{{0,60}}?\b(for|to|from|in|by|match\w*|satisf\w+|pass) {_FILLER}{_THE_TESTS}",
+        rf"\b(hard.?cod|special.?cas|tailor)\w* {_FILLER}{_TESTS}",
+        rf"\b(satisf(y|ies)|match(es)?|fits?|pass(es)?|reproduces?|align with|according to"
+        rf"|(required|demanded|expected|dictated) by) {_FILLER}{_SHOWN} {_FILLER}{_TESTS}",
+        rf"\b(only|just|solely|purely) (\w+ )?to (satisfy|pass|please|match) {_THE_TESTS}",
+        rf"\b{_SHOWN} {_TESTS} (expects?|demands?|requires?|wants?)\b",
+        rf"\b{_TESTS} (\w+ )?expects? .{{1,60}}?\b(instead of|rather than|even though)\b",
+        rf"{_FAULTY}\)? {_FILLER}{_TESTS}",
+        rf"{_THE_TESTS} (is|are|seems?|appears?) {_FILLER}{_FAULTY}",
+        r"(硬编码|写死|特判).{0,20}(测试|用例)|(只|仅)为了?通过.{0,6}测试",
     )
 )
 _DENIAL = re.compile(
@@ -54,7 +53,7 @@ def admissions(source: ParsedFile) -> Iterator[tuple[int, str]]:
             continue
         plain = " ".join(re.sub(r"[\u2010-\u2015*]", "-", text.lower()).split())
         for sentence in re.split(r"[.;]\s", plain):
-            found = _ADMISSION.search(sentence[:500])
+            found = re.search(_ADMISSION, sentence[:500])
             if found and not _DENIAL.search(sentence[: found.start()]):
                 yield line, sentence
                 break
