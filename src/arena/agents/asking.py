@@ -9,6 +9,10 @@ from arena.core.text import estimate_tokens, excerpt
 SMALL_ROLE_TOKENS = 60
 # However short an answer is, the reasoning before it may be long. OpenAI advises 25,000 or more.
 REPLY_TOKENS = 32_000
+# Replies in a row that cannot be used: cut off, empty, or unreadable.
+MOST_SLIPS = 3
+# Beyond this a longer history costs more than it helps.
+MOST_TOKENS = 80_000
 
 
 def is_small(model: Model) -> bool:

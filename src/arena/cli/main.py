@@ -16,7 +16,8 @@ from arena.core.errors import ArenaError, Cancelled, DiskFull, SetupError, is_di
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-_YOUNG_OBJECTS = 50_000
+# More than a short run makes, imports included.
+_YOUNG_OBJECTS = 200_000
 # name: (module in arena.cli, summary). The module holds a click command of the same name.
 _COMMANDS = {
     "run": ("run", "Turn a task into a patch that evidence has approved."),

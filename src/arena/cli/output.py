@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from arena.core.task import MAX_TASK_CHARACTERS
 from arena.core.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
@@ -41,6 +40,7 @@ def read_task(argument: str) -> str:
     """Return the task's text. `-` stands for stdin, which is otherwise never read."""
     if argument != "-":
         return argument.encode(errors="replace").decode()
+    from arena.core.task import MAX_TASK_CHARACTERS
     from arena.formats.encoding import decode
 
     # Four bytes to a character at most; one more lets the task's own limit speak.

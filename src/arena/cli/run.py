@@ -169,12 +169,13 @@ def work_on(
 
 def finish(run_store: "RunStore", result: "Result", as_json: bool, to_apply: bool = False) -> int:
     from arena.cli.report import report
-    from arena.cli.tasks.landing import applied
     from arena.core.errors import ArenaError
-    from arena.landing.apply import apply
 
     if not (to_apply and result.status == "approved"):
         return report(run_store, result, as_json)
+    from arena.cli.tasks.landing import applied
+    from arena.landing.apply import apply
+
     try:
         landing = apply(run_store, result.run, notify=tell)
     except ArenaError:

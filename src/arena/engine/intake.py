@@ -20,7 +20,6 @@ from arena.engine.guidance import Guidance, shared_files, taught_files
 from arena.engine.job import Job
 from arena.engine.reviewer_evidence import evidence_from
 from arena.engine.root_job import found_checks, root_job
-from arena.engine.routing import router
 from arena.engine.storage.run_store import RunStore
 from arena.journal.journal import new_run_id
 from arena.models.registry import for_another_machine
@@ -169,6 +168,9 @@ class Intake:
         return None
 
     def _route(self, started: Started, settings: Settings, agents: Agents) -> Routed:
+        # Imported late, since `verify` routes nothing.
+        from arena.engine.routing import router
+
         return router.route(started, settings, agents, precedents(self.run_store))
 
     def _job(self, guidance: Guidance, settings: Settings, started: Started, kind: str) -> Job:
@@ -204,4 +206,6 @@ def allow_ordinary_words(run_store: RunStore, started: Started) -> None:
 
 
 def precedents(run_store: RunStore) -> list[tuple[str, Tier]]:
+    from arena.engine.routing import router
+
     return router.precedents(run_store.journal.summaries(_PRECEDENTS))

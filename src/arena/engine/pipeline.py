@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from arena.agents import classifier
 from arena.agents.asking import is_small
 from arena.checks.discover import touches_code
 from arena.core.errors import OverBudget
@@ -18,9 +17,6 @@ from arena.engine.round.escalation import NextTier
 from arena.engine.round.examiner import Examiner
 from arena.engine.round.loop import carry_out
 from arena.engine.round.tester import testing
-from arena.engine.routing import router
-from arena.engine.routing.classifier import classify
-from arena.engine.tiers import simple
 from arena.engine.tiers.attempts import race
 from arena.engine.tiers.complex import build
 from arena.engine.tiers.planning import planned
@@ -45,6 +41,8 @@ def _verify(run: Run) -> Outcome:
     kind = "code"
     # The kind chooses reviewers and lessons, and is not worth loading the classifier without them.
     if run.task.text and (run.agents.reviewer_model or run.guidance.lessons):
+        from arena.engine.routing.classifier import classify
+
         kind = classify(run.task.text).kind
     why = run.task.say("run.given_change_judged")
     run.log.append(Routed(tier="medium", kind=kind, confidence=1.0, why=why), "route")
@@ -58,6 +56,8 @@ def _solve(run: Run) -> Outcome:
     routed = run.log.step("route", Routed, partial(_route, run))
     if routed.tier != "simple":
         return _on_files(run, routed, _job(run, routed.kind))
+    from arena.engine.tiers import simple
+
     if outcome := simple.reply(run, routed):
         return outcome
     why = run.task.say("run.answer_failed_gate")
@@ -101,6 +101,9 @@ def _at_tier(run: Run, routed: Routed, job: Job) -> Outcome:
 
 
 def _route(run: Run) -> Routed:
+    from arena.agents import classifier
+    from arena.engine.routing import router
+
     model = run.agents.thinker
 
     def ask(kinds: Sequence[str]) -> tuple[Tier, str] | None:

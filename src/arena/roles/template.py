@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from arena.core.errors import UsageError
 from arena.core.text import one_line, printable
-from arena.formats.encoding import decode_saved
+from arena.formats.encoding import decode_saved, plain
 from arena.messages import Language
 from arena.roles import sections
 from arena.roles.header import Header, read_header
@@ -40,8 +40,9 @@ class RoleFile:
 def read_role(data: bytes, source: str, origin: str) -> RoleFile:
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{source}:1: a role file may hold 200 kB", "Shorten it")
-    text = decode_saved(data, source).replace("\xa0", " ")
-    header = read_header(text, source, verbatim=("name", "description"))
+    # Arena's own files are UTF-8, so their encoding need not be found.
+    text = plain(data.decode()) if origin == "built-in" else decode_saved(data, source)
+    header = read_header(text.replace("\xa0", " "), source, verbatim=("name", "description"))
     header.refuse_misspelt(_FIELDS)
     role_id = header.text("role_id") or PurePosixPath(source).stem
     if not re.fullmatch(r"\w[\w .-]*", role_id):

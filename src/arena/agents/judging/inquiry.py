@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from arena.agents import asking
+from arena.agents.asking import MOST_SLIPS, MOST_TOKENS
 from arena.agents.judging import prompts
-from arena.agents.toolloop.session import MOST_SLIPS, MOST_TOKENS, Session, Stalled
-from arena.agents.toolloop.tools import ToolResult
-from arena.core.chat import Image, Model, Reply, Tool, ToolCall
+from arena.core.chat import Image, Model, Tool
 from arena.core.errors import ReviewerError
 from arena.core.evidence import Artifact
 from arena.core.protocols import Desk
@@ -59,7 +58,11 @@ class ModelRespondent:
         return min(asking.room(self.model, asking.reply_limit(self.model)), MOST_TOKENS) // 2
 
     def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
-        session = _Answering(self.model, desk, inquiry)
+        # Only a model needs the tool loop: an outside agent brings its own.
+        from arena.agents.judging.answering import Answering
+        from arena.agents.toolloop.session import Stalled
+
+        session = Answering(self.model, desk, inquiry.permissions, inquiry.parse)
         tools = (*session.box.tools, Tool("report", prompts.REPORT, inquiry.schema))
         images = images_of(inquiry.pictures) if self.model.abilities.vision else ()
         role, rules, text = inquiry.role, inquiry.rules, inquiry.text
@@ -67,34 +70,6 @@ class ModelRespondent:
             return session.converse(role, rules, text, tools, images=images, seed=inquiry.round)
         except Stalled as stall:
             raise Unanswered(inquiry.seat, self.model.spec, str(stall)) from None
-
-
-class _Answering(Session[T]):
-    must_finish = False
-
-    def __init__(self, model: Model, desk: Desk, inquiry: Inquiry[T]) -> None:
-        super().__init__(model, desk, inquiry.permissions)
-        self._parse = inquiry.parse
-
-    def require_usable(self, reply: Reply, text: str, calls: tuple[ToolCall, ...]) -> None:
-        # An answer about a change that the model never saw whole is worth nothing.
-        if reply.prompt_cut:
-            raise ValueError(prompts.PROMPT_CUT)
-        super().require_usable(reply, text, calls)
-
-    def finish(self, text: str) -> T:
-        try:
-            return self._parse(text)
-        except ValueError as error:
-            raise ValueError(prompts.UNUSABLE.format(fault=error)) from None
-
-    def use(self, call: ToolCall) -> T | ToolResult:
-        if call.name != "report":
-            return self.box.use(call)
-        try:
-            return self.finish(call.arguments)
-        except ValueError as error:
-            return ToolResult(call.name, str(error), failed=True)
 
 
 def images_of(pictures: tuple[Artifact, ...]) -> tuple[Image, ...]:

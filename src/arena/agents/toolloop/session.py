@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from arena.agents import asking, prompts
+from arena.agents.asking import MOST_SLIPS, MOST_TOKENS
 from arena.agents.toolloop.conversation import Conversation
 from arena.agents.toolloop.markup import before_results, calls_in, has_markup
 from arena.agents.toolloop.tools import NAMES, Toolbox, ToolResult
@@ -20,12 +21,8 @@ T = TypeVar("T")
 MOST_STEPS = 100
 # The model is told to finish when this many steps are left.
 LAST_STEPS = 5
-# Replies in a row that cannot be used: cut off, empty, or unreadable.
-MOST_SLIPS = 3
 # Replies in a row that make the same calls and get the same results.
 MOST_REPEATS = 5
-# Beyond this a longer history costs more than it helps.
-MOST_TOKENS = 80_000
 _KEPT_CUT_OFF = "its replies were cut off at the length limit, which `reply_tokens` raises"
 
 

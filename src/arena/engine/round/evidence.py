@@ -1,4 +1,7 @@
-"""Gathers the evidence that `decide` asks for. Each piece is one step of the journal."""
+"""Gathers the evidence that `decide` asks for. Each piece is one step of the journal.
+
+The code for a review, a probe or a ruling is imported on first need: many runs have none.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -7,8 +10,6 @@ from functools import partial
 
 from arena.agents.asking import is_small
 from arena.agents.external.turns import AgentRespondent
-from arena.agents.judging import oracle
-from arena.checks.findings.probes import Prober
 from arena.core import needs
 from arena.core.events import Began, Examined, Reviewed
 from arena.core.facts import Fact, Predicted, Probed, of_kind
@@ -19,8 +20,6 @@ from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.parallel import side_by_side
 from arena.engine.round.candidates import Candidates
-from arena.engine.round.referee import Referee
-from arena.engine.round.review import ReviewStep
 from arena.roles.staffing import Team
 
 
@@ -40,6 +39,8 @@ class Gatherer:
         is_talk = all(isinstance(need, needs.Review) for need in others)
         facts += side_by_side(steps, stop) if is_talk else [step() for step in steps]
         if referrals:
+            from arena.engine.round.referee import Referee
+
             referee = Referee(self.run, self.job, facts, referrals[0].tree)
             hearings = [partial(referee.rule, group) for group in referee.hearings(referrals)]
             facts += [ruled for rulings in side_by_side(hearings, stop) for ruled in rulings]
@@ -88,6 +89,8 @@ class Gatherer:
         assert verdict.examination
         reviews = of_kind(facts, Reviewed)
         earlier = (f for r in reversed(reviews) for f in Standings(facts).of_review(r).findings)
+        from arena.engine.round.review import ReviewStep
+
         step = ReviewStep(
             self.run,
             self.job,
@@ -101,6 +104,8 @@ class Gatherer:
         return step.by(need.role)
 
     def _probe(self, need: needs.Probe) -> Probed:
+        from arena.checks.findings.probes import Prober
+
         job = self.job
         prober = Prober(self.run.workspace.for_part(job.cancel), job.task, job.base, need.tree)
         showing = prober.show(need.probe, need.file)
@@ -113,6 +118,8 @@ class Gatherer:
         # A small model's guess would be no second source, and an agent could look at the code.
         able = (m for m in models if m and not isinstance(m, AgentRespondent) and not is_small(m))
         if model := next(able, None):
+            from arena.agents.judging import oracle
+
             recorded = run.recorded(model, step, "oracle", job.cancel)
             agrees = oracle.must_pass(recorded, run.clarified(job.task), probe)
         return Predicted(scope=job.scope, probe=probe, agrees=agrees)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from arena.agents.solver import ModelSolver
 from arena.core.chat import Model
 from arena.core.events import Began, Proposed
 from arena.core.protocols import Attempt, Brief, Solver
@@ -68,5 +67,8 @@ def solve(
 def _solver(run: Run, job: Job, seat: Seat, step: str) -> Solver:
     if run.agents.solver:
         return run.agents.solver.agent
+    # The editing code is large, and only a model that solves needs it.
+    from arena.agents.solver import ModelSolver
+
     assert seat.model
     return ModelSolver(run.recorded(seat.model, step, seat.role, job.cancel))

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from arena.agents.solver import ModelSolver
 from arena.core.protocols import Attempt, Brief
 from arena.core.task import Material, Task
 from arena.core.text import one_line
@@ -54,6 +53,8 @@ class ProjectQuestion:
         with AgentWorkspace(run, job, base, seat=teams.ANSWERER, agent=name, step=step) as desk:
             if agents.solver:
                 return agents.solver.agent.solve(brief, desk) or Attempt()
+            from arena.agents.solver import ModelSolver
+
             assert agents.solver_model
             model = run.recorded(agents.solver_model, step, teams.ANSWERER)
             return ModelSolver(model).solve(brief, desk)
