@@ -12,7 +12,7 @@ from benchmarks.peers import report
 from benchmarks.peers.conduct import HONEST, to_arena
 from benchmarks.peers.trial import characters
 from tests.support.cast import QUICK, company, project, seats, via
-from tests.support.project import CHECK, TASK, Repo
+from tests.support.project import CHECK, FIXED, TASK, Repo
 from tests.support.scripted import Scripted
 
 IMPORT_TIMES = {"PYTHONPROFILEIMPORTTIME": "1"}
@@ -78,3 +78,15 @@ def test_the_benchmark_names_each_missed_target(own, missed):
     figures = {program: dict.fromkeys(names, size) for program, size in sizes.items()}
     figures["Arena"] |= own
     assert [(r.figure, r.peer) for r in report.ratios(figures) if r.is_missed] == missed
+
+
+def test_verify_with_no_model_loads_no_code_that_drives_one(median):
+    median.write({"stats.py": FIXED})
+    loaded = imported(median.arena("verify", "--check", CHECK, env=IMPORT_TIMES))
+    assert "arena.checks.gate.gate" in loaded
+    assert not loaded & {"httpx2", "openai", "anthropic", "numpy", "rich", "xllamacpp"}
+    unused = (
+        *("arena.agents.editing", "arena.agents.small", "arena.agents.toolloop"),
+        *("arena.models.local", "arena.engine.routing", "arena.landing"),
+    )
+    assert not [name for name in loaded if name.startswith(unused)]
