@@ -160,7 +160,8 @@ def test_a_worker_drains_or_passes_on_and_a_batch_outlives_its_submitter(site):
 def test_workers_hold_a_batch_to_its_budget_and_a_run_moves_between_here_and_there(site):
     site.repo.write({"tasks.jsonl": notes.batch_file([1, 2, 3])})
     with Scripted(lambda body: notes.answer(body, usage=(1000, 0))) as model:
-        done = site.start("batch", "tasks.jsonl", "--fleet", "--max-tokens", 2000, "--json")
+        there = ("batch", "tasks.jsonl", "--fleet", "--no-tester")
+        done = site.start(*there, "--max-tokens", 2000, "--json")
         done.says("No worker serves the queue")
         until(lambda: stored_text(site).count('"allowance"') == 3, "three orders")
         site.worker("ash", *model.flags, "--jobs", 1)
@@ -172,7 +173,7 @@ def test_workers_hold_a_batch_to_its_budget_and_a_run_moves_between_here_and_the
         # Begun here, stopped before its review, and ended on the worker.
         here = ("batch", "tasks.jsonl", "--jobs", 1, "--max-tokens", 5000, *model.flags)
         assert (site.arena(*here).status, len(model.requests)) == (3, 5)
-        assert site.arena("batch", "tasks.jsonl", "--fleet").status == 0
+        assert site.arena(*there).status == 0
     assert len(model.requests) == 9
 
 

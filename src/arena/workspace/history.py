@@ -62,9 +62,11 @@ class History:
 
     @cached_property
     def _tags(self) -> bytes:
-        return self.store.project.git(
-            "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"
-        )
+        project = self.store.project
+        # A worker borrows objects from a store, and has no repository to name tags.
+        if project.git_dir is None:
+            return b""
+        return project.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
 
     def _base_objects(self, commit: str, kept: Path) -> Path:
         if not (kept / commit).exists():
