@@ -92,7 +92,7 @@ class Examiner:
         if job.checks.floor and job.checks.floor != tree and could_pass(whole):
             checks = (*self._proving(job.checks.floor), *self._additional(job.checks.floor))
             kept = self._examine_by(checks, job.checks.floor, tree, f"{label}-earlier")
-            whole = _joined(whole, _as_floor(kept))
+            whole = _joined(whole, _as_floor(kept, whole))
         return whole
 
     def _find_proving(self, tree: str) -> tuple[str, ...]:
@@ -199,9 +199,9 @@ def _tolerant(gate: Gate, checks: Sequence[str], base: str) -> Baseline:
         return Baseline(base, tuple(runs))
 
 
-def _as_floor(kept: Examination) -> Examination:
-    """An earlier phase's tests must pass. This run wrote them, so it may also edit them."""
-    edits = {edit.id for edit in kept.edits}
+def _as_floor(kept: Examination, whole: Examination) -> Examination:
+    """An earlier phase's tests must pass. This run wrote them, so it may edit but not drop them."""
+    edits = {edit.id for edit in (*whole.edits, *(edit for edit in kept.edits if edit.new))}
     findings = tuple(finding for finding in kept.findings if finding.id not in edits)
     tests = kept.tests if findings else Tests()
     guards = kept.checks + kept.guards
