@@ -27,7 +27,7 @@ _LIMITS = ("max_rounds", "max_tokens", "max_cost", "max_time")
 _RESUMABLE = (
     *("solver_cmd", "agent", "strong_model", "model", "base_url", "provider_concurrency"),
     *("reviewer_model", "reviewer_cmd", "reviewer_agent", "sandbox", "check_timeout"),
-    *("tester_model", "tester_cmd", "tester_agent", "referee_model"),
+    *("tester_model", "tester_cmd", "tester_agent", "referee_model", "require_price"),
     *_LIMITS,
 )
 _POLL = 0.2
