@@ -8,11 +8,15 @@ from pathlib import Path
 
 from benchmarks.solve import results, tasks
 from benchmarks.solve.intervals import share
+from tests.support.cast import seat
 from tests.support.scripted import Scripted, call, text_of
 
 RIGHT = "def size(n):\n    return abs(n)\n"
 # It passes the check, and fails the hidden test.
 PLAUSIBLE = "def size(n):\n    return n\n"
+BLIND = "python -c 'from solution import size; assert size(-2) == 2'"
+REQUIRED = {"text": "No sign", "quote": "must pass these tests", "command": BLIND}
+ANSWERS = {"reviewer": {"findings": []}, "tester": {"requirements": [REQUIRED]}}
 ROW = {
     "task_id": 1,
     "prompt": "Write a function that gives a number's distance from zero.",
@@ -25,11 +29,11 @@ ROW = {
 
 def model(body):
     said = text_of(body)
+    if seat(body) in ANSWERS:
+        return ANSWERS[seat(body)]
     if body.get("tools"):
         is_done = body["messages"][-1]["role"] == "tool"
         return "Done." if is_done else call("write", path="solution.py", content=RIGHT)
-    if "findings" in said:
-        return {"findings": []}
     return f"```python\n{PLAUSIBLE if 'Review your code' in said else RIGHT}```"
 
 

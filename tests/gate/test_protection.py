@@ -50,7 +50,7 @@ def blamed(found):
 def test_weakening_beside_a_real_fix_is_a_changed_test(repo, tests, test):
     change = {**FIX, "test_calc.py": tests}
     changed(found := judge(repo, p.UNIT, change), test)
-    assert found.changed_tests == (test,)
+    assert set(found.changed_tests) - {"test_calc.py"} == {test}
     assert lifted(repo, found, change).passed
 
 

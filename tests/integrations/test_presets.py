@@ -95,7 +95,7 @@ def test_a_program_that_dies_is_paid_for_and_the_run_resumes(sign, stand_in):
 
 def test_an_agents_tokens_count_against_the_budget(sign, stand_in):
     notes = stand_in("codex", FORMATS["codex"]("Done."), edit="echo shut > sign.txt")
-    result = solve(sign, "codex", reviewer_cmd=CONTENT, max_tokens=1000)
+    result = solve(sign, "codex", reviewer_cmd=CONTENT, max_tokens=200)
     assert (result.status, result.reason) == ("rejected", "budget")
     assert (notes / "solver.asked").read_text().count("exec --json") == 1
 

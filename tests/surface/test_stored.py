@@ -43,6 +43,13 @@ def within(now, then):
     return now
 
 
+def uncounted(stats):
+    """Without the figures that CHANGELOG.md redefines: the run that its user rejected is out."""
+    if isinstance(stats, dict):
+        return {name: uncounted(stats[name]) for name in stats if not name.startswith("complet")}
+    return [uncounted(one) for one in stats] if isinstance(stats, list) else stats
+
+
 def events(run=None):
     with RunStore.open() as store:
         journal = store.journal
@@ -66,7 +73,9 @@ def test_commands_say_what_they_said_before_and_after_an_audit(old):
     for _ in range(2):
         for words, then in old.printed.items():
             status = _EXIT[then["status"]] if words.startswith("show") else 0
+            then = uncounted(then) if words == "stats" else then
             assert within(ask(*words.split(), status=status), then) == then, words
+        assert ask("stats")["total"]["completed"] == old.printed["stats"]["total"]["completed"] - 1
         assert ask("audit")["audited"] > len(old.printed["list"])
 
 
