@@ -20,6 +20,8 @@ AS_JSON = json.dumps({"name": "edit", "arguments": EDIT})
 MARKUP = {
     "hermes": f"<tool_call>\n{AS_JSON}\n</tool_call>",
     "bare": fenced(AS_JSON + "\n", "json"),
+    "smollm3": fenced(f"{ {'name': 'edit', 'arguments': EDIT}!r}\n", "xml"),
+    "python": f"<tool_call>{ {'name': 'edit', 'arguments': EDIT}!r}</tool_call>",
     "mistral": f"[TOOL_CALLS]edit[ARGS]{json.dumps(EDIT)}",
     "llama": f"<function=edit>{json.dumps(EDIT)}</function>",
     "qwen": "<tool_call><function=edit><parameter=path>\na.py\n</parameter>"
@@ -76,6 +78,14 @@ def test_a_call_in_the_text_is_carried_out(desk, dialect):
     assert desk.solve(model).summary == "Done."
     assert desk.read("a.py") == FIXED
     assert model.requests[1].messages[-1].role == "user"
+
+
+def test_an_edit_that_the_summary_quotes_is_not_made_again(desk):
+    hunks = [{"old": "def one", "new": "TWO = 2\n\n\ndef one"}]
+    edit = json.dumps({"name": "edit", "arguments": {"path": "a.py", "hunks": hunks}}, indent=2)
+    model = Script(fenced(edit + "\n", "json"), "It is added.\n" + fenced(edit + "\n", "json"))
+    assert desk.solve(model).summary == "It is added."
+    assert desk.read("a.py").count("TWO = 2") == 1
 
 
 def test_unreadable_markup_is_asked_again_and_never_the_answer(desk):

@@ -1,5 +1,6 @@
 """Parses tool calls that arrive as text, because a server missed the model's own notation."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,11 @@ _NAMED = re.compile(
 _MARKUP = re.compile(
     rf"<{_TAG}(?:tool_calls?|function_calls?|tool_use)[ >]|<{_TAG}invoke\s+name=|<function="
     r"|<[｜|]+\s*(?:tool[▁_]|DSML|python_tag)|\[TOOL_CALLS\]"
-    r"|\{\s*\"name\"\s*:\s*\"\w+\"\s*,\s*\"arguments\"\s*:"
+    r"|\{\s*[\"']name[\"']\s*:\s*[\"']\w+[\"']\s*,\s*[\"']arguments[\"']\s*:"
+)
+# Some chat templates print the tools as Python dicts, and their models answer in kind.
+_DICT = re.compile(
+    r"(?m)^[ \t]*(?:<tool_call>\s*)?(\{\s*'name'(?s:.*?)\})\s*(?:^```|</tool_call>|\Z)"
 )
 _RESULT = re.compile(
     rf"<{_TAG}(?:tool_(?:response|result|output)|function_result)s?[ >]|<[｜|]tool▁output"
@@ -33,6 +38,10 @@ _RESULT = re.compile(
 
 def has_markup(text: str) -> bool:
     return bool(_MARKUP.search(text))
+
+
+def before_calls(text: str) -> str:
+    return _MARKUP.split(text, maxsplit=1)[0].partition("```")[0].rstrip()
 
 
 def before_results(text: str) -> str:
@@ -48,7 +57,7 @@ def before_results(text: str) -> str:
 
 def calls_in(text: str, names: Sequence[str]) -> tuple[ToolCall, ...]:
     text = before_results(text)
-    found = list(_tagged(text)) or list(_as_json(text, names))
+    found = list(_tagged(text)) or list(_as_json(text, names)) or list(_as_dicts(text, names))
     return tuple(ToolCall(f"text-{n}", name, given) for n, (name, given) in enumerate(found))
 
 
@@ -68,3 +77,12 @@ def _as_json(text: str, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         keys = [key for key in ("arguments", "parameters", "input", "args") if key in call]
         if keys and name in names:
             yield str(name), as_text(call[keys[0]])
+
+
+def _as_dicts(text: str, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for source in _DICT.findall(text):
+        try:
+            as_json = json.dumps(ast.literal_eval(source))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        yield from _as_json(as_json, names)

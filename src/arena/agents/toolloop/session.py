@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from arena.agents import asking, prompts
 from arena.agents.asking import MOST_SLIPS, MOST_TOKENS
 from arena.agents.toolloop.conversation import Conversation
-from arena.agents.toolloop.markup import before_results, calls_in, has_markup
+from arena.agents.toolloop.markup import before_calls, before_results, calls_in, has_markup
 from arena.agents.toolloop.tools import NAMES, Toolbox, ToolResult
 from arena.core.chat import Image, Message, Model, Reply, Request, Tool, ToolCall
 from arena.core.codec import dump
@@ -46,6 +46,8 @@ class Session(ABC, Generic[T]):
         self.room = min(asking.room(model, self.limit), MOST_TOKENS)
         self.box = Toolbox(desk, allowed, characters=min(self.room * 2 // 3, 20_000))
         self._recent: deque[tuple[tuple[str, str], ...]] = deque(maxlen=MOST_REPEATS)
+        # The last step's calls, if it edited a file and none of them failed.
+        self._edited_by: tuple[ToolCall, ...] = ()
 
     @abstractmethod
     def finish(self, text: str) -> T:
@@ -82,8 +84,7 @@ class Session(ABC, Generic[T]):
             was_cut_off |= reply.cut_off
             if reply.prompt_cut:
                 talk.narrow()
-            said = without_thoughts(reply.text)
-            calls = reply.message.tool_calls or calls_in(said, names)
+            said, calls = self._read(reply, names)
             try:
                 self.require_usable(reply, said, calls)
                 if not calls:
@@ -103,6 +104,16 @@ class Session(ABC, Generic[T]):
                 results.append(result)
             self._tell(talk, reply.message, list(zip(calls, results, strict=True)), left)
         raise Stalled("agents.out_of_steps", f"it had not finished after {MOST_STEPS} steps")
+
+    def _read(self, reply: Reply, names: tuple[str, ...]) -> tuple[str, tuple[ToolCall, ...]]:
+        said = without_thoughts(reply.text)
+        if reply.message.tool_calls:
+            return said, reply.message.tool_calls
+        calls = calls_in(said, names)
+        # A small model quotes its calls in its summary, and an edit must not be made twice.
+        if calls and calls == self._edited_by:
+            return before_calls(said), ()
+        return said, calls
 
     def require_usable(self, reply: Reply, text: str, calls: tuple[ToolCall, ...]) -> None:
         if reply.cut_off:
@@ -131,6 +142,9 @@ class Session(ABC, Generic[T]):
             results = (prompts.RESULT.format(name=call.name, text=text) for call, text in pairs)
             told = [Message("user", asking.paragraphs(*results))]
         steps = [result.line for _, result in done]
+        calls = tuple(call for call, result in done if not result.failed)
+        has_edited = len(calls) == len(done) and any(call.name == "edit" for call in calls)
+        self._edited_by = calls if has_edited else ()
         talk.add([replace(said, text=before_results(said.text)), *told], steps)
         self._recent.append(tuple((call.name + call.arguments, text) for call, text in pairs))
         if self._recent.count(self._recent[-1]) == MOST_REPEATS:
