@@ -1,10 +1,14 @@
 """Limits on a check. Each command here is bounded, and would end by itself."""
 
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
+from arena.settings import Settings
+from arena.workspace import limits
 from tests.integrations.sign import FILES
 from tests.workspace.commands import run
 
@@ -53,3 +57,13 @@ def test_a_full_disk_is_the_machines_fault_and_the_junk_goes(repo, home):
     )
     assert done.stdout.endswith("status 3\n"), done.stdout + done.stderr
     assert "disk became full" in done.stdout + done.stderr
+
+
+def test_a_mount_that_has_moved_does_not_charge_the_check_for_the_whole_disk(monkeypatch, tmp_path):
+    """Between listing a sandbox's mounts and measuring them, its root may change."""
+    listings = iter([{b"0:999999": str(tmp_path)}, {}])
+    monkeypatch.setattr(limits, "_memory_mounts", lambda _: next(listings))
+    watch = limits.LimitWatch(Settings(check_disk=1, check_memory=1000), [tmp_path])
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE):
+        time.sleep(0.25)
+        assert not watch.is_over(os.getpid()), watch.excess

@@ -127,10 +127,20 @@ def _in_memory_files(pids: list[int]) -> int:
         with contextlib.suppress(OSError):
             own = _memory_mounts(pid).items()
             outer = _memory_mounts(os.getpid())
-            found = (os.statvfs(f"/proc/{pid}/root{p}") for key, p in own if key not in outer)
             # Layers report the one file system that holds them all.
-            return sum({(each.f_blocks - each.f_bfree) * each.f_frsize for each in found})
+            return sum({_used(f"/proc/{pid}/root{p}", key) for key, p in own if key not in outer})
     return 0
+
+
+def _used(path: str, device: bytes) -> int:
+    """Count nothing if `path` leads to another disk, as it may while the sandbox is set up."""
+    folder = os.open(path, os.O_PATH)
+    try:
+        found, usage = os.fstat(folder).st_dev, os.fstatvfs(folder)
+    finally:
+        os.close(folder)
+    is_same = device == b"%d:%d" % (os.major(found), os.minor(found))
+    return (usage.f_blocks - usage.f_bfree) * usage.f_frsize if is_same else 0
 
 
 def _memory_mounts(pid: int) -> dict[bytes, str]:
