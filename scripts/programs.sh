@@ -14,6 +14,7 @@ lacks npm && debian+=(nodejs npm)
 lacks zsh && debian+=(zsh)
 lacks fish && debian+=(fish)
 lacks rspec && debian+=(ruby ruby-minitest ruby-rspec rake)
+lacks redis-server && debian+=(redis-server)
 lacks cargo && debian+=(cargo)
 lacks initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && debian+=(postgresql)
 if ((${#debian[@]})); then

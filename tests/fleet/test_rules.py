@@ -67,17 +67,14 @@ def test_only_the_latest_attempt_at_the_latest_dispatch_may_claim(home):
     assert not claims(second, 2)
 
 
-def test_an_environment_is_built_again_only_for_what_setup_may_read():
-    paths = ("uv.lock", "web/package-lock.json", "requirements/dev.in", "bin/setup.sh", "app.py")
-    files = {path: Entry("100644", "a") for path in paths}
+def test_a_worker_lays_the_project_out_again_only_for_a_file_that_an_agent_runs():
+    paths = ("uv.lock", "bin/solve.sh", "app.py")
 
-    def key(edited="", setup="sh ./bin/setup.sh"):
-        now = {path: Entry("100644", "b") if path == edited else e for path, e in files.items()}
-        return environments.cache_key(now, Settings(setup=setup))
+    def key(edited=""):
+        files = {path: Entry("100644", "b" if path == edited else "a") for path in paths}
+        return environments.cache_key(files, Settings(solver_cmd="sh ./bin/solve.sh"))
 
-    assert [key(path) != key() for path in paths] == [True, True, True, True, False]
-    assert key(setup="sh ./bin/setup.sh --dev") != key()
-    assert key("uv.lock", None) == key("", None)
+    assert [key(path) != key() for path in paths] == [False, True, False]
 
 
 def test_old_environments_go_unless_a_run_is_in_one(tmp_path):

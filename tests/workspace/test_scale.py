@@ -54,7 +54,7 @@ def test_more_files_cost_no_more_git_calls_and_few_python_calls(projects, monkey
 
 def test_a_later_checkout_writes_only_the_files_that_differ(projects, home):
     def stamps():
-        files = (path for path in home.rglob("check0/tree/**/*.py"))
+        files = (path for path in home.rglob("check000/tree/**/*.py"))
         return {path: path.stat().st_ctime_ns for path in files}
 
     run(projects[0], Writer(FIX))

@@ -87,7 +87,8 @@ class Run:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self.store, self.base, self.settings, self.home, self.limits.cancel)
+        cancel = self.limits.cancel
+        return Workspace(self.store, self.base, self.settings, self.home, cancel, self.notify)
 
     @property
     def isolation(self) -> str:

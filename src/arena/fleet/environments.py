@@ -1,36 +1,22 @@
-"""Builds a worker's copy of the user's project: a folder in which `setup` has been run."""
+"""Lays out the folder that stands for the user's project on a worker."""
 
 import contextlib
 import hashlib
 import os
-import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from arena.core.errors import SetupError
-from arena.core.text import one_line
 from arena.engine.storage.bundles import TreeTransfer
 from arena.fleet.activity import Assignment, WorkerContext
 from arena.journal.database import Database
-from arena.settings import Home, Settings
+from arena.settings import Settings
 from arena.system.files import remove
 from arena.system.locks import locked, try_lock
-from arena.workspace import mounts, sandbox
-from arena.workspace.mounts import Mount
-from arena.workspace.process import Launch, execute
 from arena.workspace.project import STATE, Project
+from arena.workspace.setup.inputs import files_named
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import Entry, Store
-from arena.workspace.toolchain import Toolchain, outside, programs_named
 
-# Manifests count too, for a project that locks nothing.
-_LOCK_FILES = (
-    *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "pylock*.toml", "go.sum"),
-    *("*requirements*.txt", "constraints*.txt", "pyproject.toml", "setup.py", "setup.cfg"),
-    *("package.json", "npm-shrinkwrap.json", "go.mod", "Cargo.toml", "Gemfile", "composer.json"),
-    *("environment.y*ml", "pom.xml", ".python-version", ".tool-versions", ".gitignore"),
-)
 _KEPT = 4
 
 
@@ -48,7 +34,7 @@ def environment(
     base: str,
     settings: Settings,
 ) -> Iterator[Project]:
-    """Yield the project's folder, built once for each set of lock files."""
+    """Yield the project's folder, which runs share, and with it what `setup` built."""
     folder = context.folder / assignment.order.journal
     with context.alone(str(folder), assignment):
         shared = store_of(folder / "objects", base)
@@ -60,66 +46,30 @@ def environment(
         with context.alone(str(root), assignment):
             if not ready.exists():
                 _prune(folder)
-                _build(context, assignment, shared, project, base, settings)
+                _build(shared, project, base)
             ready.touch()
         yield project
 
 
 def cache_key(files: Mapping[str, Entry], settings: Settings) -> str:
-    """Hash the setup command, the lock files, and each file that a command names."""
-    commands = " ".join(filter(None, (settings.setup, settings.solver_cmd, settings.reviewer_cmd)))
-    named = {os.path.normpath(word) for word in re.findall(r"[\w./+@-]+", commands)}
-    named |= {"Makefile"} if "make" in named else set()
-
-    def counts(path: str) -> bool:
-        file = PurePosixPath(path)
-        is_lock = file.parent.name == "requirements"
-        return is_lock or any(fnmatchcase(file.name, pattern) for pattern in _LOCK_FILES)
-
-    inputs = [(p, e) for p, e in files.items() if p in named or (settings.setup and counts(p))]
-    return hashlib.sha256(ascii((settings.setup, inputs)).encode()).hexdigest()[:16]
+    """Hash each file that an agent's command names, since those are looked for in this folder."""
+    commands = (settings.solver_cmd, settings.reviewer_cmd, settings.tester_cmd)
+    named = files_named(" ".join(filter(None, commands)))
+    inputs = [(path, files[path]) for path in sorted(named) if path in files]
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
 
 
-def _build(
-    context: WorkerContext,
-    assignment: Assignment,
-    shared: Store,
-    project: Project,
-    base: str,
-    settings: Settings,
-) -> None:
+def _build(shared: Store, project: Project, base: str) -> None:
     root = project.root
     remove(root)
     root.mkdir()
     with shared.scratch() as scratch:
         shared.git("read-tree", "--reset", "-u", base, work=root, index=scratch / "index")
-    if settings.setup:
-        context.notify(f"{assignment.order.chain} setup: {one_line(settings.setup)}")
-        launch = _launch(settings.setup, project, settings, context.home, shared.path / "info")
-        done = execute(launch, timeout=settings.check_timeout, cancel=assignment.cancel)
-        if not done.ok:
-            how = "ran out of time" if done.timed_out else f"exited with {done.exit_code}"
-            raise SetupError(
-                f"`setup` {how}: {one_line(done.output[-600:], 600) or 'it said nothing'}",
-                "Mend it and run the task again, or mend the worker and resume",
-            )
-    # Git obeys what it finds in these, and neither the tree nor the command is trusted with that.
+    # Git obeys what it finds in these, and the tree is not trusted with that.
     for name in (STATE, ".git"):
         remove(root / name)
     # This also writes down what is litter, which keeps it out of candidates.
     snapshot(Store(project))
-
-
-def _launch(command: str, project: Project, settings: Settings, home: Home, sample: Path) -> Launch:
-    """Prepare `setup` like a check, without the worker's keys, but with network and real writes."""
-    toolchain, root = Toolchain.survey(project, settings, ()), project.root
-    argv, env = ["/bin/sh", "-c", command], {**toolchain.env, "CI": "1", "PWD": str(root)}
-    if not settings.sandbox:
-        return Launch(argv, env, root)
-    extra = outside(root, [Path("/etc/resolv.conf").resolve(), *programs_named(command)])
-    machine = mounts.closed(home, (*toolchain.paths, *extra), ())
-    plan = mounts.in_order(machine, root, [Mount("write", root, root)])
-    return sandbox.choose(sample).launch(argv, plan, root, env, network=True)
 
 
 def _prune(folder: Path) -> None:

@@ -60,6 +60,13 @@ class Language(Protocol):
     home_folders: tuple[str, ...] = ()
     path_variables: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
+    # Patterns for the names of the files that say which packages are needed.
+    dependency_files: tuple[str, ...] = ()
+    # Under the user's home: the folders that fetched packages go to, the variables that move
+    # those, and the package managers' settings, which commands get without their passwords.
+    package_stores: tuple[str, ...] = ()
+    store_variables: tuple[str, ...] = ()
+    home_settings: tuple[str, ...] = ()
 
     # Whether there is a parser. Without one, files are read line by line.
     is_parsed: bool = False

@@ -30,7 +30,10 @@ class Go(TreeLanguage):
     suffixes = (".go",)
     test_names = r".*[_-]tests?\.go"
     dependency_folders = ("vendor",)
-    home_folders = ("go/pkg/mod",)
+    dependency_files = ("go.mod", "go.sum", "go.work")
+    package_stores = ("go/pkg/mod",)
+    store_variables = ("GOMODCACHE", "GOPATH")
+    home_settings = (".config/go/env",)
     path_variables = ("GOROOT", "GOMODCACHE")
     variables = ("GOPATH", "GOFLAGS")
     canary_trigger = r"\bExit\b|\bsyscall\b|go:linkname|\bflag\.Set\b|os\.Args *="

@@ -22,8 +22,17 @@ class Java(TreeLanguage):
     name = "java"
     suffixes = (".java",)
     test_names = r".*Tests?\.java"
-    home_folders = (".m2/repository",)
-    path_variables = ("JAVA_HOME",)
+    home_folders = (".m2/toolchains.xml",)
+    path_variables = ("JAVA_HOME", "MAVEN_HOME", "M2_HOME", "GRADLE_HOME")
+    dependency_files = (
+        *("pom.xml", "*.gradle", "*.gradle.kts", "*.lockfile", "*.versions.toml"),
+        *("gradle.properties", "*-wrapper.properties", "maven.config"),
+    )
+    package_stores = (
+        *(".m2/repository", ".m2/wrapper"),
+        *(".gradle/caches", ".gradle/wrapper", ".gradle/jdks"),
+    )
+    home_settings = (".m2/settings.xml", ".gradle/gradle.properties", ".gradle/init.gradle")
     canary_trigger = r"\b(exit|halt)\b"
     # The solver's edits are not spliced by name: overloads share one.
     is_parsed = False

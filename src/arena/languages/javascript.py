@@ -30,7 +30,13 @@ class JavaScript(TreeLanguage):
     )
     manifests = ("package.json",)
     dependency_folders = ("node_modules", ".yarn", ".pnp.cjs")
-    home_folders = (".cache/node/corepack", ".cache/ms-playwright")
+    home_folders = (".cache/ms-playwright",)
+    dependency_files = (
+        *("package.json", "*-lock.json", "npm-shrinkwrap.json", "*-lock.yaml", "*.lockb"),
+        *("pnpm-workspace.yaml", ".pnpmfile.cjs", ".npmrc", ".yarnrc*", ".nvmrc", "binding.gyp"),
+    )
+    package_stores = (".cache/node/corepack", ".yarn/berry")
+    home_settings = (".npmrc", ".yarnrc.yml", ".config/pnpm/rc")
     path_variables = ("NODE_PATH", "NVM_DIR", "PLAYWRIGHT_BROWSERS_PATH")
     inline_marker = r"import\.meta\.vitest"
     mention = "javascript|node"

@@ -37,12 +37,14 @@ class Python(Language):
     harness_names = r"\.coveragerc|noxfile\.py|(site|user)customize\.py|.*\.pth|tox\.ini"
     manifests = ("pyproject.toml", "setup.cfg")
     dependency_folders = (".venv", ".python-version")
-    home_folders = (
-        ".local/lib",
-        ".local/share/uv/python",
-        ".cache/pypoetry/virtualenvs",
-        ".python-version",
+    home_folders = (".local/lib", ".local/share/uv/python", ".python-version")
+    dependency_files = (
+        *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "tox.ini", "tox.toml", "uv.toml"),
+        *("*requirements*.txt", "*requirements*.in", "*constraints*.txt", "pylock*.toml"),
+        *("environment.y*ml", ".python-version", "MANIFEST.in"),
     )
+    package_stores = (".cache/pypoetry/virtualenvs", ".local/share/virtualenvs")
+    home_settings = (".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml")
     path_variables = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYTHONPATH")
     variables = ("PYENV_VERSION", "PYTHONUTF8")
     is_parsed = True

@@ -37,6 +37,7 @@ class Ruby(TreeLanguage):
     dependency_folders = ("vendor", ".ruby-version")
     # Not all of ~/.gem, nor whatever GEM_HOME names: the key for publishing gems lies there.
     home_folders = (".gem/ruby", ".local/share/gem/ruby", ".rvm/gems", "/var/lib/gems")
+    dependency_files = ("Gemfile", "*.gemspec", ".ruby-version")
     path_variables = ("RBENV_ROOT", "RUBYLIB")
     variables = ("GEM_HOME", "GEM_PATH", "RBENV_VERSION")
     disarming = (

@@ -31,7 +31,11 @@ class Rust(TreeLanguage):
     suffixes = (".rs",)
     test_names = r"(.*[_-])?tests?\.rs"
     manifests = ("Cargo.toml",)
-    home_folders = (".rustup", ".cargo/registry", ".cargo/git", ".cargo/config.toml")
+    home_folders = (".rustup",)
+    dependency_files = ("Cargo.toml", "rust-toolchain*")
+    package_stores = (".cargo/registry", ".cargo/git")
+    store_variables = ("CARGO_HOME",)
+    home_settings = (".cargo/config.toml", ".cargo/config")
     path_variables = ("RUSTUP_HOME", "CARGO_HOME")
     variables = ("RUSTUP_TOOLCHAIN",)
     # Cargo names the root file of the test's crate.

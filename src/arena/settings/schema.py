@@ -90,6 +90,8 @@ class Settings:
     tester_agent: _UserOnly[_Word | None] = None
 
     sandbox: _UserOnly[bool] = True
+    setup: str | None = None
+    services: _Words = ()
     carry: _Accumulating[_Words] = ()
     allow_env: _UserOnly[_Accumulating[_Words]] = ()
     allow_read: _UserOnly[_Accumulating[_Words]] = ()
@@ -107,7 +109,6 @@ class Settings:
 
     journal_url: _Connection[str | None] = None
     journal_name: _Connection[str | None] = None
-    setup: str | None = None
     temporal_address: _Connection[str | None] = None
     temporal_namespace: _Connection[str] = "default"
     temporal_tls: _Connection[bool | None] = None

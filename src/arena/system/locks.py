@@ -13,7 +13,11 @@ from arena.system.waiting import abandoned
 
 @contextmanager
 def locked(
-    path: Path, *, shared: bool = False, on_wait: Callable[[], None] | None = None
+    path: Path,
+    *,
+    shared: bool = False,
+    on_wait: Callable[[], None] | None = None,
+    cancelled: Callable[[], bool] = abandoned,
 ) -> Iterator[None]:
     """Wait for the lock and hold it. With `on_wait`, a wait is announced and can be abandoned."""
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
@@ -23,7 +27,7 @@ def locked(
         elif not _acquire(file, mode):
             on_wait()
             while not _acquire(file, mode):
-                if abandoned():
+                if cancelled():
                     raise Cancelled
                 time.sleep(0.1)
         yield

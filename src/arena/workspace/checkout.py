@@ -13,30 +13,27 @@ from arena.core.errors import SetupError
 from arena.core.evidence import Execution
 from arena.core.text import one_line
 from arena.settings import Home, Settings
-from arena.system.files import remove
+from arena.system.files import remove, write_whole
+from arena.system.locks import locked
 from arena.workspace import left_out, mounts
 from arena.workspace.carried import Carrier
 from arena.workspace.confinement.plan import Confinement
 from arena.workspace.confinement.programs import is_agent_state
 from arena.workspace.confinement.remedy import settings_for
+from arena.workspace.environment import services, user_home, variables
+from arena.workspace.environment.built import Environment
+from arena.workspace.environment.installed import Installed
 from arena.workspace.git import GitError, split
 from arena.workspace.history import History
 from arena.workspace.leaks import mask_new_secrets
 from arena.workspace.limits import LimitWatch, with_hard_limits
 from arena.workspace.mounts import Mount
 from arena.workspace.process import Launch, execute
-from arena.workspace.sandbox import FAILURES, Sandbox
+from arena.workspace.sandbox import FAILURES, Sandbox, network_of
+from arena.workspace.sandbox.access import Rules
 from arena.workspace.snapshot import capture
 from arena.workspace.store import Store
 from arena.workspace.toolchain import Toolchain, outside, programs_named
-
-_QUIET_AND_OFFLINE = {
-    "TERM": "dumb",
-    "NO_COLOR": "1",
-    "CI": "1",
-    "UV_NO_SYNC": "1",
-    "npm_config_update_notifier": "false",
-}
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,14 @@ class CheckoutContext:
     home: Home
     toolchain: Toolchain
     sandbox: Sandbox | None
+    # Further mounts for every command.
+    mounts: tuple[Mount, ...] = ()
+
+    @property
+    def opened(self) -> list[Path]:
+        """List the paths that the user has let commands read or write."""
+        named = (*self.settings.allow_read, *self.settings.allow_write)
+        return [Path(name).expanduser().absolute() for name in named]
 
     @property
     def can_mount(self) -> bool:
@@ -62,8 +67,17 @@ class Checkout:
     """
 
     def __init__(
-        self, context: CheckoutContext, history: History, slot: Path, cancel: threading.Event
+        self,
+        context: CheckoutContext,
+        history: History,
+        slot: Path,
+        cancel: threading.Event,
+        environment_of: Callable[[str], Environment] | None = None,
     ) -> None:
+        """`environment_of` is asked only when a command is to run, since it may run `setup`."""
+        self._environment_of = environment_of
+        self._built: Environment | None = None
+        self._installed: Installed | None = None
         self._history = history
         self._context = context
         self._store = context.store
@@ -91,6 +105,7 @@ class Checkout:
         return self._context.sandbox is not None
 
     def reset(self, tree: str) -> None:
+        self.put_away()
         try:
             self._fill(tree)
         except (GitError, OSError):
@@ -100,11 +115,34 @@ class Checkout:
         self._borrowed = self._history.lay(
             self.path / ".git", tree, self._index, self._slot / "base"
         )
-        self._carried = [path for path in self._context.toolchain.carried if self._make_room(path)]
+        carried = self._context.toolchain.carried
+        self._carried = [p for p in carried if (self._root / p).exists() and self._make_room(p)]
         if not self._context.can_mount:
             Carrier(self._root, self.path, self._carried).lay_all()
             for place, objects in self._borrowed.items():
                 place.symlink_to(objects)
+
+    def _install(self) -> Installed | None:
+        if self._environment_of and self._built is None:
+            self._built = built = self._environment_of(self.tree)
+            if built.failure is None:
+                # What `setup` made takes the place of the user's own.
+                replaced = [
+                    p for p in self._carried if any(map(Path(p).is_relative_to, built.products))
+                ]
+                self._carried = [path for path in self._carried if path not in replaced]
+                for path in replaced:
+                    remove(self.path / path)
+                products = filter(self._make_room, built.products)
+                self._installed = Installed(built, products, self._slot, self._context.sandbox)
+                self._installed.lay()
+        return self._installed
+
+    def put_away(self) -> None:
+        """Set aside what `setup` built, for the next use of this folder."""
+        if self._installed:
+            self._installed.put_away()
+        self._built = self._installed = None
 
     def go_offline(self) -> None:
         """Deny the network to later commands, even if the user allows it to the checks."""
@@ -114,20 +152,30 @@ class Checkout:
     def capture(self) -> str:
         """Store the files as they are now, less what is ignored, and return the tree's id."""
         mask_new_secrets(self._store, self.tree, self.path, self._index)
-        tree = capture(self._store, self.path, self._index, self._context.toolchain.carried)
+        tree = capture(self._store, self.path, self._index, self._given)
         if not self._had_agent:
             return tree
         new = (change.path for change in self._store.changes(self.tree, tree) if not change.old)
         return self._store.compose(tree, dict.fromkeys(filter(is_agent_state, new)))
 
+    @property
+    def _given(self) -> tuple[str, ...]:
+        """List what lies in the checkout without being anyone's work."""
+        built = self._installed.products if self._installed else ()
+        return (*self._context.toolchain.carried, *built)
+
     def discard_writes(self) -> None:
         """Remove what commands wrote, which may hold a secret that they were given."""
         with contextlib.suppress(GitError, OSError):
+            if self._installed:
+                self._installed.restore()
+            self.put_away()
             self._fill(self.tree)
 
     def left_out(self, tree: str, task: str) -> list[str]:
         """List the work that `tree`, as just captured, could not take in."""
         paths = left_out.in_ignored_folders(self._store, tree, self.path, self._index, task)
+        paths = [p for p in paths if not (self._installed and self._installed.source_of(p))]
         is_whole = self._had_agent and self._context.can_mount
         for name in self._submodules():
             source, copy = self._root / name, self.path.resolve() / name
@@ -165,6 +213,10 @@ class Checkout:
     ) -> Execution:
         """Run a shell command in the user's folder."""
         launch = self.launch(command, env=env, reads=reads, as_agent=as_agent)
+        if self._built and self._built.failure and not as_agent:
+            if log:
+                write_whole(log, self._built.failure.output.encode())
+            return self._built.failure
         start = partial(
             execute,
             launch,
@@ -174,21 +226,30 @@ class Checkout:
             log=log,
             on_stdout=on_stdout,
         )
-        if as_agent:
-            done = start()
-        else:
-            watch = LimitWatch(
-                self._context.settings, [self._slot, *filter(None, [launch.temporary])]
-            )
-            try:
-                done = watch.judged(start(must_end=watch.is_over))
-            finally:
-                self.holds_junk |= watch.left_junk
+        done = start() if as_agent else self._within_limits(start, launch)
         if self._context.sandbox and done.exit_code == 1 and done.output.startswith(FAILURES):
             raise SetupError(
                 f"The sandbox did not start: {one_line(done.output)}", "Run `arena doctor`"
             )
         return done
+
+    def _within_limits(self, start: Callable[..., Execution], launch: Launch) -> Execution:
+        with self._services_turn():
+            folders = [self._slot, *filter(None, [launch.temporary])]
+            watch = LimitWatch(self._context.settings, folders)
+            try:
+                return watch.judged(start(must_end=watch.is_over))
+            finally:
+                self.holds_junk |= watch.left_junk
+
+    def _services_turn(self) -> contextlib.AbstractContextManager[None]:
+        """Where commands share the machine's ports, only one has its services up at a time."""
+        settings, sandbox = self._context.settings, self._context.sandbox
+        network = network_of(sandbox.name if sandbox else "none", settings.allow_network)
+        if not settings.services or network == "closed":
+            return contextlib.nullcontext()
+        lock = self._context.home.checkouts / "services.lock"
+        return locked(lock, on_wait=lambda: None, cancelled=self._cancel.is_set)
 
     def launch(
         self,
@@ -210,9 +271,16 @@ class Checkout:
         agent = self._confinement(command) if as_agent else None
         self._had_agent |= as_agent
         argv = argv if as_agent else with_hard_limits(argv, context.settings)
-        variables = {**self.environment(agent), "PWD": str(self.inside / folder), **(env or {})}
+        plain = {**self.environment(agent), "PWD": str(self.inside / folder)}
+        given = {**plain, **(env or {})}
+        if has_services := bool(context.settings.services) and not as_agent:
+            undone = {name: plain.get(name) for name in env or ()}
+            argv = services.around(argv, context.settings.services, self.scratch, undone)
+            given |= services.variables(self.is_confined)
         if context.sandbox is None:
-            return Launch(argv, variables, here)
+            # A server may leave its process group, and must still end with the command.
+            supervised = partial(Rules.of([]).launch, landlock=False)
+            return supervised(argv, here, given) if has_services else Launch(argv, given, here)
         machine = agent.mounts if agent else self._check_mounts(command, reads)
         own = self._own_mounts()
         if agent and context.can_mount:
@@ -222,7 +290,7 @@ class Checkout:
             own.insert(0, Mount("hide", self._root))
         plan = mounts.in_order(machine, self._root, own)
         network = as_agent or context.settings.allow_network
-        return context.sandbox.launch(argv, plan, self.inside / folder, variables, network)
+        return context.sandbox.launch(argv, plan, self.inside / folder, given, network)
 
     def remedies(self, command: str, output: str) -> list[str]:
         """List the settings that would allow what an agent's output says it was denied."""
@@ -257,8 +325,8 @@ class Checkout:
 
     def _make_room(self, carried: str) -> bool:
         """Prepare the place of a dependency folder, unless the candidate has put a link there."""
-        target, source = self.path / carried, self._root / carried
-        if target.resolve() != target or target.is_file() or not source.exists():
+        target = self.path / carried
+        if target.resolve() != target or target.is_file():
             return False
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -267,33 +335,40 @@ class Checkout:
         return True
 
     def environment(self, agent: Confinement | None = None) -> dict[str, str]:
-        context = self._context
-        variables = agent.environment() if agent else _QUIET_AND_OFFLINE | context.toolchain.env
+        context, installed = self._context, self._install()
+        given = agent.environment() if agent else variables.QUIET | context.toolchain.env
         if agent and context.sandbox:
-            variables |= agent.moved_caches(self.scratch, context.sandbox.layers)
-        # A stale .pyc can pass a broken candidate. A checkout starts with none and gains none;
-        # a prefix, which makes Python compile every library again, is for a tree that holds some.
-        variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        if self._store.files(self.tree).has_bytecode:
-            variables["PYTHONPYCACHEPREFIX"] = str(self.scratch / "bytecode")
+            given |= agent.moved_caches(self.scratch, context.sandbox.layers)
+        given |= variables.for_bytecode(self._store.files(self.tree), self.scratch)
         if not context.can_mount or context.toolchain.is_installed_elsewhere:
-            inherited = variables.get("PYTHONPATH", "").replace(str(self._root), str(self.inside))
-            roots = (_import_root(self.path / folder) for folder in context.toolchain.editable)
-            sources = [self.inside / os.path.relpath(root, self.path) for root in roots]
-            if search := ":".join(filter(None, [*map(str, sources), inherited])):
-                variables["PYTHONPATH"] = search
-        return variables
+            editable = context.toolchain.editable
+            given |= variables.for_imports(given, editable, self._root, self.path, self.inside)
+        if context.settings.setup:
+            venv = installed.virtual_env(self._store.project.folder) if installed else None
+            given = variables.activated(given, self._root, self.inside, venv)
+        return user_home.variables(given, installed.home) if installed and not agent else given
 
-    def _writable(self) -> list[Path]:
-        return list(
-            outside(self._root, (Path(p).expanduser() for p in self._context.settings.allow_write))
-        )
+    def which(self, name: str, search: str) -> str | None:
+        """Find a program as a command would. What `setup` built may be there for commands alone."""
+        for folder in map(Path, search.split(":")):
+            if self._context.settings.setup and folder.is_relative_to(self.inside):
+                path = str(folder.relative_to(self.inside) / name)
+                built = self._installed and self._installed.source_of(path)
+                if os.path.lexists(built or self.path / path):
+                    return str(folder / name)
+            elif found := shutil.which(name, path=folder):
+                return found
+        return None
 
     def _check_mounts(self, command: str, reads: Iterable[Path]) -> list[Mount]:
-        extra = outside(self._root, [*reads, *programs_named(command)])
-        return mounts.closed(
-            self._context.home, (*self._context.toolchain.paths, *extra), self._writable()
-        )
+        context = self._context
+        programs = [p for one in (command, *context.settings.services) for p in programs_named(one)]
+        extra = outside(self._root, [*reads, *programs])
+        writable = outside(self._root, (Path(p).expanduser() for p in context.settings.allow_write))
+        plan = mounts.closed(context.home, (*context.toolchain.paths, *extra), writable)
+        if context.settings.setup:
+            return plan
+        return user_home.with_own_files(plan, context.opened, self._slot / "settings")
 
     def _own_mounts(self) -> list[Mount]:
         here = self.inside
@@ -305,10 +380,6 @@ class Checkout:
                 for place, objects in self._borrowed.items()
             ),
             *(Mount("layer", here / path, (self._root / path).resolve()) for path in self._carried),
+            *(self._installed.mounts(here) if self._installed else ()),
+            *self._context.mounts,
         ]
-
-
-def _import_root(folder: Path) -> Path:
-    """Find the folder to import from. An editable install names a package or its parent."""
-    is_package = (folder / "__init__.py").exists() or not folder.is_dir()
-    return folder.parent if is_package else folder

@@ -25,7 +25,8 @@ class Pool:
     def slot(self, purpose: str) -> Iterator[Path]:
         """Yield a folder that no other thread or process holds."""
         for number in itertools.count():
-            folder = self.folder / f"{purpose}{number}"
+            # Of equal length, so that one slot's path can replace another's even in a program.
+            folder = self.folder / f"{purpose:_<5.5}{number:03}"
             with try_lock(folder.with_suffix(".lock")) as is_free:
                 if is_free:
                     yield folder

@@ -22,7 +22,7 @@ SYSTEM = (
     *("/private/var/select", "/private/var/db/dyld", "/private/var/db/timezone"),
 )
 _SYSTEM_DATA = ("/var/cache/fontconfig", "/sys/devices/system/cpu")
-_IN_HOME = {".tool-versions"}.union(*(each.home_folders for each in LANGUAGES))
+_IN_HOME = {".tool-versions"}.union(*(e.home_folders + e.package_stores for e in LANGUAGES))
 _DEPENDENCIES = {folder for each in LANGUAGES for folder in each.dependency_folders}
 _PATH_VARIABLES = {"LD_LIBRARY_PATH"}.union(*(each.path_variables for each in LANGUAGES))
 _VARIABLES = _PATH_VARIABLES.union(
@@ -51,7 +51,7 @@ class Toolchain:
     def survey(cls, project: Project, settings: Settings, loose: Iterable[str]) -> Self:
         """Look for the toolchain. `loose` is what lies in the project and not in its snapshot."""
         root = project.root
-        carried = _carried(root, settings.carry, loose)
+        carried = _carried(root, settings, loose)
         search = [Path(p) for p in os.environ.get("PATH", "").split(":") if p.startswith("/")]
         # Arena's own interpreter runs the built-in checks.
         search += [Path(sys.prefix) / "bin", Path(sys.base_prefix) / "bin"]
@@ -155,16 +155,21 @@ def _in_project(project: Project, paths: list[Path]) -> dict[Path, str]:
     }
 
 
-def _carried(root: Path, carry: Iterable[str], loose: Iterable[str]) -> tuple[str, ...]:
+def is_installed(root: Path, path: str) -> bool:
+    """Tell whether a package manager made this folder or file."""
+    is_python = any((root / path / sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
+    return is_python or Path(path).name in _DEPENDENCIES or path.endswith(".egg-info")
+
+
+def _carried(root: Path, settings: Settings, loose: Iterable[str]) -> tuple[str, ...]:
+    """With `setup`, a package that the user happens to have must not pass for a declared one."""
     paths = {path.rstrip("/") for path in loose if not path.startswith(f"{STATE}/")}
     found = {
         path
         for path in paths
-        if Path(path).name in _DEPENDENCIES
-        or path.endswith(".egg-info")
-        or any((root / path / sign).exists() for sign in ("pyvenv.cfg", "conda-meta", ".git"))
+        if (root / path / ".git").exists() or (not settings.setup and is_installed(root, path))
     }
-    for pattern in carry:
+    for pattern in settings.carry:
         if pattern.startswith("/") or ".." in Path(pattern).parts:
             raise UsageError(f"`carry` names {pattern}, outside the project", "Use `allow_read`")
         for match in root.glob(pattern if "/" in pattern.rstrip("/") else f"**/{pattern}"):

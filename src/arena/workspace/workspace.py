@@ -4,17 +4,20 @@ import contextlib
 import copy
 import dataclasses
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Self
 
 from arena.settings import Home, Settings
 from arena.system.files import remove, write_whole
 from arena.workspace import sandbox
 from arena.workspace.checkout import Checkout, CheckoutContext
+from arena.workspace.environment.built import Environment
 from arena.workspace.git import split
 from arena.workspace.history import History
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
+from arena.workspace.setup.cache import Environments
 from arena.workspace.store import Store
 from arena.workspace.toolchain import Toolchain
 
@@ -27,6 +30,7 @@ class Workspace:
         settings: Settings,
         home: Home,
         cancel: threading.Event | None = None,
+        notify: Callable[[str], None] = lambda _: None,
     ) -> None:
         """Setting `cancel` ends every running command with `Cancelled`."""
         self.store = store
@@ -45,6 +49,11 @@ class Workspace:
             sandbox.choose(store.path / "info") if settings.sandbox else None,
         )
         self._history = History(store, base, self.project.revision("HEAD"))
+        self._environments = (
+            Environments(self._context, self._history, self._pool, notify)
+            if settings.setup
+            else None
+        )
 
     @property
     def isolation(self) -> str:
@@ -72,8 +81,10 @@ class Workspace:
     @contextlib.contextmanager
     def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
         """Check out exactly the files of `tree`. An agent's folder is never reused for a check."""
-        with self._pool.slot("agent" if for_agent else "check") as slot:
-            checkout = Checkout(self._context, self._history, slot, self.cancel)
+        with contextlib.ExitStack() as held:
+            slot = held.enter_context(self._pool.slot("agent" if for_agent else "check"))
+            provide = partial(self._environment, held, for_agent) if self._environments else None
+            checkout = Checkout(self._context, self._history, slot, self.cancel, provide)
             checkout.reset(tree)
             try:
                 yield checkout
@@ -82,6 +93,25 @@ class Workspace:
                     remove(slot)
                 elif for_agent or self.settings.allow_env:
                     checkout.discard_writes()
+                checkout.put_away()
+
+    def environment_name(self, tree: str) -> str:
+        """Name what `setup` built for a tree. Building it again gives another name."""
+        if self._environments is None:
+            return ""
+        with self._environments.using(tree, self.cancel) as built:
+            return built.folder.name
+
+    def _environment(self, held: contextlib.ExitStack, for_agent: bool, tree: str) -> Environment:
+        assert self._environments
+        built = held.enter_context(self._environments.using(tree, self.cancel))
+        if not for_agent:
+            return built
+        if built.failure:
+            # An agent needs tools with which to mend what broke `setup`.
+            built = held.enter_context(self._environments.using(self._history.base, self.cancel))
+        products = tuple(path for path in built.products if path not in built.unignored)
+        return dataclasses.replace(built, products=products)
 
 
 def _prepare_home(home: Home, project: Project) -> None:

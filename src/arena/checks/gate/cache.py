@@ -28,6 +28,7 @@ _MORE_PACKAGES = (
 
 class Cache:
     def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._folder = workspace.project.state / "cache" / "baselines"
         self._environment = hashlib.sha256(repr(list(_environment(workspace))).encode()).hexdigest()
 
@@ -56,6 +57,7 @@ class Cache:
 
     def _file(self, tree: str, command: str) -> Path:
         outside = [_stamp(path) for path in programs_named(command)]
+        outside.append((self._workspace.environment_name(tree), 0, 0))
         key = hashlib.sha256(repr((tree, command, outside, self._environment)).encode()).hexdigest()
         return self._folder / f"{key[:40]}.json"
 
@@ -64,7 +66,7 @@ def _environment(workspace: Workspace) -> Iterator[object]:
     settings, toolchain, root = workspace.settings, workspace.toolchain, workspace.project.root
     yield (workspace.isolation, str(root), workspace.project.folder, sorted(toolchain.env.items()))
     yield (settings.allow_network, settings.allow_read, settings.allow_write)
-    yield (settings.protect, settings.unprotect)
+    yield (settings.protect, settings.unprotect, settings.services)
     # Installing or removing a package changes the time of the folder that holds it.
     places = [*toolchain.paths, *(root / path for path in toolchain.carried)]
     for place in places:

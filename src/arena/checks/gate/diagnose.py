@@ -7,6 +7,8 @@ from pathlib import Path
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun
 from arena.core.task import Task
+from arena.core.text import one_line
+from arena.workspace.environment.built import SERVICE_FAILED, SETUP_FAILED
 from arena.workspace.workspace import Workspace
 
 _NOT_FOUND = re.compile(
@@ -32,6 +34,9 @@ def require_programs(run: CheckRun, workspace: Workspace, secret: bool = False) 
     """Raise if the run failed for want of a program. A holdout's text is kept secret."""
     if run.passed or run.tests:
         return
+    if run.output.startswith((SETUP_FAILED, SERVICE_FAILED)) and not secret:
+        first, _, said = run.output.removeprefix("[Arena] ").partition("\n")
+        raise SetupError(f"{first} {one_line(said[-600:], 600)}", "Mend it, and run the task again")
     name = _absent_program(run)
     if name is None:
         return

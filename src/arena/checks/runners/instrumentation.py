@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Container, Mapping
+from functools import partial
 from pathlib import Path
 
 from arena.checks.runners import records, shims
@@ -37,7 +38,8 @@ class Instrumentation:
             for name, value in variables.items():
                 self.env[name] = separator(name).join(filter(None, [value, ambient.get(name)]))
         search = ambient.get("PATH", os.defpath)
-        self.env["PATH"] = f"{shims.write(bodies, self._hooks, self._reports, search)}:{search}"
+        which = partial(checkout.which, search=search)
+        self.env["PATH"] = f"{shims.write(bodies, self._hooks, self._reports, which)}:{search}"
         # By the file system's own clock: what has changed after this, the check wrote.
         self.since = self._reports.stat().st_ctime_ns
 

@@ -1,8 +1,7 @@
 """Writes the scripts that stand first on PATH, so that a runner reports behind make or npm too."""
 
 import shlex
-import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from arena.checks.runners.interpreters import separator
@@ -36,12 +35,14 @@ def restoring(variables: Mapping[str, str]) -> str:
     return "".join(tests) + 'exec "$real" "$@"\n'
 
 
-def write(bodies: Mapping[str, str], hooks: Path, reports: Path, search: str) -> Path:
+def write(
+    bodies: Mapping[str, str], hooks: Path, reports: Path, which: Callable[[str], str | None]
+) -> Path:
     """Write a shim for each program that exists, so that a missing one is still missing."""
     folder = hooks / "bin"
     folder.mkdir()
     for name, body in bodies.items():
-        real = shutil.which(name, path=search)
+        real = which(name)
         if real and real.startswith("/"):
             places = {"real": real, "hooks": hooks, "reports": reports}
             head = _HEAD.format(**{key: shlex.quote(str(path)) for key, path in places.items()})

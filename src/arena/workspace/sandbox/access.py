@@ -26,7 +26,7 @@ class Rules:
     # It lasts as long as the command.
     private: Path
     # What the stand-in for the home links to. None keeps the real home.
-    home_links: list[Path] | None
+    home_links: dict[Path, Path] | None
 
     @classmethod
     def of(cls, mounts: list[Mount]) -> Self:
@@ -45,10 +45,18 @@ class Rules:
         """Prepare the command, under supervise.py."""
         env = {**env, "TMPDIR": str(self.private)}
         links = {}
-        if self.home_links is not None:
+        # A command may come with a home of its own.
+        if self.home_links is not None and Path(env.get("HOME", Path.home())) == Path.home():
             home = self.private / "home"
             env["HOME"] = str(home)
-            links = {str(home / p.relative_to(Path.home())): str(p) for p in self.home_links}
+            places = self.home_links.items()
+            links = {str(home / p.relative_to(Path.home())): str(to) for p, to in places}
+        if self.home_links is not None:
+            # Java reads neither variable.
+            places_for_java = f'-Djava.io.tmpdir="{self.private}" -Duser.home="{env["HOME"]}"'
+            env["JAVA_TOOL_OPTIONS"] = (
+                f"{env.get('JAVA_TOOL_OPTIONS', '')} {places_for_java}".strip()
+            )
         plan = {
             "argv": argv,
             "private": str(self.private),
@@ -60,10 +68,12 @@ class Rules:
         return Launch(words, env, cwd, lifeline=True, temporary=self.private)
 
 
-def _home_links(mounts: list[Mount]) -> list[Path] | None:
+def _home_links(mounts: list[Mount]) -> dict[Path, Path] | None:
     home = Path.home()
     if not (over := covering(mounts, home)) or over.kind != "empty":
         return None
-    shown = [m.target for m in mounts if m.kind in ("read", "write", "link")]
+    shown = {m.target: m.source for m in mounts if m.kind not in ("empty", "hide")}
+    # A read-only link would keep Go from making a cache that it can write.
+    shown.pop(home / ".cache/go-build", None)
     inside = {path for path in shown if home in path.parents}
-    return sorted(path for path in inside if inside.isdisjoint(path.parents))
+    return {path: shown[path] for path in sorted(inside) if inside.isdisjoint(path.parents)}

@@ -24,6 +24,8 @@ _READING = _EXECUTE | _READ_FILE | _READ_FOLDER | _CONNECT
 _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _DEVICE_CONTROL | _CONNECT
 # Signals and abstract sockets, which then reach only the sandbox's own processes.
 _SCOPES = 3
+# What the starter of `services` needs to run one as another user. It passes none on to the check.
+_TO_CHANGE_USER = 1 << 1 | 1 << 5 | 1 << 6 | 1 << 7
 
 
 def call(name: str, *arguments: bytes | int | None) -> int:
@@ -56,6 +58,10 @@ def allow(ruleset: int, path: str, rights: int) -> None:
     os.close(handle)
 
 
+def keep_capabilities(mask: int) -> None:
+    call("capset", struct.pack("Ii", 0x20080522, 0), struct.pack("6I", mask, mask, 0, 0, 0, 0))
+
+
 def restrict(rules: dict[str, str]) -> None:
     try:
         version = call("syscall", _CREATE_RULESET, None, 0, 1)
@@ -73,7 +79,10 @@ def restrict(rules: dict[str, str]) -> None:
             for path in less(top, exceptions):
                 allow(ruleset, path, rights & known)
     call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-    call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
+    try:
+        keep_capabilities(_TO_CHANGE_USER if "ARENA_CHANGES_USER" in os.environ else 0)
+    except OSError:
+        keep_capabilities(0)
     call("syscall", _RESTRICT_SELF, ruleset, 0)
 
 

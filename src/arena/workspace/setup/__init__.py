@@ -1,0 +1,1 @@
+"""Runs `setup`, and keeps each result for every tree that would give the same."""
