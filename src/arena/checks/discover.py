@@ -1,15 +1,35 @@
-"""Finds the project's own check, for a user who gave none."""
+"""Finds the project's own checks, for a user who gave none."""
 
 import re
-from collections.abc import Iterable
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from arena.formats.encoding import decode
+from arena.checks.ecosystems import cargo, go, jvm, native, node, python, ruby
+from arena.checks.ecosystems.base import Ecosystem
+from arena.checks.ecosystems.folder import Folder
 from arena.languages import paths
-from arena.languages.registry import LANGUAGES
 from arena.workspace.store import Store
 
-_SAMPLE = 200
+_ECOSYSTEMS: tuple[Ecosystem, ...] = (
+    *(python.Python(), node.Node(), cargo.Cargo(), go.Go()),
+    *(ruby.Ruby(), jvm.Jvm(), native.CMake()),
+)
+_MANIFESTS = tuple(f"/{name}" for ecosystem in _ECOSYSTEMS for name in ecosystem.manifests)
+# What lies in these is shown, copied or tested. It is no part of the project with tests of its own.
+_NOT_A_PART = re.compile(
+    r"(?i)(^|/)(\.[^/]*|docs?|examples?|samples?|demos?|templates?|fixtures?|bench(marks?|es)?|fuzz"
+    r"|vendor(ed)?|third[_-]?party|extern(al)?|deps|contrib|node_modules|[^/]*\{\{[^/]*)/"
+)
+_DEEPEST = 2
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One folder's tests of one kind. `check` runs them from that folder."""
+
+    ecosystem: Ecosystem
+    folder: Folder
+    check: str
 
 
 def touches_code(changed: Iterable[str]) -> bool:
@@ -18,38 +38,41 @@ def touches_code(changed: Iterable[str]) -> bool:
 
 
 def discover(store: Store, tree: str) -> tuple[str, ...]:
-    """Find one command for each ecosystem that has tests, to be run from the user's folder."""
-    folder = _Folder(store, tree)
-    found = dict.fromkeys(language.default_check(folder) for language in LANGUAGES)
-    return tuple(filter(None, found)) or tuple(filter(None, [_make(folder)]))
+    """Find one command for each suite, to be run from the user's folder."""
+    start = store.project.folder
+    return tuple(suite.folder.run_from(start, suite.check) for suite in suites(store, tree))
 
 
-class _Folder:
-    def __init__(self, store: Store, tree: str) -> None:
-        self._store, self._tree = store, tree
-        self._prefix = f"{store.project.folder}/" if store.project.folder else ""
-        self.root = store.project.root
-        self.here = self.root / self._prefix
-        self.all = store.files(tree)
-        self.files = [p.removeprefix(self._prefix) for p in self.all if p.startswith(self._prefix)]
-
-    def texts(self, files: list[str]) -> list[str]:
-        read = self._store.read_many(self._tree, [self._prefix + p for p in files[:_SAMPLE]])
-        return [decode(data) for data in read.values()]
-
-    def has_tests(self, among: Iterable[str] | None = None) -> bool:
-        return any(map(paths.is_test, self.all if among is None else among))
-
-    def nearest(self, name: str) -> str | None:
-        for folder in (PurePosixPath(self._prefix), *PurePosixPath(self._prefix).parents):
-            if (data := self._store.read(self._tree, str(folder / name))) is not None:
-                return decode(data)
-        return None
+def suites(store: Store, tree: str) -> list[Suite]:
+    folder = Folder(store, tree, store.project.folder)
+    manifests = [path for path in folder.files if path.endswith(_MANIFESTS) and _is_a_part(path)]
+    found = {each: list(_suites_of(each, folder, manifests)) for each in _ECOSYSTEMS}
+    at_top = any(suite.folder is folder for each in found.values() for suite in each)
+    # A Makefile above the parts says how the project itself runs their tests.
+    made = [] if at_top else list(_suites_of(native.Make(), folder, []))
+    return made or [suite for each in found.values() for suite in each]
 
 
-def _make(folder: _Folder) -> str | None:
-    for text in folder.texts(["GNUmakefile", "makefile", "Makefile"]):
-        for target in ("test", "check", "tests"):
-            if re.search(rf"(?m)^([\w-]+ +)*{target}( +[\w-]+)* *:(?!=)", text):
-                return f"make {target}"
-    return None
+def _suites_of(ecosystem: Ecosystem, folder: Folder, manifests: list[str]) -> Iterator[Suite]:
+    """Look in the folder if it is a project of this kind, and otherwise in its parts that are."""
+    check = ecosystem.check(folder)
+    is_whole = check and folder.holder(*ecosystem.manifests)
+    parts = [] if is_whole else list(_parts(ecosystem, folder, manifests))
+    if check and (not parts or ecosystem.check(folder.without(part.folder for part in parts))):
+        yield Suite(ecosystem, folder, check)
+    yield from parts
+
+
+def _parts(ecosystem: Ecosystem, folder: Folder, manifests: list[str]) -> Iterator[Suite]:
+    places = {p.rpartition("/")[0] for p in manifests if paths.name_of(p) in ecosystem.manifests}
+    taken: list[str] = []
+    for place in sorted(places):
+        part = folder.at(place)
+        if not place.startswith(tuple(taken)) and (check := ecosystem.check(part)):
+            taken.append(f"{place}/")
+            yield Suite(ecosystem, part, check)
+
+
+def _is_a_part(manifest: str) -> bool:
+    is_apart = _NOT_A_PART.search(manifest) or paths.is_in_test_folder(manifest)
+    return manifest.count("/") <= _DEEPEST and not is_apart

@@ -1,8 +1,7 @@
 """Defines what Arena asks of a language. A language overrides only what it has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 from arena.languages import line_reader
@@ -14,22 +13,6 @@ Key = tuple[str, ...]
 Planting = tuple[str, list[str]]
 # A result of another kind, a number a little off either way, and a text with more at either end.
 WRONG_RESULTS = ('"planted"', "(({}) + 1e-6)", "(({}) - 1e-6)", '(({}) + "!")', '("!" + ({}))')
-
-
-class Folder(Protocol):
-    """Shows the user's folder, as one tree has it, to the search for a default check."""
-
-    root: Path
-    here: Path
-    files: list[str]
-
-    def texts(self, files: list[str]) -> list[str]: ...
-
-    def nearest(self, name: str) -> str | None:
-        """Read a manifest here or above, which is where its tool would look."""
-
-    def has_tests(self, among: Iterable[str] | None = None) -> bool:
-        """Tell whether any of these paths, by default any in the project, is a test's."""
 
 
 @dataclass(frozen=True)
@@ -103,10 +86,6 @@ class Language(Protocol):
     def runner_keys(self, name: str, tools: Sequence[str], scripts: Sequence[str]) -> list[Key]:
         """List the runner's settings in a manifest, given the check's programs and scripts."""
         return []
-
-    def default_check(self, folder: Folder) -> str | None:
-        """Give the command that runs the folder's tests in this language, if it has any."""
-        return None
 
     def canary_files(self, checked: CheckedFiles) -> list[str]:
         """Choose files that the check is sure to run: a failure elsewhere would prove nothing."""

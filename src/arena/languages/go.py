@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from arena.languages.base import CheckedFiles, Folder, Planting
+from arena.languages.base import CheckedFiles, Planting
 from arena.languages.outlines import Part
 from arena.languages.syntax import (
     children,
@@ -87,10 +87,6 @@ class Go(TreeLanguage):
             r"\[\]struct\b", text_of(node.child(0))
         )
         return node.children[-1] if is_table else None
-
-    def default_check(self, folder: Folder) -> str | None:
-        has_tests = any(path.endswith("_test.go") for path in folder.files)
-        return "go test ./..." if has_tests and folder.nearest("go.mod") is not None else None
 
     def canary_files(self, checked: CheckedFiles) -> list[str]:
         tests = [path for path in checked.files if re.fullmatch(self.test_names, path)]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from arena.languages.base import WRONG_RESULTS, Folder, Key
+from arena.languages.base import WRONG_RESULTS, Key
 from arena.languages.outlines import Part
 from arena.languages.syntax import (
     field,
@@ -88,16 +87,6 @@ class JavaScript(TreeLanguage):
     def runner_keys(self, name: str, tools: Sequence[str], scripts: Sequence[str]) -> list[Key]:
         own = [("scripts", hook + script) for script in scripts for hook in ("", "pre", "post")]
         return [*own, *((tool,) for tool in _TOOLS), *((f"{tool}Config",) for tool in tools)]
-
-    def default_check(self, folder: Folder) -> str | None:
-        try:
-            script = json.loads(folder.nearest("package.json") or "{}")["scripts"]["test"]
-        except (ValueError, LookupError, TypeError):
-            return None
-        if not isinstance(script, str) or "no test specified" in script or not script.strip():
-            return None
-        is_bare_runner = re.fullmatch(r"jest|vitest( run)?|mocha|node --test", script.strip())
-        return None if is_bare_runner and not folder.has_tests() else "npm test"
 
 
 class TypeScript(JavaScript):

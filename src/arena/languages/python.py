@@ -1,18 +1,13 @@
 """Describes Python, with pytest and unittest."""
 
 import ast
-import os
-import re
-import shlex
-import shutil
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
 
 from arena.languages import python_tests
-from arena.languages.base import WRONG_RESULTS, Folder, Key, Language
+from arena.languages.base import WRONG_RESULTS, Key, Language
 from arena.languages.outlines import Outline, Part
 
 # A reply that starts at the function's signature had no place to import these.
@@ -68,21 +63,6 @@ class Python(Language):
         names = dict.fromkeys(["coverage", "tox", *tools])
         return [("tool", tool) if name.endswith(".toml") else (tool,) for tool in names]
 
-    def default_check(self, folder: Folder) -> str | None:
-        names = {path: path.rpartition("/")[2] for path in folder.files}
-        tests = [p for p in folder.files if re.fullmatch(r"test_.*\.py|.*_test\.py", names[p])]
-        others = [p for p in folder.files if names[p] in ("tests.py", "test.py")]
-        texts = folder.texts(tests or others)
-        if not any(re.search(r"(?m)^\s*(async )?def test|^class \w*Test", text) for text in texts):
-            return None
-        python, has_pytest = _interpreter(folder)
-        if not has_pytest and not any(re.search(r"(?m)^def test|import pytest", t) for t in texts):
-            return f"{python} -m unittest{_unittest_start(folder, tests or others)}"
-        command = (
-            f"{python} -m pytest -q" if has_pytest or not shutil.which("pytest") else "pytest -q"
-        )
-        return command if tests else shlex.join([*shlex.split(command), *others])
-
     def standard_import(self, name: str, is_dotted: bool) -> str | None:
         if is_dotted and name in sys.stdlib_module_names:
             return f"import {name}"
@@ -119,30 +99,3 @@ def _definition(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, par
         doc=doc,
         body=(first.end_lineno or doc) if ast.get_docstring(node) is not None else doc,
     )
-
-
-def _interpreter(folder: Folder) -> tuple[str, bool]:
-    for place in (folder.here, *folder.here.parents):
-        for name in (".venv", "venv") if place.is_relative_to(folder.root) else ():
-            python = place / name / "bin" / "python"
-            if python.exists():
-                relative = shlex.quote(os.path.relpath(python, folder.here))
-                return relative, _has_pytest(python)
-    name = "python" if shutil.which("python") else "python3"
-    found = shutil.which(name)
-    return name, found is not None and _has_pytest(Path(found))
-
-
-def _has_pytest(python: Path) -> bool:
-    """Look at the files only: the project's interpreter must not run outside the sandbox."""
-    prefix = python.parent.parent
-    return (python.parent / "pytest").exists() or any(prefix.glob("lib/python3*/*-packages/pytest"))
-
-
-def _unittest_start(folder: Folder, tests: list[str]) -> str:
-    """Point discovery at the tests: by default it enters only packages, and reads only test*.py."""
-    first = PurePosixPath(min(tests, key=lambda path: path.count("/")))
-    is_reached = all(f"{up}/__init__.py" in folder.files for up in first.parents[:-1])
-    words = [] if is_reached else ["-s", str(first.parent)]
-    words += [] if first.name.startswith("test") else ["-p", "*_test.py"]
-    return f" discover {shlex.join(words)}" if words else ""

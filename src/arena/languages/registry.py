@@ -11,7 +11,7 @@ from arena.languages.rust import Rust
 from arena.languages.shell import Shell
 from arena.languages.unparsed import Other, Perl
 
-# Default checks and canaries are tried in this order.
+# Canaries are tried in this order.
 LANGUAGES: tuple[Language, ...] = (
     Python(),
     *(TypeScript(), Tsx(), JavaScript()),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from arena.languages.base import CheckedFiles, Folder, Planting
+from arena.languages.base import CheckedFiles, Planting
 from arena.languages.outlines import Assertion, Outline, Part, Span
 from arena.languages.syntax import (
     field,
@@ -95,15 +95,6 @@ class Rust(TreeLanguage):
         found.inline = [span for span, _ in tests]
         found.assertions += _doc_assertions(text)
         return found
-
-    def default_check(self, folder: Folder) -> str | None:
-        sources = [path for path in folder.files if path.endswith(".rs")]
-        if not sources or folder.nearest("Cargo.toml") is None:
-            return None
-        has_tests = folder.has_tests(sources) or any(
-            re.search(r"#\[(\w+::)?test\b|//[/!] ```", text) for text in folder.texts(sources)
-        )
-        return "cargo test" if has_tests else None
 
     def canary_files(self, checked: CheckedFiles) -> list[str]:
         return checked.files if "cargo" in checked.runner else []

@@ -1,0 +1,33 @@
+"""Defines what Arena asks of a family of build tools. Each overrides only what it has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from arena.checks.ecosystems.folder import Folder
+
+
+@dataclass(frozen=True)
+class Install:
+    """One way to install a project's dependencies, and the check that then runs its tests."""
+
+    setup: str
+    check: str
+    # For where the user's own machine will not do: there is little to install, or much to fetch.
+    is_last_resort: bool = False
+
+
+class Ecosystem(Protocol):
+    # The files that make a folder a project of this kind.
+    manifests: tuple[str, ...]
+
+    def check(self, folder: Folder) -> str | None:
+        """Give the command that runs the folder's tests with what the user has installed."""
+
+    def installs(self, folder: Folder, check: str) -> Iterator[Install]:
+        """List the ways to install, the likeliest first."""
+        return iter(())
+
+    def variants(self, folder: Folder, check: str) -> Iterator[str]:
+        """List other forms of a check that fails, such as one that builds first."""
+        return iter(())

@@ -1,0 +1,83 @@
+"""Finds the `test` script of a package or a workspace, under npm, pnpm, Yarn or Bun."""
+
+import re
+import shutil
+from collections.abc import Iterator
+
+from arena.checks.ecosystems.base import Ecosystem, Install
+from arena.checks.ecosystems.folder import Folder
+
+_LOCKS = {
+    "pnpm-lock.yaml": "pnpm",
+    "pnpm-workspace.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+}
+# Each keeps to the lock file, and adds what only the manifest has, as in the user's shell.
+_INSTALLS = {
+    "npm": "npm install --no-audit --no-fund",
+    "pnpm": "pnpm install --no-frozen-lockfile",
+    "yarn": "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+    "bun": "bun install",
+}
+_DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
+
+
+class Node(Ecosystem):
+    manifests = ("package.json",)
+
+    def check(self, folder: Folder) -> str | None:
+        package = folder.holder("package.json")
+        return _run(package, "test") if package else None
+
+    def installs(self, folder: Folder, check: str) -> Iterator[Install]:
+        package = folder.holder("package.json") or folder
+        is_needed = any(
+            one.table("package.json", key)
+            for one in (package, *_members(package))
+            for key in _DEPENDENCIES
+        )
+        yield Install(_INSTALLS[_manager(package)], check, is_last_resort=not is_needed)
+
+    def variants(self, folder: Folder, check: str) -> Iterator[str]:
+        if build := _run(folder.holder("package.json") or folder, "build"):
+            yield f"{build} && {check}"
+
+
+def _run(package: Folder, script: str) -> str | None:
+    """Give the command for the package's script, or else for that of each of its members."""
+    manager = _manager(package)
+    # `bun test` is a runner of its own, and not the script.
+    words = script if script == "test" and manager != "bun" else f"run {script}"
+    if _has_script(package, script):
+        return f"{manager} {words}"
+    if not any(_has_script(member, script) for member in _members(package)):
+        return None
+    if manager == "pnpm":
+        return f"pnpm -r --no-bail {words}"
+    if manager == "yarn" and package.has(".yarnrc.yml"):
+        return f"yarn workspaces foreach -At run {script}"
+    return f"npm run {script} --workspaces --if-present"
+
+
+def _has_script(package: Folder, name: str) -> bool:
+    script = package.table("package.json", "scripts").get(name)
+    if not isinstance(script, str) or "no test specified" in script or not script.strip():
+        return False
+    is_bare_runner = re.fullmatch(r"jest|vitest( run)?|mocha|node --test", script.strip())
+    return not is_bare_runner or package.has_tests()
+
+
+def _members(package: Folder) -> Iterator[Folder]:
+    if package.has("pnpm-workspace.yaml") or package.table("package.json").get("workspaces"):
+        yield from (package.at(f"{p}/..") for p in package.files if p.endswith("/package.json"))
+
+
+def _manager(package: Folder) -> str:
+    """Name the project's package manager. npm runs any script where that one is not installed."""
+    top = package.holder(*_LOCKS) or package
+    named = str(top.table("package.json").get("packageManager")).partition("@")[0]
+    wanted = [named, *(manager for lock, manager in _LOCKS.items() if top.has(lock))]
+    return next((name for name in wanted if name in _INSTALLS and shutil.which(name)), "npm")
