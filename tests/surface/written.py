@@ -20,7 +20,13 @@ from tests.surface import shapes
 
 ROOT = Path(__file__).parents[2]
 # Between Arena's own processes.
-_PRIVATE_VARIABLES = {"ARENA_CHECKOUT", "ARENA_ORIGIN", "ARENA_REPORTING", "ARENA_SHIM"}
+_PRIVATE_VARIABLES = {
+    "ARENA_CHANGES_USER",
+    "ARENA_CHECKOUT",
+    "ARENA_ORIGIN",
+    "ARENA_REPORTING",
+    "ARENA_SHIM",
+}
 
 
 def variables():
