@@ -41,6 +41,8 @@ def test_a_repositorys_text_cannot_drive_the_terminal(repo):
         (["v4", "--repo", ".."], "not a git repository"),
         (["v4", "--repo", "names.c"], "not a folder"),
         (["v4", "--model", "nothing"], "not a model"),
+        (["v4", "--agent", "nobody"], "Choose claude"),
+        (["v4", "--agent", "claude", "--model", "openai:x"], "either a model or an agent"),
     ],
 )
 def test_bad_input_gets_one_line(history, words, said):

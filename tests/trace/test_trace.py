@@ -218,3 +218,19 @@ def test_lines_that_left_a_path_which_another_fixed_file_took_over(repo, early, 
     repo.commit(message="Reuse a name")
     repo.commit({"names.c": SHIFT + MENDED, "wire.c": OTHER}, "Mend two lengths")
     assert {fault.introduced[0].commit for fault in traced(repo).faults} == {origin, limit}
+
+
+@pytest.mark.parametrize("by_file", [False, True])
+def test_history_that_is_joined_by_a_graft_is_followed(repo, by_file):
+    repo.commit({"a.c": HEAD}, "Start")
+    origin = repo.commit({"a.c": HEAD + COPY}, "Add names")
+    repo.git("checkout", "-q", "--orphan", "imported")
+    imported = repo.commit({}, "Import from the old system")
+    fix = repo.commit({"a.c": HEAD + COPY.replace(" + 1", "")}, "Fix an overflow")
+    assert trace(Repository(repo.path), fix).introduced[0].commit == imported
+    if by_file:
+        (repo.path / ".git/info").mkdir(exist_ok=True)
+        (repo.path / ".git/info/grafts").write_text(f"{imported} {origin}\n")
+    else:
+        repo.git("replace", "--graft", imported, origin)
+    assert trace(Repository(repo.path), fix).introduced[0].commit == origin

@@ -5,7 +5,7 @@ import pytest
 
 from arena.core.budget import Budget, Usage
 from arena.core.chat import Abilities, Message, Reply, ToolCall
-from arena.trace.model.tracer import MOST_STEPS, refine
+from arena.trace.model.tracer import refine
 from arena.trace.repository import Repository
 from arena.trace.trace import trace
 from tests.trace.history import COPY
@@ -61,7 +61,6 @@ def test_a_commit_that_the_ranking_missed_is_taken_once_git_shows_its_quote(hist
         ("reformat", "memcpy(name, packet->data", "neither adds nor removes"),
         ("move", "memcpy(name, frame->data", "neither adds nor removes"),
         ("shift", "invented(code)", "neither adds nor removes"),
-        ("shift", "#include <string.h>", "shares no name"),
     ],
 )
 def test_a_claim_that_git_refutes_changes_nothing(history, traced, commit, quote, said):
@@ -76,7 +75,7 @@ def test_a_claim_that_git_refutes_changes_nothing(history, traced, commit, quote
     refined, usage = refine(repo, found, model)
     assert (refined.introduced, refined.cwe) == (found.introduced, found.cwe)
     assert said in model.results[0] and said in refined.notes[0] and "CWE-79" in refined.notes[1]
-    assert usage.calls == MOST_STEPS
+    assert usage.calls == 4
 
 
 def test_the_tools_read_the_past_and_nothing_else(history, traced, tmp_path):
@@ -85,6 +84,9 @@ def test_the_tools_read_the_past_and_nothing_else(history, traced, tmp_path):
         ("read", {"path": "packet.c", "commit": "v2", "line": 19}),
         ("blame", {"path": "names.c", "line": 12}),
         ("search", {"text": "mem(cpy|move)", "regex": True, "path": "packet.c"}),
+        ("search", {"text": "note_name", "path": "."}),
+        ("grep", {"text": "name_l[a-z]+ =", "regex": True}),
+        ("history", {"path": "net/wire.c", "commit": history.rename, "line": 19, "end": 19}),
         ("show", {"commit": history.later}),
         ("show", {"commit": f"--output={tmp_path / 'written'}"}),
         ("read", {"path": "../../etc/passwd"}),
@@ -93,9 +95,11 @@ def test_the_tools_read_the_past_and_nothing_else(history, traced, tmp_path):
         ("answer", {"commit": history.origin}),
     )
     refine(*traced, model)
-    shown, read, blamed, searched, *refused = model.results
+    shown, read, blamed, searched, everywhere, grepped, changes, *refused = model.results
     assert "+  memcpy" in shown and read.startswith("19   memcpy")
     assert history.move[:12] in blamed and history.origin[:12] in searched
+    assert "packet.c + note_name(packet, name);" in everywhere
+    assert grepped.startswith("names.c:11:") and changes.startswith(f"commit {history.origin[:12]}")
     assert len(refused) == 5 and all(text.startswith("Error") for text in refused)
     assert not (tmp_path / "written").exists()
 

@@ -23,6 +23,7 @@ from arena.trace.trace import trace as trace_fix
 @click.option("--baseline", metavar="REV", help="Give the faulty lines as they stand here.")
 @click.option("--blind", is_flag=True, help="Ignore origins that FIX names, and later history.")
 @click.option("--model", metavar="SPEC", help="Let this model search and judge; git checks it.")
+@click.option("--agent", metavar="NAME", help="Let this agent do so instead, confined.")
 @click.option("--base-url", metavar="URL", help="The model's endpoint.")
 @json_option
 def trace(
@@ -31,40 +32,40 @@ def trace(
     baseline: str | None,
     blind: bool,
     model: str | None,
+    agent: str | None,
     base_url: str | None,
     as_json: bool,
 ) -> None:
     """Trace the fault that commit FIX mends to its lines, its origin and its CWE class.
 
-    This only reads the repository, and runs none of its code. It uses a model only with --model.
+    This only reads the repository, and runs none of its code. It needs no model.
     """
     if base_url and model is None:
         raise UsageError("--base-url has no use without a model", "Give --model too")
     repo = Repository(Path(folder))
-    refine = None if model is None else _tracer(repo, model, base_url)
+    refine = None if model is None and agent is None else _tracer(repo, model, agent, base_url)
     found, usage = trace_fix(repo, fix, baseline=baseline, blind=blind), Usage()
     try:
         if refine:
             found, usage = refine(found)
     except ProviderError:
         # What git found is still worth having.
-        note = "The model failed, so this is what git alone shows."
+        note = f"The {'agent' if agent else 'model'} failed, so this is what git alone shows."
         _report(replace(found, notes=(*found.notes, note)), None, as_json)
         raise
     _report(found, usage, as_json)
 
 
 def _tracer(
-    repo: Repository, spec: str, base_url: str | None
+    repo: Repository, model: str | None, agent: str | None, base_url: str | None
 ) -> Callable[[Trace], tuple[Trace, Usage]]:
-    from arena.models.registry import open_model
-    from arena.trace.model.tracer import refine
+    from arena.trace.model.tracer import open_investigator, refine
 
     home = settings.Home.find()
     # The repository studied is not asked for settings: it may be anyone's.
-    chosen = settings.load({"model": spec, "base_url": base_url}, home=home, root=repo.path)
-    model = open_model(spec, chosen, home, tell)
-    return lambda found: refine(repo, found, model, budget=chosen.budget, notify=tell)
+    chosen = settings.load({"model": model, "base_url": base_url}, home=home, root=repo.path)
+    investigator = open_investigator(chosen, home, tell, model=model, agent=agent)
+    return lambda found: refine(repo, found, investigator, budget=chosen.budget, notify=tell)
 
 
 def _report(found: Trace, usage: Usage | None, as_json: bool) -> None:
@@ -103,6 +104,7 @@ def _show_locations(locations: Sequence[Location]) -> None:
     for location in locations:
         remarks = [
             *(["the fix guards this"] if location.kind == "guarded" else []),
+            *(["named by the investigator"] if location.kind == "named" else []),
             *(["not in the baseline"] if location.in_baseline is False else []),
         ]
         remark = f"  ({'; '.join(remarks)})" if remarks else ""

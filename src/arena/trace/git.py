@@ -7,6 +7,7 @@ It has no remote, hook, filter or diff driver, and it holds the commit-graph.
 import atexit
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -24,6 +25,8 @@ _SIDE_CONFIG = """[core]
     bare = true
     quotePath = false
     attributesFile = /dev/null
+[advice]
+    graftFileDeprecated = false
 [log]
     mailmap = false
 {extension}"""
@@ -44,9 +47,19 @@ class Output:
 class Git:
     def __init__(self, path: Path, cache: Path) -> None:
         self.path = path
-        common, algorithm = self._discover()
-        self._side = _side_repository(common, algorithm, cache)
-        self._shallow = common / "shallow"
+        self.common, self.algorithm = self._discover()
+        self.replacements = self._replacements()
+        self._side = _side_repository(self.common, self.algorithm, self.replacements, cache)
+        self._shallow = self.common / "shallow"
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """List where the repository is kept: its git directory and all its working trees."""
+        listed = self.refs("worktree", "list", "--porcelain").text.split("\n")
+        trees = [
+            Path(row.removeprefix("worktree ")) for row in listed if row.startswith("worktree ")
+        ]
+        return (self.path, self.common, *trees)
 
     def refs(self, *words: str) -> Output:
         """Ask the repository itself, which alone knows its names. Never ask it for content."""
@@ -56,6 +69,7 @@ class Git:
         settings = {
             "GIT_DIR": str(self._side),
             "GIT_SHALLOW_FILE": str(self._shallow),
+            "GIT_GRAFT_FILE": str(self.common / "info" / "grafts"),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_ATTR_NOSYSTEM": "1",
@@ -89,6 +103,13 @@ class Git:
                 (complete if used.exists() else used).write_text(tip)
         except OSError:
             return
+
+    def _replacements(self) -> dict[str, str]:
+        """Read what `git replace` has put in place of objects, as when it joins two histories."""
+        listed = self.refs(
+            "for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/replace"
+        )
+        return dict(re.findall(r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]+)$", listed.text))
 
     def _discover(self) -> tuple[Path, str]:
         if not self.path.is_dir():
@@ -126,17 +147,18 @@ def _run(words: list[str], settings: dict[str, str], stdin: bytes) -> Output:
     return Output(done.returncode == 0, done.stdout, one_line(done.stderr.decode(errors="replace")))
 
 
-def _side_repository(common: Path, algorithm: str, cache: Path) -> Path:
+def _side_repository(common: Path, algorithm: str, replaced: dict[str, str], cache: Path) -> Path:
     # The inode keeps a new clone at an old path from inheriting the graph of other commits.
     identity = b"%s %d %s" % (bytes(common), (common / "objects").stat().st_ino, algorithm.encode())
-    side = cache / "history" / hashlib.sha256(identity).hexdigest()[:24]
+    refs = "".join(f"{new} refs/replace/{old}\n" for old, new in replaced.items())
+    side = cache / "history" / hashlib.sha256(identity + refs.encode()).hexdigest()[:24]
     if side.is_dir():
         return side
     try:
         side.parent.mkdir(parents=True, exist_ok=True)
-        draft = _create(common, algorithm, side.parent)
+        draft = _create(common, algorithm, refs, side.parent)
     except OSError:
-        draft = _create(common, algorithm, None)
+        draft = _create(common, algorithm, refs, None)
         atexit.register(shutil.rmtree, draft, ignore_errors=True)
         return draft
     try:
@@ -146,11 +168,12 @@ def _side_repository(common: Path, algorithm: str, cache: Path) -> Path:
     return side
 
 
-def _create(common: Path, algorithm: str, parent: Path | None) -> Path:
+def _create(common: Path, algorithm: str, refs: str, parent: Path | None) -> Path:
     side = Path(tempfile.mkdtemp(prefix="side-", dir=parent))
     (side / "refs").mkdir()
     (side / "objects" / "info").mkdir(parents=True)
     (side / "objects" / "info" / "alternates").write_bytes(bytes(common / "objects") + b"\n")
+    (side / "packed-refs").write_text(refs)
     (side / "HEAD").write_text("ref: refs/heads/none\n")
     extension = "" if algorithm == "sha1" else f"[extensions]\n    objectFormat = {algorithm}\n"
     config = _SIDE_CONFIG.format(version=int(bool(extension)), extension=extension)

@@ -17,10 +17,10 @@ class Spot:
 
 @dataclass(frozen=True)
 class Location:
-    """A faulty line. The fix either `changed` it, or added code that `guarded` it."""
+    """A faulty line. The fix `changed` it, its new code `guarded` it, or someone `named` it."""
 
     before_fix: Spot
-    kind: Literal["changed", "guarded"]
+    kind: Literal["changed", "guarded", "named"]
     function: str
     # How much of the fix this line accounts for. The weights of a trace's locations sum to 1.
     weight: float

@@ -90,10 +90,11 @@ class Repository:
         shown = self.git.objects("rev-list", "--no-merges", "--pretty=oneline", self._id(tip)).text
         return re.findall(rf"(?m)^({_FULL_ID}) (.*)", shown)
 
-    def patch(self, revision: str, paths: Iterable[str] = ()) -> str:
+    def patch(self, revision: str, paths: Iterable[str] = (), context: int = 3) -> str:
         """Read a commit's diff as people read it, with context."""
         flags = ("--format=", "--no-ext-diff", "--no-textconv", "--diff-merges=first-parent", "-M")
-        return decode(self._must("show", *flags, self._id(revision), "--", *paths).data)
+        shown = self._must("show", *flags, f"-U{context}", self._id(revision), "--", *paths)
+        return decode(shown.data)
 
     def lines(self, revision: str, path: str) -> list[str] | None:
         """Read a file's lines as git counts them. None if the revision has no such file."""
@@ -172,6 +173,19 @@ class Repository:
         flags = ("-r", "-z", "--name-status", "-M40%", "--diff-filter=R")
         found = self.git.objects("diff-tree", *flags, old, new, "--", path, *gone[:400])
         return found.text.split("\0")[1] if found.ok and found.data else None
+
+    def former_names(self, tip: str, path: str) -> list[str]:
+        """List the names that a file has had. Empty for a folder."""
+        if not self.blob_id(tip, path):
+            return []
+        flags = ("--follow", "--format=", "--name-only", "-z")
+        names = self.git.objects("log", *flags, self._id(tip), "--", path).text.split("\0")
+        return list(dict.fromkeys(filter(None, names)))
+
+    def line_counts(self, revision: str) -> dict[str, int]:
+        """Count the lines of each text file."""
+        found = self.git.objects("grep", "-I", "-c", "-z", "-e", "", self._id(revision)).text
+        return {path: int(n) for path, n in re.findall(r"[0-9a-f]+:([^\0]*)\0(\d+)\n", found)}
 
     def grep(self, revision: str, texts: Sequence[str]) -> list[tuple[str, int, str]]:
         """Find every (path, line number, line) that holds one of these exact texts."""

@@ -47,6 +47,9 @@ class CheckoutContext:
     sandbox: Sandbox | None
     # Further mounts for every command.
     mounts: tuple[Mount, ...] = ()
+    # Paths and variables that are kept from agents, besides the usual ones.
+    hidden: tuple[Path, ...] = ()
+    withheld: tuple[str, ...] = ()
 
     @property
     def opened(self) -> list[Path]:
@@ -298,9 +301,8 @@ class Checkout:
 
     def _confinement(self, command: str) -> Confinement:
         context, project = self._context, self._store.project
-        return Confinement(
-            command, project, context.settings, context.home, context.toolchain, context.can_mount
-        )
+        machine = (context.settings, context.home, context.toolchain, context.can_mount)
+        return Confinement(command, project, *machine, context.hidden, context.withheld)
 
     def _fill(self, tree: str) -> None:
         for folder in (self.scratch, self.path / ".git"):

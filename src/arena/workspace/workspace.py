@@ -6,6 +6,7 @@ import dataclasses
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from arena.settings import Home, Settings
@@ -69,6 +70,15 @@ class Workspace:
         other = copy.copy(self)
         other._history = self._history.without(tree)
         return other
+
+    def hiding(self, paths: tuple[Path, ...], variables: tuple[str, ...]) -> Self:
+        """Copy the workspace for an agent that must not see these paths and variables either."""
+        other = copy.copy(self)
+        other._context = dataclasses.replace(self._context, hidden=paths, withheld=variables)
+        return other
+
+    def remove_checkouts(self) -> None:
+        remove(self._pool.folder)
 
     def for_part(self, cancel: threading.Event, *, holdouts: bool = True) -> Self:
         """Copy the workspace for work that is cancelled or judged apart from the rest."""

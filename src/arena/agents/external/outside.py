@@ -41,6 +41,11 @@ def respondent(spec: str, settings: Settings, seat: str) -> ExternalAgent[AgentR
     return ExternalAgent(program.name, AgentRespondent(program), command)
 
 
+def investigator(spec: str, settings: Settings) -> Program:
+    """Build the agent that searches a repository's history. It changes nothing."""
+    return _program(spec, settings, "--agent", reviews=True)[0]
+
+
 def check_names(settings: Settings) -> None:
     """Refuse an agent that Arena does not know, before a run is started with it."""
     solver(settings)
@@ -61,9 +66,11 @@ def _program(spec: str, settings: Settings, flag: str, reviews: bool) -> tuple[P
     if words and words[0] in PRESETS:
         return PresetProgram(words[0], tuple(words[1:]), reviews, settings.max_cost), command
     other = "--solver-cmd" if flag == "--agent" else flag.replace("agent", "cmd")
+    # An investigator has no such flag.
+    other = "" if flag == "--agent" and reviews else f"; give any other program with {other}"
     raise UsageError(
         f"{flag} cannot be {one_line(spec, 80)!r}",
-        f"Choose {', '.join(PRESETS)} or {ACP}COMMAND; give any other program with {other}",
+        f"Choose {', '.join(PRESETS)} or {ACP}COMMAND{other}",
     )
 
 

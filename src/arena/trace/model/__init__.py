@@ -1,1 +1,1 @@
-"""Lets a model search the history, and keeps only the claims that git confirms."""
+"""Lets a model or an agent search the history, and keeps only the claims that git confirms."""

@@ -48,6 +48,8 @@ class Confinement:
     home: Home
     toolchain: Toolchain
     can_mount: bool
+    also_hidden: tuple[Path, ...] = ()
+    also_withheld: tuple[str, ...] = ()
 
     @cached_property
     def programs(self) -> list[AgentProgram]:
@@ -75,7 +77,7 @@ class Confinement:
         def is_given(name: str) -> bool:
             if name.startswith(_ALWAYS_WITHHELD):
                 return name.startswith("GIT_") and name in self.settings.agent_env
-            return name not in self.withheld
+            return name not in (*self.withheld, *self.also_withheld)
 
         return {name: value for name, value in os.environ.items() if is_given(name)}
 
@@ -120,7 +122,7 @@ class Confinement:
             if path.suffix and path.is_file() and path not in named and path.parent.name != "bin"
         ]
         repository = filter(None, (self.project.root, self.project.common_dir))
-        return _real([*held_out, *repository, *mounts.private(self.home)])
+        return _real([*held_out, *repository, *self.also_hidden, *mounts.private(self.home)])
 
     @cached_property
     def _installation(self) -> list[Path]:
