@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from arena.agents.external import outside
@@ -28,6 +28,7 @@ from arena.workspace.project import Project
 from arena.workspace.store import Store, lay_git_dir
 from arena.workspace.workspace import Workspace
 
+_AGENT_SETTINGS = ("agent_read", "agent_write", "agent_env")
 _TRY_ALONE = "Check that it works by itself (sign-in, quota, network)"
 
 
@@ -62,8 +63,9 @@ class Agent:
         cancel: threading.Event,
         studied: tuple[Repository, Trace] | None = None,
     ) -> Iterator["Session"]:
-        # Nothing of a run's applies here, and the user's files are never left unguarded.
-        settings = replace(self.settings, sandbox=True, max_cost=budget.cost, checks=())
+        # A run's settings, such as its checks or `sandbox = false`, do not apply here.
+        own = {name: getattr(self.settings, name) for name in _AGENT_SETTINGS}
+        settings = Settings(max_cost=budget.cost, **own)
         hidden = (*self.hidden, *(studied[0].git.folders if studied else ()))
         with tempfile.TemporaryDirectory(prefix="arena-trace-") as folder:
             root, stop = Path(folder).resolve(), threading.Event()
