@@ -129,7 +129,7 @@ def _agents(context: DoctorContext) -> str:
 
 
 def _browser(context: DoctorContext) -> str:
-    from arena.checks.builtin.page.check import find_browser
+    from arena.checks.builtin.page.visit import find_browser
 
     try:
         return str(find_browser(context.settings))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from arena.checks.builtin import NAMES, parse
 from arena.checks.builtin.fetch import visible_text
 from arena.checks.builtin.lint import diagnostics, novelty
+from arena.checks.builtin.page.references import file_of, references, url_path
 from arena.checks.builtin.prose import claims, document
 from arena.checks.builtin.service.judge import differences
 from arena.checks.builtin.service.plan import read_plan
@@ -140,3 +141,20 @@ SIGHTINGS = st.lists(
 def test_each_old_diagnostic_excuses_exactly_one(old, added):
     assert len(novelty.new(old, added + old, {})) == len(added)
     assert novelty.new(added + old, old, {}) == []
+
+
+@given(st.lists(st.lists(st.integers(13, 999), min_size=3, max_size=3), min_size=1, max_size=4))
+def test_the_cells_of_a_row_never_join_into_one_figure(rows):
+    sources = claims.Sources(["a,b,c\n" + "\n".join(",".join(map(str, row)) for row in rows)])
+    for a, b, c in rows:
+        assert all(map(sources.hold_figure, claims.figures(f"{a} and {b} and {c}")))
+        assert not any(map(sources.hold_figure, claims.figures(f"{a}{b:03} or {b}{c:03}")))
+
+
+@given(soup('![a](¦)¦<img src="¦">¦../¦/¦a.svg¦%¦?¦<svg>¦</svg>¦<![x¦```mermaid\n¦```¦\n¦{{¦:'))
+def test_a_figure_is_always_a_file_of_the_project(text):
+    paths = {"a.svg", "docs/a.svg"}
+    for name in ("docs/a.md", "docs/a.html"):
+        for address in references(name, text).images:
+            assert file_of(name, address, paths) in {*paths, None}
+            assert not (url_path(name, address) or "").startswith(("/", "../"))

@@ -200,3 +200,24 @@ def test_a_check_pasted_with_a_space_in_front_is_still_built_in(repo):
     result = repo.arena("verify", "--check", " @prose notes.md", "--json").json
     assert result["status"] == "rejected"
     assert [finding["file"] for finding in result["findings"]] == ["notes.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "true", "false"),
+    [
+        ("s.csv", "region,month,units\nNorth,3,250\n", "250", "3,250"),
+        ("s.txt", "Our sales:\n\nregion,month,units\r\nNorth,3,250\r\n", "250", "3,250"),
+        ("s.csv", "North,3,250\nSouth,4,100\n", "250", "3,250"),
+        ("s.csv", 'Sales\nregion,units\n\nNorth,"3,250"\n', "3,250", "250"),
+        ("s.csv", "region,units\nNorth,3,250\nSouth,4,100\n", "3,250", "250"),
+        ("s.txt", "In May, we sold 3,250.\nIn June, we sold 4,100.\n", "3,250", "250"),
+        ("s.csv", "region;share\nNorth;0,125\n", "0.125", "125"),
+        ("s.csv", "region;share\nNorth;1,250\nSouth;0,5\n", "1.25", "1,250"),
+        ("s.csv", "region;units;share\nNorth;1.250;0,5\n", "1,250", "1.25"),
+        ("s.tsv", "region\tshare\nNorth\t0,125\n", "0.125", "125"),
+    ],
+)
+def test_a_table_is_read_cell_by_cell(check, repo, name, source, true, false):
+    repo.write({name: source})
+    run = check(f"@prose a.md --source {name}", {"a.md": f"It was {true}.\n\nIt was {false}."})
+    assert faults(run) == [(3, false)]

@@ -260,6 +260,8 @@ class Reviewed:
     context: str = ""
     # A small model gave it.
     small: bool = False
+    # The reviewer was given every screenshot of the tree, and can read pictures.
+    saw_pictures: bool = False
     claims: tuple[Claim, ...] = ()
     # Findings that already have their standing, such as a rival attempt's on the same tree.
     findings: tuple[Finding, ...] = ()

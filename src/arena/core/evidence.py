@@ -59,6 +59,10 @@ class CheckRun:
     findings: tuple[Finding, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
     measurements: dict[str, str] = field(default_factory=dict)
+    # The files whose look the change alters. Somebody must see them before it is approved.
+    visuals: tuple[str, ...] = ()
+    # Why the artifacts do not show all of them.
+    unrendered: str = ""
 
     @property
     def failing(self) -> tuple[str, ...]:

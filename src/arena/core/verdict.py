@@ -198,9 +198,9 @@ class _Judgement:
             "untested": self.policy.has_tester and self.table.is_untested,
             "small_review": is_small and self.examination.proof_by != "user",
         }
-        for gap in (
-            questions.from_arena(name, self.policy.language) for name in gaps if gaps[name]
-        ):
+        language = self.policy.language
+        raised = [questions.from_arena(name, language) for name in gaps if gaps[name]]
+        for gap in (*raised, *questions.unseen(self.examination.checks, given, language)):
             if (answer := self.standings.answer(gap, self.tree)) != "yes":
                 (self.open if answer else self.asked).append(gap)
                 self.findings += [gap] if answer else []

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from arena.checks.running import builtin_of
-from arena.core.evidence import Baseline, CheckRun, is_builtin
+from arena.core.evidence import Artifact, Baseline, CheckRun, Examination, is_builtin
 from arena.engine.job import Job
 from arena.roles.library import Library
 
@@ -41,3 +42,15 @@ def timed(checks: Sequence[CheckRun], baseline: Baseline | None) -> tuple[CheckR
         return replace(run, measurements={**run.measurements, "timings": timings})
 
     return tuple(run if is_builtin(run.command) else with_times(run) for run in checks)
+
+
+def screenshots(examination: Examination, folder: Path) -> tuple[Artifact, ...]:
+    """Give the candidate's screenshots with absolute paths, each view once."""
+    found = {
+        artifact.name: replace(artifact, path=str(folder / artifact.path))
+        for check in examination.checks
+        if check.tree == examination.tree and not check.holdout
+        for artifact in check.artifacts
+        if artifact.media_type.startswith("image/")
+    }
+    return tuple(found.values())

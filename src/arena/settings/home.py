@@ -36,6 +36,10 @@ class Home:
         return self.data / "libraries"
 
     @property
+    def packages(self) -> Path:
+        return self.data / "packages"
+
+    @property
     def keys(self) -> Path:
         return self.data / "keys"
 

@@ -46,6 +46,8 @@ class Settings:
     unprotect: _Accumulating[_Words] = ()
     waive: _Accumulating[_Words] = ()
     check_timeout: _Seconds = 600.0
+    # Whether pages and pictures that a change alters are drawn, and must be seen.
+    render: bool = True
 
     tier: Tier | None = None
     phases: bool = False

@@ -37,6 +37,7 @@ class Workspace:
         self.store = store
         self.project = store.project
         self.settings = settings
+        self.home = home
         self.cancel = cancel or threading.Event()
         _prepare_home(home, self.project)
         self._pool = Pool(home, self.project.root)

@@ -34,6 +34,8 @@ _TRY_ALONE = (
     "Check that it works by itself (sign-in, quota, network). If it does, give it what it lacks "
     "with `agent_env`, `agent_read` or `agent_write`"
 )
+# An agent opens screenshots one by one, so it takes many more than a model.
+_MOST_FILES = 100
 _PICTURES = "Screenshots of it, to look at: {paths}"
 
 
@@ -99,6 +101,10 @@ class AgentRespondent:
     @property
     def room(self) -> int:
         return _ROOM
+
+    @property
+    def pictures_at_once(self) -> int:
+        return _MOST_FILES
 
     def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
         place, name, fault = cast(AgentDesk, desk), self.program.name, ""

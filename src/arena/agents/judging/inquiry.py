@@ -15,7 +15,9 @@ from arena.core.protocols import Desk
 
 T = TypeVar("T")
 
-MOST_PICTURES = 4
+# In one conversation.
+MOST_PICTURES = 12
+_PICTURE_TOKENS = 1600
 READ_AND_RUN = ("read", "search", "run", "base")
 
 
@@ -38,6 +40,10 @@ class Respondent(Protocol):
     def room(self) -> int:
         """Give the tokens that an inquiry's text may have."""
 
+    @property
+    def pictures_at_once(self) -> int:
+        """Give the number of pictures that it looks at in one conversation: 0 if it reads none."""
+
     def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
         """Answer in a fresh conversation, or raise `Unanswered`."""
 
@@ -57,6 +63,11 @@ class ModelRespondent:
         """Half of the conversation is left for what the model reads and runs."""
         return min(asking.room(self.model, asking.reply_limit(self.model)), MOST_TOKENS) // 2
 
+    @property
+    def pictures_at_once(self) -> int:
+        fit = max(1, min(MOST_PICTURES, self.room // _PICTURE_TOKENS))
+        return fit if self.model.abilities.vision else 0
+
     def answer(self, inquiry: Inquiry[T], desk: Desk) -> T:
         # Only a model needs the tool loop: an outside agent brings its own.
         from arena.agents.judging.answering import Answering
@@ -64,8 +75,10 @@ class ModelRespondent:
 
         session = Answering(self.model, desk, inquiry.permissions, inquiry.parse)
         tools = (*session.box.tools, Tool("report", prompts.REPORT, inquiry.schema))
-        images = images_of(inquiry.pictures) if self.model.abilities.vision else ()
+        images = images_of(shown := inquiry.pictures[: self.pictures_at_once])
         role, rules, text = inquiry.role, inquiry.rules, inquiry.text
+        if shown:
+            text += prompts.ATTACHED.format(names="; ".join(picture.name for picture in shown))
         try:
             return session.converse(role, rules, text, tools, images=images, seed=inquiry.round)
         except Stalled as stall:

@@ -10,7 +10,7 @@ from arena.agents.judging import prompts
 from arena.agents.judging.inquiry import Inquiry, Respondent, Unanswered
 from arena.agents.structured import array, as_text, choice, last_object, record, string
 from arena.core import wording
-from arena.core.evidence import TestEdit
+from arena.core.evidence import Artifact, TestEdit
 from arena.core.facts import Ruling
 from arena.core.finding import Finding
 from arena.core.protocols import Desk
@@ -32,6 +32,7 @@ class Hearing:
     task: Task
     diff: str
     checks: tuple[str, ...]
+    pictures: tuple[Artifact, ...] = ()
 
     def on_finding(
         self, finding: Finding, dispute: str, command: str | None, files: Sequence[str]
@@ -50,6 +51,7 @@ class Hearing:
             text=self._text(asking.fit("\n".join(lines), self.respondent.room // 4)),
             schema=record(ruling=choice(*rulings), reason=string(1000)),
             parse=lambda text: _decision(last_object(text, "ruling"), rulings),
+            pictures=self._pictures_for(finding),
         )
         try:
             return self.respondent.answer(inquiry, self.desk)
@@ -71,6 +73,10 @@ class Hearing:
             return self.respondent.answer(inquiry, self.desk)
         except Unanswered as error:
             return [("none", error.cause)] * len(edits)
+
+    def _pictures_for(self, finding: Finding) -> tuple[Artifact, ...]:
+        """Put those of the finding's own file first, since a model takes only so many."""
+        return tuple(sorted(self.pictures, key=lambda p: not p.name.startswith(f"{finding.file} ")))
 
     def _rules(self, form: str) -> str:
         return f"{prompts.REFEREE.format(language=asking.language(self.task))}\n\n{form}"

@@ -10,6 +10,7 @@ from arena.agents.judging.inquiry import Inquiry, Respondent
 from arena.agents.structured import array, choice, nullable, record, string
 from arena.core import wording
 from arena.core.codec import dump
+from arena.core.evidence import Artifact
 from arena.core.finding import Finding
 from arena.core.protocols import Desk, Dossier
 from arena.core.score import WEIGHTS
@@ -26,19 +27,28 @@ class CapableReviewer:
     def review(self, dossier: Dossier, desk: Desk) -> Sequence[Finding]:
         rules = prompts.REVIEW.format(language=asking.language(dossier.task), most=MOST_FINDINGS)
         found: list[Finding] = []
-        for text, _ in parts(dossier, desk, self._respondent.room):
+        texts = [text for text, _ in parts(dossier, desk, self._respondent.room)]
+        batches = _batches(dossier.pictures, self._respondent.pictures_at_once)
+        # Every part of the diff and every screenshot gets into some conversation.
+        for number in range(max(len(texts), len(batches))):
+            pictures = batches[number % len(batches)]
             inquiry = Inquiry(
                 seat="reviewer",
                 role=dossier.role,
-                rules=rules,
-                text=text,
+                rules=asking.paragraphs(rules, prompts.LOOK if pictures else ""),
+                text=texts[number % len(texts)],
                 schema=_schema(),
                 parse=parse_findings,
-                pictures=dossier.pictures,
+                pictures=pictures,
                 round=dossier.round,
             )
             found += self._respondent.answer(inquiry, desk)
         return tuple(dict.fromkeys(found))
+
+
+def _batches(pictures: tuple[Artifact, ...], size: int) -> list[tuple[Artifact, ...]]:
+    starts = range(0, len(pictures), size) if size else ()
+    return [pictures[start : start + size] for start in starts] or [()]
 
 
 def parts(

@@ -20,6 +20,8 @@ h1, h2, h3 { line-height: 1.25 }
 a { color: #0550ae }
 img, video, svg, iframe { max-width: 100% }
 pre { padding: .75rem; background: #f3f4f6; white-space: pre-wrap }
+pre.mermaid { padding: 0; background: none; white-space: normal }
+pre.mermaid:not([data-mermaid]) { white-space: pre-wrap }
 blockquote { margin-left: 0; padding-left: 1rem; border-left: 4px solid #c9ced4 }
 table { display: block; overflow-x: auto; border-collapse: collapse }
 td, th { padding: .3rem .7rem; border: 1px solid #c9ced4 }
@@ -61,9 +63,15 @@ def as_page(text: str, title: str) -> str:
     for token in tokens:
         if token.type == "table_open":
             token.attrSet("tabindex", "0")
+        elif token.type == "fence" and token.info.lower().split()[:1] == ["mermaid"]:
+            token.type = "html_block"
+            token.content = f'<pre class="mermaid">{html.escape(token.content)}</pre>\n'
+    return in_frame(parser.renderer.render(tokens, parser.options, {}), title, language_of(text))
+
+
+def in_frame(body: str, title: str, language: str = "en") -> str:
     return (
-        f'<!doctype html><html lang="{language_of(text)}"><meta charset="utf-8">'
+        f'<!doctype html><html lang="{language}"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{html.escape(title)}</title><style>{_STYLE}</style>"
-        f"<main>{parser.renderer.render(tokens, parser.options, {})}</main></html>"
+        f"<title>{html.escape(title)}</title><style>{_STYLE}</style><main>{body}</main></html>"
     )

@@ -20,6 +20,7 @@ from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.round.leaks import leaks
+from arena.engine.round.rendering import with_rendering
 from arena.languages.paths import is_code, name_of
 from arena.roles import lessons
 from arena.system.secrets import masked_output
@@ -66,7 +67,7 @@ class Examiner:
         job = self._job
         if job.checks.conflicts:
             return self._markers(tree)
-        whole = self._by_checks(tree, label)
+        whole = with_rendering(self._run, job, self._by_checks(tree, label), label)
         found = leaks(self._run.store, job.task, job.base, tree)
         return replace(whole, findings=(*found, *whole.findings))
 

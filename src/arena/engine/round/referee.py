@@ -11,6 +11,7 @@ from arena.core.finding import finding_id
 from arena.core.needs import Refer
 from arena.engine.context import Run
 from arena.engine.job import Job
+from arena.engine.reviewer_evidence import screenshots
 from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.round.reviewer_tree import reviewer_tree
 from arena.workspace import reading
@@ -81,7 +82,11 @@ class Referee:
             run, job, tree, round=number, seat=REFEREE, agent=seat.name, step=step
         ) as desk:
             respondent = run.respondent(seat.holder, step, REFEREE, job.cancel)
-            yield Hearing(respondent, desk, run.clarified(job.task), diff, job.checks.visible)
+            task, pictures = (
+                run.clarified(job.task),
+                screenshots(self._examined.examination, run.folder),
+            )
+            yield Hearing(respondent, desk, task, diff, job.checks.visible, pictures)
 
     @property
     def _examined(self) -> Examined:

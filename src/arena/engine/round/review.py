@@ -20,7 +20,7 @@ from arena.engine import team as teams
 from arena.engine.agents import context_of
 from arena.engine.context import Run
 from arena.engine.job import Job
-from arena.engine.reviewer_evidence import timed
+from arena.engine.reviewer_evidence import screenshots, timed
 from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.round.reviewer_tree import reviewer_tree
 from arena.roles import lessons
@@ -58,10 +58,21 @@ class ReviewStep:
             role=role,
             context=context_of(run.agents.reviewer, step),
             small=bool(run.agents.reviewer_model and is_small(run.agents.reviewer_model)),
+            saw_pictures=self._sees(),
             claims=claims,
             findings=_findings(r for r in others if r.scope in job.rivals and r.tree == tree),
             inherited=_findings(others if job.is_root else (), shown_only=True),
         )
+
+    def _sees(self) -> bool:
+        """An outside reviewer gets the screenshots as files. A small model gets only the first."""
+        count, model = (
+            len(screenshots(self.examination, self.run.folder)),
+            self.run.agents.reviewer_model,
+        )
+        if self.run.agents.reviewer or model is None:
+            return count > 0
+        return count > 0 and model.abilities.vision and (count == 1 or not is_small(model))
 
     def _ask(self, role: str, agent: str, step: str) -> Sequence[Finding]:
         run, job, outsider = self.run, self.job, self.run.agents.reviewer
@@ -113,12 +124,7 @@ class ReviewStep:
             checklist=(*(lesson.line for lesson in taught), *dict.fromkeys(duties), *angle),
             earlier=self.earlier,
             requirements=self.requirements,
-            pictures=tuple(
-                replace(artifact, path=str(run.folder / artifact.path))
-                for check in checks
-                for artifact in check.artifacts
-                if check.tree == examination.tree and artifact.media_type.startswith("image/")
-            ),
+            pictures=screenshots(examination, run.folder),
         )
 
 

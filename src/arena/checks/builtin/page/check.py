@@ -1,35 +1,19 @@
-"""Parses `@page`, and runs its driver in a browser."""
+"""Parses `@page`, and judges the pages that it names."""
 
-import os
-import shutil
-from dataclasses import asdict, dataclass
-from importlib.util import find_spec
-from pathlib import Path
+from dataclasses import dataclass
 
-from arena.checks.builtin.driving import drive
 from arena.checks.builtin.files import TreeFiles
 from arena.checks.builtin.line import CommandLine, server_path
-from arena.checks.builtin.markdown import MARKDOWN, as_page
-from arena.checks.builtin.page import targets
-from arena.checks.builtin.page.judge import judge
+from arena.checks.builtin.page import judge, targets
+from arena.checks.builtin.page.changed import ChangedPages
+from arena.checks.builtin.page.visit import Screen, Visitor
 from arena.checks.builtin.report import Observations
 from arena.checks.context import CheckContext
-from arena.core.errors import SetupError, missing_extra
 from arena.core.evidence import CheckRun
 from arena.core.text import excerpt
-from arena.settings import Settings
-from arena.workspace.toolchain import is_too_wide
 
-USAGE = "@page [FILE|GLOB|URL]... [--serve CMD] [--widths desktop,tablet,mobile,PIXELS]"
+USAGE = "@page [FILE|GLOB|URL]... [--serve CMD] [--changed] [--widths desktop,tablet,mobile,PIXELS]"
 SCREENS = {"desktop": (1280, 800), "tablet": (768, 1024), "mobile": (375, 740)}
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-
-
-@dataclass(frozen=True)
-class Screen:
-    name: str
-    width: int
-    height: int
 
 
 @dataclass(frozen=True)
@@ -40,10 +24,13 @@ class PageCheck:
     serve: str | None
     port: int | None
     screens: tuple[Screen, ...]
+    only_changed: bool = False
     protected: tuple[str, ...] = ()
     evidence: frozenset[str] = frozenset({"screenshots", "accessibility"})
 
     def run(self, context: CheckContext) -> CheckRun:
+        if self.only_changed:
+            return ChangedPages(self.command, self.screens, context).run()
         report, files = (
             Observations(self.command, "page", context),
             TreeFiles(context, context.tree),
@@ -63,27 +50,12 @@ class PageCheck:
     def _visit(
         self, pages: list[str], files: TreeFiles, context: CheckContext, report: Observations
     ) -> None:
-        browser = find_browser(context.workspace.settings)
-        articles = [page for page in pages if page.lower().endswith(MARKDOWN) and not self.serve]
-        installed = [path for path in (browser, browser.resolve().parent) if not is_too_wide(path)]
-        with context.workspace.checkout(context.tree) as checkout:
-            job = {
-                "pages": pages,
-                "articles": {page: as_page(files.text(page) or "", page) for page in articles},
-                "screens": [asdict(screen) for screen in self.screens],
-                "serve": self.serve,
-                "port": self.port,
-                "root": str(checkout.inside),
-                "pictures": str(checkout.scratch),
-                "browser": str(browser),
-                "allow_network": context.workspace.settings.allow_network,
-            }
-            answer = drive(checkout, "arena.checks.builtin.page.driver", job, report, installed)
-            if answer is None:
-                return
-            for page in pages:
-                visits = [visit for visit in answer["visits"] if visit["page"] == page]
-                judge(page, visits, checkout.scratch, files, report)
+        visitor = Visitor(context, report, self.screens, self.serve, self.port)
+        if not (answer := visitor.visit(context.tree, pages)):
+            return
+        for page in pages:
+            visits = [{**v, "counted": judge.faults_of(v)} for v in judge.visits_of(page, answer)]
+            judge.judge(page, visits, files, report)
         if report.failed:
             report.note(excerpt(answer["server_output"].strip(), 1000))
 
@@ -92,10 +64,17 @@ def parse(command: str, text: str) -> PageCheck:
     line = CommandLine(USAGE)
     line.add_argument("targets", nargs="*")
     line.add_argument("--serve")
-    line.add_argument("--widths", default="desktop,mobile")
+    line.add_argument("--changed", action="store_true")
+    line.add_argument("--widths")
     given = line.read(text)
-    names = dict.fromkeys(given.widths.lower().replace("，", ",").replace(",", " ").split() or [""])
+    default = "desktop" if given.changed else "desktop,mobile"
+    widths = default if given.widths is None else given.widths
+    names = dict.fromkeys(widths.lower().replace("，", ",").replace(",", " ").split() or [""])
     screens = tuple(_screen(name, line) for name in names)
+    if given.changed:
+        if given.targets or given.serve:
+            line.error("--changed finds its own targets, and starts no server")
+        return PageCheck(command, (), None, None, screens, True, (), frozenset({"screenshots"}))
     port = line.port(given.targets)
     if given.serve:
         paths = tuple(dict.fromkeys(map(server_path, given.targets))) or ("/",)
@@ -111,16 +90,3 @@ def _screen(name: str, line: CommandLine) -> Screen:
     if not name.isdecimal() or not 200 <= int(name) <= 4000:
         line.error(f"{name!r} is neither a named width nor 200 to 4000 pixels")
     return Screen(f"{int(name)}px", int(name), 800)
-
-
-def find_browser(settings: Settings) -> Path:
-    """Find the browser's program, and check that its Python driver is installed."""
-    if not (find_spec("playwright") and find_spec("axe_playwright_python")):
-        raise missing_extra("@page", "browser")
-    names = [os.fspath(Path(settings.browser).expanduser())] if settings.browser else _BROWSERS
-    if found := next(filter(None, map(shutil.which, names)), None):
-        return Path(found).absolute()
-    raise SetupError(
-        f"@page found no browser at {settings.browser or 'any place on PATH'}",
-        "Install Chromium (`apt install chromium`), or set `browser` in your own settings",
-    )

@@ -1,27 +1,24 @@
 """Opens each page at each width and records what the browser shows. Runs in the sandbox."""
 
 import contextlib
-from functools import cache
-from importlib.resources import files
+import re
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from playwright.sync_api import Browser, Error, Page, sync_playwright
 
-from arena.checks.builtin.page.static import Site
+from arena.checks.builtin.page.capture import Capture
+from arena.checks.builtin.page.static import FRAMED, Site
 from arena.checks.builtin.page.traffic import Traffic
 from arena.checks.builtin.serving import Job, Server, answer
 from arena.core.errors import SetupError
 
 _FLAGS = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-_MAX_SLIDES = 40
-_MAX_PICTURE_HEIGHT = 6000
-_AUDIT = """axe.run(document, {resultTypes: ['violations'], iframes: false, preload: false})
-  .then(result => result.violations.map(rule => ({
-    rule: rule.id, impact: rule.impact, help: rule.help, count: rule.nodes.length,
-    nodes: rule.nodes.slice(0, 3).map(node => ({
-      what: node.target.join(' '), html: node.html, remedy: node.failureSummary || ''}))})))"""
+_MAX_REDIRECTS = 5
+_REDIRECT_WAIT = 3.0
+_MAY_REDIRECT = (
+    r"(?is)http-equiv=.?refresh|setTimeout.{0,200}?\blocation(\.(href\s*=|replace|assign)|\s*=)"
+)
 
 
 def main() -> None:
@@ -30,7 +27,7 @@ def main() -> None:
 
 def _look_at_all(job: Job) -> Job:
     server = Server(job["serve"], job["port"], job["max_wait"]) if job["serve"] else None
-    site = server or Site(Path(job["root"]), job["articles"])
+    site = server or Site(Path(job["root"]), job["articles"], job["aliases"])
     visits = []
     with sync_playwright() as playwright:
         try:
@@ -44,14 +41,15 @@ def _look_at_all(job: Job) -> Job:
             if isinstance(site, Site):
                 site.page = name
             path = name if server else f"/{quote(name, errors='surrogateescape')}"
+            path += f"?{FRAMED}" if name in job["articles"] else ""
             for screen in job["screens"]:
-                seen = _visit(browser, site.origin, path, screen, job)
+                seen = _visit(browser, name, site.origin, path, screen, job)
                 visits.append({"page": name, "screen": screen["name"], **seen})
     return {"visits": visits, "server_output": server.output if server else ""}
 
 
-def _visit(browser: Browser, origin: str, path: str, screen: Job, job: Job) -> Job:
-    seen: Job = {"views": [], "faults": [], "outside": []}
+def _visit(browser: Browser, name: str, origin: str, path: str, screen: Job, job: Job) -> Job:
+    seen: Job = {"views": [], "faults": [], "is_audited": job["audit"]}
     context = browser.new_context(
         viewport={"width": screen["width"], "height": screen["height"]},
         reduced_motion="reduce",
@@ -62,70 +60,37 @@ def _visit(browser: Browser, origin: str, path: str, screen: Job, job: Job) -> J
         page.set_default_timeout(max(job["max_wait"], 5) * 500)
         traffic = Traffic(page, origin, job["allow_network"])
         try:
-            page.goto(origin + path)
-            traffic.settle()
-            _page_through(page, traffic, Path(job["pictures"]), seen["views"])
+            page.goto(origin + path, wait_until="commit")
+            seen["views"] = _follow(Capture(page, traffic, name, job))
         except Error as error:
             why = error.message.partition("\n")[0].replace(origin, "")
             seen["faults"].append({"kind": "load", "what": why})
         seen["faults"] += traffic.faults()
-        seen["outside"] = list(traffic.outside)
+        seen["has_scripts"] = traffic.has_scripts
+        seen["outside"] = traffic.outside
     return seen
 
 
-def _page_through(page: Page, traffic: Traffic, pictures: Path, views: list[Job]) -> None:
-    """Capture the page, or each slide for as long as the arrow key shows a new one."""
-    world = _World(page)
-    world.run(_script("axe_playwright_python", "axe.min.js"))
-    world.run(_script("arena.checks.builtin.page", "layout.js"))
-    world.run("wake()")
-    traffic.settle(0.5)
-    shown = set()
-    while len(views) < _MAX_SLIDES:
-        view = world.run("measure()")
-        if (text := view.pop("text")) in shown:
-            return
-        shown.add(text)
-        view["picture"] = _screenshot(page, view["size"], pictures)
-        view["violations"] = world.run(_AUDIT)
-        views.append(view)
-        if not view["slides"]:
-            return
-        page.keyboard.press("ArrowRight")
-        traffic.settle(0.5)
+def _follow(capture: Capture) -> list[Job]:
+    """Capture the page on which the browser comes to rest, starting again after a redirect."""
+    page, traffic = capture.page, capture.traffic
+    for _ in range(_MAX_REDIRECTS):
+        count = traffic.navigations
+        try:
+            page.wait_for_load_state()
+            traffic.settle()
+            if _announces_redirect(page):
+                traffic.await_navigation(count, _REDIRECT_WAIT)
+            views = capture.views() if traffic.navigations == count else []
+        except Error:
+            traffic.await_navigation(count, 0.5)
+            if traffic.navigations == count:
+                raise
+            continue
+        if traffic.navigations == count:
+            return views
+    raise Error(f"it redirected {_MAX_REDIRECTS} times")
 
 
-def _screenshot(page: Page, size: list[int], folder: Path) -> str:
-    """Capture the whole page at the screen's width, so that overflow shows as cut off."""
-    name = f"picture-{len(list(folder.glob('picture-*')))}.png"
-    page.screenshot(
-        path=folder / name,
-        full_page=True,
-        clip={"x": 0, "y": 0, "width": size[0], "height": min(size[1], _MAX_PICTURE_HEIGHT)},
-    )
-    return name
-
-
-class _World:
-    """Runs scripts in an isolated world, where the page can neither replace nor forbid them."""
-
-    def __init__(self, page: Page) -> None:
-        self._session = page.context.new_cdp_session(page)
-        frame = self._session.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
-        made = self._session.send("Page.createIsolatedWorld", {"frameId": frame})
-        self._options = {
-            "contextId": made["executionContextId"],
-            "awaitPromise": True,
-            "returnByValue": True,
-        }
-
-    def run(self, script: str) -> Any:
-        done = self._session.send("Runtime.evaluate", {"expression": script, **self._options})
-        if failure := done.get("exceptionDetails"):
-            raise Error(failure.get("exception", {}).get("description", failure["text"]))
-        return done["result"].get("value")
-
-
-@cache
-def _script(package: str, name: str) -> str:
-    return files(package).joinpath(name).read_text(encoding="utf-8") + "\n;null"
+def _announces_redirect(page: Page) -> bool:
+    return re.search(_MAY_REDIRECT, page.content()) is not None

@@ -2,7 +2,9 @@
 // far more often than words do.
 
 const SLACK = 2;
-const MAX_PER_KIND = 5;
+const MAX_PER_KIND = 100;
+// Marp wraps each slide in an SVG, which is no figure.
+const SLIDE_FRAME = "[data-marpit-svg]";
 const FLOATING = "dialog, [popover], [role=dialog], [role=alertdialog], [role=menu], " +
   "[role=listbox], [role=tooltip], [aria-modal=true]";
 
@@ -112,6 +114,8 @@ function readTexts() {
   while (walker.nextNode()) {
     const node = walker.currentNode, element = node.parentElement;
     if (!node.data.trim() || element.closest("textarea, select") || !isShown(element)) continue;
+    // The labels of a figure are measured in figures.js.
+    if (element.closest(`svg:not(${SLIDE_FRAME})`)) continue;
     if (element.localName === "details" && !element.open) continue;
     range.selectNodeContents(node);
     // Ink fills about the middle of a line's box; tight headings overlap in the rest.
@@ -244,6 +248,10 @@ function covered(texts) {
     ({ kind: "covered", ...describe(text.element, text.text), detail: describe(cover).what }));
 }
 
+function isOnScreen(element) {
+  return isSolid(common(box(element), { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
+}
+
 function measure() {
   finishAnimations();
   const texts = readTexts(), visible = texts.filter((text) => text.seen.length);
@@ -256,12 +264,14 @@ function measure() {
   const onScreen = visible.filter(({ element, seen: [r] }) => slides.length > 1 &&
     element.contains(document.elementFromPoint((r.left + r.right) / 2, (r.top + r.bottom) / 2)));
   const root = document.documentElement;
+  // Slides may differ in their figures alone.
+  const pictured = figures().filter((at) => slides.length > 1 && isOnScreen(at));
   return {
     faults: [blank, overflow(texts), clipped(texts), overlaps(words), covered(words)]
       .flatMap((faults) => faults.slice(0, MAX_PER_KIND)),
     size: [root.clientWidth, Math.max(root.scrollHeight, innerHeight)],
     slides: slides.length > 1,
-    text: onScreen.map(({ text }) => text).join(),
+    text: [...onScreen.map(({ text }) => text), ...pictured.map((at) => at.currentSrc ?? at.textContent)].join(),
     fits_phones: document.querySelector("meta[name=viewport]") !== null,
   };
 }

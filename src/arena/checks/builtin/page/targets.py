@@ -4,6 +4,8 @@ import re
 
 from arena.checks.builtin.files import NOT_OURS, TreeFiles
 from arena.checks.builtin.markdown import HTML, MARKDOWN
+from arena.checks.builtin.page.kinds import MERMAID, SVG
+from arena.checks.builtin.page.visuals import Visuals
 from arena.checks.builtin.report import Observations
 from arena.checks.context import CheckContext
 
@@ -16,7 +18,7 @@ def named(patterns: tuple[str, ...], files: TreeFiles, report: Observations) -> 
     pages: list[str] = []
     for pattern in patterns:
         found = files.matching(pattern) or files.matching(f"{pattern}/index.html")
-        found = [path for path in found if _is_page(path) or path == files.locate(pattern)]
+        found = [path for path in found if _can_show(path) or path == files.locate(pattern)]
         found = [path for path in found if files.read(path) is not None]
         if not found:
             report.missing(files.locate(pattern))
@@ -31,11 +33,14 @@ def affected(context: CheckContext, files: TreeFiles, report: Observations) -> l
     pages = _own_pages(files)
     # A page does not escape by gaining a template's tag, nor the last one by being removed.
     touched = [p for p in pages if p in changed and any(_stands_alone(p, f) for f in (files, base))]
+    # A changed picture is seen in the articles that show it, or else by itself.
+    touched += [p for p in Visuals(context).paths if _can_show(p) and p not in touched]
     known_good = context.baseline is not None and context.baseline.passed
     if touched and known_good and not any(path.lower().endswith(_LOOKS) for path in changed):
         return touched
     # An untouched README is no page of the product.
-    others = _html([path for path in pages if path not in changed], files)
+    seen = {*changed, *touched}
+    others = _html([path for path in pages if path not in seen], files)
     gone = _html([path for path in _own_pages(base) if path not in files.listing], base)
     if gone and not others and not _html(touched, files):
         report.missing(gone[0])
@@ -55,7 +60,11 @@ def _html(paths: list[str], files: TreeFiles) -> list[str]:
 
 
 def _is_page(path: str) -> bool:
-    return path.lower().endswith((*HTML, *MARKDOWN))
+    return path.lower().endswith((*HTML, *MARKDOWN, *MERMAID))
+
+
+def _can_show(path: str) -> bool:
+    return _is_page(path) or path.lower().endswith(SVG)
 
 
 def _stands_alone(path: str, files: TreeFiles) -> bool:
@@ -63,4 +72,4 @@ def _stands_alone(path: str, files: TreeFiles) -> bool:
     text = files.text(path)
     if text is None:
         return False
-    return path.lower().endswith(MARKDOWN) or not re.search(r"\{%.*%\}|<%.*%>", text)
+    return not path.lower().endswith(HTML) or not re.search(r"\{%.*%\}|<%.*%>", text)

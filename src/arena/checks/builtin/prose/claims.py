@@ -4,11 +4,12 @@ import bisect
 import operator
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
+from arena.checks.builtin.prose.cells import separated
 from arena.checks.builtin.prose.document import URL, Passage, length_of
 
 _QUOTED = r'“([^“”]+)”|"([^"]+)"|「([^「」]+)」|«([^«»]+)»'
@@ -101,8 +102,9 @@ def bare(text: str) -> str:
 
 
 class Sources:
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = list(texts)
+    def __init__(self, texts: Iterable[str], tables: Collection[str] = ()) -> None:
+        """`tables` are those of the texts that are known to be CSV."""
+        self._texts, self._tables = list(texts), tables
 
     @cached_property
     def _bare(self) -> list[str]:
@@ -111,8 +113,8 @@ class Sources:
     @cached_property
     def _values(self) -> list[Decimal]:
         values: set[Decimal] = set()
-        for text in (unicodedata.normalize("NFKC", text) for text in self._texts):
-            for form in _spellings(text):
+        for text in (separated(text, text in self._tables) for text in self._texts):
+            for form in _spellings(unicodedata.normalize("NFKC", text)):
                 found = map(_figure, re.finditer(_NUMBER, form))
                 values.update(value for figure in found for value, _ in figure.readings)
         return sorted(values)
@@ -134,11 +136,11 @@ class Sources:
 def _spellings(text: str) -> set[str]:
     """List the numbers in the text, under each reading of its commas, points and spaces."""
     text = re.sub(r"\b\d(\.\d+)?[eE][-+]?\d\d?\b", lambda n: f"{Decimal(n[0]):f}", text)
+    # No number starts with a group of thousands that is 0.
+    text = re.sub(r"(?<![\d.,])0,(?=\d+(?![\d,]))", "0.", text)
     spaced = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", text)
     pointed = re.sub(r"(?<=\d)\.(?=\d{3}(\.\d{3})*,\d)", "", spaced)
-    forms = {text, spaced, *(re.sub(r"(?<=\d),(?=\d\d?\b)", ".", t) for t in (text, pointed))}
-    is_table = len(re.findall(r"(?m)^[^,\n]*,\S.*$", text)) > 1
-    return forms | {text.replace(",", " ")} if is_table else forms
+    return {text, spaced, *(re.sub(r"(?<=\d),(?=\d\d?\b)", ".", t) for t in (text, pointed))}
 
 
 def _in_order(parts: list[str], text: str) -> bool:

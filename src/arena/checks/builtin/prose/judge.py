@@ -10,7 +10,7 @@ from arena.checks.builtin.files import NOT_OURS, TreeFiles, line_of
 from arena.checks.builtin.markdown import HTML, MARKDOWN
 from arena.checks.builtin.prose import claims, document
 from arena.checks.builtin.prose.citing import Cited
-from arena.checks.builtin.prose.data import DATA, judge_data
+from arena.checks.builtin.prose.data import DATA, TABLES, judge_data
 from arena.checks.builtin.prose.document import DOCUMENTS, Document, Passage
 from arena.checks.builtin.prose.examples import run_examples
 from arena.checks.builtin.prose.links import Links
@@ -153,7 +153,7 @@ class Judge:
     ) -> None:
         report, rows = self._report, text.split("\n")
         sums = [f"{value:f}" for passage in passages for value in claims.worked_out(passage.text)]
-        sources = claims.Sources([*self._supplied, *pages, " ; ".join(sums)])
+        sources = claims.Sources([*self._supplied, *pages, " ; ".join(sums)], self._tables)
         count = 0
         for passage in passages:
             quotes = claims.quotations(passage)
@@ -192,6 +192,12 @@ class Judge:
             if path.lower().endswith(MARKDOWN):
                 texts.append("\n".join(p.text for p in document.read(path, text).passages))
         return texts
+
+    @cached_property
+    def _tables(self) -> set[str]:
+        files = self._expectations
+        paths = (path for name in self._check.sources for path in files.matching(name))
+        return {files.text(path) or "" for path in paths if path.lower().endswith(TABLES)}
 
     @cached_property
     def _schema(self) -> Schema | None:
