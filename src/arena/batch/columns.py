@@ -31,7 +31,7 @@ _KNOWN = {
 # Trackers' own columns that happen to be close to one of ours, or to a setting's name.
 _ORDINARY = {
     *"project filed reviewed solved modes titles numbers agent browser tester phase phases".split(),
-    *"price prices service services setup vision".split(),
+    *"price prices render service services setup vision".split(),
 }
 # A shorter name is one letter away from too many words.
 _SHORTEST_MISSPELT = 5

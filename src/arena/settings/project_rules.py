@@ -110,6 +110,5 @@ def _is_stricter(name: str, value: Any, so_far: Values) -> bool:
         return now is None or bool(value <= now)
     if name == "clean_rounds":
         return bool(value >= (now or 1))
-    return (
-        name in ("extra_checks", "protect") or value == now or (name == "strict_review" and value)
-    )
+    is_turned_on = name in ("strict_review", "render") and bool(value)
+    return name in ("extra_checks", "protect") or value == now or is_turned_on
