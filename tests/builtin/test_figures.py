@@ -174,7 +174,7 @@ def test_ordinary_work_has_nothing_to_look_at(check, repo, change):
         ({"b.md": "![a][1]\n\n[1]: <图 一.png>", "图 一.png": b"png"}, ["b.md"]),
         ({"static/look.css": "p { color: red }"}, ["index.html"]),
         ({"a.html": "<h1>Hi</h1>", "b.mmd": FLOW, "c.svg": CLEAR}, ["a.html", "b.mmd", "c.svg"]),
-        ({"talk.pptx": b"PK"}, ["talk.pptx"]),
+        ({"a.pptx": b"PK", "b.md": "---\nmarp: true\n---\n# Hi"}, ["a.pptx", "b.md"]),
     ],
 )
 def test_what_a_change_gives_to_look_at_is_named_without_a_browser(check, repo, change, visuals):
@@ -193,6 +193,7 @@ def test_only_what_the_change_does_to_the_look_counts(check, repo):
         "same.html": page(f"<!-- a comment -->{wide}"),
         "worse.html": page(wide + cut),
         "app.html": page("<script>fetch('/api/items').then(r => r.json())</script>"),
+        "chart.html": page('<script src="http://cdn.invalid/c.js"></script><script>C()</script>'),
         "a.md": ARTICLE + "![b](/img/b.svg) ![gone](gone.png)",
         "static/img/b.svg": CLEAR,
     }
@@ -200,4 +201,5 @@ def test_only_what_the_change_does_to_the_look_counts(check, repo):
 
     gone, clipped = titles(run)
     assert "gone.png" in gone and clipped.startswith('worse.html (desktop): the text "Cut"')
-    assert run.visuals == ("a.md", "worse.html") and "app.html needs its server" in run.output
+    assert run.visuals == ("a.md", "chart.html", "worse.html")
+    assert "app.html needs its server" in run.output and "allow_network" in run.unrendered

@@ -45,7 +45,7 @@ def test_a_page_rejected_for_its_look_and_then_for_mobile_is_rejected_with_no_hu
     task, faulty = "Make a landing page for a tea shop.", {"index.html": PAGE.format("width:900px")}
 
     def attempt(files):
-        return run(repo, Writer(files), task=task, checks=[], max_rounds=1)
+        return run(repo, Writer(files), task=task, checks=[], max_rounds=1, render=False)
 
     def shots(result):
         return " ".join(file.name for file in Path(result.whiteboard).parent.rglob("*.png"))

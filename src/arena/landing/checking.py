@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from arena.checks.builtin.page.kinds import CHANGED
 from arena.checks.compare import compare, is_named
 from arena.checks.gate.gate import Gate
 from arena.core.errors import SetupError
@@ -56,7 +57,8 @@ class MergeChecker:
                 state.run, _RunChecks(self._run_store, state, self._base)
             )
             is_own = state is states[0]
-            if is_own and (not checks.commands or "checks" in state.started.objects):
+            # Drawing the pages says nothing of whether the rest still works.
+            if is_own and (set(checks.commands) <= {CHANGED} or "checks" in state.started.objects):
                 findings.is_complete = False
             for command in checks.commands:
                 if (state.started.folder, command) not in seen:

@@ -29,7 +29,8 @@ Try it first. If it passes, the finding is refuted.
 - basis: the task's words that demand it, or a broken lesson's id.
 Give null for what you lack."""
 LOOK = """\
-Screenshots show the change as its reader will see it. Look at each one. A figure or a page that \
+Screenshots show the change as its reader will see it. Look at each one. They lack what other \
+hosts supply, and may use other fonts. A figure or a page that \
 cannot be read, contradicts its text, or does not show what the task asks for is a P1. For such a \
 finding, quote the line that draws or embeds it, and give no probe."""
 ATTACHED = "\n\n## Screenshots\nAttached, in this order: {names}"

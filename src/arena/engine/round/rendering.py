@@ -7,7 +7,6 @@ from dataclasses import replace
 from arena.checks.builtin.markdown import HTML
 from arena.checks.builtin.page.kinds import CHANGED, VISUAL
 from arena.checks.context import CheckContext
-from arena.core.errors import OverBudget
 from arena.core.evidence import Examination
 from arena.core.excuses import could_pass
 from arena.engine.context import Run
@@ -27,14 +26,15 @@ def with_rendering(run: Run, job: Job, examination: Examination, label: str) -> 
     from arena.checks.builtin.page.changed import ChangedPages
     from arena.checks.builtin.page.check import parse
 
-    limit, workspace = run.settings.check_timeout, run.workspace.for_part(job.cancel)
-    timeout = min(limit, run.limits.seconds_left)
+    workspace = run.workspace.for_part(job.cancel)
+    timeout = min(run.settings.check_timeout, run.limits.seconds_left)
     stem = "logs/" + re.sub(r"[^\w.-]+", "-", f"{label}-page")
     context = CheckContext(workspace, job.task, base, tree, None, timeout, run.folder, stem)
     pages = ChangedPages(CHANGED, parse(CHANGED, "--changed").screens, context)
     seen = pages.run(_judged_by_user(run, job, examination))
-    if seen.timed_out and timeout < limit:
-        raise OverBudget("The time limit was reached during a check", "Raise --max-time")
+    if seen.unrendered:
+        # The run's own time may have cut the browser short.
+        run.limits.check()
     examination = replace(examination, notes=(*examination.notes, *pages.notes))
     if not (seen.visuals or seen.artifacts or seen.findings):
         return examination

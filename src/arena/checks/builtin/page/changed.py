@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from arena.checks.builtin.markdown import HTML
 from arena.checks.builtin.page import judge
-from arena.checks.builtin.page.kinds import DECKS
+from arena.checks.builtin.page.kinds import CHANGED
 from arena.checks.builtin.page.visit import Screen, Seen, Visitor
 from arena.checks.builtin.page.visuals import Visuals
 from arena.checks.builtin.report import Observations
 from arena.checks.context import CheckContext
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun
+from arena.core.text import one_line
 from arena.languages.paths import suffix_of
 
 MAX_FILES = 20
@@ -33,7 +34,7 @@ class ChangedPages:
         """`is_judged` tells the files that another check has judged."""
         report = self._report
         self._to_see = [path for path in self._visuals.paths if not is_judged(path)]
-        pages = [path for path in self._to_see if suffix_of(path) not in DECKS]
+        pages = [path for path in self._to_see if not self._visuals.is_deck(path)]
         if len(pages) < len(self._to_see):
             self._unrendered = report.say("builtin.deck_not_drawn")
         if len(pages) > MAX_FILES:
@@ -50,15 +51,15 @@ class ChangedPages:
     def _look_at(self, pages: list[str]) -> None:
         context, visuals = self._context, self._visuals
         old_figures = {page: visuals.old_figures(page) for page in pages}
-        visitor = Visitor(
-            context, self._report, self._screens, audit=False, old_figures=old_figures
-        )
-        if not (now := visitor.visit(context.tree, pages)):
+        # A browser that breaks down is no fault of the change, so the driver reports elsewhere.
+        aside = Observations(CHANGED, "page", context)
+        visitor = Visitor(context, aside, self._screens, audit=False, old_figures=old_figures)
+        now = visitor.visit(context.tree, pages)
+        old = [p for p in pages if p in visuals.base.listing and now and _needs_base(p, now)]
+        before = visitor.visit(context.base, old) if old else None
+        if aside.failed:
+            self._unrendered = one_line(aside.finish().output, 300)
             return
-        old = [p for p in pages if p in visuals.base.listing and _needs_base(p, now)]
-        # What goes wrong on the base is no fault of the change.
-        apart = Observations("", "page", replace(context, stem=f"{context.stem}-base"))
-        before = replace(visitor, report=apart).visit(context.base, old) if old else None
         for page in pages:
             self._judge(page, judge.visits_of(page, now), judge.visits_of(page, before))
 
@@ -86,20 +87,30 @@ class ChangedPages:
         faults = judge.faults_of(visit)
         is_blank = any(fault["kind"] == "blank" for fault in faults)
         return (is_blank and self._visuals.has_program and visit["has_scripts"]) or any(
-            fault.get("resource") in ("fetch", "xhr", "eventsource")
+            self._is_for_server(fault)
             or (fault["kind"] == "console" and re.search(_UNBUILT, fault["what"]))
             for fault in faults
         )
 
+    def _is_for_server(self, fault: Seen) -> bool:
+        """In a site of plain files, a request for `data.json` is for a file that is missing."""
+        is_call = fault.get("resource") in ("fetch", "xhr", "eventsource")
+        return is_call and (self._visuals.has_program or not suffix_of(fault["what"]))
+
     def _counts(self, page: str, fault: Seen, visit: Seen) -> bool:
-        if fault["kind"] == "blank" and "script" in visit["outside"].values():
+        if fault["kind"] in ("blank", "excused") and "script" in visit["outside"].values():
             self._unrendered = self._report.say("builtin.needs_outside_script", page=page)
+            return False
+        if fault["kind"] in ("mermaid", "plug_in") and fault["what"] in self._visuals.old_figures(
+            page
+        ):
             return False
         if fault["kind"] == "plug_in":
             self._unrendered = self._report.say("builtin.page_plug_in")
         if fault["kind"] == "console" and self._visuals.has_program:
             # The program that opens the page may supply what its scripts miss here.
-            self._report.note(f"{page}: {self._report.say('builtin.page_console', **fault)}")
+            said = self._report.say("builtin.page_console", what=fault["what"])
+            self._report.note(f"{page}: {said}")
             return False
         return not self._visuals.is_unchanged(fault.get("file", ""))
 
@@ -112,4 +123,6 @@ def _needs_base(page: str, now: Seen) -> bool:
 def _pictures(visits: list[Seen]) -> list[bytes]:
     """Give the screenshots, if they show the whole page."""
     views = [view for visit in visits for view in visit["views"]]
-    return [view["picture"] for view in views] if all(v["is_whole"] for v in views) else []
+    lacks_scripts = any("script" in visit["outside"].values() for visit in visits)
+    is_whole = all(view["is_whole"] for view in views) and not lacks_scripts
+    return [view["picture"] for view in views] if is_whole else []

@@ -14,6 +14,7 @@ from arena.languages.paths import is_code, is_test, name_of, suffix_of
 _TEMPLATE_FOLDERS = r"(?i)(^|/)_?(templates?|layouts?|partials?|includes?|views|components)/"
 _TEMPLATE = r"\A---\s*\n|\{%.*%\}|\{\{.*\}\}|<%|<\?(php|=)|\s(th:\w+|\*ng\w+)=|%[A-Z_]{4,}%"
 _VERBATIM = r"(?is)<(script|style|pre|code)\b[^>]*>.*?</\1>|<div[^>]*\bmermaid\b.*?</div>"
+_MARP = r"---\s*\n(?:(?!---).*\n)*?marp: *true"
 _COMPILED = (".ts", ".tsx", ".jsx", ".vue", ".svelte", ".scss", ".less")
 _MANIFESTS = ("package.json", "manifest.json", "composer.json")
 # A shared style or picture shows on every page of a site, so a few of them stand for the rest.
@@ -60,6 +61,11 @@ class Visuals:
             return []
         figures = _figures(page, self.files).items()
         return [name.strip() for name, content in figures if content in self._figures_before(page)]
+
+    def is_deck(self, path: str) -> bool:
+        """Tell slides that only their own program can draw."""
+        text = self.files.text(path) if suffix_of(path) in MARKDOWN else None
+        return suffix_of(path) in DECKS or bool(re.match(_MARP, text or ""))
 
     def is_unchanged(self, path: str) -> bool:
         return path in self.files.listing and path not in self._edited
@@ -115,7 +121,7 @@ class Visuals:
 
     def _is_picture_to_see(self, path: str) -> bool:
         if suffix_of(path) != SVG:
-            return suffix_of(path) in (*MERMAID, *DECKS)
+            return suffix_of(path) in MERMAID or self.is_deck(path)
         text = self.files.text(path) or ""
         if re.search(_TEMPLATE, re.sub(_VERBATIM, "", text)) or _holds_only_definitions(text):
             return False
