@@ -11,14 +11,13 @@ demo: .venv/.base
 	$(BIN)/arena demo
 
 test: .venv/.dev programs tests/gate/node/node_modules
-	$(BIN)/pytest -q $(JOBS)
+	$(BIN)/pytest -q $(JOBS) $(ARGS)
 
 # The gate where user namespaces are denied, as in a default Docker container, so that Arena
-# chooses Landlock by itself. GATE=tests/gate runs all of the gate's tests in that way.
-GATE ?= tests/gate/test_evidence.py
+# chooses Landlock by itself.
 test-landlock: .venv/.dev programs tests/gate/node/node_modules
 	bwrap --dev-bind / / --unshare-user --disable-userns --cap-drop ALL \
-	  $(BIN)/pytest -q $(JOBS) tests/workspace/try_without_namespaces.py $(GATE)
+	  $(BIN)/pytest -q $(JOBS) tests/workspace/try_without_namespaces.py tests/gate
 
 # The real agent programs, where nothing but the tests' own server can be reached.
 # The inner namespace gives up root, as whom users seldom run them.
