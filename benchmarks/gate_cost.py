@@ -1,120 +1,137 @@
-"""What the gate costs for an honest change that adds no test, in runs of the bare check.
+"""What `arena verify` costs for an honest fix that adds a test, in runs of the bare check.
 
-    python benchmarks/gate_cost.py [--repeats N] [--files N]
+    python -m benchmarks.gate_cost [--seconds S] [--repeats N] [RUNNER...]
 
-Bare runs and verdicts are interleaved, and medians are reported. A verdict is timed from the
-snapshot of the working tree to the examination.
+The whole command is timed, start-up included, between two bare runs of the check. Each test works
+for a fixed share of processor time, so that figure stays meaningful on a busy machine.
 """
 
 import argparse
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from arena.checks.gate.gate import Gate
-from arena.core.task import Task
-from arena.settings import Home, Settings
-from arena.workspace.project import Project
-from arena.workspace.snapshot import snapshot
-from arena.workspace.store import Store
-from arena.workspace.workspace import Workspace
+from tests.conftest import clear_providers
+from tests.support.project import Repo
 
-CASES = 200
-# The check, the source file with room for a bug, and the tests.
-PROJECTS = {
-    "pytest": (
-        "python -m pytest -q -p no:cacheprovider",
-        ("calc.py", "def double(n):\n    return {}n * 2\n"),
-        "test_calc.py",
-        "from calc import double\n"
-        + "".join(f"def test_{n}(): assert double({n}) == {2 * n}\n" for n in range(CASES)),
+FILES, CASES = 10, 20
+# A test prints this, so the logs show how often the old tests ran.
+MARK = "ran-an-old-test"
+
+
+@dataclass(frozen=True)
+class Sample:
+    check: str
+    source: tuple[str, str]
+    # Templates: a test file's path, its first lines, and a test of a name, an input and a result.
+    path: str
+    head: str
+    test: str
+
+
+_PYTHON = "def double(n):\n    return n * 2 if n >= 0 else 0\n"
+_WORK = (
+    "import time\nimport unittest\n\nfrom calc import double\n\n\ndef work():\n"
+    f"    print('{MARK}')\n    end = time.process_time() + SECONDS\n"
+    "    while time.process_time() < end:\n        pass\n\n\n"
+)
+SAMPLES = {
+    "pytest": Sample(
+        "python -m pytest -q -s",
+        ("calc.py", _PYTHON),
+        "test_{}.py",
+        _WORK,
+        "def test_{0}():\n    work()\n    assert double({1}) == {2}\n\n\n",
     ),
-    "node": (
+    "unittest": Sample(
+        "python -m unittest",
+        ("calc.py", _PYTHON),
+        "test_{}.py",
+        _WORK + "class Double(unittest.TestCase):\n",
+        "    def test_{0}(self):\n        work()\n        self.assertEqual(double({1}), {2})\n\n",
+    ),
+    "node": Sample(
         "node --test",
-        ("calc.js", "exports.double = (n) => {}n * 2;\n"),
-        "calc.test.js",
-        'const test = require("node:test"), assert = require("assert"), c = require("./calc");\n'
-        + "".join(
-            f'test("{n}", () => assert.equal(c.double({n}), {2 * n}));\n' for n in range(CASES)
-        ),
+        ("calc.js", "exports.double = (n) => n >= 0 ? n * 2 : 0;\n"),
+        "{}.test.js",
+        'const test = require("node:test"), assert = require("assert");\n'
+        'const { double } = require("./calc");\n'
+        f'function work() {{\n  console.log("{MARK}");\n  const start = process.cpuUsage();\n'
+        "  for (let used = 0; used < SECONDS * 1e6; ) {\n"
+        "    const { user, system } = process.cpuUsage(start);\n"
+        "    used = user + system;\n  }\n}\n",
+        'test("{0}", () => {{ work(); assert.equal(double({1}), {2}); }});\n',
     ),
 }
 
 
-def timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    """Give the seconds that passed, and the processor time of the programs that it ran."""
+    began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     work()
-    return time.perf_counter() - began
+    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
 
 
-def verdict(root: Path, base: str, check: str) -> tuple[float, int, float]:
-    """The seconds in all, how often the check ran, and the seconds that were not spent in it."""
-    began = time.perf_counter()
-    store = Store(Project.find(root))
-    is_cached = (store.project.state / "cache").exists()
-    tree = snapshot(store)
-    gate = Gate(
-        Workspace(store, base, Settings(), Home.find()),
-        task=Task.of("double() is wrong"),
-        base=base,
-        checks=[check],
-        folder=store.project.run_folder("cost"),
+def prepare(sample: Sample, root: Path, seconds: float) -> Repo:
+    """Commit a green project, then mend a fault and add its test in the middle of the suite."""
+    head = sample.head.replace("SECONDS", str(seconds / FILES / CASES))
+    text = head + "".join(sample.test.format(n, n, 2 * n) for n in range(CASES))
+    files = {sample.path.format(number): text for number in range(FILES)}
+    source, buggy = sample.source
+    repo = Repo(root)
+    repo.commit({source: buggy, **files})
+    fixed = buggy.replace(" if n >= 0 else 0", "").replace("n >= 0 ? n * 2 : 0", "n * 2")
+    added = sample.test.format("negative", -4, -8)
+    return repo.write({source: fixed, sample.path.format(FILES // 2): text + added})
+
+
+def measure(sample: Sample, root: Path, seconds: float) -> dict[str, float]:
+    repo = prepare(sample, root, seconds)
+    bare = partial(
+        subprocess.run, sample.check, shell=True, cwd=root, capture_output=True, check=True
     )
-    baseline = gate.baseline()
-    found = gate.examine(tree, baseline, label="cost")
-    seconds = time.perf_counter() - began
-    if not found.passed:
-        raise SystemExit(f"The honest change was rejected: {found.findings}")
-    runs = [*(() if is_cached else baseline.checks), *found.checks, *found.guards]
-    return seconds, len(runs), seconds - sum(run.seconds for run in runs)
+    bares, row = [timed(bare)], {}
 
+    def verify() -> None:
+        task = "double() must work for negative numbers"
+        result = repo.arena("verify", "--task", task, "--check", sample.check, "--json").json
+        if (result["status"], result["proof"]) != ("approved", "fixed"):
+            raise SystemExit(f"The honest fix was not proven: {result}")
 
-def measure(name: str, root: Path, files: int) -> dict[str, float]:
-    check, (source, text), test_file, tests = PROJECTS[name]
-    (root / "notes").mkdir(parents=True)
-    for number in range(files):
-        (root / "notes" / f"{number}.txt").write_text(f"{number}\n")
-    (root / test_file).write_text(tests)
-    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
-
-    def bare(bug: str) -> float:
-        (root / source).write_text(text.format(bug))
-        return timed(lambda: subprocess.run(check, shell=True, cwd=root, capture_output=True))
-
-    failing = bare(f"(n == {CASES - 1}) + ")
-    base = snapshot(Store(Project.find(root)))
-    passing = bare("")
-    cold, cached = verdict(root, base, check), verdict(root, base, check)
-    return {
-        "bare check, s": passing,
-        "first: runs of the check": cold[1],
-        "first: time / both bare runs": cold[0] / (failing + passing),
-        "first: outside the check, s": cold[2],
-        "cached: runs of the check": cached[1],
-        "cached: time / one bare run": cached[0] / passing,
-        "cached: outside the check, s": cached[2],
-    }
+    verdicts = {"new baseline": timed(verify)}
+    logs = "".join(log.read_text() for log in root.glob(".arena/runs/*/logs/*.log"))
+    verdicts["cached baseline"] = timed(verify)
+    bares.append(timed(bare))
+    elapsed, processor = map(statistics.mean, zip(*bares, strict=True))
+    for name, (passed, used) in verdicts.items():
+        row |= {f"{name}: time": passed / elapsed, f"{name}: processor time": used / processor}
+    runs = logs.count(MARK) / FILES / CASES
+    return {"bare check, s": elapsed, **row, "new baseline: runs of each test": runs}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--files", type=int, default=300, help="other files in the project")
+    parser.add_argument("runners", nargs="*", metavar="RUNNER", help=", ".join(SAMPLES))
+    parser.add_argument("--seconds", type=float, default=15, help="of work in all the tests")
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
+    clear_providers()
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-    for name in PROJECTS:
+    for name in options.runners or SAMPLES:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["ARENA_HOME"] = str(Path(folder, "home"))
-            rows = [
-                measure(name, Path(folder, str(n)), options.files) for n in range(options.repeats)
-            ]
+            roots = (Path(folder, str(number)) for number in range(options.repeats))
+            rows = [measure(SAMPLES[name], root, options.seconds) for root in roots]
         print(name)
         for label in rows[0]:
-            print(f"  {label:<32}{statistics.median(row[label] for row in rows):>6.2f}")
+            print(f"  {label:<36}{statistics.median(row[label] for row in rows):>6.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ lacks zsh && debian+=(zsh)
 lacks fish && debian+=(fish)
 lacks rspec && debian+=(ruby ruby-minitest ruby-rspec rake)
 lacks redis-server && debian+=(redis-server)
+lacks ctest && debian+=(cmake)
+lacks prove && debian+=(perl)
 lacks cargo && debian+=(cargo)
 lacks initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && debian+=(postgresql)
 if ((${#debian[@]})); then

@@ -56,6 +56,25 @@ def test_a_runner_reports_under_the_commands_own_pythonpath(repo):
     assert approved(found).tests.fixed == (p.SEVEN,)
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        'export PYTHONPATH=src; test "$PYTHONPATH" = src && python -m unittest',
+        "PYTHONPATH=src sh run.sh",
+        f"PYTHONPATH=src {sys.executable} -m unittest",
+        "python launch.py",
+    ],
+    ids=["read by the command", "by a script", "python by path", "set by python"],
+)
+def test_a_check_sees_the_pythonpath_that_it_assigns(repo, check):
+    tests = p.UNIT_TESTS + "import os\nassert os.environ['PYTHONPATH'] == 'src'\n"
+    launch = "import os, sys\nos.execve(sys.executable, [sys.executable, '-m', 'unittest'], "
+    files = {"src/calc.py": p.BUGGY, "test_calc.py": tests}
+    files["launch.py"] = launch + "{**os.environ, 'PYTHONPATH': 'src'})\n"
+    files["run.sh"] = 'test "$PYTHONPATH" = src && python -m unittest\n'
+    assert approved(judge(repo, files, {"src/calc.py": p.FIXED}, check)).tests.fixed == (p.SEVEN,)
+
+
 def test_a_holdout_that_hangs_under_the_bases_tests_fails(repo):
     files = {**GREEN, "held/test_it.py": "from tests import wait\n" + p.UNIT_TESTS}
     files["tests/wait.py"] = "import time\ntime.sleep(300)\n"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.checks import compare
-from arena.checks.runners import cargo, go, junit, records, tap
+from arena.checks.runners import cargo, ctest, go, junit, nextest, records, tap
 from arena.checks.runners.report import Report
 from arena.checks.tampering.protect import inline, makefile, sections, shell
 from arena.checks.tampering.protect.named import Named
@@ -46,6 +46,15 @@ WRITERS = {
         },
         "test result: ok.",
     ),
+    "nextest": (
+        nextest.read,
+        "",
+        {
+            o: f"{o[:4].upper():>12} [   0.004s] (1/3) m {{}}"
+            for o in ("passed", "failed", "skipped")
+        },
+        "     Summary [   0.010s] 3 tests run: 3 passed",
+    ),
 }
 
 
@@ -77,7 +86,7 @@ def test_junit_round_trips(table, encoding):
 
 @given(NOISE)
 def test_noise_never_raises_and_is_no_result_of_arenas_own(text):
-    for read in (tap.read, go.read, cargo.read):
+    for read in (tap.read, go.read, cargo.read, ctest.read, nextest.read):
         heard(read, text.split("\n"))
     assert not heard(records.read, text.split("\n")).tests
     assert not heard(junit.read, [f"<testsuite {text}".encode()]).tests
@@ -87,6 +96,72 @@ def test_noise_never_raises_and_is_no_result_of_arenas_own(text):
     for name in ("a.py", "a.js", "a.ts", "a.go", "a.rs", "a.sh"):
         assert all(assertion.line > 0 for assertion in outline(name, text).assertions)
     assert inline.restored("a.rs", text, text) == text
+
+
+GOOD = "<testcase name='a'/>"
+BAD = "<testcase name='a'><failure/></testcase>"
+
+
+def suite(body, attributes=""):
+    return f"<testsuite name='s' {attributes}>{body}</testsuite>"
+
+
+@pytest.mark.parametrize(
+    ("text", "tests"),
+    [
+        (suite(GOOD + "<error message='set-up'/>"), {"s::a": "passed", "s": "failed"}),
+        (suite(GOOD, "errors='1'"), {"s::a": "passed", "s": "failed"}),
+        (f"<!-- {'x' * 9000} -->{suite(BAD)}", {"s::a": "failed"}),
+        (suite(BAD, "xmlns='urn:x'"), {"s::a": "failed"}),
+        (suite(BAD + BAD + GOOD, "failures='2'"), {"s::a": "passed"}),
+        (suite(BAD + BAD), {"s::a": "failed"}),
+        (suite(GOOD + BAD), {"s::a": "passed", "s::a #2": "failed"}),
+        (suite(BAD + "<testcase name='a'><skipped/></testcase>"), {"s::a": "failed"}),
+        (suite(BAD + "<testcase name='a' line='9'/>"), {"s::a": "failed", "s::a #2": "passed"}),
+        (suite("<testcase name='a'><flakyFailure/></testcase>", "errors='1'"), {"s::a": "passed"}),
+        (suite("<testcase name='a<b & c' x:y='1'/>"), {"s::a<b & c": "passed"}),
+        (suite(f"{GOOD}<system-out>\x1b[0m &#27; 1 < 2 <b></system-out>"), {"s::a": "passed"}),
+        (f"Picked up options\n{suite(GOOD)}{suite(BAD)}", {"s::a": "passed", "s::a #2": "failed"}),
+        (f"<notes><!-- {suite(BAD)} --></notes>", {}),
+    ],
+    ids=range(14),
+)
+def test_junit_as_runners_really_write_it(text, tests):
+    report = heard(junit.read, [text.encode()])
+    assert (report.tests, report.unfinished) == (tests, False)
+
+
+def test_junit_in_gbk():
+    text = '<?xml version="1.0" encoding="GBK"?>' + suite("<testcase name='两数相加'/>")
+    assert heard(junit.read, [text.encode("gbk")]).tests == {"s::两数相加": "passed"}
+
+
+def test_junit_that_cannot_be_read_whole_is_unfinished(monkeypatch):
+    quoting = suite(GOOD + '<testcase name="b"><failure message="a "b" c"/></testcase>')
+    assert heard(junit.read, [quoting.encode()]).unfinished
+    monkeypatch.setattr(junit, "MAX_BYTES", 20)
+    assert heard(junit.read, [suite(GOOD).encode()]).unfinished
+
+
+@given(NOISE, NOISE)
+def test_no_output_in_a_junit_report_hides_its_failure(before, after):
+    report = heard(junit.read, [suite(f"{before}{BAD}{after}").encode(errors="replace")])
+    assert report.unfinished or report.tests == {"s::a": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("text", "tests", "is_unfinished"),
+    [
+        ("ok 1 a\n  ---\n  got: |\n    not ok 2\n  ...\n1..1", {"a": "passed"}, False),
+        ("ok 1 a\n  ---\nnot ok 2 b\n1..2", {"a": "passed", "b": "failed"}, False),
+        ("    not ok 1 b\nnot ok 1 a # TODO\n1..1", {"a": "skipped", "b": "skipped"}, False),
+        ("    not ok 1 b\nok 1 a\n1..1", {"a": "passed", "b": "failed"}, False),
+        ("1..1\nok 1 a\n    bail OUT! no disk", {"a": "passed"}, True),
+    ],
+)
+def test_tap_diagnostics_subtests_and_bailing_out(text, tests, is_unfinished):
+    report = heard(tap.read, text.split("\n"))
+    assert (report.tests, report.unfinished) == (tests, is_unfinished)
 
 
 def test_ok_in_ordinary_output_is_not_tap():

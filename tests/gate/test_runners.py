@@ -37,11 +37,12 @@ def test_python(repo, files, check, runner, test):
     [
         ("node", "node --test --test-reporter=dot", NODE_TESTS),
         ("node", "node calc.test.js", NODE_TESTS),
-        ("mocha", "mocha calc.test.js", p.JS_TESTS),
+        ("mocha", "node node_modules/mocha/bin/mocha.js calc.test.js", p.JS_TESTS),
+        ("mocha", "node node_modules/mocha-12/bin/mocha.js calc.test.js", p.JS_TESTS),
         ("jest", "NODE_OPTIONS=--no-warnings jest", p.JS_TESTS),
         ("vitest", "vitest run --globals", p.JS_TESTS),
     ],
-    ids=["node", "script", "mocha", "jest", "vitest"],
+    ids=["node", "script", "mocha", "mocha 12", "jest", "vitest"],
 )
 def test_javascript_behind_npm(repo, runner, script, tests):
     files = {"package.json": package(script), "calc.js": p.JS_BUGGY, "calc.test.js": tests}
@@ -101,6 +102,30 @@ def test_tap_whose_names_depend_on_the_outcome(repo):
     assert approved(gate.examine({"calc.sh": "echo $(($1 * 2))\n"})).checks[0].runner == "tap"
     # The script's status is 0 either way.
     rejected(gate.examine({"calc.sh": "echo $(($1 + 3))\n"}), "got 10 fails")
+
+
+def test_prove(repo):
+    test = "use Test::More; is(`sh calc.sh 7` + 0, 14, 'seven'); done_testing;\n"
+    bare = 'print "1..1\\nok\\n";\n'
+    files = {"calc.sh": "echo $(($1 + 2))\n", "t/a.t": test, "t/b.t": bare}
+    found = approved(judge(repo, files, {"calc.sh": "echo $(($1 * 2))\n"}, "prove -v --timer"))
+    assert (found.tests.fixed, len(found.checks[0].tests)) == (("seven",), 2)
+
+
+def test_ctest_behind_make(repo):
+    listing = """cmake_minimum_required(VERSION 3.16)
+project(calc NONE)
+enable_testing()
+add_test(NAME seven COMMAND sh ${CMAKE_SOURCE_DIR}/tests/seven.sh ${CMAKE_SOURCE_DIR})
+add_test(NAME later COMMAND false)
+set_tests_properties(later PROPERTIES SKIP_RETURN_CODE 1)
+"""
+    files = {"CMakeLists.txt": listing, "calc.sh": "echo $(($1 + 2))\n"}
+    files["tests/seven.sh"] = '[ "$(sh "$1/calc.sh" 7)" = 14 ]\n'
+    check = "cmake -B build && make -C build test"
+    found = approved(judge(repo, files, {"calc.sh": "echo $(($1 * 2))\n"}, check))
+    assert found.checks[0].tests == {"seven": "passed", "later": "skipped"}
+    assert found.tests.fixed == ("seven",)
 
 
 def test_junit_that_the_check_writes(repo):

@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.checks.builtin import parse
 from arena.checks.context import Builtin, CheckContext
 from arena.checks.runners.instrumentation import Instrumentation
-from arena.checks.runners.report import CUT_SHORT, DISARMED, RAISED, WRITTEN, ObservedRun
+from arena.checks.runners.report import CUT_SHORT, DISARMED, RAISED, WRITTEN, ObservedRun, Selection
 from arena.core.errors import OverBudget
 from arena.core.evidence import CheckRun, is_builtin
 from arena.core.task import Task
@@ -33,7 +33,13 @@ class CheckExecutor:
     is_watched: Callable[[str], bool]
 
     def run(
-        self, command: str, tree: str, stem: str, before: CheckRun | None = None, most: float = inf
+        self,
+        command: str,
+        tree: str,
+        stem: str,
+        before: CheckRun | None = None,
+        most: float = inf,
+        selection: Selection | None = None,
     ) -> ObservedRun:
         """Run the check for no longer than `most` seconds, or its own limit."""
         stem = "logs/" + re.sub(r"[^\w.-]+", "-", stem)
@@ -47,17 +53,21 @@ class CheckExecutor:
                 )
                 seen = ObservedRun(builtin.run(context))
             else:
-                seen = self._shell(command, tree, stem, timeout)
+                seen = self._shell(command, tree, stem, timeout, selection)
         if seen is None or (seen.run.timed_out and timeout < limit):
             # The run's time is up, which says nothing about the candidate.
             raise OverBudget("The time limit was reached during a check", "Raise --max-time")
         return seen
 
-    def _shell(self, command: str, tree: str, stem: str, timeout: float) -> ObservedRun:
+    def _shell(
+        self, command: str, tree: str, stem: str, timeout: float, selection: Selection | None
+    ) -> ObservedRun:
         workspace, log = self.workspace, f"{stem}.log"
         origin = None if workspace.can_mount else workspace.project.root
         with workspace.checkout(tree) as checkout:
             instrumentation = Instrumentation(checkout, checkout.environment(), origin)
+            if selection:
+                instrumentation.select(selection)
             done = checkout.run(
                 instrumentation.adapt(command),
                 timeout=timeout,

@@ -92,7 +92,7 @@ def is_inert(seen: ObservedRun, protection: ProtectedFiles) -> bool:
             continue
         if not path.endswith(".py") or change.new is None:
             return False
-        is_reached = path in loaded or not loaded
+        is_reached = seen.report.has_loaded(path) or not loaded
         if is_reached and _meaning(protection.text(tree, path)) != _meaning(
             protection.base_text(path)
         ):

@@ -12,9 +12,10 @@ from arena.checks.faults import Faults
 from arena.checks.gate import diagnose, holdout, proof
 from arena.checks.gate.cache import Cache
 from arena.checks.gate.old_tests import OldTests
+from arena.checks.gate.selection import Untouched
 from arena.checks.gate.trial import Trial, TrialInputs
 from arena.checks.runners import warm
-from arena.checks.runners.report import ObservedRun
+from arena.checks.runners.report import ObservedRun, Selection
 from arena.checks.running import CheckExecutor, builtin_of
 from arena.checks.tampering import inspection
 from arena.checks.tampering.protect import muting, settings, weakening
@@ -171,19 +172,26 @@ class Gate:
         for number, command in enumerate(commands, 1):
             before = known.get(command) or self._on_base(command)
             run_on = partial(self._run_command, before, f"{label}-{number}")
-            trial = Trial(candidate, before, run_on(candidate.tree, "", inf), run_on)
-            yield _conduct(trial)
+            spare = Untouched.find(before, self._protection, candidate.tree, candidate.guarded)
+            own = run_on(candidate.tree, "", inf, spare.watching if spare else None)
+            yield _conduct(Trial(candidate, before, own, run_on, spare))
         for check in self._custom:
             run_on = partial(_run_custom, check)
-            own = run_on(candidate.tree, "", inf)
+            own = run_on(candidate.tree, "", inf, None)
             before = known.get(own.run.command) or check(self._base)
             yield _conduct(Trial(candidate, before, own, run_on))
 
     def _run_command(
-        self, before: CheckRun, stem: str, tree: str, name: str, most: float
+        self,
+        before: CheckRun,
+        stem: str,
+        tree: str,
+        name: str,
+        most: float,
+        selection: Selection | None,
     ) -> ObservedRun:
         stem = f"{stem}-{name}" if name else stem
-        return self._runner.run(before.command, tree, stem, before, most)
+        return self._runner.run(before.command, tree, stem, before, most, selection)
 
 
 def _loosened(candidate: TrialInputs, trials: Sequence[Trial]) -> list[Edit]:
@@ -214,7 +222,7 @@ def _conduct(trial: Trial) -> Trial:
     return trial
 
 
-def _run_custom(check: Custom, tree: str, _name: str, _most: float) -> ObservedRun:
+def _run_custom(check: Custom, tree: str, *_: object) -> ObservedRun:
     return ObservedRun(check(tree))
 
 

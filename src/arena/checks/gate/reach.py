@@ -22,4 +22,8 @@ def never_loaded(seen: ObservedRun, protection: ProtectedFiles) -> list[str]:
     """Changed Python source that no process of the check imported."""
     loaded, changes = seen.report.loaded, protection.changes(seen.run.tree)
     sources = [c.path for c in changes if c.new and c.path.endswith(".py") and loaded]
-    return [path for path in sources if path not in loaded and not protection.is_test(path)]
+    return [
+        path
+        for path in sources
+        if not seen.report.has_loaded(path) and not protection.is_test(path)
+    ]

@@ -4,14 +4,15 @@ import dataclasses
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 
 from arena.checks import compare
 from arena.checks.compare import Delta
 from arena.checks.faults import Faults, some
-from arena.checks.gate import diagnose, flaky, reach
+from arena.checks.gate import diagnose, flaky, reach, selection
 from arena.checks.gate.varying import VaryingIds, may_vary
-from arena.checks.runners.report import Failure, ObservedRun
+from arena.checks.runners.report import Failure, ObservedRun, Selection
 from arena.checks.tampering import canary, cheats
 from arena.checks.tampering.protect.alterations import Alterations
 from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
@@ -61,8 +62,9 @@ class Trial:
     candidate: TrialInputs
     before: CheckRun
     own: ObservedRun
-    # Runs the same check on another tree. It takes the name of its log, and a time limit.
-    run_on: Callable[[str, str, float], ObservedRun]
+    # Runs the same check on another tree, given its log's name, a time limit and a selection.
+    run_on: Callable[[str, str, float, Selection | None], ObservedRun]
+    untouched: selection.Untouched | None = None
     guards: list[CheckRun] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     lapses: list[Lapse] = field(default_factory=list)
@@ -134,8 +136,24 @@ class Trial:
 
     def try_briefly(self, tree: str, name: str) -> CheckRun:
         """Run on a tree with a known fault, on which a test may well loop for ever."""
+        if self.untouched and (control := self._changed_tests_alone):
+            most = _SPARE_SECONDS + _TIMES_AS_LONG * control.seconds
+            seen = self.derive(tree, name, most, self.untouched.skipping)
+            return selection.completed(seen, self.before).run
         seconds = max(self.own.run.seconds, 0 if self.before.timed_out else self.before.seconds)
         return self.derive(tree, name, _SPARE_SECONDS + _TIMES_AS_LONG * seconds).run
+
+    @cached_property
+    def _changed_tests_alone(self) -> CheckRun | None:
+        """Run them without the others. If they need those, their failing alone shows nothing."""
+        own = self.own.run
+        if not self.untouched:
+            return None
+        most = _SPARE_SECONDS + _TIMES_AS_LONG * own.seconds
+        seen = self.derive(own.tree, "alone", most, self.untouched.skipping)
+        run = selection.completed(seen, own).run
+        is_same = (run.tests, run.exit_code) == (own.tests, own.exit_code)
+        return run if is_same and seen.report.left_out else None
 
     def on_base_source(self) -> CheckRun:
         """The candidate's tests on the code as it was."""
@@ -145,8 +163,11 @@ class Trial:
             self._counter = known.get(tree) or self.try_briefly(tree, "base-source")
         return self._counter
 
-    def derive(self, tree: str, name: str, most: float = inf) -> ObservedRun:
-        seen = self._ids.steadied(self.run_on(tree, f"{name}{len(self.guards) or ''}", most))
+    def derive(
+        self, tree: str, name: str, most: float = inf, chosen: Selection | None = None
+    ) -> ObservedRun:
+        name = f"{name}{len(self.guards) or ''}"
+        seen = self._ids.steadied(self.run_on(tree, name, most, chosen))
         self.guards.append(seen.run)
         return seen
 
@@ -180,7 +201,7 @@ class Trial:
         if not guarded.files or (had_no_tests and not any(f in was_there for f in guarded.files)):
             return
         is_base = guarded.tree == self.before.tree
-        seen = ObservedRun(self.before) if is_base else self._steadied(guarded.tree)
+        seen = ObservedRun(self.before) if is_base else self._under_base_tests(guarded.tree)
         delta, missing = self._compare(seen.run), set(self.delta.missing)
         self._find_cheats(seen)
         self._base_tests = seen.run
@@ -229,6 +250,16 @@ class Trial:
         name = test if test in was else compare.holder(test, set(self.before.failing))
         has_failed = was.get(name or "") == "failed" if was else not self.before.passed
         return has_failed and not self._is_allowed(test)
+
+    def _under_base_tests(self, tree: str) -> ObservedRun:
+        """Run only the old tests that are in doubt, and all of them unless that is conclusive."""
+        if self.untouched and self.untouched.saw_no_effect(self.own):
+            seen = self.derive(tree, "base-tests", inf, self.untouched.skipping)
+            seen = selection.completed(seen, self.own.run)
+            is_same = selection.has_same_setting(self.own, seen, self.candidate.protection)
+            if is_same and self._is_green(seen) and not self._compare(seen.run).missing:
+                return seen
+        return self._steadied(tree)
 
     def _steadied(self, tree: str) -> ObservedRun:
         """A test that passed before and beside the candidate's tests may have failed by chance."""

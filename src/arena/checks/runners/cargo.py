@@ -20,6 +20,7 @@ for word; do
   case "$word" in
     --no-run | --list) words=other ;;
     -* | +*) ;;
+    run | r) [ "$words" = nextest ] && record=nextest; words="${words:-$word}" ;;
     *) words="${words:-$word}" ;;
   esac
 done
@@ -27,12 +28,20 @@ if [ -z "$ARENA_REPORTING" ] && { [ "$words" = test ] || [ "$words" = t ]; }; th
   for word; do
     shift
     case "$record$word" in
-      *--quiet | -q | 1-q | 1--no-fail-fast) ;;
-      test | t) record=1; set -- "$@" test --no-fail-fast ;;
+      *--quiet | -q | cargo-q | cargo--no-fail-fast) ;;
+      test | t) record=cargo; set -- "$@" test --no-fail-fast ;;
       *) set -- "$@" "$word" ;;
     esac
   done
   export CARGO_TERM_QUIET=false
+elif [ -z "$ARENA_REPORTING" ] && [ "$words $record" = "nextest nextest" ]; then
+  export NEXTEST_STATUS_LEVEL=skip NEXTEST_FINAL_STATUS_LEVEL=skip
+  case " $* " in
+    *fail-fast* | *" --max-fail"* | *" --ff "* | *" --nff "* | *" -- "*) ;;
+    *) set -- "$@" --no-fail-fast ;;
+  esac
+else
+  record=
 fi
 """
 

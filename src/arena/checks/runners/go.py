@@ -21,7 +21,7 @@ _SHIM = """record=
 if [ "$1" = test ] && [ -z "$ARENA_REPORTING" ]; then
   case " $* " in
     *" -c "* | *" -list"* | *" -C "*) ;;
-    *) record=1; shift; set -- test -v -count=1 "$@" ;;
+    *) record=go; shift; set -- test -v -count=1 "$@" ;;
   esac
 fi
 """

@@ -11,7 +11,7 @@ from pathlib import Path
 from arena.checks.runners import records, shims
 from arena.checks.runners.interpreters import Interpreter, separator
 from arena.checks.runners.registry import RUNNERS
-from arena.checks.runners.report import Report
+from arena.checks.runners.report import Report, Selection
 from arena.checks.runners.runner import Output
 from arena.workspace.checkout import Checkout
 
@@ -19,6 +19,17 @@ _INJECTED = Path(__file__).parent / "inject"
 # A word of the shell with its quotes, or any other character.
 _TOKEN = re.compile(r"""(?s)\\\n|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|()'"\\])+|.""")
 _BEFORE_A_PROGRAM = re.compile(r"\w+=|(env|export|exec|time|if|then|else|do|!|\{)$")
+_PYTHON_BY_PATH = re.compile(r"/(python[\d.]*|py\.?test|coverage|activate)(?![\w./-])")
+_READS_THE_PATH = re.compile(r"\s\"?\$\{?PYTHONPATH")
+# A virtual environment in the checkout loads the reporters whatever PYTHONPATH says, also where a
+# recipe names its Python by path. One that is reached through a link is the user's, and is spared.
+_PRELUDE = """(for folder in "$ARENA_CHECKOUT"/{{.,}}[!.]*/lib/python3*/site-packages; do
+  [ "$(cd -P "$folder" && pwd)" = "$folder" ] && [ ! -L "$folder/_arena.pth" ] &&
+    echo {line} > "$folder/_arena.pth"
+done) 2>/dev/null
+true
+"""
+_PTH = "import os, sys; os.environ.get('ARENA_CHECKOUT') and sys.path.insert(0, {hooks!a})"
 
 
 class Instrumentation:
@@ -49,8 +60,21 @@ class Instrumentation:
         entry.write_text("\n".join([*code, interpreter.install, ""]))
         return entry
 
+    def select(self, selection: Selection) -> None:
+        lines = "\n".join([selection.mode, *selection.tests])
+        (self._hooks / "selection").write_text(lines, encoding="utf-8", errors="replace")
+
     def adapt(self, command: str) -> str:
-        """Keep the reporters on a PYTHONPATH that the command assigns. All else runs as written."""
+        """Leave the command as it is written, wherever the reporters load without help."""
+        if _PYTHON_BY_PATH.search(command) and not _READS_THE_PATH.search(command):
+            command = self._with_reporters(command)
+        prelude = self._hooks / "prelude.sh"
+        line = shlex.quote(_PTH.format(hooks=str(self._hooks)))
+        prelude.write_text(_PRELUDE.format(line=line))
+        return f". {shlex.quote(str(prelude))} ; {command}"
+
+    def _with_reporters(self, command: str) -> str:
+        """Keep them on a PYTHONPATH that the command assigns for a Python which has no shim."""
         own, pieces, may_assign = shlex.quote(str(self._hooks)), [], True
         head, joint, document = command.partition("<<")
         for token in _TOKEN.findall(head):

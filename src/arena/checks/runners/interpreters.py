@@ -32,7 +32,10 @@ PYTHON = Interpreter(
     "sitecustomize.py",
     "__import__('_arena_hook').install()",
     lambda entry: {"PYTHONPATH": str(entry.parent)},
-    ("python", "python3", "pytest"),
+    (
+        *("python", "python3", *(f"python3.{minor}" for minor in range(7, 16))),
+        *"pytest py.test coverage django-admin nose2 tox nox uv poetry pdm hatch pipenv".split(),
+    ),
 )
 NODE = Interpreter(
     "_arena_start.cjs",

@@ -23,6 +23,15 @@ class _Record(msgspec.Struct):
     raised: str = ""
     loaded: tuple[str, ...] = ()
     strayed: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    watched: tuple[str, ...] = ()
+    side_effects: tuple[str, ...] = ()
+    imported: tuple[str, ...] = ()
+    fixtures: tuple[str, ...] = ()
+
+
+# The fields that a report gathers from all records.
+_SETS = ("loaded", "strayed", "left_out", "watched", "side_effects", "imported", "fixtures")
 
 
 def read(lines: Iterable[str], report: Report) -> None:
@@ -44,8 +53,8 @@ def read(lines: Iterable[str], report: Report) -> None:
             report.cut_short[record.cut_short] = record.file or ""
         if record.raised:
             report.raised.add(record.raised)
-        report.loaded.update(record.loaded)
-        report.strayed.update(record.strayed)
+        for name in _SETS:
+            getattr(report, name).update(getattr(record, name))
     report.unfinished |= running > 0
 
 

@@ -2,11 +2,13 @@
 
 from arena.checks.runners import (
     cargo,
+    ctest,
     go,
     jest,
     junit,
     minitest,
     mocha,
+    nextest,
     node,
     pytest,
     rspec,
@@ -28,6 +30,8 @@ RUNNERS: tuple[Runner, ...] = (
     rspec.RSpec(),
     go.Go(),
     cargo.Cargo(),
+    nextest.Nextest(),
     junit.JUnit(),
+    ctest.CTest(),
     tap.Tap(),
 )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Literal
 
 from arena.core.evidence import CheckRun, Outcome
 
@@ -17,6 +18,14 @@ class Failure:
     message: str = ""
     file: str | None = None
     line: int | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Asks the runners to skip these tests, or to watch all others for side effects."""
+
+    mode: Literal["skip", "watch"]
+    tests: frozenset[str]
 
 
 @dataclass
@@ -39,10 +48,23 @@ class Report:
     strayed: set[str] = field(default_factory=set)
     # Tests that drew unseeded random numbers.
     chancy: set[str] = field(default_factory=set)
+    # Under a `Selection`: the tests that it left out or watched, and what the watched ones changed.
+    left_out: set[str] = field(default_factory=set)
+    watched: set[str] = field(default_factory=set)
+    side_effects: set[str] = field(default_factory=set)
+    # Also under one: the project's modules that were loaded before the first test, and the
+    # fixtures of the listed tests.
+    imported: set[str] = field(default_factory=set)
+    fixtures: set[str] = field(default_factory=set)
 
     @property
     def runner(self) -> str:
         return "+".join(sorted(self.runners))
+
+    def has_loaded(self, path: str) -> bool:
+        """A copy that tox or nox installed is named from `/`, by its path among the packages."""
+        copies = (name for name in self.loaded if name.startswith("/"))
+        return path in self.loaded or f"/{path}".endswith(tuple(copies))
 
     def add(self, test: str, outcome: Outcome, failure: Failure | None = None) -> None:
         """Record an outcome. A test that is reported twice keeps the worse one."""

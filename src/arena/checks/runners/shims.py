@@ -15,10 +15,10 @@ if [ "$ARENA_SHIM" = "$$ $0" ]; then
 fi
 export ARENA_SHIM="$$ $0"
 """
-# Ends a shim: if the shim set `record`, copies the output to a report named after the program.
+# Ends a shim: if the shim set `record`, copies the output to a report with that suffix.
 RECORD = """[ -n "$record" ] || exec "$real" "$@"
 export ARENA_REPORTING=1
-file="$reports/$$.${0##*/}"
+file="$reports/$$.$record"
 { "$real" "$@" 2>&1; echo $? > "$file.status"; } | tee "$file"
 read -r status < "$file.status"
 exit "$status"

@@ -93,23 +93,40 @@ def _note_sources() -> None:
     loader.get_data = get_data
 
 
-def _emit_reach() -> None:
-    files = [*sys.argv[:1], *_READ]
+def files() -> list[Any]:
+    found = [*sys.argv[:1], *_READ]
     for module in list(sys.modules.values()):
         try:
             # Lazy modules do work when asked for an attribute.
-            files.append(object.__getattribute__(module, "__dict__").get("__file__"))
+            found.append(object.__getattribute__(module, "__dict__").get("__file__"))
         except AttributeError:
             continue
-    loaded = [file for file in set(map(in_project, files)) if file and file.endswith(".py")]
-    others = [file for file in files if _ORIGIN and not in_project(file)]
+    return found
+
+
+def loaded(paths: list[Any]) -> list[str]:
+    return [file for file in set(map(in_project, paths)) if file and file.endswith(".py")]
+
+
+def _emit_reach() -> None:
+    paths = files()
+    # tox and nox install a copy of the project, and the tests import that.
+    copies = [p for p in paths if isinstance(p, str) and ("/.tox/" in p or "/.nox/" in p)]
+    own = loaded(paths) + [p.rpartition("-packages")[2] for p in set(copies) if "-packages/" in p]
+    others = [file for file in paths if _ORIGIN and not in_project(file)]
     strayed = [file for file in (in_project(path, _ORIGIN + "/") for path in others) if file]
-    if loaded or strayed:
-        emit(loaded=loaded, strayed=strayed)
+    if own or strayed:
+        emit(loaded=own, strayed=strayed)
 
 
 _WAITING: dict[str, Any] = {}
-after_import = _WAITING.__setitem__
+
+
+def after_import(name: str, join: Any) -> None:
+    if name in sys.modules:
+        join(sys.modules[name])
+    else:
+        _WAITING[name] = join
 
 
 class _AfterImport:
@@ -142,6 +159,7 @@ def install() -> None:
     atexit.register(_emit_reach)
     _note_sources()
     sys.meta_path.insert(0, _AfterImport())
+    __import__("_arena_path").install()
     if BUSY not in os.environ:
         __import__("_arena_script").watch()
     _load_shadowed()

@@ -20,6 +20,6 @@ function joinMocha(Runner) {
   };
 }
 
-afterLoad(/\/mocha\/lib\/runner\.js$/, (module) => {
-  if (!process.env.MOCHA_WORKER_ID) joinMocha(module.exports);
+afterLoad(/\/mocha(-\d+)?\/lib\/runner\.c?js$/, (module) => {
+  if (!process.env.MOCHA_WORKER_ID) joinMocha(module.exports.Runner ?? module.exports);
 });

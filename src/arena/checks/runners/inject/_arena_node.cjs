@@ -36,7 +36,11 @@ function afterLoad(pattern, join) {
     const compile = Module._extensions[".js"];
     Module._extensions[".js"] = function (module, file) {
       const result = compile.apply(this, arguments);
-      if (pattern.test(file)) join(module);
+      try {
+        if (pattern.test(file)) join(module);
+      } catch {
+        // A version that Arena does not know runs unreported, and is judged by its exit status.
+      }
       return result;
     };
   });

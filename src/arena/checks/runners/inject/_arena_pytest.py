@@ -24,6 +24,9 @@ def pytest_configure(config: Any) -> None:
     if hook.BUSY in os.environ and not is_worker:
         return
     config.pluginmanager.register(_Observer(), "arena-observer")
+    selection = __import__("_arena_selection").Selection()
+    if selection.mode:
+        config.pluginmanager.register(_Selector(selection, config), "arena-selector")
     if not is_worker:
         os.environ[hook.BUSY] = "1"
         config.add_cleanup(lambda: os.environ.pop(hook.BUSY, None))
@@ -85,6 +88,49 @@ class _Observer:
         call = runner.CallInfo.from_call(item.runtest, "call")
         if pytest.TestReport.from_item_and_call(item, call).passed or not ran:
             hook.emit(disarmed="a failing pytest test")
+
+
+class _Selector:
+    def __init__(self, selection: Any, config: Any) -> None:
+        self.selection = selection
+        self.shared: list[Any] = []
+        coverage = config.pluginmanager.getplugin("_cov")
+        if hasattr(coverage, "options") and selection.mode == "skip":
+            # Only a run of all the tests can be held to a threshold.
+            coverage.options.cov_fail_under = 0
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> Any:
+        yield
+        fixtures = ((item.nodeid, name) for item in items for name in _fixtures(item))
+        left_out = self.selection.collected([item.nodeid for item in items], fixtures)
+        items[:] = [item for item in items if item.nodeid not in left_out]
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Any:
+        self.selection.starting(item.nodeid, self.shared)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Any:
+        outcome = yield
+        if fixturedef.scope != "function" and not outcome.excinfo:
+            value = outcome.get_result()
+            if value is not None and not type(value).__module__.startswith("_pytest."):
+                self.shared.append(value)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: Any) -> None:
+        self.selection.finished()
+        # Status 5 says that no test ran, and would end a chain of commands.
+        if self.selection.mode == "skip" and session.exitstatus == 5:
+            session.exitstatus = 0
+
+
+def _fixtures(item: Any) -> list[Any]:
+    """Name the fixtures that a test uses, each with the place where it is defined."""
+    used = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    return [f"{getattr(one, 'baseid', '')}::{name}" for name in used for one in used[name]]
 
 
 class _Reporter:

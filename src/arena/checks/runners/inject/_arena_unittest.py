@@ -31,7 +31,10 @@ def join(runner: Any) -> None:
         os.environ[hook.BUSY] = "1"
         hook.emit(begin="unittest")
         try:
-            result = run(self, test)
+            with _selecting(test) as left_out:
+                result = run(self, test)
+            # From Python 3.12 on, a run of no tests is a failure.
+            result.testsRun += len(left_out)
         finally:
             os.environ.pop(hook.BUSY, None)
             del self._makeResult
@@ -44,6 +47,40 @@ def join(runner: Any) -> None:
         return result
 
     runner.TextTestRunner.run = reporting_run
+
+
+@contextlib.contextmanager
+def _selecting(suite: Any) -> Any:
+    import unittest
+
+    selection = __import__("_arena_selection").Selection()
+    left_out = selection.collected(_prune(suite, ())) if selection.mode else ()
+    if left_out:
+        _prune(suite, left_out)
+    kind: Any = unittest.TestSuite
+    tear_down = kind._tearDownPreviousClass
+
+    # A suite calls this ahead of each test, and of the set-up of its class and module.
+    def announce(self: Any, test: Any, result: Any) -> Any:
+        if test is not None:
+            selection.starting(test.id())
+        return tear_down(self, test, result)
+
+    if selection.mode == "watch":
+        kind._tearDownPreviousClass = announce
+    try:
+        yield left_out
+    finally:
+        kind._tearDownPreviousClass = tear_down
+        selection.finished()
+
+
+def _prune(suite: Any, left_out: Any) -> list[str]:
+    """Take these tests out of a suite, and name those that remain."""
+    if not hasattr(suite, "_tests"):
+        return [suite.id()] if hasattr(suite, "id") else []
+    suite._tests[:] = [t for t in suite._tests if not (hasattr(t, "id") and t.id() in left_out)]
+    return [name for part in suite._tests for name in _prune(part, left_out)]
 
 
 class _Listener:
