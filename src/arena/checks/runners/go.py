@@ -17,7 +17,13 @@ _START = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok|FAIL) *\t(\S+)")
 _COMPLAINT = re.compile(r"\s*\S+\.go:\d+(:\d+)?: |panic: ")
-_SHIM = """record=
+# A check with a home of its own would compile the standard library on every run. Links to the
+# entries of the user's cache spare that, and new entries are written beside them.
+_SHIM = """cache="$HOME/.cache/go-build"
+if [ ! -e "$cache" ] && [ -d "$home/.cache/go-build" ]; then
+  { mkdir -p "$cache" && cp -Rs "$home/.cache/go-build"/?? "$cache"; } 2>/dev/null
+fi
+record=
 if [ "$1" = test ] && [ -z "$ARENA_REPORTING" ]; then
   case " $* " in
     *" -c "* | *" -list"* | *" -C "*) ;;

@@ -8,7 +8,7 @@ from arena.checks.runners.interpreters import separator
 
 # A version manager may hand the call back by searching PATH again, in the same process.
 _HEAD = """#!/bin/sh
-real={real} hooks={hooks} reports={reports}
+real={real} hooks={hooks} reports={reports} home={home}
 if [ "$ARENA_SHIM" = "$$ $0" ]; then
   PATH="${{PATH%%"$hooks/bin:"*}}${{PATH#*"$hooks/bin:"}}"
   exec "${{0##*/}}" "$@"
@@ -44,7 +44,7 @@ def write(
     for name, body in bodies.items():
         real = which(name)
         if real and real.startswith("/"):
-            places = {"real": real, "hooks": hooks, "reports": reports}
+            places = {"real": real, "hooks": hooks, "reports": reports, "home": Path.home()}
             head = _HEAD.format(**{key: shlex.quote(str(path)) for key, path in places.items()})
             (folder / name).write_text(head + body, errors="surrogateescape")
             (folder / name).chmod(0o755)
