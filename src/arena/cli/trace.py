@@ -1,7 +1,8 @@
 """`arena trace`: a fixed fault's lines, origin and class."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,6 +16,9 @@ from arena.core.text import one_line
 from arena.trace.records import Location, Origin, Spot, Trace, Weakness
 from arena.trace.repository import Repository
 from arena.trace.trace import trace as trace_fix
+from arena.trace.trace import with_origins
+from arena.trace.versions.osv import record
+from arena.trace.versions.states import Affects, affects, revisions
 
 
 @click.command("trace")
@@ -22,6 +26,15 @@ from arena.trace.trace import trace as trace_fix
 @click.option("--repo", "folder", default=".", metavar="DIR", help="The repository, bare or not.")
 @click.option("--baseline", metavar="REV", help="Give the faulty lines as they stand here.")
 @click.option("--blind", is_flag=True, help="Ignore origins that FIX names, and later history.")
+@click.option(
+    "--affects",
+    "names",
+    multiple=True,
+    metavar="REV",
+    help="Say whether this branch or release has the fault. Repeat it, or give a pattern: 'v1.*'.",
+)
+@click.option("--origin", "known", multiple=True, metavar="REV", help="The origin, if you know it.")
+@click.option("--osv", is_flag=True, help="Print an OSV record instead.")
 @click.option("--model", metavar="SPEC", help="Let this model search and judge; git checks it.")
 @click.option("--agent", metavar="NAME", help="Let this agent do so instead, confined.")
 @click.option("--base-url", metavar="URL", help="The model's endpoint.")
@@ -31,6 +44,9 @@ def trace(
     folder: str,
     baseline: str | None,
     blind: bool,
+    names: tuple[str, ...],
+    known: tuple[str, ...],
+    osv: bool,
     model: str | None,
     agent: str | None,
     base_url: str | None,
@@ -42,18 +58,24 @@ def trace(
     """
     if base_url and model is None:
         raise UsageError("--base-url has no use without a model", "Give --model too")
+    investigates = model is not None or agent is not None
+    if known and investigates:
+        raise UsageError("--origin leaves no origin to search for", "Drop --model or --agent")
     repo = Repository(Path(folder))
-    refine = None if model is None and agent is None else _tracer(repo, model, agent, base_url)
+    report = partial(_report, repo, revisions(repo, names), osv, as_json)
+    refine = _tracer(repo, model, agent, base_url) if investigates else None
     found, usage = trace_fix(repo, fix, baseline=baseline, blind=blind), Usage()
+    if known:
+        found = with_origins(repo, found, known)
     try:
         if refine:
             found, usage = refine(found)
     except ProviderError:
         # What git found is still worth having.
         note = f"The {'agent' if agent else 'model'} failed, so this is what git alone shows."
-        _report(replace(found, notes=(*found.notes, note)), None, as_json)
+        report(replace(found, notes=(*found.notes, note)), None)
         raise
-    _report(found, usage, as_json)
+    report(found, usage)
 
 
 def _tracer(
@@ -68,11 +90,27 @@ def _tracer(
     return lambda found: refine(repo, found, investigator, budget=chosen.budget, notify=tell)
 
 
-def _report(found: Trace, usage: Usage | None, as_json: bool) -> None:
+def _report(
+    repo: Repository,
+    named: Mapping[str, str],
+    osv: bool,
+    as_json: bool,
+    found: Trace,
+    usage: Usage | None,
+) -> None:
+    states = affects(repo, found, named) if named else []
+    extra = {"affects": list(map(dump, states))} if named else {}
+    if osv:
+        written = record(repo, found)
+        say_json({**written, "database_specific": written["database_specific"] | extra})
+        return
     if as_json:
-        say_json({**found.as_json(), "usage": dump(usage)})
+        say_json({**found.as_json(), **extra, "usage": dump(usage)})
         return
     _show(found)
+    if states:
+        say("\nBranches and releases")
+        _show_states(states)
     if usage and usage.calls:
         say(f"\nModel calls: {usage.calls}, with {usage.tokens:,} tokens")
 
@@ -98,6 +136,12 @@ def _show(found: Trace) -> None:
             first = fault.locations[0]
             origin = "".join(f"  from {one.commit[:12]}" for one in fault.introduced[:1])
             say(f"  {one_line(first.file)}:{first.line}  {first.function}{origin}")
+
+
+def _show_states(states: Sequence[Affects]) -> None:
+    width = max(len(one_line(one.rev)) for one in states)
+    for one in states:
+        say(f"  {one_line(one.rev):<{width}}  {one.state:<10}  {one.why}")
 
 
 def _show_locations(locations: Sequence[Location]) -> None:

@@ -19,6 +19,14 @@ def means_the_same(path: str, old: Sequence[str], new: Sequence[str]) -> bool:
     return all(new_margins.get(start, margin) == margin for start, margin in old_margins.items())
 
 
+def normalized(path: str, lines: Sequence[str]) -> list[str]:
+    """Reduce lines to what matters of them, so that joined they match through a reformatting."""
+    code = [line for line in lines if line.strip() and not source.is_comment(line)]
+    if not path.endswith(_INDENTED):
+        return list(map(_bare, code))
+    return [f"\n{line[: len(line) - len(line.lstrip())]}{_bare(line)}\n" for line in code]
+
+
 def _read(lines: Sequence[str]) -> tuple[str, dict[int, str]]:
     """Return the code without its space, and each line's indentation by its offset in that."""
     code, margins = "", {}

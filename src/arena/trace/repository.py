@@ -143,6 +143,12 @@ class Repository:
         commits = [c for c in _parse_log(shown.text) if c.files and c.files[0].path == path]
         return commits, listed.ok and shown.ok
 
+    def changes(self, ids: Sequence[str], paths: Sequence[str]) -> list[Commit]:
+        """Read many commits in one call, each with its diff of these paths alone."""
+        flags = ("--stdin", "--root", "-M", *PATCH_FLAGS)
+        shown = self.git.objects("diff-tree", _FORMAT, *flags, "--", *paths, stdin=_lines(ids))
+        return _parse_log(shown.text)
+
     def changed_paths(self, ids: Sequence[str]) -> dict[str, list[tuple[str, str]]]:
         """List each commit's (status, path) pairs, without reading any file's content."""
         flags = ("--stdin", "--root", "-r", "-z", "--name-status", "--no-renames", "--always")

@@ -19,6 +19,7 @@ from arena.trace.source import path_weight
 
 _MOST_FAULTS = 6
 _ORIGINS_OF_A_FAULT = 5
+_GIVEN = "it was given as the origin"
 _NAMED = "the fix's message names it, and it is an ancestor of the fix"
 
 
@@ -66,6 +67,33 @@ def trace(repo: Repository, fix: str, *, baseline: str | None = None, blind: boo
         faults=tuple(parts),
         notes=(*notes, *_limits(repo, commit, whole, lineage)),
     )
+
+
+def with_origins(repo: Repository, found: Trace, names: Sequence[str]) -> Trace:
+    """Replace the ranking with origins that the user knows."""
+    ids = list(dict.fromkeys(map(repo.resolve, names)))
+    for id in ids:
+        if not repo.is_ancestor(id, found.parent):
+            raise UsageError(
+                f"{id[:12]} is no ancestor of the fix, so it cannot be the origin",
+                "Give the commit that brought the fault to the fix's own branch",
+            )
+    releases, patch_ids = (
+        Releases(repo, found.fix, found.baseline, found.blind),
+        repo.patch_ids(ids),
+    )
+    ranked = {origin.commit: origin for origin in found.introduced}
+    known = tuple(
+        origins.completed(
+            replace(ranked.get(c.id) or origins.unranked(c, ""), confidence=1.0, why=_GIVEN),
+            releases,
+            patch_ids,
+            found.baseline,
+        )
+        for c in repo.headers(ids)
+    )
+    faults = tuple(replace(fault, introduced=known) for fault in found.faults)
+    return replace(found, introduced=known, faults=faults)
 
 
 def _require_readable(repo: Repository, fix: Commit) -> None:

@@ -1,0 +1,1 @@
+"""Says which branches and releases hold a fault."""
