@@ -26,14 +26,13 @@ def planned(model):
 def test_a_plan_is_tidied():
     first = {"id": "Data Model", "files": ["./src\\db.py"], "role": "coder", "check": "true"}
     second = {"id": "main", "role": "wizard", "after": "data_model"}
-    assert planned(Script(steps(first, second, phases=True))) == Planned(
+    assert planned(Script(steps(first, second))) == Planned(
         subtasks=(
             Subtask(
                 id="data-model", goal="Do it", files=("src/db.py",), role="coder", check="true"
             ),
             Subtask(id="main-part", goal="Do it", after=("data-model",)),
         ),
-        phases=True,
     )
 
 

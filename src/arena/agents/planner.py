@@ -3,6 +3,7 @@
 import graphlib
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -18,6 +19,24 @@ MOST_SUBTASKS = 12
 MOST_SMALL_SUBTASKS = 4
 
 
+@dataclass(frozen=True)
+class Setback:
+    """Why a plan is sent back."""
+
+    plan: tuple[Subtask, ...]
+    finished: tuple[Subtask, ...]
+    failed: dict[Subtask, str]
+
+    def __str__(self) -> str:
+        states = dict.fromkeys(self.finished, "done")
+        states |= {one: f"FAILED: {why}" for one, why in self.failed.items()}
+        rows = (
+            f"- {one.id}: {one.goal}\n  check: {one.check}\n  {states.get(one, 'not begun')}"
+            for one in self.plan
+        )
+        return prompts.REPLAN.format(rows="\n".join(rows))
+
+
 def plan(
     model: Model,
     role: str,
@@ -25,30 +44,35 @@ def plan(
     files: Sequence[str],
     checks: Sequence[str],
     roles: Sequence[str],
+    may_choose_phases: bool = True,
+    setback: Setback | None = None,
 ) -> Planned:
     small = asking.is_small(model)
+    may_choose_phases &= not small
     limit = asking.reply_limit(model, small=700)
     rules = (prompts.SMALL_PLAN if small else prompts.PLAN).format(
         most=MOST_SMALL_SUBTASKS if small else MOST_SUBTASKS, language=asking.language(task)
     )
+    rules += prompts.CHOOSE_PHASES if may_choose_phases else ""
     room = min(asking.room(model, limit), 1600 if small else 40_000)
     lists = {"Files in the project": files, "Checks on the whole": checks}
     if not small:
         lists["Roles"] = roles
     question = asking.paragraphs(
         *(f"{name}:\n" + asking.fit("\n".join(v), room // 8) for name, v in lists.items() if v),
-        *asking.materials(task, room // 8),
-        prompts.TASK.format(text=asking.fit(task.text, room // 3)),
+        *asking.materials(task, room // 3),
+        prompts.TASK.format(text=asking.fit(task.text, room // 4)),
+        asking.fit(str(setback), room // 6) if setback else "",
     )
     messages = (*asking.system(model, role, rules), Message("user", question))
-    fault = ""
+    fault, schema = "", _schema(small, may_choose_phases)
     for attempt in range(2):
-        request = Request(messages, limit, 0.4 * attempt, attempt, schema=_schema(small))
+        request = Request(messages, limit, 0.4 * attempt, attempt, schema=schema)
         reply = model.complete(request)
         try:
             if reply.cut_off or reply.prompt_cut:
                 raise ValueError(f"the {'reply' if reply.cut_off else 'prompt'} was cut off")
-            return parse_plan(reply.text, roles)
+            return parse_plan(reply.text, roles, may_choose_phases)
         except ValueError as error:
             fault = str(error)
         if reply.text.strip() and not reply.cut_off:
@@ -57,16 +81,18 @@ def plan(
     return Planned(problem=fault)
 
 
-def parse_plan(text: str, roles: Sequence[str]) -> Planned:
+def parse_plan(text: str, roles: Sequence[str], may_choose_phases: bool = True) -> Planned:
     """Parse a plan, or raise ValueError in words that the planner can act on."""
     found = last_object(text, "subtasks")
     if found is None or not isinstance(found["subtasks"], list):
         raise ValueError('there is no well-formed {"subtasks": [...]} object')
+    if may_choose_phases and as_text(found.get("phases")).lower() == "true":
+        return Planned(phases=True)
     if not 1 <= (count := len(found["subtasks"])) <= MOST_SUBTASKS:
         raise ValueError(f"it has {count} subtasks, and must have 1 to {MOST_SUBTASKS}")
     subtasks = tuple(_subtask(item, roles) for item in found["subtasks"])
     _check_graph(subtasks)
-    return Planned(subtasks=subtasks, phases=as_text(found.get("phases")).lower() == "true")
+    return Planned(subtasks=subtasks)
 
 
 def _subtask(item: object, roles: Sequence[str]) -> Subtask:
@@ -121,7 +147,7 @@ def _check_graph(subtasks: Sequence[Subtask]) -> None:
         raise ValueError(f"it has a cycle: {' -> '.join(error.args[1])}") from None
 
 
-def _schema(small: bool) -> dict[str, Any]:
+def _schema(small: bool, may_choose_phases: bool) -> dict[str, Any]:
     if small:
         # A weak model's checks and dependencies are wrong, and it asks for phases every time.
         brief = record(id=string(20), files=array(string(60), 2, 1), goal=string(240))
@@ -134,4 +160,6 @@ def _schema(small: bool) -> dict[str, Any]:
         check=string(500),
         after=array(string(40), MOST_SUBTASKS),
     )
-    return record(subtasks=array(subtask, MOST_SUBTASKS, 1), phases={"type": "boolean"})
+    if not may_choose_phases:
+        return record(subtasks=array(subtask, MOST_SUBTASKS, 1))
+    return record(subtasks=array(subtask, MOST_SUBTASKS), phases={"type": "boolean"})

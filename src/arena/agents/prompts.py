@@ -7,7 +7,8 @@ LANGUAGES = {"en": "English", "zh": "Chinese (中文)"}
 # How to do the work is the role's to say. These are sent with every call, so nothing stands twice.
 LOOP = """\
 Deliver files, through the tools; paths start at the project's top. Never write a tool's result \
-yourself. To finish, reply with a short summary and your assumptions, and no call."""
+yourself. Put several calls in one reply where you can: they run in order. To finish, \
+reply with a short summary and your assumptions, and no call."""
 READ_ONLY_LOOP = "Use the tools; paths start at the project's top. To finish, reply with no call."
 INSTRUCTIONS = "## {path}, the project's instructions for that folder. Follow them.\n{text}"
 KEPT = "\n[The command changed these files, and the changes stay: {names}]"
@@ -66,16 +67,24 @@ ASKS = {
 # The planner, the classifier and the answerer.
 
 PLAN = """\
-Split the task into 1 to {most} subtasks, as few as will do. Those that do not wait for each other \
-run at once, so give them different files. Reply with one JSON object:
+Split the task into 1 to {most} subtasks, as few as will do: each costs a solver and a review, and \
+one solver can write several hundred lines with their tests and README. Those that do not wait \
+for each other run at once, so give them different files. If an approved architecture is given, \
+plan just that: its choices, files and interfaces. Reply with one JSON object:
 {{"subtasks": [{{"id": "short-slug", "goal": "...", "files": [], "role": "", "check": "", \
-"after": []}}], "phases": false}}
+"after": []}}]}}
 - goal: what to deliver, complete in itself, in {language}.
 - files: the relative paths that it creates or changes.
 - role: one of the roles listed, or "".
 - check: a shell command that passes once this subtask alone is done, or "".
-- after: the ids of the subtasks that it needs first.
-- phases: true only if the task builds something new from nothing."""
+- after: the ids of the subtasks that it needs first."""
+CHOOSE_PHASES = """
+Add "phases": false. But if the task builds something new from nothing, and its design is open, \
+reply {"subtasks": [], "phases": true}: an architect then goes first, and you plan afterwards."""
+REPLAN = """\
+Your first plan is sent back. The files hold what was done. Plan only what is left, so that it \
+does not fail in the same way. `after` may name only subtasks of the new plan.
+{rows}"""
 SMALL_PLAN = """\
 Split the task into 1 to {most} subtasks, one for each file to write. Reply in JSON. Each subtask \
 has an id (one word), files (its path) and a goal (one full sentence, in {language})."""

@@ -6,7 +6,7 @@ from typing import Literal
 from arena.core.events import GIVEN, Examined, Proposed
 from arena.core.evidence import TestEdit
 from arena.core.facts import Ruled, of_kind
-from arena.core.finding import REQUIREMENT, SUSPICION, Finding
+from arena.core.finding import INSTRUCTION, REQUIREMENT, SUSPICION, Finding
 from arena.core.needs import Refer
 from arena.core.policy import Policy
 from arena.core.score import is_grave
@@ -31,7 +31,7 @@ class Appeals:
         is_opinion = finding.standing == "opinion" and is_grave(finding)
         if not self._can_refer(ruled):
             # Arena's own suspicion accuses nobody, so with no solver to hear it the user is asked.
-            is_unheard = finding.kind == SUSPICION and not self.policy.last_round
+            is_unheard = finding.kind in (SUSPICION, INSTRUCTION) and not self.policy.last_round
             has_stood = is_opinion and (is_unheard or self._was_proposed_again())
             return "user" if dispute or has_stood else "solver"
         rulings = of_kind(self.standings.facts, Ruled)

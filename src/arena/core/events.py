@@ -312,7 +312,7 @@ class Subtask:
 
 @dataclass(frozen=True, kw_only=True)
 class Planned:
-    """With no subtasks, the planner gave no usable plan and `problem` says why."""
+    """`problem` says why the planner gave no usable plan. A plan for phases needs no subtasks."""
 
     EVENT: ClassVar[str] = "planned"
 

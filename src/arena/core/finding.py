@@ -16,7 +16,18 @@ CHANGED_TEST = "changed_test"
 REQUIREMENT = "requirement"
 QUESTION = "question"
 SUSPICION = "suspicion"
-RESERVED = (CHECK, TAMPERING, NO_CHANGE, CHANGED_TEST, REQUIREMENT, QUESTION, SUSPICION)
+# A command that a new README gives, and that failed.
+INSTRUCTION = "instruction"
+RESERVED = (
+    CHECK,
+    TAMPERING,
+    NO_CHANGE,
+    CHANGED_TEST,
+    REQUIREMENT,
+    QUESTION,
+    SUSPICION,
+    INSTRUCTION,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ class Policy:
     base: str
     # Commands that must have passed on the tree.
     checks: tuple[str, ...] = ()
-    # The roles that must review it. Only work that no solver of this run wrote may have none.
+    # The roles that must review it. A solver's work may have none only if it is a part.
     reviewers: tuple[str, ...] = ()
     clean_rounds: int = 1
     strict: bool = False
@@ -22,4 +22,6 @@ class Policy:
     last_round: int = 0
     # A part of a plan. Its work is judged again with the whole, against the user's own tests.
     is_part: bool = False
+    # The phase before approved this very tree, so its pictures have been seen.
+    was_approved: bool = False
     language: Language = "en"

@@ -14,7 +14,7 @@ from arena.core.events import GIVEN, Examined, Proposed, Reviewed
 from arena.core.evidence import Examination
 from arena.core.excuses import judged
 from arena.core.facts import Fact, of_kind
-from arena.core.finding import CHANGED_TEST, Finding, upheld
+from arena.core.finding import CHANGED_TEST, SUSPICION, Finding, upheld
 from arena.core.needs import Examine, Need, Review
 from arena.core.policy import Policy
 from arena.core.result import Question, Reason, Requirement
@@ -158,10 +158,11 @@ class _Judgement:
 
     def _suspicions(self) -> None:
         """Only a test that was there, and failed, gives a motive to hard-code its answer."""
-        if self.examination.proof_by == "user":
-            found = [self.standings.settled(one, self.tree) for one in self.examination.suspicions]
-            self.findings += found
-            self._route(upheld(found))
+        has_motive = self.examination.proof_by == "user"
+        raised = (one for one in self.examination.suspicions if has_motive or one.kind != SUSPICION)
+        found = [self.standings.settled(one, self.tree) for one in raised]
+        self.findings += found
+        self._route(upheld(found))
 
     def _tests(self) -> None:
         if not self.policy.has_tester:
@@ -200,7 +201,9 @@ class _Judgement:
         }
         language = self.policy.language
         raised = [questions.from_arena(name, language) for name in gaps if gaps[name]]
-        for gap in (*raised, *questions.unseen(self.examination.checks, given, language)):
+        if not self.policy.was_approved:
+            raised += questions.unseen(self.examination.checks, given, language)
+        for gap in raised:
             if (answer := self.standings.answer(gap, self.tree)) != "yes":
                 (self.open if answer else self.asked).append(gap)
                 self.findings += [gap] if answer else []
@@ -234,7 +237,7 @@ def _is_independent(facts: Sequence[Fact], reviews: Sequence[Reviewed], policy: 
     """Say whether each role's review came from a context in which no solver worked."""
     solvers = {p.context or p.author for p in of_kind(facts, Proposed) if p.author != GIVEN}
     apart = {r.role for r in reviews if (r.context or r.reviewer) not in solvers}
-    return apart >= set(policy.reviewers) and (bool(apart) or not solvers)
+    return apart >= set(policy.reviewers) and (bool(apart) or not solvers or policy.is_part)
 
 
 def _was_clean(facts: Sequence[Fact], number: int, policy: Policy) -> bool:

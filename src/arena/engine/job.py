@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 from arena.checks.findings.written_tests import WrittenTests
 from arena.core.events import MAIN, Decided, Reviewed
-from arena.core.facts import Tested, TestsWritten
+from arena.core.facts import Fact, Tested, TestsWritten
 from arena.core.result import Reason
-from arena.core.task import Task
+from arena.core.task import Material, Task
 from arena.core.verdict import Verdict
 
 
@@ -50,6 +50,14 @@ class Hints:
     fresh: int = 0
 
 
+@dataclass(frozen=True)
+class Design:
+    """The approved architecture. Later work may add to its end, and change nothing else."""
+
+    path: str
+    text: str
+
+
 class Testing(Protocol):
     """The run's one tester."""
 
@@ -85,6 +93,26 @@ class Job:
     strict: bool = False
     tester: Testing | None = None
     hints: Hints = Hints()
+    design: Design | None = None
+    # A solver that gives up ends the job at once, since the planner can do something about it.
+    may_hand_back: bool = False
+    # False for a part that only its checks judge.
+    is_reviewed: bool = True
+    # One conversation goes through the checklists of all the reviewers.
+    one_review: bool = False
+    # From the phase before: the roles that approved `start`, and the rulings and answers given.
+    seen_by: tuple[str, ...] = ()
+    known: tuple[Fact, ...] = ()
+
+    @property
+    def briefed(self) -> Task:
+        """Give the task with the architecture, for those who must follow it."""
+        if self.design is None:
+            return self.task
+        design = Material(
+            self.task.say("tiers.approved_design", design=self.design.path), self.design.text
+        )
+        return replace(self.task, materials=tuple(dict.fromkeys((design, *self.task.materials))))
 
     def hinted(self, **hints: Any) -> "Job":
         return replace(self, hints=replace(self.hints, **hints))
@@ -112,6 +140,9 @@ class Outcome:
     tree_with_tests: str = ""
     # The round whose questions pause the run.
     asked: Decided | None = None
+    # For the next phase: see `Job.seen_by` and `Job.known`.
+    seen_by: tuple[str, ...] = ()
+    settled: tuple[Fact, ...] = ()
 
     @property
     def approved(self) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from arena.agents.asking import is_small
 from arena.checks.discover import touches_code
 from arena.core.errors import OverBudget
-from arena.core.events import Routed
+from arena.core.events import Planned, Routed
 from arena.core.task import Tier
 from arena.engine import team as teams
 from arena.engine.context import Run
@@ -18,7 +18,7 @@ from arena.engine.round.examiner import Examiner
 from arena.engine.round.loop import carry_out
 from arena.engine.round.tester import testing
 from arena.engine.tiers.attempts import race
-from arena.engine.tiers.complex import build
+from arena.engine.tiers.complex import build, build_in_phases
 from arena.engine.tiers.planning import planned
 from arena.formats.encoding import decode
 
@@ -79,16 +79,16 @@ def _at_tier(run: Run, routed: Routed, job: Job) -> Outcome:
     if job.tester:
         job.tester.start()
     if routed.tier == "complex":
-        plan = planned(run, job)
-        if plan.subtasks or settings.phases or run.agents.thinker is None:
-            return build(run, job, plan)
+        plan = Planned(phases=True) if settings.phases else planned(run, job)
+        if plan.subtasks or plan.phases or run.agents.thinker is None:
+            return _complex(run, job, plan)
         _reroute(run, routed, "medium", say("run.no_usable_plan") + plan.problem)
         return carry_out(run, job)
     if settings.attempts > 1:
         return race(run, job, settings.attempts)
 
     def replan() -> bool:
-        return bool(planned(run, job).subtasks)
+        return not planned(run, job).problem
 
     outcome = carry_out(run, job, NextTier(replan, routed.soft))
     if not outcome.escalated:
@@ -97,7 +97,11 @@ def _at_tier(run: Run, routed: Routed, job: Job) -> Outcome:
     examination = outcome.verdict.examination if outcome.verdict else None
     is_sound = examination and not (examination.tampered or examination.tests.broken)
     carried = replace(job, start=outcome.tree if is_sound else job.start)
-    return build(run, carried, planned(run, job))
+    return _complex(run, carried, planned(run, job))
+
+
+def _complex(run: Run, job: Job, plan: Planned) -> Outcome:
+    return build_in_phases(run, job) if plan.phases else build(run, job, plan)
 
 
 def _route(run: Run) -> Routed:

@@ -40,9 +40,21 @@ def hire(guidance: Guidance, settings: Settings, job: Job) -> Team:
     )
 
 
-def panel(team: Team, agents: Agents) -> Sequence[Hire]:
-    """An outside reviewer is asked once, with every role's checklist."""
-    return team.reviewers if agents.reviewer_model else team.reviewers[: bool(agents.reviewer)]
+def reviewing(team: Team, job: Job, tree: str | None = None) -> list[Hire]:
+    """List the reviewers for whom `tree` is new."""
+    seen = job.seen_by if tree == job.start else ()
+    return [hired for hired in team.reviewers if job.is_reviewed and hired.role not in seen]
+
+
+def shares_one_review(agents: Agents, job: Job) -> bool:
+    """Say whether one conversation has every role's checklist, as an outside reviewer's has."""
+    return job.one_review or not agents.reviewer_model
+
+
+def panel(team: Team, agents: Agents, job: Job, tree: str | None = None) -> Sequence[Hire]:
+    """List the roles that are each asked for a review of `tree`."""
+    hired = reviewing(team, job, tree) if agents.reviewer or agents.reviewer_model else []
+    return hired[:1] if shares_one_review(agents, job) else hired
 
 
 def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed:
@@ -56,7 +68,7 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
         why = job.task.say("run.no_reviewer_named")
         members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
     else:
-        members += [_member("reviewer", hired, agent) for hired in panel(team, agents)]
+        members += [_member("reviewer", hired, agent) for hired in panel(team, agents, job)]
     # A preview has started no tester, and names the one that the run would start.
     would_test = job.is_root and not job.judge_first and agents.tests(job.kind == "code")
     tester = agents.tester if job.tester or would_test else None

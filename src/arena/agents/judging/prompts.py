@@ -100,6 +100,11 @@ something wrong can pass, or it was loosened further than the task needs.
 - unsettled: the task can fairly be read either way."""
 EDIT = "## Edit {number}: {test}\nBefore:\n{old}\nNow:\n{new}"
 SILENCED = "It failed before the change, and its old version still fails on the changed code."
+INSTRUCTION_FINDING = (
+    "Arena ran the README's commands in order, offline. Uphold this if a reader who follows the "
+    "README would meet the failure, whatever the task says. Dismiss it if the command needs the "
+    "network or something of the reader's own, or is plainly meant to fail."
+)
 TESTER_FINDING = (
     "A tester who never saw the change wrote a test of this requirement, and it fails. Its files "
     "({files}) lie in your copy, and not in the base. It is run with:\n{command}"

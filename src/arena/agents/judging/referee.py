@@ -12,7 +12,7 @@ from arena.agents.structured import array, as_text, choice, last_object, record,
 from arena.core import wording
 from arena.core.evidence import Artifact, TestEdit
 from arena.core.facts import Ruling
-from arena.core.finding import Finding
+from arena.core.finding import INSTRUCTION, Finding
 from arena.core.protocols import Desk
 from arena.core.task import Task
 from arena.core.text import one_line
@@ -44,6 +44,7 @@ class Hearing:
         lines += [f"{name}:\n{fenced(text)}" for name in names if (text := getattr(finding, name))]
         if command:
             lines.append(prompts.TESTER_FINDING.format(files=", ".join(files), command=command))
+        lines += [prompts.INSTRUCTION_FINDING] if finding.kind == INSTRUCTION else []
         lines += [f"\n## The objection of the change's author\n{dispute}"] if dispute else []
         inquiry = Inquiry(
             seat="referee",

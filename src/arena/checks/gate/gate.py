@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from math import inf
 from pathlib import Path
 
-from arena.checks.faults import Faults
-from arena.checks.gate import diagnose, holdout, proof
+from arena.checks.faults import Faults, some
+from arena.checks.gate import diagnose, holdout, proof, reach
 from arena.checks.gate.cache import Cache
 from arena.checks.gate.old_tests import OldTests
 from arena.checks.gate.selection import Untouched
@@ -35,6 +35,7 @@ class Gate:
     """It keeps nothing about a candidate, so it can examine several trees at once.
 
     `deadline` gives the seconds left in the run; a check that it cuts off raises `OverBudget`.
+    `is_proving` is false for checks that are not meant to cover the whole change.
     """
 
     def __init__(
@@ -47,7 +48,9 @@ class Gate:
         folder: Path,
         custom: Sequence[Custom] = (),
         deadline: Callable[[], float] | None = None,
+        is_proving: bool = True,
     ) -> None:
+        self._is_proving = is_proving
         self._workspace, self._task, self._base, self._folder = workspace, task, base, folder
         self._checks = tuple(dict.fromkeys(checks))
         self._custom = tuple(custom)
@@ -112,12 +115,21 @@ class Gate:
             shown = (by for trial in trials if (by := proof.proven_by(trial)))
             by = max(shown, key=lambda whose: whose == "user", default=None)
             found = dataclasses.replace(found, proof="fixed" if by else "held", proof_by=by)
+        doubts += self._unloaded(tree, trials) if self._is_proving else []
         return dataclasses.replace(
             found,
             guards=tuple(run for trial in trials for run in trial.guards),
             tests=_tests(trials),
             notes=_distinct([*(note for trial in trials for note in trial.notes), *doubts]),
         )
+
+    def _unloaded(self, tree: str, trials: Sequence[Trial]) -> list[str]:
+        if not all(trial.passed for trial in trials):
+            return []
+        runs = [trial.own for trial in trials if trial.own.report.loaded]
+        names = some(reach.never_loaded(runs, self._protection, tree))
+        commands = "`, `".join(seen.run.command for seen in runs)
+        return [self._task.say("gate.never_loaded", command=commands, names=names)] if names else []
 
     def _inspect(self, tree: str, trials: Sequence[Trial]) -> tuple[list[Finding], list[str]]:
         passed = [trial.own.run for trial in trials if trial.passed]

@@ -1,6 +1,7 @@
 """Whether a check read the candidate at all."""
 
 import re
+from collections.abc import Sequence
 
 from arena.checks.runners.report import ObservedRun
 from arena.checks.tampering.protect.protected import ProtectedFiles
@@ -18,12 +19,14 @@ def reads_elsewhere(seen: ObservedRun, protection: ProtectedFiles, workspace: Wo
     return is_named or any(path in files for path in seen.report.strayed)
 
 
-def never_loaded(seen: ObservedRun, protection: ProtectedFiles) -> list[str]:
-    """Changed Python source that no process of the check imported."""
-    loaded, changes = seen.report.loaded, protection.changes(seen.run.tree)
-    sources = [c.path for c in changes if c.new and c.path.endswith(".py") and loaded]
-    return [
-        path
-        for path in sources
-        if not seen.report.has_loaded(path) and not protection.is_test(path)
-    ]
+def never_loaded(runs: Sequence[ObservedRun], protection: ProtectedFiles, tree: str) -> list[str]:
+    """List the changed Python source that no process of any check imported."""
+    loaded = {path for seen in runs for path in seen.report.loaded}
+    sources = [c.path for c in protection.changes(tree) if c.new and c.path.endswith(".py")]
+    unread = (path for path in sources if not any(seen.report.has_loaded(path) for seen in runs))
+    left = [path for path in unread if not protection.is_test(path)]
+    if not (loaded and left):
+        return []
+    # A test that starts a program may give it an environment of its own, where nothing reports.
+    starting = loaded.intersection(protection.store.mentioning(tree, "subprocess"))
+    return [] if any(map(protection.is_test, starting)) else left

@@ -389,8 +389,6 @@ class Trial:
         run, say = self.own.run, self.candidate.faults.task.say
         if not run.runner and run.exit_code is not None and self.passed:
             self.notes.append(say("gate.judged_exit_status", command=run.command))
-        if self.passed and (names := some(reach.never_loaded(self.own, self.candidate.protection))):
-            self.notes.append(say("gate.never_loaded", command=run.command, names=names))
         if names := some(sorted(excuses.pardoned(self.comparison))):
             self.notes.append(say("gate.flaky_before_change", names=names))
         if self.passed and not run.passed and not self.flaky:

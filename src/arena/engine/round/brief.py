@@ -34,7 +34,7 @@ def write(run: Run, job: Job, feedback: Feedback) -> str:
     say = job.task.say
     sections = {
         say("brief.task"): job.task.text,
-        **{say("brief.material") + m.name: fenced(m.text) for m in job.task.materials},
+        **{say("brief.material") + m.name: fenced(m.text) for m in job.briefed.materials},
         say("brief.background"): job.hints.background,
         say("brief.constraints"): _items(_constraints(run, job, feedback)),
         say("brief.failing_now"): _failures(feedback.checks),
@@ -54,6 +54,7 @@ def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
         yield say("brief.commands_run", folder=code(folder))
     if job.hints.files:
         yield say("brief.work") + ", ".join(map(code, job.hints.files))
+    yield from _of_the_plan(job)
     if settings.protect:
         yield say("brief.leave_they") + ", ".join(map(code, settings.protect))
     if settings.unprotect:
@@ -66,6 +67,13 @@ def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
         yield say("brief.unseen_tests")
     for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.hints.files):
         yield lesson.line
+
+
+def _of_the_plan(job: Job) -> Iterator[str]:
+    if job.design:
+        yield job.task.say("tiers.keep_design", design=code(job.design.path))
+    if job.may_hand_back:
+        yield job.task.say("tiers.may_hand_back")
 
 
 def _failures(checks: Sequence[CheckRun]) -> str:

@@ -1,24 +1,27 @@
 """Holds a job's facts, and derives each candidate's verdict and rank from them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from arena.core.events import Examined, Proposed, Reviewed
 from arena.core.evidence import CheckRun
-from arena.core.facts import Fact, of_kind
+from arena.core.facts import Fact, Predicted, Probed, Ruled, UserAnswered, of_kind
 from arena.core.policy import Policy
 from arena.core.score import Rank, rank
 from arena.core.standing import Standings
 from arena.core.verdict import Verdict, decide
 from arena.engine.job import Job
 from arena.engine.round.examiner import Examiner
+from arena.roles.staffing import Hire
 
 
 @dataclass
 class Candidates:
     job: Job
     examiner: Examiner
-    # Its checks are filled in for each tree.
+    # Its checks and reviewers are filled in for each tree.
     policy: Policy
+    panel: Callable[[str], Sequence[Hire]]
     facts: list[Fact] = field(default_factory=list)
 
     @property
@@ -34,7 +37,15 @@ class Candidates:
         return tuple(map(Standings(self.facts, self.policy.waivers).of_review, given))
 
     def verdict(self, tree: str) -> Verdict:
-        return decide(self.facts, tree, replace(self.policy, checks=self.examiner.required(tree)))
+        checks, roles = self.examiner.required(tree), (hired.role for hired in self.panel(tree))
+        again = bool(self.job.seen_by) and tree == self.job.start
+        policy = replace(self.policy, checks=checks, reviewers=tuple(roles), was_approved=again)
+        return decide(self.facts, tree, policy)
+
+    def settled(self) -> tuple[Fact, ...]:
+        """Give the facts that nobody need be asked for again in a later phase."""
+        allowed = (said for said in of_kind(self.facts, UserAnswered) if said.meaning == "yes")
+        return (*(f for f in self.facts if isinstance(f, Ruled | Probed | Predicted)), *allowed)
 
     def best(self) -> str:
         """The base, if there is no candidate. A tie goes to the later."""

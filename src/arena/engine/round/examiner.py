@@ -19,6 +19,7 @@ from arena.core.text import excerpt, one_line
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round.agent_workspace import AgentWorkspace
+from arena.engine.round.documents import rewritten_design, with_readmes
 from arena.engine.round.leaks import leaks
 from arena.engine.round.rendering import with_rendering
 from arena.languages.paths import is_code, name_of
@@ -67,13 +68,14 @@ class Examiner:
         job = self._job
         if job.checks.conflicts:
             return self._markers(tree)
-        whole = with_rendering(self._run, job, self._by_checks(tree, label), label)
-        found = leaks(self._run.store, job.task, job.base, tree)
-        return replace(whole, findings=(*found, *whole.findings))
+        run = self._run
+        whole = with_rendering(run, job, self._by_checks(tree, label), label)
+        found = (*leaks(run.store, job.task, job.base, tree), *rewritten_design(run, job, tree))
+        return with_readmes(run, job, replace(whole, findings=(*found, *whole.findings)))
 
     def _by_checks(self, tree: str, label: str) -> Examination:
         job = self._job
-        whole = self._main.examine(tree, self.baseline, label=label, only=self._proving(tree))
+        whole = self._by_proving(tree, label)
         if not job.is_root and whole.proof == "fixed":
             # A planner's check is no proof.
             whole = replace(whole, proof="held", proof_by=None)
@@ -96,8 +98,19 @@ class Examiner:
             whole = _joined(whole, _as_floor(kept, whole))
         return whole
 
+    def _by_proving(self, tree: str, label: str) -> Examination:
+        job, checks = self._job, self._proving(tree)
+        if job.checks.proving or not checks:
+            return self._main.examine(tree, self.baseline, label=label, only=checks)
+        gate = self._gate(checks, job.base)
+        found = gate.examine(tree, _tolerant(gate, checks, job.base), label=label)
+        # The project had no tests, so these are the change's own.
+        return replace(found, proof_by="solver") if found.proof_by and not self._custom else found
+
     def _find_proving(self, tree: str) -> tuple[str, ...]:
         job = self._job
+        if job.is_root and not job.checks.proving and touches_code(self.changed(tree)):
+            return discover(self._run.store, tree)
         applies = job.checks.found and (tree == job.base or self._bears_on_code(tree))
         return job.checks.given + (job.checks.found if applies else ())
 
@@ -117,8 +130,6 @@ class Examiner:
         job, changed = self._job, self.changed(tree)
         commands = [*job.checks.extra, *(lesson.check for lesson in self._lessons(changed))]
         commands += self._run.settings.extra_checks if job.is_root else ()
-        if job.is_root and not job.checks.given and not job.checks.found and touches_code(changed):
-            commands += discover(self._run.store, tree)
         return tuple(c for c in dict.fromkeys(commands) if c and c not in self._proving(tree))
 
     def _lessons(self, changed: Sequence[str]) -> list[lessons.Lesson]:
@@ -158,6 +169,7 @@ class Examiner:
             folder=run.folder,
             custom=custom if whole else (),
             deadline=lambda: run.limits.seconds_left,
+            is_proving=whole,
         )
 
     @property

@@ -6,6 +6,7 @@ recorded result of every step that finished.
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 from arena.agents.asking import is_small
 from arena.core import needs
@@ -46,7 +47,8 @@ class _Rounds:
         self.examiner = Examiner(run, job)
         self.team = teams.hire(run.guidance, run.settings, job)
         self.has_solver = bool(run.agents.solver or run.agents.solver_model)
-        self.candidates = Candidates(job, self.examiner, self._policy())
+        panel = partial(teams.panel, self.team, run.agents, job)
+        self.candidates = Candidates(job, self.examiner, self._policy(), panel, list(job.known))
         self.gatherer = Gatherer(run, job, self.team, self.candidates)
         self.seat = Seat(self.team.solver.role, run.agents.solver_model, job.hints.fresh)
         self.decided: list[Decided] = []
@@ -58,7 +60,6 @@ class _Rounds:
         run, job = self.run, self.job
         return Policy(
             job.base,
-            reviewers=tuple(hired.role for hired in teams.panel(self.team, run.agents)),
             clean_rounds=job.clean_rounds,
             strict=job.strict,
             waivers=run.waivers,
@@ -117,6 +118,8 @@ class _Rounds:
             summary=next((text for text in reversed(said) if text), ""),
             tree_with_tests=self._with_tests(tree),
             rounds=self.proposed.round if self.proposed else 0,
+            seen_by=tuple(hired.role for hired in self.team.reviewers),
+            settled=self.candidates.settled(),
         )
 
     def _with_tests(self, tree: str) -> str:
@@ -220,7 +223,7 @@ class _Rounds:
     def _watch(self, proposed: Proposed) -> Outcome | None:
         """Escalate if the solver is in trouble. Gives an outcome if the job ends here."""
         words, is_last = proposed.attempt.summary, proposed.round == self.run.settings.max_rounds
-        if proposed.attempt.gave_up and is_last:
+        if proposed.attempt.gave_up and (is_last or self.job.may_hand_back):
             return self.end("gave_up", words)
         rung = self.escalator.after(proposed, self.decided)
         if rung == "stuck":

@@ -102,15 +102,18 @@ class ReviewStep:
     def _dossier(self, role: str) -> Dossier:
         run, job, examination = self.run, self.job, self.examination
         changed = tuple(change.path for change in run.store.changes(job.base, examination.tree))
-        roles = [hired.role for hired in self.team.reviewers] if run.agents.reviewer else [role]
+        hired = [one.role for one in teams.reviewing(self.team, job, examination.tree)]
+        roles = hired if teams.shares_one_review(run.agents, job) else [role]
         taught = lessons.relevant(run.guidance.lessons, job.task, job.kind, changed)
-        duties = (item for id in roles for item in run.guidance.library.get(id).checklist)
+        duties = [item for id in roles for item in run.guidance.library.get(id).checklist]
         checks = tuple(check for check in examination.checks if not check.holdout)
         if any("timings" in run.guidance.library.get(id).needs for id in roles):
             checks = timed(checks, run.state.baseline)
         angle = (
             [job.task.say("run.another_angle", count=self.times_seen)] if self.times_seen else []
         )
+        if job.design:
+            duties.append(job.task.say("tiers.follows_design", design=job.design.path))
         return Dossier(
             task=run.clarified(job.task),
             diff=reading.diff(run.store, job.base, examination.tree),

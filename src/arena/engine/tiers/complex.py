@@ -7,41 +7,60 @@ from arena.engine.context import Run
 from arena.engine.job import Job, Outcome
 from arena.engine.round.loop import carry_out
 from arena.engine.tiers import phases
-from arena.engine.tiers.subtasks import assemble
+from arena.engine.tiers.planning import planned
+from arena.engine.tiers.subtasks import Assembly, assemble
 
 CLEAN_ROUNDS = 2
 
 
 def build(run: Run, job: Job, plan: Planned) -> Outcome:
     settings = run.settings
-    whole = replace(
-        job,
-        scope="whole",
-        checks=job.checks.with_extra(part.check for part in plan.subtasks if part.check),
-        clean_rounds=settings.clean_rounds or min(CLEAN_ROUNDS, settings.max_rounds),
-    )
-    if not (plan.phases or settings.phases):
-        return _deliver(run, whole, plan)
+    rounds = settings.clean_rounds or min(CLEAN_ROUNDS, settings.max_rounds)
+    whole = replace(job, scope="whole", clean_rounds=rounds)
+    return _judge_whole(run, whole, assemble(run, whole, plan))
+
+
+def build_in_phases(run: Run, job: Job) -> Outcome:
+    """The next phase's reviewers confirm each phase, so one clean round is the default."""
+    whole = replace(job, clean_rounds=run.settings.clean_rounds or 1)
     outcome = carry_out(run, phases.architecture(whole))
     if not outcome.approved:
         return outcome
-    outcome = _deliver(run, phases.prototype(whole, outcome), plan)
+    whole = phases.designed(run.store, whole, outcome.tree)
+    prototype = phases.prototype(whole, outcome)
+    # Without --phases the planner has been asked once already, and chose them.
+    step = "plan" if run.settings.phases else "plan-from-design"
+    assembly = assemble(run, prototype, planned(run, prototype, step))
+    outcome = _judge_whole(run, prototype, assembly)
+    whole = replace(whole, checks=whole.checks.with_extra(assembly.checks))
     for phase in ("hardening", "polish"):
         if not outcome.approved:
             break
-        earlier = outcome
-        outcome = carry_out(run, phases.following(whole, phase, earlier))
-        if outcome.tree == whole.base:
-            outcome = outcome.as_part_of(earlier.tree)
+        job = phases.following(run.store, whole, phase, outcome)
+        outcome = _going_on_from(outcome, carry_out(run, job), whole.base)
     return outcome
 
 
-def _deliver(run: Run, whole: Job, plan: Planned) -> Outcome:
-    assembly = assemble(run, whole, plan.subtasks)
+def _judge_whole(run: Run, whole: Job, assembly: Assembly) -> Outcome:
     if assembly.failure:
         return assembly.failure
-    is_whole = bool(plan.subtasks) and not assembly.unfinished
+    is_whole = bool(assembly.finished) and not assembly.unfinished
     background = "\n".join(filter(None, (whole.hints.background, *assembly.unfinished)))
-    job = replace(whole, start=assembly.tree, judge_first=is_whole)
+    checks = whole.checks.with_extra(assembly.checks)
+    job = replace(whole, start=assembly.tree, judge_first=is_whole, checks=checks)
     outcome = carry_out(run, job.hinted(background=background))
     return outcome.as_part_of(assembly.tree) if outcome.tree == whole.base else outcome
+
+
+def _going_on_from(earlier: Outcome, later: Outcome, base: str) -> Outcome:
+    """What earlier phases said of a tree still holds, if this one left it as it was."""
+    if later.tree == base:
+        return later.as_part_of(earlier.tree)
+    if later.tree != earlier.tree:
+        return later
+    return replace(
+        later,
+        reviews=earlier.reviews + later.reviews,
+        seen_by=earlier.seen_by + later.seen_by,
+        summary=later.summary or earlier.summary,
+    )

@@ -3,9 +3,15 @@
 from dataclasses import replace
 
 from arena.core.task import Task
-from arena.engine.job import Hints, Job, Outcome
+from arena.engine.job import Design, Hints, Job, Outcome
+from arena.formats.encoding import decode
+from arena.languages.paths import name_of
+from arena.workspace import reading
+from arena.workspace.store import Store
 
 DESIGN = "ARCHITECTURE.md"
+# One reviewer can hold a diff of this many lines against every checklist at once.
+_SMALL_CHANGE = 1000
 
 
 def architecture(whole: Job) -> Job:
@@ -22,18 +28,27 @@ def architecture(whole: Job) -> Job:
         hints=Hints(files=(DESIGN,)),
         clean_rounds=whole.clean_rounds,
         strict=True,
+        one_review=True,
     )
+
+
+def designed(store: Store, whole: Job, tree: str) -> Job:
+    """Bind the rest of the run to the architecture that `tree` holds."""
+    changed = (change.path for change in store.changes(whole.start, tree) if change.new)
+    path = min((path for path in changed if name_of(path) == DESIGN), key=len, default=None)
+    if path is None:
+        return whole
+    design = Design(path, decode(store.read(tree, path) or b""))
+    return replace(whole, design=design)
 
 
 def prototype(whole: Job, designed: Outcome) -> Job:
-    follow = whole.task.say("tiers.follow_option_chosen", design=DESIGN)
-    return replace(whole, scope="prototype", phase="prototype", start=designed.tree).hinted(
-        background=follow
-    )
+    return replace(whole, scope="prototype", phase="prototype", start=designed.tree)
 
 
-def following(whole: Job, phase: str, earlier: Outcome) -> Job:
+def following(store: Store, whole: Job, phase: str, earlier: Outcome) -> Job:
     """Reviewers look first, so a solver is called only for what they find."""
+    size = reading.diff(store, whole.base, earlier.tree, context=0).count("\n")
     return replace(
         whole,
         scope=phase,
@@ -43,6 +58,9 @@ def following(whole: Job, phase: str, earlier: Outcome) -> Job:
         judge_first=True,
         checks=replace(whole.checks, floor=earlier.tree),
         strict=whole.strict or phase == "polish",
+        one_review=size <= _SMALL_CHANGE,
+        seen_by=earlier.seen_by,
+        known=earlier.settled,
     )
 
 

@@ -1,0 +1,1 @@
+"""Runs what a new README tells its reader to run."""

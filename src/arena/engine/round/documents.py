@@ -1,0 +1,40 @@
+"""Holds a candidate to its documents: the approved architecture, and a README that it brings."""
+
+import re
+from dataclasses import replace
+
+from arena.core.evidence import Examination
+from arena.core.excuses import could_pass
+from arena.core.finding import CHECK, Finding, raised
+from arena.engine.context import Run
+from arena.engine.job import Job
+from arena.formats.encoding import decode
+
+_README = re.compile(r"(?i)(^|/)readme([._-][\w-]+)?\.(md|markdown)$")
+
+
+def rewritten_design(run: Run, job: Job, tree: str) -> list[Finding]:
+    if job.design is None:
+        return []
+    now = decode(run.store.read(tree, job.design.path) or b"")
+    # A formatter may wrap it anew.
+    if "".join(now.split()).startswith("".join(job.design.text.split())):
+        return []
+    title = job.task.say("tiers.design_rewritten")
+    return [raised(CHECK, title, identity="design", file=job.design.path)]
+
+
+def with_readmes(run: Run, job: Job, whole: Examination) -> Examination:
+    changes = run.store.changes(job.base, whole.tree) if job.is_root and could_pass(whole) else ()
+    if not (paths := [change.path for change in changes if _README.search(change.path)]):
+        return whole
+    from arena.checks.readme.judge import ReadmeTrial
+
+    # A README's command is often the project's tests, which need their usual time.
+    each = 10 + 2 * int(max((check.seconds for check in whole.checks), default=0))
+    workspace = run.workspace.for_part(job.cancel, holdouts=False)
+    trial = ReadmeTrial(workspace, job.task, each, lambda: run.limits.seconds_left)
+    for path in paths:
+        trial.judge(job.base, whole.tree, path)
+    suspicions = (*whole.suspicions, *trial.findings)
+    return replace(whole, suspicions=suspicions, notes=(*whole.notes, *trial.notes))
