@@ -41,8 +41,12 @@ class Ancestry:
 
 
 def named_commits(repo: Repository, *prefixes: str) -> dict[str, str]:
-    """Map the short names of refs to what they point at, in the order of version numbers."""
-    fields = "--format=%(objectname) %(*objectname) %(symref) %(refname:strip=2)"
+    """Map the short names of refs to their commits, in the order of version numbers."""
+    fields = "--format=%(objectname) %(symref) %(refname:strip=2)"
     listed = repo.git.refs("for-each-ref", "--sort=v:refname", fields, *prefixes).text
     rows = [line.split(" ") for line in listed.split("\n")[:-1]]
-    return {name: peeled or direct for direct, peeled, alias, name in rows if not alias}
+    asked = "".join(f"{id}^{{commit}}\n" for id, _, _ in rows).encode()
+    peeled = repo.git.objects("cat-file", "--batch-check=%(objectname)", stdin=asked).text
+    # A tag may name a tree or a blob.
+    pairs = zip(rows, peeled.splitlines(), strict=True)
+    return {name: id for (_, alias, name), id in pairs if not alias and not id.endswith("missing")}

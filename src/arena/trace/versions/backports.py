@@ -14,7 +14,7 @@ class Backports:
         """The fix must be one of the ancestry's tips."""
         self._repo, self._fix, self._ancestry = repo, fix, ancestry
         self.tips: Sequence[str] = ancestry.beside(fix.id)
-        self.copies = copies(repo, fix, self.tips)
+        self.copies = copies(repo, fix, {tip: ancestry.times[tip] for tip in self.tips})
         self._own_contents: dict[str, Contents] = {}
 
     @cached_property

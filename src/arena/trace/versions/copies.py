@@ -1,7 +1,7 @@
 """Finds a commit's copies on other branches: cherry-picks, backports and rebases."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from arena.formats.diff import FileDiff
 from arena.trace import source
@@ -10,6 +10,8 @@ from arena.trace.repository import Commit, Repository
 
 _MOST_PATHS = 50
 _MOST_FOLLOWED = 4
+# A branch can get a change before the main line does, but hardly by more than a year.
+_LONGEST_EMBARGO = 365 * 24 * 3600
 _ALIKE = 0.5
 _HASH = r"([0-9a-f]{7,64})\b"
 _SOURCE = (
@@ -24,15 +26,16 @@ def main_changes(commit: Commit) -> list[FileDiff]:
     return [diff for diff in commit.files if diff.hunks and source.path_weight(diff.path) == top]
 
 
-def copies(repo: Repository, commit: Commit, tips: Sequence[str]) -> dict[str, bool]:
-    """Map each copy in the tips' history to whether it makes exactly the same change."""
+def copies(repo: Repository, commit: Commit, times: Mapping[str, int]) -> dict[str, bool]:
+    """Map each copy to whether it makes the very same change. `times` dates the tips to search."""
     diffs = main_changes(commit)
+    tips = [tip for tip, time in times.items() if time > commit.time - _LONGEST_EMBARGO]
     if not tips or not diffs:
         return {}
     paths = [diff.old_path or diff.path for diff in diffs[:_MOST_PATHS]]
-    paths += [
-        name for path in paths[:_MOST_FOLLOWED] for name in repo.former_names(commit.id, path)
-    ]
+    for path in paths[:_MOST_FOLLOWED]:
+        if not all(repo.blob_id(tip, path) for tip in tips):
+            paths += repo.former_names(commit.id, path)
     span = "".join(f"{tip}\n" for tip in (*tips, f"^{commit.id}")).encode()
 
     def listed(*words: str) -> list[str]:

@@ -20,8 +20,6 @@ def record(repo: Repository, found: Trace) -> dict[str, Any]:
     tags = named_commits(repo, "refs/tags")
     tips = [commit for prefix in ALL_REFS for commit in named_commits(repo, prefix).values()]
     states = States(repo, found, tips)
-    # A tag may name a tree or a blob, which the walk does not reach.
-    tags = {name: commit for name, commit in tags.items() if commit in states.ancestry.times}
     judged = {readable(name): states.of(commit)[0] for name, commit in tags.items()}
     (fix,) = repo.headers([found.fix])
     ranges = [{"type": "GIT", "repo": _address(repo), "events": _events(found, states)}]

@@ -40,10 +40,10 @@ def revisions(repo: Repository, names: Sequence[str]) -> dict[str, str]:
             found[name] = repo.resolve(name)
             continue
         refs = named_commits(repo, *ALL_REFS)
-        matches = {ref: repo.find(refs[ref]) for ref in refs if fnmatchcase(ref, name)}
-        if not any(matches.values()):
+        matches = {ref: refs[ref] for ref in refs if fnmatchcase(ref, name)}
+        if not matches:
             raise UsageError(f"`{one_line(name)}` matches no tag or branch", "See `git tag`")
-        found |= {ref: commit for ref, commit in matches.items() if commit}
+        found |= matches
     return found
 
 
@@ -65,7 +65,8 @@ class States:
         # Each origin and each copy of one, with the origin that it stands for.
         self.origins = {origin: origin for origin in origins}
         for origin in origins:
-            if lacking := [t for t in self.backports.tips if not self.ancestry.holds(t, origin)]:
+            beside = (tip for tip in self.backports.tips if not self.ancestry.holds(tip, origin))
+            if lacking := {tip: self.ancestry.times[tip] for tip in beside}:
                 self.origins |= dict.fromkeys(copies(repo, repo.commit(origin), lacking), origin)
         self._standing: dict[str, bool] = {}
 
