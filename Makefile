@@ -5,7 +5,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: demo test test-landlock test-agents lint programs drill-contest drill-fleet drill-kills fleet-up
-.PHONY: bench-solve bench-peers bench-scale
+.PHONY: bench-patches bench-solve bench-peers bench-scale
 
 demo: .venv/.base
 	$(BIN)/arena demo
@@ -32,7 +32,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # ARGS goes to the benchmark: make bench-solve ARGS=--help
-bench-solve bench-peers bench-scale: .venv/.dev
+bench-patches bench-solve bench-peers bench-scale: .venv/.dev
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)
 
 drill-contest: .venv/.dev

@@ -14,9 +14,10 @@ from pathlib import Path
 
 from arena.core.budget import Usage
 from arena.models.registry import prepare
+from benchmarks import saved
+from benchmarks.model import Bench, add_flags, opened
 from benchmarks.solve import methods, results, tasks
 from benchmarks.solve.methods import Answer
-from benchmarks.solve.model import Bench, add_flags, opened
 from benchmarks.solve.report import report
 from benchmarks.solve.results import Row
 
@@ -67,7 +68,7 @@ def run(given: argparse.Namespace, bench: Bench, file: Path) -> list[str]:
             prepare(bench.model)
             row = measure(bench, task, method, rows.get((task.id, "one-call")))
             rows[task.id, method] = row
-            results.append(file, row)
+            saved.append(file, row)
             word = "right" if row.right[-1] else "wrong"
             print(f"{len(drawn)} {task.id} {method}: {word}, {row.seconds} s", file=sys.stderr)
     return drawn
@@ -95,7 +96,7 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     given = arguments()
     name = f"solve-{given.model}{'-tuning' * given.tuning}.jsonl"
-    file = given.results or results.usual_file(name)
+    file = given.results or saved.usual_file(name)
     with opened(given) as bench:
         drawn = run(given, bench, file)
     return 0 if report(results.read(file), drawn, given.methods) else 1

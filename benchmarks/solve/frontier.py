@@ -15,10 +15,11 @@ from pathlib import Path
 
 from arena.core.chat import Message
 from arena.system.files import write_whole
-from benchmarks.solve import inputs, results
-from benchmarks.solve.intervals import share
+from benchmarks import saved
+from benchmarks.intervals import share
+from benchmarks.model import Bench, add_flags, opened
+from benchmarks.solve import inputs
 from benchmarks.solve.methods import CODE_ONLY, code_in
-from benchmarks.solve.model import Bench, add_flags, opened
 from benchmarks.solve.tasks import succeeds
 
 SAMPLES = 4
@@ -110,7 +111,7 @@ def main() -> None:
     parser.add_argument("path", type=Path)
     add_flags(parser)
     given = parser.parse_args()
-    file = given.results or results.usual_file(f"frontier-{given.model}.json")
+    file = given.results or saved.usual_file(f"frontier-{given.model}.json")
     said = json.loads(file.read_text()) if file.exists() else {}
     flagged = {"buggy_solution": [], "canonical_solution": []}
     with opened(given) as bench:

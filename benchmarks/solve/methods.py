@@ -13,7 +13,7 @@ from arena.core.errors import ArenaError, ProviderError
 from arena.engine.storage.run_store import RunStore
 from arena.journal.views.run_state import RunState
 from benchmarks import environments
-from benchmarks.solve.model import Bench
+from benchmarks.model import Bench
 from benchmarks.solve.tasks import CHECK, CHECK_SECONDS, Task, confined
 from tests.support import scripted
 from tests.support.project import Repo

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.solve.intervals import mean, resampled, share
+from benchmarks.intervals import mean, resampled, share
 from benchmarks.solve.results import Row
 
 FIGURES = {

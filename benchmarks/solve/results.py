@@ -1,10 +1,9 @@
-"""One line of JSON for each task and method, written as it comes."""
+"""What each method made of each task."""
 
-import json
-import os
-import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+
+from benchmarks import saved
 
 
 @dataclass(frozen=True)
@@ -24,20 +23,5 @@ class Row:
     note: str
 
 
-def usual_file(name: str) -> Path:
-    return Path(__file__).parent.parent / "results" / re.sub(r"[^\w.-]+", "-", name)
-
-
 def read(file: Path) -> dict[tuple[str, str], Row]:
-    """A last line that a kill cut short is passed over."""
-    lines = file.read_text().split("\n")[:-1] if file.exists() else []
-    rows = (Row(**json.loads(line)) for line in lines)
-    return {(row.task, row.method): row for row in rows}
-
-
-def append(file: Path, row: Row) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    if file.exists():
-        os.truncate(file, file.read_bytes().rfind(b"\n") + 1)
-    with file.open("a") as stream:
-        stream.write(json.dumps(asdict(row)) + "\n")
+    return {(row["task"], row["method"]): Row(**row) for row in saved.read(file)}

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.intervals import share
 from benchmarks.solve import results, tasks
-from benchmarks.solve.intervals import share
 from tests.support.cast import seat
 from tests.support.scripted import Scripted, call, text_of
 

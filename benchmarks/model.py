@@ -25,6 +25,10 @@ class Bench:
     # What `arena.run` needs to open the same model.
     settings: dict[str, str]
 
+    def seated(self, spec: str) -> "Bench":
+        """Give another model of the same server."""
+        return _open(self.settings | {"model": spec})
+
     def ask(
         self, messages: tuple[Message, ...], prefill: str = "", seed: int = 0, most: int = 512
     ) -> Reply:
@@ -36,6 +40,12 @@ class Bench:
         return retry.complete(
             self.model, request, before=lambda: None, on_retry=print, cancel=threading.Event()
         )
+
+
+def _open(settings: dict[str, str]) -> Bench:
+    # A late reply to aider's longest prompts would be begun again, and charged to aider.
+    patient = Settings(**settings, request_timeout=3600)
+    return Bench(open_model(settings["model"], patient, Home.find(), print), settings)
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -56,10 +66,8 @@ def opened(given: argparse.Namespace) -> Iterator[Bench]:
     settings = {"model": given.model, **({"base_url": given.base_url} if given.base_url else {})}
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(kept, ARENA_HOME=home, ARENA_MODELS=str(models))
-        # A late reply to aider's longest prompts would be begun again, and charged to aider.
-        patient = Settings(**settings, request_timeout=3600)
         try:
-            yield Bench(open_model(given.model, patient, Home.find(), print), settings)
+            yield _open(settings)
         except ArenaError as error:
             print(error, file=sys.stderr)
             sys.exit(error.exit_status)

@@ -1,0 +1,1 @@
+"""Judges real patches on real projects in four ways."""
