@@ -99,7 +99,9 @@ class ChangedPages:
 
     def _counts(self, page: str, fault: Seen, visit: Seen) -> bool:
         if fault["kind"] in ("blank", "excused") and "script" in visit["outside"].values():
-            self._unrendered = self._report.say("builtin.needs_outside_script", page=page)
+            # Mermaid's script is not missed, since Arena's own copy has drawn the diagrams.
+            if "mermaid is not defined" not in fault["what"]:
+                self._unrendered = self._report.say("builtin.needs_outside_script", page=page)
             return False
         if fault["kind"] in ("mermaid", "plug_in") and fault["what"] in self._visuals.old_figures(
             page
