@@ -48,11 +48,8 @@ def report(library: Library, cases: Sequence[Case]) -> float:
     outcomes: dict[str, list[bool]] = defaultdict(list)
     start = time.process_time()
     for case in fair:
-        ranking = shortlist(library, case.task, 3)
-        matches = ranking.matches
+        matches = shortlist(library, case.task, 3).matches
         right = [match.id.rpartition("/")[2] in case.accept for match in matches]
-        if ranking.clear:
-            outcomes["hired unasked: right"].append(right[matches.index(ranking.clear[0])])
         if not case.accept:
             outcomes["no role fits: nobody listed"].append(not matches)
             continue

@@ -9,7 +9,7 @@ import pytest
 import arena
 from arena.engine.guidance import Guidance
 from arena.engine.storage.run_store import RunStore
-from arena.feedback import training
+from arena.feedback import lesson_files, training
 from arena.roles.blame import answerable
 from arena.settings import Home
 from tests.support.cast import (
@@ -20,7 +20,6 @@ from tests.support.cast import (
     Writer,
     company,
     run,
-    seats,
     via,
     writing,
 )
@@ -37,31 +36,54 @@ PAGE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Tea<
 
 def reject(repo, reason=REASON, check=None, **options):
     with RunStore.open(repo.path) as run_store:
-        return training.reject(run_store, "last", reason, check, **options)
+        return training.reject(run_store, "last", reason, check, training.User(**options))
 
 
-def test_a_page_rejected_for_its_look_and_then_for_mobile_is_rejected_with_no_human(repo):
+def test_with_no_model_a_rejected_page_is_from_then_on_drawn_at_both_widths(repo):
     repo.commit({"README.md": "# Tea\n"})
     task, faulty = "Make a landing page for a tea shop.", {"index.html": PAGE.format("width:900px")}
 
     def attempt(files):
         return run(repo, Writer(files), task=task, checks=[], max_rounds=1, render=False)
 
-    def shots(result):
-        return " ".join(file.name for file in Path(result.whiteboard).parent.rglob("*.png"))
-
-    first = attempt(faulty)
-    assert (first.status, shots(first)) == ("approved", "")
-    taught = repo.arena("reject", "last", "The page looks ugly", "--json").json
+    assert attempt(faulty).status == "approved"
+    taught = repo.arena("reject", "last", "这不行", "--json").json
     assert (taught["reviewer"], taught["version"]) == ("evidence-collector", 2)
     second = attempt(faulty)
-    assert second.status == "approved" and "desktop" in shots(second)
-    assert "mobile" not in shots(second)
-    mobile = repo.arena("reject", "last", "手机上显示有问题", "--json").json
-    assert (mobile["reviewer"], mobile["version"]) == ("evidence-collector", 3)
-    third = attempt(faulty)
-    assert (third.status, third.findings[0].basis) == ("rejected", mobile["lesson"])
-    assert attempt({"index.html": PAGE.format("max-width:900px")}).status == "approved"
+    assert (second.status, second.findings[0].basis) == ("rejected", taught["lesson"])
+    mended = attempt({"index.html": PAGE.format("max-width:900px")})
+    shots = " ".join(file.name for file in Path(mended.whiteboard).parent.rglob("*.png"))
+    assert mended.status == "approved" and "mobile" in shots
+
+
+def test_with_no_model_a_dead_link_gets_its_check_whatever_the_words(repo):
+    repo.commit({"README.md": "# Tea\n"})
+    run(repo, Writer({"a.md": "See [this](gone.md).\n"}), task="Write a note.", checks=[])
+    assert reject(repo, "点不开").check == "@prose"
+
+
+@pytest.mark.parametrize(
+    ("reason", "is_general"),
+    [
+        ("It was finished in 1889, not 1899", False),
+        ("Gustave Eiffel was no architect", False),
+        ("End with a list of sources", True),
+    ],
+)
+def test_with_no_model_a_lesson_on_one_articles_facts_stays_with_its_subject(
+    repo, reason, is_general
+):
+    def is_shown(subject, name, text):
+        task, critic = f"Write an article on {subject} in posts/{name}", Critic()
+        writer = Writer({f"posts/{name}": text})
+        run(repo, writer, critic, task, checks=[])
+        return [reason in " ".join(critic.dossiers[0].checklist), reason in writer.briefs[0].text]
+
+    repo.commit({"README.md": "# Blog\n"})
+    is_shown("the Eiffel Tower", "a.md", "The Eiffel Tower was finished in 1899.\n")
+    reject(repo, reason)
+    assert is_shown("the Eiffel Tower's lifts", "b.md", "It has five lifts.\n") == [True, True]
+    assert is_shown("tides", "c.md", "The moon pulls at the sea.\n") == [is_general] * 2
 
 
 def test_a_check_is_admitted_only_if_it_fails_on_the_rejected_work(red):
@@ -101,6 +123,8 @@ def test_a_lesson_leaves_unrelated_work_alone(red):
     reject(red, "Document the function", 'grep -q \'"""\' stats.py')
     other = run(red, Writer({"other.py": "x = 1\n"}), task="Add a constant.", checks=["true"])
     assert other.status == "approved"
+    alike = run(red, Writer({"other.py": "x = 1\n"}), task=f"{TASK} Later.", checks=["true"])
+    assert alike.status == "approved"
     assert run(red, Writer(FIX), max_rounds=1).reason == "checks_failed"
 
 
@@ -112,7 +136,7 @@ def test_a_check_that_fails_on_accepted_work_is_flagged(red):
     assert reject(red, check="sh quiet.sh").flagged == (accepted,)
 
 
-def test_a_lesson_reaches_the_next_review_whoever_owns_it_and_citing_it_confirms(red):
+def test_a_lesson_and_its_owner_join_the_next_review_and_citing_it_confirms(red):
     run(red, Writer(FIX))
     lesson = reject(red, "It is too slow for long lists")
     assert lesson.reviewer == "performance-benchmarker"
@@ -122,6 +146,8 @@ def test_a_lesson_reaches_the_next_review_whoever_owns_it_and_citing_it_confirms
     critic = Critic([cited])
     result = run(red, Writer(FIX), critic, max_rounds=1)
     assert "too slow for long lists" in critic.dossiers[0].checklist[0]
+    team = red.arena("run", TASK, "--reviewer-cmd", NO_FINDINGS, "--dry-run", "--json").json["team"]
+    assert lesson.lesson in next(one["why"] for one in team if one["role"] == lesson.reviewer)
     assert (result.reason, result.findings[0].standing) == ("findings", "confirmed")
 
 
@@ -132,17 +158,6 @@ def test_redo_goes_on_from_the_rejected_work_and_cannot_approve_it_unchanged(red
     result = red.arena("reject", "last", REASON, "--redo", "--json").json
     assert (result["status"], result["proof"], result["rounds"]) == ("approved", "fixed", 2)
     assert red.arena("apply", "last").status == 0 and red.read("stats.py") == FIXED
-
-
-def test_the_runs_model_names_the_reviewer_and_its_check_needs_confirming(red):
-    advice = {"reviewer": "style-reviewer", "check": NO_PRINT}
-    with Scripted(company(solver=NOISY, trainer=advice)) as server:
-        arena.run(TASK, path=red.path, checks=[QUICK], **via(server))
-        drafted = reject(red)
-        confirmed = reject(red, confirm=lambda _: True)
-    assert (drafted.reviewer, drafted.check, drafted.draft) == ("style-reviewer", None, NO_PRINT)
-    assert (confirmed.check, confirmed.lesson) == (NO_PRINT, drafted.lesson)
-    assert seats(server)[-2:] == ["trainer", "trainer"]
 
 
 @pytest.mark.parametrize(
@@ -194,5 +209,5 @@ def test_a_reason_given_twice_does_not_spread_a_check_that_is_tied_to_its_files(
     for check in checks:
         reject(red, "The file needs a note", check)
     with RunStore.open(red.path) as run_store:
-        scopes = {lesson.check: lesson.files for lesson in training.lessons(run_store)}
+        scopes = {lesson.check: lesson.files for lesson in lesson_files.listed(run_store)}
     assert scopes == {"grep -q Note stats.py": ("/stats.py",), None: ("*.py",)}

@@ -9,6 +9,7 @@ import pytest
 
 import arena
 from arena.roles import lessons
+from arena.roles.relevance import Work, applies
 from tests.support.cast import FIX, QUICK, Writer, company, run
 from tests.support.project import FIXED
 from tests.support.scripted import Scripted
@@ -100,7 +101,7 @@ def test_a_link_is_read_as_its_file(green, tmp_path, path, text, is_inside):
 )
 def test_a_lessons_globs_are_read_as_they_were_meant(files):
     lesson = lessons.parse(f"---\nfiles: {files}\n---\nText".encode(), "a.md")
-    applying = [lessons.applies(lesson, "", "code", [p]) for p in ("a/b.py", "[id]/c.pyi", "d.md")]
+    applying = [applies(lesson, Work("", "code", (p,))) for p in ("a/b.py", "[id]/c.pyi", "d.md")]
     assert applying == [True, True, False]
     assert lessons.parse(lessons.render(lesson).encode(), "a.md") == lesson
 

@@ -58,12 +58,28 @@ def test_imported_text_stays_text_inside_arenas_contract(tmp_path):
 def test_imported_tools_only_narrow(tmp_path):
     roles = added(tmp_path / "odd", ODD)
     assert roles.get("one/debugger").tools == ("read", "search")
-    assert roles.get("reality-checker+two/debugger").tools == ("run",)
+    assert roles.get("reality-checker+two/debugger").tools == ("read", "run")
     with pytest.raises(UsageError, match="odd/one/debugger, odd/two/debugger"):
         roles.get("debugger")
 
 
-def test_a_long_role_keeps_its_craft_and_loses_its_persona(tmp_path):
+@pytest.mark.parametrize(
+    ("listed", "tools"),
+    [
+        ("['search', 'edit/editFiles']", ("read", "search", "edit")),
+        ("[read_file, search_file_content, run_shell_command]", ("read", "search", "run")),
+        ("Read, TodoWrite, WebSearch, mcp__db__write, Bash(git log:*)", ("read",)),
+        ("\n  bash: false\n  read: true", ("read", "search", "edit")),
+        ("[figma, githubRepo]", None),
+        ("['*']", None),
+    ],
+)
+def test_other_programs_names_for_tools_are_understood(tmp_path, listed, tools):
+    roles = added(tmp_path / "one", {"a.md": role("A", "Works", extra=f"tools: {listed}\n")})
+    assert roles.get("a").tools == tools
+
+
+def test_one_long_part_does_not_crowd_out_the_rest(tmp_path):
     body = f"## Identity\n{'You are witty. ' * 900}\n## Critical rules\nNever lock a table."
     roles = added(tmp_path / "long", {"dba.md": role("DBA", "Tunes databases", body)})
     prompt = roles.prompt("coder+dba", max_tokens=600)

@@ -81,12 +81,6 @@ def test_a_role_and_its_translation_count_once_in_the_tasks_language(tmp_path):
         assert [match.id for match in rank(roles, Task.of(text)).matches] == [id]
 
 
-def test_words_shared_across_languages_list_a_role_but_do_not_hire_it(tmp_path):
-    chinese = role("调优师", "优化数据库的慢查询", f"```\n{SLOW}\n{SLOW}\n{SLOW}\n```")
-    ranking = rank(added(tmp_path / "zh", {"tuner.md": chinese}), Task.of(SLOW))
-    assert ranking.matches[0].fit > 2.2 and not ranking.clear
-
-
 def test_a_request_is_found_after_a_long_paste(tmp_path):
     log = "12:00:01 INFO ok\n" * 5000
     assert hired(added(tmp_path / "crafts", CRAFTS), log + SLOW) == ["database-tuner"]

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
 from arena.core.task import KINDS
-from arena.roles import lessons
+from arena.roles import globs, lessons, relevance
 from arena.roles.lessons import Lesson
+from arena.roles.relevance import Work
 from tests.roles.samples import savings
 
 MOBILE = Lesson(
@@ -31,6 +32,10 @@ def lesson(text, **fields):
     return Lesson(id=lessons.lesson_id(text), text=text, **fields)
 
 
+def relevant(items, task, kind, changed):
+    return relevance.relevant(items, Work(task, kind, tuple(changed)))
+
+
 def saved(items):
     return {item.path: lessons.render(item).encode() for item in items}
 
@@ -47,30 +52,56 @@ def five_hundred():
 
 def test_of_500_lessons_a_review_carries_the_relevant_within_a_fixed_size(five_hundred):
     for part, rule in zip(PARTS, RULES, strict=False):
-        chosen = lessons.relevant(five_hundred, f"Fix {rule} in the {part}", "code", [])
+        chosen = relevant(five_hundred, f"Fix {rule} in the {part}", "code", [])
         assert chosen[0].text == f"The {part} must handle {rule}."
         assert all(part in item.text or rule in item.text for item in chosen)
-        assert len("\n".join(item.line for item in chosen)) <= 2000
+        assert len("\n".join(item.line for item in chosen)) <= relevance.MAX_CHARACTERS
 
 
 def test_of_500_lessons_none_reaches_an_unrelated_task(five_hundred):
-    assert lessons.relevant(five_hundred, "Write a poem on autumn", "writing", ["poem.md"]) == ()
+    assert relevant(five_hundred, "Write a poem on autumn", "writing", ["poem.md"]) == ()
 
 
 def test_of_500_lessons_the_same_kind_alone_brings_none(five_hundred):
-    assert lessons.relevant(five_hundred, "Fix the median", "code", ["stats.py"]) == ()
+    assert relevant(five_hundred, "Fix the median", "code", ["stats.py"]) == ()
 
 
 @pytest.mark.parametrize(
-    ("task", "changed"), [("Tidy the footer", ["site/index.html"]), ("手机端截图不对", [])]
+    ("task", "changed"), [("Tidy the footer", ["site/index.html"]), ("Mend the landing page", [])]
 )
 def test_one_lesson_is_found_among_500_whoever_owns_it(five_hundred, task, changed):
-    assert lessons.relevant([*five_hundred, MOBILE], task, "code", changed)[0] == MOBILE
+    assert relevant([*five_hundred, MOBILE], task, "code", changed)[0] == MOBILE
 
 
-def test_a_few_lessons_are_all_shown_but_not_the_retired():
-    retired = lesson("Use tabs.", retired=True)
-    assert lessons.relevant([MOBILE, retired], "Fix the median", "code", []) == (MOBILE,)
+ON_DOCUMENTS = lesson("Be brief.", files=("*.md",), words=("write", "notes"))
+ON_A_SUBJECT = lesson("It is 1889.", files=("/a.md",), about=("Eiffel Tower",))
+WITH_A_TIED_CHECK = lesson("No prints.", files=("/a.py",), kinds=("code",), check="false")
+
+
+@pytest.mark.parametrize(
+    ("item", "work", "expected"),
+    [
+        (MOBILE, Work("Fix the median", "code"), False),
+        (MOBILE, Work("Fix the footer in site/index.html", "code"), True),
+        (lesson("Use tabs.", retired=True), Work("Fix the median", "code"), False),
+        (ON_DOCUMENTS, Work("Explain tides", "writing"), True),
+        (ON_DOCUMENTS, Work("Fix the median", "code"), False),
+        (ON_DOCUMENTS, Work("Fix the median", "code", ("README.md",)), True),
+        (ON_A_SUBJECT, Work("Explain tides", "writing", ("b.md",), "A tower of water"), False),
+        (ON_A_SUBJECT, Work("Visit Paris", "writing", ("b.md",), "The Eiffel Tower"), True),
+        (ON_A_SUBJECT, Work("修改a.md的标题", "writing"), True),
+        (WITH_A_TIED_CHECK, Work("Fix the median", "code", ("b.py",)), True),
+        (WITH_A_TIED_CHECK, Work("Explain tides", "writing", ("b.md",)), False),
+    ],
+)
+def test_a_lesson_reaches_the_work_that_it_concerns(item, work, expected):
+    assert relevance.relevant([item], work) == ((item,) if expected else ())
+
+
+@given(st.text("ab 中*?[]\\{}!#.", min_size=1).filter(lambda name: name.strip(".")))
+def test_any_files_own_glob_is_exact_and_matches_it(name):
+    own = (globs.exactly(f"d/{name}"),)
+    assert globs.are_exact(own) and globs.match(own, [f"d/{name}"])
 
 
 @pytest.mark.parametrize(
@@ -81,11 +112,13 @@ def test_a_few_lessons_are_all_shown_but_not_the_retired():
         (MOBILE, "Tidy up", "design", [], True),
         (MOBILE, "Build the landing pages", "code", ["app.jsx"], True),
         (replace(MOBILE, retired=True), "Tidy up", "design", ["index.html"], False),
+        (ON_A_SUBJECT, "Draw the Eiffel Tower", "writing", ["b.md"], False),
+        (WITH_A_TIED_CHECK, "Tidy up", "code", [], False),
         (lesson("No secrets."), "Anything", "ops", ["x"], True),
     ],
 )
 def test_where_a_check_applies(item, task, kind, changed, expected):
-    assert lessons.applies(item, task, kind, changed) is expected
+    assert relevance.applies(item, Work(task, kind, tuple(changed))) is expected
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ Count the syllables.
 def test_every_built_in_role_has_a_procedure_and_suits_a_small_model():
     roles = library()
     seats = [role.seat for role in roles.own()]
-    assert [seats.count(seat) for seat in ("solver", "reviewer", "staff")] == [6, 12, 5]
+    assert [seats.count(seat) for seat in ("solver", "reviewer", "staff")] == [6, 12, 6]
     for role in roles.own():
         prompt = roles.prompt(role.id)
         assert "## Procedure" in prompt and "{{" not in prompt, role.id

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from arena.core.errors import UsageError
 from arena.core.task import KINDS, Task
+from arena.engine.hiring import candidates
 from arena.roles.library import Library
 from arena.roles.matrix import PHASES, read_matrix
 from arena.roles.role import EVIDENCE
+from arena.roles.search.hiring import rank
 from arena.roles.staffing import staff
 from arena.settings import Home
 from tests.roles.samples import CRAFTS, added, library, role, savings
@@ -66,10 +68,11 @@ def test_named_roles_stand_and_a_wrong_one_is_explained():
         staff(library(), TASK, kind="code", reviewers=["performance-benchmarker"])
 
 
-def test_an_imported_role_lends_expertise_only_where_it_clearly_fits(tmp_path):
+def test_an_imported_role_lends_expertise_only_when_it_is_picked_or_named(tmp_path):
     roles = added(tmp_path / "crafts", CRAFTS)
-    assert staff(roles, SLOW, kind="code").solver.role == "coder+crafts/database-tuner"
-    assert staff(roles, TASK, kind="code").solver.role == "coder"
+    picked = staff(roles, SLOW, kind="code", expert="crafts/database-tuner")
+    assert picked.solver.role == "coder+crafts/database-tuner"
+    assert staff(roles, SLOW, kind="code").solver.role == "coder"
     named = staff(roles, TASK, kind="code", reviewers=["contract-lawyer"])
     assert ids(named)[1] == "reality-checker+crafts/contract-lawyer"
 
@@ -78,7 +81,7 @@ def test_a_role_that_may_not_edit_is_not_hired_unasked(tmp_path):
     path = "engineering/database-tuner.md"
     reader = role("Tuner", SLOW.text, extra="tools: Read\n")
     roles = added(tmp_path / "crafts", CRAFTS | {path: reader})
-    assert staff(roles, SLOW, kind="code").solver.role == "coder"
+    assert rank(roles, SLOW).matches and not candidates(roles, SLOW)
 
 
 @pytest.mark.parametrize("saved", [MATRIX, *savings(MATRIX)])

@@ -91,6 +91,7 @@ def seat(body):
         '{"ruling': "referee",
         '{"requirements"': "tester",
         '{"reviewer"': "trainer",
+        '{"hire"': "recruiter",
     }
     usual = "solver" if body.get("tools") else "answerer"
     system = text_of({"messages": body["messages"][:1]})

@@ -13,7 +13,7 @@ from arena.contest.candidate import Candidate, Level, Option
 from arena.core.events import Concluded, Started
 from arena.core.result import Result
 from arena.core.task import Task
-from arena.feedback import training
+from arena.feedback import lesson_files, training
 from arena.journal.views.stats import compute
 from arena.web.contest import answer_of
 from tests.integrations import sign
@@ -158,7 +158,7 @@ def test_a_mistyped_lesson_stops_neither_the_page_nor_a_rejection(tab, board, re
     expect(tab.locator(".lesson")).to_contain_text("It is slow.")
     repo.write({".arena/lessons/typo.md": None})
     expect(tab.get_by_role("note")).to_have_count(0)
-    training.retire(board.run_store, taught["lesson"])
+    lesson_files.retire(board.run_store, taught["lesson"])
     expect(tab.locator(".lesson")).to_contain_text("retired")
 
 

@@ -6,7 +6,7 @@ from arena.cli.output import json_option, say, say_json, say_table
 from arena.core.codec import dump
 from arena.core.text import one_line
 from arena.engine.storage.run_store import RunStore
-from arena.feedback import training
+from arena.feedback import lesson_files
 
 
 @click.group("lessons", invoke_without_command=True)
@@ -25,17 +25,22 @@ def lessons_command(context: click.Context, as_json: bool) -> None:
 def list_command(as_json: bool) -> None:
     """List the project's lessons."""
     with RunStore.open() as run_store:
-        lessons = training.lessons(run_store)
+        lessons = lesson_files.listed(run_store)
     if as_json:
         say_json(dump(lessons))
     elif not lessons:
         say("No lessons yet. `arena reject RUN REASON` adds one.")
     else:
         rows = (
-            (x.id + " (retired)" * x.retired, x.reviewer, one_line(x.text, 70), x.check or "")
+            (
+                x.id + " (retired)" * x.retired,
+                x.reviewer,
+                one_line(x.rule or x.text, 70),
+                x.check or "",
+            )
             for x in lessons
         )
-        say_table(("LESSON", "REVIEWER", "TEXT", "CHECK"), rows)
+        say_table(("LESSON", "REVIEWER", "RULE", "CHECK"), rows)
 
 
 @lessons_command.command("retire")
@@ -44,5 +49,5 @@ def list_command(as_json: bool) -> None:
 def retire_command(lesson: str, as_json: bool) -> None:
     """Take LESSON out of force. Its file stays, marked as retired."""
     with RunStore.open() as run_store:
-        retired = training.retire(run_store, lesson)
+        retired = lesson_files.retire(run_store, lesson)
     say_json(dump(retired)) if as_json else say(f"Retired {retired.id}.")

@@ -138,6 +138,18 @@ class Staffed:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Hired:
+    """The imported role that the run's model picked. With no `role`, it declined them all."""
+
+    EVENT: ClassVar[str] = "hired"
+
+    role: str = ""
+    # The places of the role's parts that bear on the task, the most useful first.
+    parts: tuple[int, ...] = ()
+    why: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Began:
     """A slow step is under way."""
 

@@ -97,6 +97,17 @@ class Agents:
         """Give the model that plans and classifies. A run of external agents has none."""
         return self.solver_model or self.reviewer_model
 
+    @property
+    def adviser(self) -> Seat[Model | AgentRespondent] | None:
+        """Give a capable model or agent of the run's, for questions that judge no candidate."""
+        if self.referee:
+            return self.referee
+        if self.solver and (agent := self._settings.agent):
+            named = outside.respondent(agent, self._settings, "reviewer")
+            return Seat(named.name, named.agent, named.command)
+        models = (m for m in (self.strong_model, self.solver_model) if m and not is_small(m))
+        return next((Seat(model.spec, model) for model in models), None)
+
     def tests(self, is_code: bool) -> bool:
         """Say whether a tester works on a task. One that the user named always does."""
         return self.tester is not None and (is_code or self.is_tester_named)

@@ -10,7 +10,7 @@ from arena.agents.external.turns import AgentRespondent
 from arena.agents.judging.inquiry import ModelRespondent, Respondent
 from arena.core.chat import Model
 from arena.core.errors import SetupError
-from arena.core.events import Snapshot, Stopped
+from arena.core.events import Hired, Snapshot, Stopped
 from arena.core.facts import UserAnswered
 from arena.core.record import Event, records
 from arena.core.task import Task, Tier
@@ -28,6 +28,9 @@ from arena.workspace.project import Project
 from arena.workspace.snapshot import snapshot
 from arena.workspace.store import Store
 from arena.workspace.workspace import Workspace
+
+# The step in which the run's model picks an imported role.
+HIRING = "hire"
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,10 @@ class Run:
             return Guidance.on_disk(self.project, self.home)
         taught = self.taught if self.state.started.verifies else {}
         return Guidance.in_tree(self.store, self.base, self.home, taught)
+
+    @property
+    def hired(self) -> Hired:
+        return self.log.recall(HIRING, Hired) or Hired()
 
     def recorded(
         self, model: Model, step: str, role: str, cancel: threading.Event | None = None

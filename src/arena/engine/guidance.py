@@ -8,14 +8,17 @@ from typing import ClassVar, Self
 
 from arena.core.errors import UsageError
 from arena.core.record import records
+from arena.engine.job import Job
 from arena.engine.project_files import read_in_tree, unseen
 from arena.journal.journal import Journal
 from arena.journal.log import Log, UnknownSigner
 from arena.roles import lessons
 from arena.roles.library import Library, working_files
+from arena.roles.relevance import Work
 from arena.roles.role import Role
 from arena.settings import Home
 from arena.settings.trust import Proposal, Trust
+from arena.workspace import reading
 from arena.workspace.project import SHARED, Project
 from arena.workspace.store import LINK, Store
 
@@ -45,6 +48,16 @@ class Guidance:
         """0 for a role that is gone; its lessons still reach every review."""
         return next((role.version for role in self.reviewers if role.id == reviewer), 0)
 
+    def work(self, store: Store, job: Job, tree: str | None = None) -> Work:
+        """Describe a job to the lessons, by a candidate or else by the work that it starts from."""
+        tree = tree or job.start
+        if not self.lessons or tree == job.base:
+            return Work(job.task.text, job.kind, job.hints.files)
+        changed = tuple(change.path for change in store.changes(job.base, tree))
+        has_subjects = any(lesson.about for lesson in self.lessons)
+        added = added_text(store, job.base, tree) if has_subjects else ""
+        return Work(job.task.text, job.kind, changed, added)
+
     @classmethod
     def on_disk(cls, project: Project, home: Home) -> Self:
         return cls(home, working_files(project.root))
@@ -64,6 +77,11 @@ class Guidance:
                 )
         lost = [p for p in taught if p not in files and not _was_committed(store.project, p)]
         return cls(home, files | {path: taught[path] for path in lost})
+
+
+def added_text(store: Store, base: str, tree: str) -> str:
+    lines = reading.diff(store, base, tree, context=0).split("\n")
+    return "\n".join(x[1:] for x in lines if x.startswith("+") and not x.startswith("+++ "))
 
 
 def lessons_log(journal: Journal) -> Log:

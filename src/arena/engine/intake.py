@@ -23,6 +23,7 @@ from arena.engine.root_job import found_checks, root_job
 from arena.engine.storage.run_store import RunStore
 from arena.journal.journal import new_run_id
 from arena.models.registry import for_another_machine
+from arena.roles.relevance import Work
 from arena.settings import Settings
 from arena.system import secrets
 from arena.workspace.left_out import require_committed_submodules
@@ -119,7 +120,9 @@ class Intake:
         if routed.tier == "simple":
             return Preview(routed, (teams.answerer(guidance, agents, task),), (), settings)
         job = self._job(guidance, settings, replace(started, base=self.snapshot()), routed.kind)
-        staffed = teams.staffed(teams.hire(guidance, settings, job), agents, guidance, job)
+        work = Work(task.text, routed.kind)
+        team = teams.hire(guidance, settings, job, work)
+        staffed = teams.staffed(team, agents, guidance, job, work)
         members = staffed.members
         if routed.tier == "complex" and agents.thinker:
             members = (teams.planner(guidance, agents, task), *members)
@@ -184,7 +187,8 @@ class Intake:
         require_matches(typed, store.project, store.files(started.base))
         guidance = Guidance.in_tree(store, started.base, self.run_store.home, {})
         if settings.solver or settings.reviewers:
-            teams.hire(guidance, settings, self._job(guidance, settings, started, "code"))
+            job = self._job(guidance, settings, started, "code")
+            teams.hire(guidance, settings, job, guidance.work(store, job))
 
     def _record(self, started: Started, settings: Settings) -> str:
         run = new_run_id()

@@ -11,6 +11,7 @@ from arena.core.events import Planned, Routed
 from arena.core.task import Tier
 from arena.engine import team as teams
 from arena.engine.context import Run
+from arena.engine.hiring import hire_expert
 from arena.engine.job import Job, Outcome
 from arena.engine.root_job import root_job
 from arena.engine.round.escalation import NextTier
@@ -78,6 +79,7 @@ def _at_tier(run: Run, routed: Routed, job: Job) -> Outcome:
     _ = Examiner(run, job).baseline
     if job.tester:
         job.tester.start()
+    hire_expert(run, job)
     if routed.tier == "complex":
         plan = Planned(phases=True) if settings.phases else planned(run, job)
         if plan.subtasks or plan.phases or run.agents.thinker is None:

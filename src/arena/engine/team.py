@@ -5,27 +5,26 @@ from typing import cast
 
 from arena.agents.external.outside import ExternalAgent
 from arena.core.chat import Model
-from arena.core.events import Member, Seat, Staffed
+from arena.core.events import Hired, Member, Seat, Staffed
 from arena.core.task import Task
 from arena.engine.agents import Agents
 from arena.engine.guidance import Guidance
 from arena.engine.job import Job
 from arena.engine.reviewer_evidence import evidence_from
-from arena.roles import lessons
+from arena.roles.relevance import Work, applies, relevant
 from arena.roles.staffing import Hire, Team, staff
 from arena.settings import Settings
 
 PROGRAM = "program"
 ANSWERER, PLANNER = "simple-answerer", "task-analyser"
 _ROLE_TOKENS = 4000
+# For a role with the parts that were picked from an imported one.
+_PICKED_TOKENS = 2000
 
 
-def hire(guidance: Guidance, settings: Settings, job: Job) -> Team:
-    taught = [
-        lesson.check
-        for lesson in guidance.lessons
-        if job.is_root and lesson.check and lessons.applies(lesson, job.task, job.kind, ())
-    ]
+def hire(guidance: Guidance, settings: Settings, job: Job, work: Work, expert: str = "") -> Team:
+    lessons = guidance.lessons if job.is_root else ()
+    taught = [lesson.check for lesson in lessons if lesson.check and applies(lesson, work)]
     available = evidence_from([*job.checks.visible, *taught])
     if "tests" in available and (settings.reviewers or job.phase == "polish"):
         available |= {"timings"}
@@ -37,6 +36,9 @@ def hire(guidance: Guidance, settings: Settings, job: Job) -> Team:
         available=available,
         solver=job.hints.role or (None if job.phase == "architecture" else settings.solver),
         reviewers=settings.reviewers if job.is_root else (),
+        # Every phase's reviewers are shown the lessons, so their owners need look only at the last.
+        lessons=relevant(lessons, work) if job.phase in (None, "polish") else (),
+        expert="" if job.phase == "architecture" else expert,
     )
 
 
@@ -57,7 +59,7 @@ def panel(team: Team, agents: Agents, job: Job, tree: str | None = None) -> Sequ
     return hired[:1] if shares_one_review(agents, job) else hired
 
 
-def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed:
+def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job, work: Work) -> Staffed:
     members = []
     if agents.solver or agents.solver_model:
         members.append(
@@ -68,14 +70,16 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job) -> Staffed
         why = job.task.say("run.no_reviewer_named")
         members.append(Member(seat="reviewer", role=PROGRAM, name="Arena", agent=agent, why=why))
     else:
-        members += [_member("reviewer", hired, agent) for hired in panel(team, agents, job)]
+        asked = panel(team, agents, job)
+        seated = (one for one in reviewing(team, job) if one in asked or one.is_trained)
+        members += [_member("reviewer", hired, agent) for hired in seated]
     # A preview has started no tester, and names the one that the run would start.
     would_test = job.is_root and not job.judge_first and agents.tests(job.kind == "code")
     tester = agents.tester if job.tester or would_test else None
     for seat, held in (("tester", tester), ("referee", agents.referee)):
         name, why = (job.task.say(f"run.seat_{seat}{part}") for part in ("", "_why"))
         members += [_member(cast(Seat, seat), Hire(seat, name, why), held.name)] if held else []
-    taught = lessons.relevant(guidance.lessons, job.task, job.kind, ())
+    taught = relevant(guidance.lessons, work)
     return Staffed(
         scope=job.scope,
         members=tuple(members),
@@ -105,6 +109,12 @@ def agent_name(outsider: ExternalAgent[object] | None, model: Model | None) -> s
     return outsider.name if outsider else model.spec if model else PROGRAM
 
 
-def prompt(guidance: Guidance, role: str, task: Task, model: Model | None) -> str:
-    room = min(_ROLE_TOKENS, model.abilities.context_tokens // 8) if model else _ROLE_TOKENS
-    return guidance.library.prompt(role, language=task.language, max_tokens=room)
+def prompt(
+    guidance: Guidance, role: str, task: Task, model: Model | None, hired: Hired | None = None
+) -> str:
+    parts = hired.parts if hired and role.endswith(f"+{hired.role}") else None
+    most = _ROLE_TOKENS if parts is None else _PICKED_TOKENS
+    room = min(most, model.abilities.context_tokens // 8) if model else most
+    return guidance.library.prompt(
+        role, language=task.language, max_tokens=room, task=task.text, parts=parts
+    )

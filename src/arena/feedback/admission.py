@@ -1,35 +1,26 @@
 """Tries a lesson's check on past work before it joins the gate."""
 
+import contextlib
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
+from arena.checks.builtin.markdown import MARKDOWN
 from arena.checks.gate.gate import Gate
-from arena.core.errors import SetupError, UsageError
+from arena.core.errors import CannotJudge, SetupError, UsageError
 from arena.core.events import Concluded
-from arena.core.evidence import CheckRun
+from arena.core.evidence import Artifact, CheckRun
 from arena.core.excuses import judged
+from arena.core.finding import finding_id
+from arena.core.text import one_line
 from arena.engine.context import Run
+from arena.system.secrets import without_secrets
 from arena.workspace.snapshot import snapshot
 
-# What a reason may ask for, the most particular first, and the built-in check that demands it.
-_BUILT_IN = (
-    (
-        r"mobile|phone|responsive|(narrow|small) screen|手机|移动端|窄屏|响应式",
-        "@page --widths mobile",
-    ),
-    (r"tablet|ipad|平板", "@page --widths tablet"),
-    (
-        r"screenshot|\blooks?\b|ugly|visual|layout|colou?rs?\b|font|spacing|overlap|contrast"
-        r"|accessib|截图|难看|丑|样式|布局|外观|配色|排版|无障碍|对比度",
-        "@page --widths desktop",
-    ),
-    (
-        r"(broken|dead) (link|anchor)|links? (is|are) (broken|dead)|死链|链接.{0,4}(失效|打不开)",
-        "@prose",
-    ),
-)
-_PAGES = (".html", ".htm", ".css", ".md")
+LINKS, RENDER = "@prose", "@page --changed"
+BOTH_WIDTHS = f"{RENDER} --widths desktop,mobile"
 
 
 @dataclass(frozen=True)
@@ -37,10 +28,27 @@ class Showing:
     on_base: CheckRun
     on_work: CheckRun
 
+    @property
+    def catches(self) -> bool:
+        return not (self.on_work.passed or self.on_work.timed_out)
+
+
+@dataclass(frozen=True)
+class Admitted:
+    command: str
+    # It fails without the rejected work too, so it would refuse unrelated work.
+    failed_before: bool = False
+
+    @property
+    def is_built_in(self) -> bool:
+        """Tell whether it runs nothing that a model wrote, and so needs no confirming."""
+        return self.command in (LINKS, RENDER, BOTH_WIDTHS)
+
 
 @dataclass(frozen=True)
 class Admission:
     run: Run
+    _tried: dict[str, Showing | None] = field(default_factory=dict)
 
     def trial(self, command: str, verdict: Concluded) -> Showing:
         run = self.run
@@ -56,23 +64,63 @@ class Admission:
             baseline = gate.baseline()
         except SetupError as error:
             raise UsageError(error.cause, error.remedy) from None
-        examination = gate.examine(tree, baseline, label=f"lesson-{verdict.result.run}")
+        examination = gate.examine(
+            tree, baseline, label=f"lesson-{verdict.result.run}-{finding_id(command)}"
+        )
         return Showing(baseline.checks[0], judged(examination).checks[0])
 
-    def built_in(self, reason: str, verdict: Concluded) -> str | None:
-        """Find a built-in check that fits the reason, and that the run fails or never ran."""
-        changes = self.run.store.changes(verdict.base, verdict.tree) if verdict.base else ()
-        asked = next((check for cue, check in _BUILT_IN if re.search(cue, reason, re.I)), None)
-        if not asked or not any(change.path.lower().endswith(_PAGES) for change in changes):
-            return None
-        try:
-            seen = self.trial(asked, verdict).on_work
-        except UsageError as error:
-            self.run.notify(f"The lesson gets no check. {error}")
+    def given(self, command: str, verdict: Concluded) -> Admitted:
+        """Admit the user's own check, or raise unless it fails on the work."""
+        if not command.strip() or not verdict.base:
+            cause = "--check is empty" if verdict.base else "That run has no files to try it on"
+            raise UsageError(cause, "Reject it without --check")
+        if command != without_secrets(command):
+            raise UsageError(
+                "--check holds the value of a secret, and a lesson is for the team to commit",
+                "Name the variable in single quotes, and add it to `allow_env`",
+            )
+        showing = self.trial(command, verdict)
+        if not showing.catches:
+            did = "passes" if showing.on_work.passed else "runs out of time"
+            raise UsageError(
+                f"`{one_line(command)}` {did} on the rejected work, so it would not have caught it",
+                "Give a check that fails on that work, or none",
+            )
+        return Admitted(command, failed_before=not showing.on_base.passed)
+
+    def drafted(self, command: str, verdict: Concluded) -> Admitted | None:
+        """Admit a check that nobody has vouched for, if the work is what makes it fail.
+
+        One that takes screenshots which the run lacked is of use even where it passes.
+        """
+        if (showing := self._shown(command, verdict)) is None:
             return None
         had = {artifact.name for run in verdict.checks for artifact in run.artifacts}
-        pictures = {a.name for a in seen.artifacts if a.media_type.startswith("image/")}
-        return asked if not seen.passed or pictures - had else None
+        taken = {picture.name for picture in screenshots([showing.on_work], self.run.folder)}
+        is_of_use = showing.on_base.passed and (showing.catches or taken - had)
+        return Admitted(command) if is_of_use else None
+
+    def built_in(self, verdict: Concluded) -> Admitted | None:
+        """With no trainer, the work decides: dead links, or else pictures to look at."""
+        changes = self.run.store.changes(verdict.base, verdict.tree) if verdict.base else ()
+        has_documents = any(change.path.lower().endswith(MARKDOWN) for change in changes)
+        links = self.drafted(LINKS, verdict) if has_documents else None
+        return links or (self.drafted(BOTH_WIDTHS, verdict) if self.pictures(verdict) else None)
+
+    def pictures(self, verdict: Concluded) -> list[Artifact]:
+        """Give the work's screenshots, and take them if the run has none."""
+        if taken := screenshots(verdict.checks, self.run.folder):
+            return taken
+        showing = self._shown(RENDER, verdict)
+        return screenshots([showing.on_work], self.run.folder) if showing else []
+
+    def _shown(self, command: str, verdict: Concluded) -> Showing | None:
+        """Try a check once. One that cannot run here stops no rejection."""
+        if verdict.base and command not in self._tried:
+            self._tried[command] = None
+            with contextlib.suppress(UsageError, CannotJudge):
+                self._tried[command] = self.trial(command, verdict)
+        return self._tried.get(command)
 
     @cached_property
     def _now(self) -> str:
@@ -86,3 +134,10 @@ class Admission:
         now, then = store.files(self._now), self.run.state.concluded
         known = {*store.files(tree), *(store.files(then.tree) if then else ())}
         return store.compose(tree, {p: now[p] for p in paths if p in now and p not in known})
+
+
+def screenshots(checks: Iterable[CheckRun], folder: Path) -> list[Artifact]:
+    """List those that `arena clean` has left, with absolute paths."""
+    taken = {a.name: a for run in checks if not run.holdout for a in run.artifacts}.values()
+    found = (replace(a, path=str(folder / a.path)) for a in taken)
+    return [a for a in found if a.media_type.startswith("image/") and Path(a.path).is_file()]

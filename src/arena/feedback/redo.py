@@ -26,6 +26,9 @@ def redo(run_store: RunStore, run: str, warn: Callable[[str], None]) -> str:
     there = copy.copy(run_store)
     there.project = replace(run_store.project, folder=started.folder)
     flags = {**state.settings, "tier": "complex" if state.tier == "complex" else "medium"}
+    if not flags.get("require_price"):
+        # As a flag, the default limit on cost would be the user's own, which needs a known price.
+        flags.pop("max_cost", None)
     intake = Intake(there, flags, warn=warn, inherited=state.settings["protect"])
     store = run_store.store(state)
     now = intake.snapshot()

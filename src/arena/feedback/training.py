@@ -1,36 +1,49 @@
 """Records the user's acceptance or rejection of a run, and writes a rejection's lesson."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from arena.agents.trainer import Advice, advise
-from arena.core.errors import ArenaError, Cancelled, UsageError
+from arena.agents.trainer import Draft
+from arena.core.errors import CannotJudge, UsageError
 from arena.core.events import Concluded, Judged
-from arena.core.finding import finding_id
-from arena.core.text import one_line, printable
-from arena.engine import team as teams
-from arena.engine.agents import Objects
-from arena.engine.context import Run, Watch
-from arena.engine.execution import open_run
-from arena.engine.guidance import Guidance, Taught, lessons_log
+from arena.core.text import printable
+from arena.engine.context import Run
+from arena.engine.guidance import Guidance
 from arena.engine.storage.run_store import RunStore
-from arena.feedback.admission import Admission
-from arena.feedback.lesson_scope import drawn_from, fit_in
+from arena.feedback import lesson_files, lesson_scope
+from arena.feedback.admission import Admission, Admitted
+from arena.feedback.consultation import Consultation
+from arena.feedback.past_run import Trainer, finished, reopened
+from arena.feedback.sharpening import sharpen
+from arena.formats.terms import HAN
 from arena.journal.log import Log
 from arena.journal.views.run_state import RunState
-from arena.roles import lessons as files
 from arena.roles.blame import answerable
-from arena.roles.lessons import Lesson
-from arena.roles.library import working_files
-from arena.settings import restore
-from arena.system.files import write_whole
+from arena.roles.lessons import Lesson, lesson_id
+from arena.roles.relevance import Work
+from arena.roles.staffing import CHIEF
 from arena.system.secrets import without_secrets
-from arena.workspace import reading
 
 MAX_REASON = 4000
 _ACCEPTED_TRIED = 5
-_TRAINER = "team-architect"
+_LOOKS = "evidence-collector"
+# With no trainer to read it, a reason of this many words or fewer is taken not to name the fault.
+_TERSE = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class User:
+    """How to reach whoever judges the run. By default nobody is there to answer."""
+
+    confirm: Callable[[str], bool] = lambda _: False
+    ask: Callable[[str], str] = lambda _: ""
+    notify: Callable[[str], None] = lambda _: None
+    trainer: Trainer = field(default_factory=Trainer)
+
+
+_ABSENT = User()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +54,8 @@ class Teaching:
     version: int
     lesson: str
     path: str
+    # The trainer's checklist item. Empty where the user's words stand alone.
+    rule: str
     check: str | None
     # It said the same as an earlier lesson, which took it in.
     merged: bool
@@ -50,77 +65,112 @@ class Teaching:
     draft: str | None = None
 
 
-def accept(run_store: RunStore, run: str) -> str:
-    log, _ = _finished(run_store, run)
+def accept(run_store: RunStore, run: str, user: User = _ABSENT) -> tuple[str, Lesson | None]:
+    """Record an acceptance. Return the run's id, and the lesson that its work has sharpened."""
+    log, verdict = finished(run_store, run)
+    state, sharper = RunState(log.events), None
+    try:
+        if not any(word.accepted for word in state.judgements):
+            sharper = sharpen(run_store, log, verdict, user.trainer, user.notify)
+    except (UsageError, CannotJudge) as error:
+        if user.trainer.is_named:
+            raise
+        user.notify(state.task.say("training.no_rule", cause=error.cause))
     _record(run_store, log, Judged(accepted=True))
-    return log.run
+    return log.run, sharper
 
 
 def reject(
-    run_store: RunStore,
-    run: str,
-    reason: str,
-    check: str | None = None,
-    *,
-    confirm: Callable[[str], bool] = lambda _: False,
-    notify: Callable[[str], None] = lambda _: None,
+    run_store: RunStore, run: str, reason: str, check: str | None = None, user: User = _ABSENT
 ) -> Teaching:
     """Record a rejection and its lesson, or nothing if the check does not fail on the work."""
-    reason = _checked(reason)
-    log, verdict = _finished(run_store, run)
-    guidance = _guidance(run_store, notify)
-    with run_store.owning(log.run):
-        past = _reopen(run_store, log, notify)
-        admission = Admission(past)
-        is_general = _admit(admission, check, verdict) if check is not None else True
-        check = check or admission.built_in(reason, verdict)
-        advice = _advice(past, guidance, reason)
-        draft = None if check or not advice else advice.check
-        if draft and confirm(draft):
-            is_general, check, draft = _admit(admission, draft, verdict), draft, None
-        reviewer = advice.reviewer if advice else _by_duty(past, guidance, reason)
-        flagged = tuple(_contradicted(run_store, admission, check)) if check else ()
-        new = drawn_from(past, verdict, reason, reviewer, check, is_general)
-        lesson, merged = fit_in(guidance.lessons, new)
-        path = _write(run_store, lesson)
+    _checked(reason)
+    log, verdict = finished(run_store, run)
+    guidance = lesson_files.guidance(run_store, user.notify)
+    with reopened(run_store, log, user.trainer, user.notify) as past:
+        admission, work = Admission(past), lesson_scope.work_of(past, verdict)
+        rejection = _Rejection(past, verdict, work, guidance, admission, user)
+        given = None if check is None else admission.given(check, verdict)
+        reason, draft = rejection.understood(_checked(reason), is_explained=bool(given))
+        admitted, unconfirmed = (given, None) if given else rejection.check_for(draft)
+        new = rejection.lesson(reason, draft, admitted, is_checked=bool(given))
+        flagged = tuple(_contradicted(run_store, admission, new.check)) if new.check else ()
+        lesson, merged = lesson_scope.fit_in(guidance.lessons, new, draft.same_as if draft else "")
+        path = lesson_files.write(run_store, lesson)
         word = Judged(accepted=False, reason=reason, reviewer=lesson.reviewer, lesson=lesson.id)
         _record(run_store, log, word)
     return Teaching(
         run=log.run,
         reviewer=lesson.reviewer,
-        version=_guidance(run_store).version_of(lesson.reviewer),
+        version=lesson_files.guidance(run_store).version_of(lesson.reviewer),
         lesson=lesson.id,
         path=path,
+        rule=lesson.rule,
         check=lesson.check,
         merged=merged,
         flagged=flagged,
-        draft=draft,
+        draft=unconfirmed,
     )
 
 
-def lessons(run_store: RunStore) -> tuple[Lesson, ...]:
-    """List the project's lessons, retired ones too."""
-    return files.load(working_files(run_store.project.root))
+@dataclass(frozen=True)
+class _Rejection:
+    past: Run
+    verdict: Concluded
+    work: Work
+    guidance: Guidance
+    admission: Admission
+    user: User
 
+    def understood(self, reason: str, is_explained: bool) -> tuple[str, Draft | None]:
+        """Draft the rule. Where the words do not say what is wrong, the user is asked once."""
+        draft = self._drafted(reason)
+        is_terse = len(re.findall(rf"[{HAN}]|[^\s{HAN}]+", reason)) <= _TERSE
+        question = draft.question if draft else self.past.task.say("training.what") * is_terse
+        with self.past.limits.paused():
+            answer = self.user.ask(question).strip() if question and not is_explained else ""
+        if not answer:
+            return reason, draft
+        reason = _checked(f"{reason}\n{answer}"[:MAX_REASON])
+        return reason, draft and (self._drafted(reason) or replace(draft, rule=""))
 
-def retire(run_store: RunStore, id: str) -> Lesson:
-    known = lessons(run_store)
-    found = [x for x in known if x.id == id] or [x for x in known if id and x.id.startswith(id)]
-    if len(found) != 1:
-        cause = (
-            f"More than one lesson starts with {id!r}" if found else f"There is no lesson {id!r}"
+    def check_for(self, draft: Draft | None) -> tuple[Admitted | None, str | None]:
+        """Return the lesson's check, or else a drafted one that the user has not confirmed."""
+        if draft is None or (not draft.rule and not draft.check):
+            return self.admission.built_in(self.verdict), None
+        tried = self.admission.drafted(draft.check, self.verdict) if draft.check else None
+        if tried is None or tried.is_built_in:
+            return tried, None
+        with self.past.limits.paused():
+            return (tried, None) if self.user.confirm(tried.command) else (None, tried.command)
+
+    def lesson(
+        self, reason: str, draft: Draft | None, check: Admitted | None, is_checked: bool
+    ) -> Lesson:
+        lesson = Lesson(
+            id=lesson_id(reason),
+            text=reason,
+            reviewer=draft.reviewer if draft else self._by_duty(reason),
+            check=check.command if check else None,
+            run=self.past.log.run,
         )
-        raise UsageError(cause, "See `arena lessons`")
-    _write(run_store, retired := replace(found[0], retired=True))
-    return retired
+        if draft and draft.rule:
+            lesson = lesson_scope.as_drafted(lesson, draft, self.work)
+        else:
+            lesson = lesson_scope.as_worded(lesson, self.work, is_general=is_checked)
+        return lesson_scope.tied(lesson, self.work) if check and check.failed_before else lesson
 
+    def _drafted(self, reason: str) -> Draft | None:
+        if self.past.agents.adviser is None:
+            return None
+        consultation = Consultation(self.past, self.verdict, self.guidance)
+        return consultation.on_rejection(reason, self.work, self.admission.pictures(self.verdict))
 
-def _guidance(run_store: RunStore, notify: Callable[[str], None] = lambda _: None) -> Guidance:
-    """A mistyped lesson stops a run, which must obey it. It need not stop a rejection."""
-    sound, faults = files.readable(working_files(run_store.project.root))
-    for fault in faults.values():
-        notify(fault)
-    return Guidance(run_store.home, sound)
+    def _by_duty(self, reason: str) -> str:
+        teams = self.past.state.staff.values()
+        present = [member.role for staffed in teams for member in staffed.members]
+        otherwise = _LOOKS if self.admission.pictures(self.verdict) else CHIEF
+        return answerable(self.guidance.reviewers, reason, present, otherwise)
 
 
 def _checked(reason: str) -> str:
@@ -131,88 +181,16 @@ def _checked(reason: str) -> str:
     return reason
 
 
-def _finished(run_store: RunStore, run: str) -> tuple[Log, Concluded]:
-    log = run_store.log(run)
-    if (verdict := RunState(log.events).concluded) is None:
-        raise UsageError(f"Run {log.run} has no verdict yet", f"Run `arena resume {log.run}` first")
-    return log, verdict
-
-
-def _reopen(run_store: RunStore, log: Log, notify: Callable[[str], None]) -> Run:
-    state = RunState(log.events)
-    run_store.store(state)
-    settings, watch = restore(state.settings, {}, run_store.local), Watch(notify=notify)
-    try:
-        return open_run(run_store, log, state, settings, Objects(), watch)
-    except ArenaError:
-        # Its model cannot be had now, and a rejection does not need one.
-        bare = replace(settings, model=None, reviewer_model=None, strong_model=None, base_url=None)
-        return open_run(run_store, log, state, bare, Objects(), watch)
-
-
 def _record(run_store: RunStore, log: Log, word: Judged) -> None:
     log.append_after(lambda _: word)
     run_store.write_whiteboard(RunState(log.events))
-
-
-def _admit(admission: Admission, check: str, verdict: Concluded) -> bool:
-    """Raise unless the check fails on the work. Return True if it passed before, so is general."""
-    if not check.strip() or not verdict.base:
-        cause = "--check is empty" if verdict.base else "That run has no files to try a check on"
-        raise UsageError(cause, "Reject it without --check")
-    showing = admission.trial(check, verdict)
-    if showing.on_work.passed or showing.on_work.timed_out:
-        did = "passes" if showing.on_work.passed else "runs out of time"
-        raise UsageError(
-            f"`{one_line(check)}` {did} on the rejected work, so it would not have caught it",
-            "Give a check that fails on that work, or none",
-        )
-    return showing.on_base.passed
-
-
-def _advice(past: Run, guidance: Guidance, reason: str) -> Advice | None:
-    used = {model for _, model in past.state.spending}
-    model = next((m for m in (past.agents.reviewer_model, past.agents.solver_model) if m), None)
-    if model is None or model.spec not in used:
-        return None
-    duties = {role.id: role.description for role in guidance.reviewers}
-    role = teams.prompt(guidance, _TRAINER, past.task, model)
-    verdict = past.state.concluded
-    diff = reading.diff(past.store, verdict.base, verdict.tree) if verdict and verdict.base else ""
-    # The same rejection, given again after a kill, is not paid for again.
-    step = f"lesson/{len(past.state.judgements)}/{finding_id(reason)}"
-    recorded = past.recorded(model, step, _TRAINER)
-    try:
-        return advise(recorded, role, past.task, diff, reason, duties)
-    except Cancelled:
-        raise
-    except ArenaError as error:
-        past.notify(f"{error.cause}; going by the roles' stated duties.")
-        return None
-
-
-def _by_duty(past: Run, guidance: Guidance, reason: str) -> str:
-    present = [member.role for staffed in past.state.staff.values() for member in staffed.members]
-    return answerable(guidance.reviewers, reason, present)
 
 
 def _contradicted(run_store: RunStore, admission: Admission, check: str) -> Iterator[str]:
     others = (s for s in run_store.journal.summaries() if s.accepted and s.tier != "simple")
     for summary in [s for s in others if s.run != admission.run.log.run][:_ACCEPTED_TRIED]:
         with contextlib.suppress(UsageError):
-            log, verdict = _finished(run_store, summary.run)
+            log, verdict = finished(run_store, summary.run)
             run_store.store(RunState(log.events))
             if not admission.trial(check, verdict).on_work.passed:
                 yield summary.run
-
-
-def _write(run_store: RunStore, lesson: Lesson) -> str:
-    root = run_store.project.root
-    run_store.project.prepare_state()
-    sound, faults = files.readable(working_files(root))
-    if (path := files.paths(sound).get(lesson.id, lesson.path)) in faults:
-        raise UsageError(faults[path])
-    text = files.render(lesson)
-    write_whole(root / path, text.encode())
-    lessons_log(run_store.journal).append_after(lambda _: Taught(path=path, text=text))
-    return path

@@ -29,6 +29,11 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text)]
 
 
+@lru_cache(maxsize=4096)
+def term_set(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
+
+
 def words(text: str) -> list[str]:
     found: list[str] = []
     for piece in _PIECE.findall(_PARTICLES.sub(" ", unicodedata.normalize("NFKC", text).lower())):

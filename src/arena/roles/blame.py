@@ -7,19 +7,20 @@ from arena.formats.terms import rarity, terms
 from arena.roles.role import Role
 from arena.roles.staffing import CHIEF
 
-# Words that any complaint may hold, whatever it is about.
-_VAGUE = "work wrong bad missing fails broken code change problem issue use make 问题 没有 不好"
+# A word that stands in the duties of more reviewers than this fits any complaint.
+_MOST_HOLDERS = 2
 
 
-def answerable(reviewers: Sequence[Role], reason: str, present: Sequence[str]) -> str:
-    """Pick the closest reviewer, or else the chief. Those `present` at the run win a tie."""
-    vague = set(terms(_VAGUE))
-    duties = {r.id: set(terms(" ".join((r.description, *r.duties)))) - vague for r in reviewers}
+def answerable(
+    reviewers: Sequence[Role], reason: str, present: Sequence[str], otherwise: str = CHIEF
+) -> str:
+    """Pick the reviewer whose duties are closest. Those `present` at the run win a tie."""
+    duties = {r.id: set(terms(" ".join((r.description, *r.duties)))) for r in reviewers}
     holders = Counter(term for own in duties.values() for term in own)
-    said = set(terms(reason))
+    said = {term for term in terms(reason) if holders[term] <= _MOST_HOLDERS}
     scores = {
         id: sum(rarity(holders[term], len(duties)) for term in sorted(own & said))
         for id, own in duties.items()
     }
-    best = max(scores, key=lambda id: (scores[id], id in present), default=CHIEF)
-    return best if scores.get(best) else CHIEF
+    best = max(scores, key=lambda id: (scores[id], id in present), default=otherwise)
+    return best if scores.get(best) else otherwise

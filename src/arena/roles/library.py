@@ -1,7 +1,7 @@
 """Loads all roles: imported ones, and the project's over the user's over the built-in."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -60,18 +60,31 @@ class Library:
         roles = (self.get(id) for id in self._files if id not in _FAMILIES)
         return tuple(sorted(roles, key=lambda role: (SEATS.index(role.seat), role.id)))
 
-    def prompt(self, id: str, *, language: Language = "en", max_tokens: int = 100_000) -> str:
+    def prompt(
+        self,
+        id: str,
+        *,
+        language: Language = "en",
+        max_tokens: int = 100_000,
+        task: str = "",
+        parts: Sequence[int] | None = None,
+    ) -> str:
+        """Render a role. `task` and `parts` select from an imported one: see `expertise`."""
         own, imported = self._resolve(id)
         chain = self._chain(own)
-        openings, parts = render(chain, inherit(chain), language)
+        openings, rest = render(chain, inherit(chain), language)
         if imported is None:
-            return sections.fit(openings, parts, max_tokens)
+            return sections.fit(openings, rest, max_tokens)
         # Arena's own rules come first, and imported text gets the rest of the room.
         share = max(max_tokens // 2, min(max_tokens, estimate_tokens(sections.join(openings)) + 1))
-        contract = sections.fit(openings, parts, share)
-        body = self.libraries[imported.library].text(imported)
+        contract = sections.fit(openings, rest, share)
+        body = self.text_of(imported)
         room = max_tokens - sections.cost(contract)
-        return sections.join([contract, expertise(imported.name, imported.description, body, room)])
+        added = expertise(imported.name, imported.description, body, room, task, parts)
+        return sections.join([contract, added])
+
+    def text_of(self, imported: Imported) -> str:
+        return self.libraries[imported.library].text(imported)
 
     def lessons_of(self, id: str) -> tuple[lessons.Lesson, ...]:
         """List a reviewer's lessons, retired ones too, so that its version never falls."""
@@ -179,13 +192,15 @@ def working_files(root: Path) -> dict[str, bytes]:
 
 def _with_expertise(role: Role, imported: Imported) -> Role:
     alone = role.id == "solver"
+    # A list that leaves no means to open a file names another program's tools, and limits nothing.
+    is_foreign = set(imported.tools or ()) <= {"search"}
     return replace(
         role,
         id=imported.id if alone else f"{role.id}+{imported.id}",
         name=imported.name,
         name_zh="",
         description=imported.description,
-        tools=narrowed(role.tools, imported.tools),
+        tools=narrowed(role.tools, None if is_foreign else imported.tools),
         origin=imported.library,
     )
 

@@ -32,7 +32,7 @@ class Role:
     description: str = ""
     # What it answers for, in sentences. A rejection is laid at the door of the closest one.
     duties: tuple[str, ...] = ()
-    # Without lessons: a review takes those from `lessons.relevant`, whoever owns them.
+    # Without lessons: a review takes those from `relevance.relevant`, whoever owns them.
     checklist: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     # None allows every tool.

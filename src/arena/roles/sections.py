@@ -30,12 +30,12 @@ def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
             fence = ""
 
 
-def split(text: str) -> list[Section]:
-    """Return the opening, which may be empty, then each `##` section."""
+def split(text: str, marks: tuple[str, ...] = ("## ",)) -> list[Section]:
+    """Return the opening, which may be empty, then each section whose heading has such a mark."""
     parts: list[tuple[str, list[str]]] = [("", [])]
     for line, fenced in marked_lines(text):
-        if not fenced and line.startswith("## "):
-            parts.append((line[3:].strip().casefold() or "#", []))
+        if not fenced and line.startswith(marks):
+            parts.append((line.lstrip("#").strip().casefold() or "#", []))
         parts[-1][1].append(line.rstrip())
     return [Section(heading, "\n".join(lines).strip()) for heading, lines in parts]
 

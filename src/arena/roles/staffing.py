@@ -1,13 +1,14 @@
 """Choose the team for a task, and say why each member is on it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from arena import messages
 from arena.core.errors import UsageError
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
+from arena.roles.lessons import Lesson
 from arena.roles.library import Library
 from arena.roles.matrix import MatrixRow
 from arena.roles.role import EVIDENCE, Role, Seat
@@ -22,6 +23,8 @@ class Hire:
     role: str
     name: str
     why: str
+    # It joins because a lesson of its own concerns the task.
+    is_trained: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,24 @@ def staff(
     available: frozenset[str] = frozenset(),
     solver: str | None = None,
     reviewers: Sequence[str] = (),
+    lessons: Sequence[Lesson] = (),
+    expert: str = "",
 ) -> Team:
-    """Choose a team. `available` names the evidence that the checks give, besides the diff."""
+    """Choose a team.
+
+    `available` names the evidence that the checks give, besides the diff. The owners of `lessons`
+    join, unless the user named the reviewers. `expert` is an imported role to add to the solver.
+    """
     matrix = library.matrix
     usual = matrix.kinds.get(kind) or matrix.kinds["code"]
     row = matrix.phases[phase] if phase else usual
     staffer = _Staffer(library, task, available | {"diff"}, _usual_reason(task, kind, phase))
-    judges = staffer.named_reviewers(reviewers) if reviewers else staffer.reviewers(row)
+    judges = staffer.named_reviewers(reviewers) if reviewers else staffer.reviewers(row, lessons)
     if solver:
         # The user's choice stands, even when it is stuck.
         return Team(staffer.named_solver(solver, usual.solver), judges)
     role = staffer.seated(row.solver or usual.solver, "solver", usual.solver)
-    first = staffer.expert(role) or staffer.hire(role, staffer.usual)
+    first = staffer.with_expertise(role, expert)
     spares = (row.understudy, usual.understudy)
     return Team(first, judges, staffer.understudy([s for s in spares if s and s != first.role]))
 
@@ -89,19 +98,11 @@ class _Staffer:
             raise UsageError(f"`{role.id}` is not a {seat}", f"Choose from {ids}")
         return role
 
-    def expert(self, host: Role) -> Hire | None:
-        """Add to the solver the expertise of an imported role that clearly fits, if one does."""
-        if not self.library.libraries or "/" in host.id:
-            return None
-        from arena.roles.search.hiring import rank
-
-        for match in rank(self.library, self.task, limit=3).clear:
-            role = self.library.get(f"{host.id}+{match.id}")
-            # Nobody asked for it, so it may not cost the solver its means to read and edit.
-            if role.tools is None or {"read", "edit"} <= set(role.tools):
-                why = self.task.say("staffing.with_expertise", usual=self.usual, role=match.id)
-                return self.hire(role, why)
-        return None
+    def with_expertise(self, host: Role, expert: str) -> Hire:
+        if expert not in (self.library.imported if expert else ()) or "/" in host.id:
+            return self.hire(host, self.usual)
+        why = self.task.say("staffing.with_expertise", usual=self.usual, role=expert)
+        return self.hire(self.library.get(f"{host.id}+{expert}"), why)
 
     def named_solver(self, id: str, host: str) -> Hire:
         why = self.task.say("staffing.named_user")
@@ -119,7 +120,7 @@ class _Staffer:
         why = self.task.say("staffing.named_user")
         return tuple(self.hire(role, why) for role in roles)
 
-    def reviewers(self, row: MatrixRow) -> tuple[Hire, ...]:
+    def reviewers(self, row: MatrixRow, lessons: Sequence[Lesson]) -> tuple[Hire, ...]:
         hires = {role.id: self.hire(role, self.usual) for role in self._served(row.reviewers)}
         if not hires:
             why = self.task.say("staffing.chief_reviewer_needs")
@@ -127,6 +128,8 @@ class _Staffer:
         for role in self._served(row.specialists):
             if call := self._call_for(role):
                 hires.setdefault(role.id, self.hire(role, call))
+        for hired in self._trained(lessons):
+            hires.setdefault(hired.role, hired)
         return tuple(hires.values())
 
     def understudy(self, ids: Sequence[str]) -> Hire | None:
@@ -134,6 +137,14 @@ class _Staffer:
             return None
         why = self.task.say("staffing.takes_over_if")
         return self.hire(self.seated(ids[0], "solver", "solver"), why)
+
+    def _trained(self, lessons: Sequence[Lesson]) -> Iterator[Hire]:
+        """A lesson can be applied to the diff, so its owner joins even without its evidence."""
+        reviewers = {r.id: r for r in self.library.own() if r.seat == "reviewer"} if lessons else {}
+        for lesson in lessons:
+            if role := reviewers.get(lesson.reviewer.partition("+")[0]):
+                why = self.task.say("staffing.trained_by", lesson=lesson.id, version=role.version)
+                yield replace(self.hire(role, why), is_trained=True)
 
     def _served(self, ids: Sequence[str]) -> list[Role]:
         roles = (self.seated(id, "reviewer", CHIEF) for id in ids)

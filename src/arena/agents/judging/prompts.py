@@ -13,7 +13,9 @@ which the change is wrong. Read the code around the diff and its callers. Run th
 examples exactly as given, then other inputs and sibling functions that the task's words cover, \
 and nearby behaviour that worked before. Run the same on the base, the code before the change, \
 to tell a regression from an old fault. An old fault is a finding only if the task asks to mend \
-it. Do not stretch the task, and do not report taste. Correct work gets no findings.
+it. Do not stretch the task, and do not report taste. Correct work gets no findings. A checklist \
+item with an id in brackets is a lesson, a rule of the user's: where it covers this work, a breach \
+in what the change adds is a finding, though the task is silent and it may seem a matter of taste.
 
 Answer in JSON, {{"findings": [...]}}, gravest first, {most} at most, one for each fault:
 - severity: P0 unusable (does not build, a security hole, core logic wrong, task not done); P1 a \
@@ -80,7 +82,7 @@ of it."""
 ON_A_FINDING = """\
 Answer in JSON, {"ruling": "...", "reason": "..."}. The ruling is one of:
 - upheld: the fault is real, and it is a regression, a security hole, or against the task's \
-words.
+words, or against a rule of the user's that the basis gives after its id in brackets.
 - dismissed: it is not there; or the task asks for this very behaviour; or the base has it too \
 and the task does not ask to mend it; or it is only taste.
 - unsettled: the behaviour is as the finding says, and the task can fairly be read either way. \

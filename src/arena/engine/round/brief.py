@@ -11,7 +11,7 @@ from arena.core.text import excerpt
 from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.formats.markdown import code, fenced
-from arena.roles import lessons
+from arena.roles.relevance import relevant
 
 _MOST_FINDINGS = 12
 _OUTPUT = 3000
@@ -65,8 +65,11 @@ def _constraints(run: Run, job: Job, feedback: Feedback) -> Iterator[str]:
         yield say("brief.run_fetch_url")
     if any(finding.kind == REQUIREMENT for finding in feedback.findings):
         yield say("brief.unseen_tests")
-    for lesson in lessons.relevant(run.guidance.lessons, job.task, job.kind, job.hints.files):
-        yield lesson.line
+    # A lesson that nobody foresaw for this task may still have been cited against the work.
+    cited = " ".join(f.basis or "" for f in (*feedback.findings, *feedback.faults))
+    foreseen = relevant(run.guidance.lessons, run.guidance.work(run.store, job))
+    broken = (lesson for lesson in run.guidance.lessons if lesson.id in cited)
+    yield from (lesson.line for lesson in dict.fromkeys((*foreseen, *broken)))
 
 
 def _of_the_plan(job: Job) -> Iterator[str]:

@@ -23,7 +23,8 @@ from arena.engine.round.documents import rewritten_design, with_readmes
 from arena.engine.round.leaks import leaks
 from arena.engine.round.rendering import with_rendering
 from arena.languages.paths import is_code, name_of
-from arena.roles import lessons
+from arena.roles.lessons import Lesson
+from arena.roles.relevance import Work, applies
 from arena.system.secrets import masked_output
 
 # For these, the project's own tests run only if the change turns out to touch code.
@@ -132,12 +133,12 @@ class Examiner:
         commands += self._run.settings.extra_checks if job.is_root else ()
         return tuple(c for c in dict.fromkeys(commands) if c and c not in self._proving(tree))
 
-    def _lessons(self, changed: Sequence[str]) -> list[lessons.Lesson]:
+    def _lessons(self, changed: Sequence[str]) -> list[Lesson]:
         job = self._job
         return [
             lesson
             for lesson in (self._run.guidance.lessons if job.is_root else ())
-            if lesson.check and lessons.applies(lesson, job.task, job.kind, changed)
+            if lesson.check and applies(lesson, Work(job.task.text, job.kind, tuple(changed)))
         ]
 
     def _with_lessons(self, examination: Examination) -> Examination:

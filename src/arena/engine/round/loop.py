@@ -45,7 +45,8 @@ class _Rounds:
     def __init__(self, run: Run, job: Job, next_tier: NextTier | None) -> None:
         self.run, self.job = run, job
         self.examiner = Examiner(run, job)
-        self.team = teams.hire(run.guidance, run.settings, job)
+        self.work = run.guidance.work(run.store, job)
+        self.team = teams.hire(run.guidance, run.settings, job, self.work, run.hired.role)
         self.has_solver = bool(run.agents.solver or run.agents.solver_model)
         panel = partial(teams.panel, self.team, run.agents, job)
         self.candidates = Candidates(job, self.examiner, self._policy(), panel, list(job.known))
@@ -73,7 +74,8 @@ class _Rounds:
     def play(self) -> Outcome:
         run, job = self.run, self.job
         run.log.append(
-            teams.staffed(self.team, run.agents, run.guidance, job), self.job.key("staff")
+            teams.staffed(self.team, run.agents, run.guidance, job, self.work),
+            self.job.key("staff"),
         )
         _ = self.examiner.baseline
         confirming: str | None = None

@@ -2,12 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena.agents.judging.referee import Decision, Hearing
 from arena.core.events import Began, Examined
 from arena.core.facts import Fact, Ruled, TestsWritten, of_kind
-from arena.core.finding import finding_id
+from arena.core.finding import Finding, finding_id
 from arena.core.needs import Refer
 from arena.engine.context import Run
 from arena.engine.job import Job
@@ -62,7 +62,14 @@ class Referee:
         written, test = next((pair for pair in tests if pair[1].id == finding.id), (None, None))
         with self._hearing(group, written) as hearing:
             command, files = (test.command, written.files) if test and written else (None, ())
-            return [hearing.on_finding(finding, group[0].dispute, command, files)]
+            return [
+                hearing.on_finding(self._with_lesson(finding), group[0].dispute, command, files)
+            ]
+
+    def _with_lesson(self, finding: Finding) -> Finding:
+        """Spell out a cited lesson, or the referee would take its breach for a matter of taste."""
+        cited = [x.line for x in self.run.guidance.lessons if x.id in (finding.basis or "")]
+        return replace(finding, basis="\n".join(cited)) if cited else finding
 
     @contextlib.contextmanager
     def _hearing(self, group: Sequence[Refer], tests: TestsWritten | None) -> Iterator[Hearing]:

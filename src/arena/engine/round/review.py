@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from arena.agents.asking import is_small
 from arena.agents.judging.inquiry import ModelRespondent
@@ -9,12 +10,12 @@ from arena.agents.judging.reviewer import CapableReviewer
 from arena.agents.small.reviewer import SmallReviewer
 from arena.checks.findings.validator import FindingValidator
 from arena.core.errors import ArenaError, ReviewerError
-from arena.core.events import Began, Reviewed
+from arena.core.events import Began, Claim, Reviewed
 from arena.core.evidence import Examination
 from arena.core.finding import RESERVED, Finding
 from arena.core.protocols import Dossier
 from arena.core.result import Requirement
-from arena.core.score import WEIGHTS
+from arena.core.score import THRESHOLD, WEIGHTS
 from arena.core.standing import is_shown
 from arena.engine import team as teams
 from arena.engine.agents import context_of
@@ -23,7 +24,8 @@ from arena.engine.job import Job
 from arena.engine.reviewer_evidence import screenshots, timed
 from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.round.reviewer_tree import reviewer_tree
-from arena.roles import lessons
+from arena.roles.lessons import Lesson
+from arena.roles.relevance import relevant
 from arena.roles.staffing import Team
 from arena.workspace import reading
 
@@ -46,7 +48,7 @@ class ReviewStep:
         agent = teams.agent_name(run.agents.reviewer, run.agents.reviewer_model)
         run.log.append(Began(scope=job.scope, round=self.round, step="review", who=role))
         step = run.retried(job.key(self.round, "review", role))
-        cited = [name for lesson in run.guidance.lessons for name in (lesson.id, lesson.text)]
+        cited = [name for lesson in self._lessons for name in (lesson.id, lesson.text, lesson.rule)]
         validator = FindingValidator(run.store, run.clarified(job.task), job.base, tree, cited)
         claims = validator.claims(self._ask(role, agent, step), self.earlier)
         others = [r for turn in run.state.rounds if turn.scope != job.scope for r in turn.reviews]
@@ -59,7 +61,7 @@ class ReviewStep:
             context=context_of(run.agents.reviewer, step),
             small=bool(run.agents.reviewer_model and is_small(run.agents.reviewer_model)),
             saw_pictures=self._sees(),
-            claims=claims,
+            claims=tuple(map(_blocking, claims)),
             findings=_findings(r for r in others if r.scope in job.rivals and r.tree == tree),
             inherited=_findings(others if job.is_root else (), shown_only=True),
         )
@@ -73,6 +75,12 @@ class ReviewStep:
         if self.run.agents.reviewer or model is None:
             return count > 0
         return count > 0 and model.abilities.vision and (count == 1 or not is_small(model))
+
+    @cached_property
+    def _lessons(self) -> tuple[Lesson, ...]:
+        guidance = self.run.guidance
+        work = guidance.work(self.run.store, self.job, self.examination.tree)
+        return relevant(guidance.lessons, work)
 
     def _ask(self, role: str, agent: str, step: str) -> Sequence[Finding]:
         run, job, outsider = self.run, self.job, self.run.agents.reviewer
@@ -104,7 +112,6 @@ class ReviewStep:
         changed = tuple(change.path for change in run.store.changes(job.base, examination.tree))
         hired = [one.role for one in teams.reviewing(self.team, job, examination.tree)]
         roles = hired if teams.shares_one_review(run.agents, job) else [role]
-        taught = lessons.relevant(run.guidance.lessons, job.task, job.kind, changed)
         duties = [item for id in roles for item in run.guidance.library.get(id).checklist]
         checks = tuple(check for check in examination.checks if not check.holdout)
         if any("timings" in run.guidance.library.get(id).needs for id in roles):
@@ -124,7 +131,7 @@ class ReviewStep:
             tests=examination.tests,
             proof=examination.proof,
             notes=examination.notes,
-            checklist=(*(lesson.line for lesson in taught), *dict.fromkeys(duties), *angle),
+            checklist=(*(lesson.line for lesson in self._lessons), *dict.fromkeys(duties), *angle),
             earlier=self.earlier,
             requirements=self.requirements,
             pictures=screenshots(examination, run.folder),
@@ -134,6 +141,13 @@ class ReviewStep:
 def _findings(reviews: Iterable[Reviewed], shown_only: bool = False) -> tuple[Finding, ...]:
     found = (finding for review in reviews for finding in review.findings)
     return tuple(f for f in found if not shown_only or is_shown(f))
+
+
+def _blocking(claim: Claim) -> Claim:
+    """The user has refused work for breaking this lesson, however slight a reviewer thinks it."""
+    if not claim.cites_lesson or WEIGHTS[claim.finding.severity] >= THRESHOLD:
+        return claim
+    return replace(claim, finding=replace(claim.finding, severity="P2"))
 
 
 def _sound(finding: Finding) -> Finding:

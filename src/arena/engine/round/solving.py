@@ -36,7 +36,7 @@ def solve(
         task=job.task,
         text=briefs.write(run, job, feedback),
         round=round,
-        role=teams.prompt(run.guidance, seat.role, job.task, seat.model),
+        role=teams.prompt(run.guidance, seat.role, job.task, seat.model, run.hired),
         checks=feedback.checks,
         findings=feedback.findings,
         files=job.hints.files,

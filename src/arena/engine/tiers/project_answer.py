@@ -15,6 +15,7 @@ from arena.engine.routing.questions import names_in, points_here
 from arena.formats.encoding import decode
 from arena.formats.markdown import fenced
 from arena.languages.paths import name_of
+from arena.roles.relevance import Work, relevant
 
 _PLACE = re.compile(r"(?<![\w/:.-])((?:[\w.-]+/)*[\w.-]+\.[A-Za-z]\w*):(\d+)(?:[-–](\d+))?")
 _NOT_A_FILE = (".com", ".org", ".net", ".io")
@@ -38,7 +39,9 @@ class ProjectQuestion:
         """Let the solver read and run. Whatever it writes is thrown away."""
         run, task = self.run, self.run.task
         attached = (f"{m.name}\n{fenced(m.text)}" for m in task.materials)
-        text = "\n\n".join(filter(None, (task.text, *attached, task.say("tiers.cite"), problem)))
+        taught = (x.line for x in relevant(run.guidance.lessons, Work(task.text, "lookup")))
+        parts = (task.text, *attached, task.say("tiers.cite"), *taught, problem)
+        text = "\n\n".join(filter(None, parts))
         brief = Brief(task=task, text=text, tools=("read", "search", "run"))
         base, agents = run.base, run.agents
         job = Job(

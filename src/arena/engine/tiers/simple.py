@@ -13,6 +13,7 @@ from arena.engine.context import Run
 from arena.engine.job import Outcome
 from arena.engine.tiers import answer_gate
 from arena.engine.tiers.project_answer import ProjectQuestion
+from arena.roles.relevance import Work, relevant
 
 ROLE = teams.ANSWERER
 SCOPE = "answer"
@@ -73,7 +74,8 @@ def _try(run: Run, number: int, problem: str) -> Answered:
 
 
 def _in_one_call(run: Run, model: Model, task: Task, number: int, problem: str) -> Answered:
-    role = teams.prompt(run.guidance, ROLE, task, model)
+    taught = relevant(run.guidance.lessons, Work(task.text, run.state.routes[-1].kind))
+    role = "\n".join((teams.prompt(run.guidance, ROLE, task, model), *(x.line for x in taught)))
     recorded = run.recorded(model, f"{SCOPE}/{number}", ROLE)
     said = answer(recorded, role, task, attempt=number, problem=problem)
     fault = answer_gate.problem(run.task, said.text, said.cut_off)

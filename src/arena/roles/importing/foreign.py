@@ -3,9 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+import yaml
 
 from arena.core.errors import UsageError
 from arena.core.text import language_of, one_line, printable
@@ -17,12 +19,15 @@ from arena.roles.role import TOOLS
 
 _NOT_ROLES = {"commands", "integrations", "skills", "node_modules", "output-styles"}
 MAX_ROLE_BYTES = 1_000_000
-_TOOL_NAMES = {
-    "read": ("read", "notebookread"),
-    "search": ("search", "grep", "glob", "ls"),
-    "edit": ("edit", "write", "multiedit", "notebookedit"),
-    "run": ("run", "bash"),
+# The words by which other programs name each tool: `Read`, `read_file`, `edit/editFiles`.
+_TOOL_WORDS = {
+    "read": {"read", "view", "codebase"},
+    "search": {"search", "grep", "glob", "ls", "list", "find", "codebase", "usages"},
+    "edit": {"edit", "write", "replace", "patch", "multiedit"},
+    "run": {"run", "bash", "shell", "terminal", "execute", "command", "commands"},
 }
+# These work on the web, a to-do list or another server, and not on the project's files.
+_ELSEWHERE = re.compile(r"mcp_|(google_)?web|todo|kill", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -109,15 +114,20 @@ def _found(id: str, header: Header) -> ForeignRole:
 def _tools(header: Header) -> tuple[str, ...] | None:
     """Pick Arena's tools from those named. Other names grant nothing."""
     node = header.nodes.get("tools")
-    allowed: tuple[str, ...] | None = None
-    if node is not None and node.value not in ("", "*"):
-        allowed = _ours(header, "tools")
-    if denied := _ours(header, "disallowedtools"):
-        allowed = tuple(t for t in (TOOLS if allowed is None else allowed) if t not in denied)
-    return allowed
+    allowed, denied = set(TOOLS), _ours(header.names("disallowedtools"))
+    if isinstance(node, yaml.MappingNode):
+        denied |= _ours(name for name, on in header.table("tools").items() if on == "false")
+    elif node is not None and node.value != "" and "*" not in header.names("tools"):
+        allowed = _ours(header.names("tools"))
+        # Some programs have no tool for reading, since their editor reads.
+        allowed |= {"read"} if "edit" in allowed else set()
+    left = tuple(tool for tool in TOOLS if tool in allowed - denied)
+    return None if left == TOOLS else left
 
 
-def _ours(header: Header, key: str) -> tuple[str, ...]:
+def _ours(names: Iterable[str]) -> set[str]:
     # "Bash(git log:*)" allows one command, which is not the right to run any.
-    named = re.sub(r"\w+\([^)]*\)", "", " ".join(header.names(key))).lower().split()
-    return tuple(tool for tool in TOOLS if set(_TOOL_NAMES[tool]) & set(named))
+    named = re.sub(r"\w+\([^)]*\)", "", " ".join(names)).split()
+    local = " ".join(name for name in named if not _ELSEWHERE.match(name))
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", local)}
+    return {tool for tool, own in _TOOL_WORDS.items() if own & words}

@@ -29,8 +29,6 @@ _UNRELATED, _ENOUGH = 0.5, 0.67
 _ENOUGH_WORDS = 2.2
 _NEIGHBOURS, _LEAST_LIKENESS = 8, 0.4
 _USUAL_TERMS = 12
-# A fit of 1 is worth listing. From this one up, the fit is clear.
-_CLEAR = 2.2
 # Once the best role shows that the task is the library's business, runners-up need less.
 _RUNNER_UP = 0.6
 _MAX_CHARACTERS = 1200
@@ -49,8 +47,6 @@ class Ranking:
     matches: tuple[RoleMatch, ...]
     # The libraries that were matched by their words alone.
     words_only: tuple[str, ...] = ()
-    # Those of the matches that fit well enough to be hired without being asked for.
-    clear: tuple[RoleMatch, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -100,9 +96,7 @@ def rank(library: Library, task: Task, limit: int = 5) -> Ranking:
     plain = tuple(
         installed.path.name for installed, _, vectors in searched if not (encoder and vectors)
     )
-    listed = _listed(matches, limit)
-    clear = (m for m in listed if _is_clear(m, library.imported[m.id], task, plain))
-    return Ranking(listed, plain, tuple(clear))
+    return Ranking(_listed(matches, limit), plain)
 
 
 def by_duties(roles: Sequence[Role], text: str) -> tuple[RoleMatch, ...]:
@@ -121,12 +115,6 @@ def _listed(matches: Sequence[RoleMatch], limit: int) -> tuple[RoleMatch, ...]:
     if not matches or matches[0].fit < 1:
         return ()
     return tuple(match for match in matches[:limit] if match.fit >= _RUNNER_UP)
-
-
-def _is_clear(match: RoleMatch, role: Imported, task: Task, words_only: Sequence[str]) -> bool:
-    # The words that two languages share are mostly those of sample code.
-    by_accident = role.library in words_only and role.language != task.language
-    return match.fit >= _CLEAR and not by_accident
 
 
 def _ends(text: str) -> str:
