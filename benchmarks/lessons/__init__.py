@@ -1,0 +1,1 @@
+"""Measures whether a rejection teaches a rule that stops the fault, and nothing else."""
