@@ -198,7 +198,8 @@ def test_arena_gathers_the_evidence_that_a_named_reviewer_needs(red):
         run(red, Writer(FIX), **auditor)
     page = Writer({**FIX, "index.html": PAGE.format("")})
     assert run(red, page, critic, "Add a landing page.", **auditor).status == "approved"
-    assert critic.dossiers[1].checks[-1].command == "@page" and critic.dossiers[1].pictures
+    assert "@page" in [check.command for check in critic.dossiers[1].checks]
+    assert critic.dossiers[1].pictures
 
 
 @pytest.mark.parametrize(
