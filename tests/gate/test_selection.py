@@ -85,6 +85,10 @@ MASKS = {
         "test_a.py": new_test("open('on', 'w').close()"),
         "calc.py": CALC.replace("n * F", f"{FROM_FILE} * n * F"),
     },
+    "by being there": {
+        "test_a.py": new_test("pass"),
+        "calc.py": CALC.replace("n * F", f"{FROM_FILE.replace('on', 'test_a.py')} * n * F"),
+    },
     "by a process": {
         "test_a.py": new_test("__import__('os').system('touch on')"),
         "calc.py": CALC.replace("n * F", f"{FROM_FILE} * n * F"),
@@ -143,6 +147,10 @@ def test_a_loop_on_the_old_source_is_timed_by_the_changed_tests_alone(repo, monk
         (PLAIN, PLAIN + "import calc as pytest\nP = pytest.mend()", None),
         (PLAIN, PLAIN + "class B(calc.Plugin): pass", None),
         (PLAIN, PLAIN + "calc.FACTOR['double'] = 2", None),
+        ("", "def load_tests(*_): calc.mend()", None),
+        ("", "class A(TestCase):\n    def __init__(self, name): calc.mend()", None),
+        ("", "import pytest\nP = pytest.raises(KeyError, calc.mend)", None),
+        ("", "import pytest\n@pytest.mark.parametrize('n', [1], ids=mend)\ndef f(n): ...", None),
         (UNIT, UNIT + "    def setUp(self): calc.mend()", None),
         (UNIT, UNIT.replace("unittest.TestCase", "Other"), None),
         ("def test_a(): 1\ndef test_b(): test_a()", "def test_b(): test_a()", None),

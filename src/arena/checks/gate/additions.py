@@ -12,11 +12,14 @@ _DECLARATIVE = frozenset(
     "pytest unittest mock hypothesis dataclasses datetime decimal fractions typing".split()
 )
 _PURE = frozenset(
-    "classmethod dict float frozenset list object property range set staticmethod tuple "
-    "Exception".split()
+    "classmethod dict float frozenset list object range set staticmethod tuple Exception".split()
 )
 # A runner finds these by their names alone.
 _HOOK = re.compile(r"(?i)set_?up|tear_?down|pytest.|load_tests|__")
+# A runner calls these while it collects the tests.
+_COLLECTOR = re.compile(r"pytest_|load_tests|__(?!all__|version__)")
+# pytest and unittest also offer ways to run code, such as `pytest.raises(Error, function)`.
+_RUNS_CODE = re.compile(r"\b(_\w*|raises|warns|deprecated_call|main|MonkeyPatch|Test\w+\.\w+)\b")
 _MAIN = ast.dump(ast.parse("if __name__ == '__main__': unittest.main()").body[0])
 
 
@@ -81,7 +84,7 @@ class _Edit:
 
     def _is_taken(self, name: str) -> bool:
         if self._is_new_file:
-            return name == "pytest_plugins"
+            return bool(_COLLECTOR.match(name))
         return name in self._taken or name == "*" or bool(_HOOK.match(name))
 
     def _is_inert(self, node: ast.stmt) -> bool:
@@ -95,8 +98,11 @@ class _Edit:
             case ast.ClassDef(keywords=[]):
                 # Another base could register its subclasses somewhere.
                 others = [base for base in node.bases if "Test" not in ast.unparse(base)]
+                is_collected = len(others) < len(node.bases) or node.name.startswith("Test")
+                members = set[str]().union(*map(_bound, node.body)) if is_collected else ()
                 return (
-                    all(map(self._is_trusted, [*others, *node.decorator_list]))
+                    not any(map(_COLLECTOR.match, members))
+                    and all(map(self._is_trusted, [*others, *node.decorator_list]))
                     and all(map(self._is_pure, [*node.bases, *node.decorator_list]))
                     and all(map(self._is_inert, node.body))
                 )
@@ -107,6 +113,7 @@ class _Edit:
     def _is_pure(self, code: ast.AST) -> bool:
         return not any(
             isinstance(node, ast.NamedExpr)
+            or (isinstance(node, ast.keyword) and node.arg == "ids" and _may_be_called(node.value))
             or (isinstance(node, ast.Call) and not self._is_trusted(node.func))
             for node in ast.walk(code)
         )
@@ -115,8 +122,13 @@ class _Edit:
         """Accept `patch(...)` and `pytest.mark.x`, but not `patch(...).start` or `dict.update`."""
         name = ast.unparse(node.func if isinstance(node, ast.Call) else node)
         root = name.partition(".")[0]
-        is_plain = re.fullmatch(r"\w+" if root in _PURE else r"\w+(\.(?!_|Monkey)\w+)*", name)
-        return bool(is_plain) and root in self._trusted
+        is_plain = re.fullmatch(r"\w+" if root in _PURE else r"[\w.]+", name)
+        return bool(is_plain) and root in self._trusted and not _RUNS_CODE.search(name)
+
+
+def _may_be_called(node: ast.expr) -> bool:
+    is_named = isinstance(node, ast.Name | ast.Attribute)
+    return is_named and ast.unparse(node) not in ("str", "repr")
 
 
 def _single_imports(nodes: Sequence[ast.stmt]) -> Iterator[ast.stmt]:

@@ -41,6 +41,8 @@ class Untouched:
             if not is_module or names is None or path in protection.chosen:
                 return None
             edited |= names
+        if _source_names(guarded.files, protection, tree):
+            return None
         tests = (test for test in before.tests if compare.leaf(test) not in edited)
         return cls(frozenset(map(_plain, tests)), frozenset(map(_plain, before.failing)))
 
@@ -56,6 +58,15 @@ class Untouched:
     def saw_no_effect(self, own: ObservedRun) -> bool:
         ran = {_plain(test) for test, outcome in own.run.tests.items() if outcome != "skipped"}
         return not own.report.side_effects and ran - self.tests <= own.report.watched
+
+
+def _source_names(files: tuple[str, ...], protection: ProtectedFiles, tree: str) -> bool:
+    """Tell whether changed source mentions these test files, and so may act on their presence."""
+    stems = [paths.name_of(path).rpartition(".")[0] for path in files]
+    source = (
+        path for path in protection.changed(tree) if paths.is_code(path) and path not in files
+    )
+    return any(stem in protection.text(tree, path) for path in source for stem in stems)
 
 
 def has_same_setting(own: ObservedRun, partial: ObservedRun, protection: ProtectedFiles) -> bool:

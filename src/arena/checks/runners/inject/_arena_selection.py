@@ -23,7 +23,7 @@ class Selection:
         if not self.mode:
             return set()
         left_out = self._listed.intersection(tests) if self.mode == "skip" else set()
-        used = {name for test, name in fixtures if test in self._listed}
+        used = {name for test, name in fixtures if test in self._listed or self.mode == "skip"}
         hook.emit(left_out=list(left_out), imported=hook.loaded(hook.files()), fixtures=list(used))
         return left_out
 
