@@ -115,6 +115,38 @@ def test_nor_can_a_fixture_or_a_call_under_pytest(repo):
         require_unmasked(gate.examine({"calc.py": BROKEN, **change}))
 
 
+JS_HEAD = 'const assert = require("assert"), calc = require("./calc");\n'
+JS_CALC = "exports.double = (n) => n * 2;\nexports.half = (n) => n >> 1;\n"
+JS_OLD = 'it("seven", () => { console.log("ran " + "seven"); assert.equal(calc.double(7), 14); });'
+JS_NEW = 'it("half", () => assert.equal(calc.half(3), 1.5));\n'
+NODE_HEAD = JS_HEAD + 'const { it } = require("node:test");\n'
+
+
+@pytest.mark.parametrize(
+    ("check", "head", "runs"),
+    [
+        ("node --test", NODE_HEAD, 1),
+        ("node_modules/.bin/jest", JS_HEAD, 2),
+        ("node_modules/.bin/vitest run --globals", JS_HEAD, 2),
+    ],
+    ids=["node", "jest", "vitest"],
+)
+def test_javascript_leaves_out_whole_files(repo, check, head, runs):
+    files = {"package.json": "{}", "calc.js": JS_CALC, "old.test.js": head + JS_OLD}
+    change = {"calc.js": JS_CALC.replace(">> 1", "/ 2"), "half.test.js": head + JS_NEW}
+    found = approved(bench(p.with_node_modules(repo), files, check).examine(change))
+    assert (found.tests.fixed, runs_of_the_old_test(found)) == (("half.test.js::half",), runs)
+
+
+def test_a_node_test_cannot_mend_the_source_for_the_next_file(repo):
+    files = {"calc.js": JS_CALC, "old.test.js": NODE_HEAD + JS_OLD}
+    mending = f'it("a", () => require("fs").writeFileSync("calc.js", {JS_CALC!r}));'
+    change = {"calc.js": "exports.double = (n) => n;\n", "a.test.js": NODE_HEAD + mending}
+    found = bench(repo, files, "node --test --test-concurrency=1").examine(change)
+    assert (found.checks[0].passed, found.passed) == (True, False)
+    assert found.tests.broken == ("old.test.js::seven",)
+
+
 def test_a_test_that_fails_only_when_run_alone_proves_no_fix(repo):
     counting = UNIT.replace("print('ran seven')", "calc.ran = True")
     needy = "    def test_then(self):\n        self.assertTrue(calc.ran)\n"

@@ -6,6 +6,7 @@ that they bring in, which two runs report; or by a side effect, which the full r
 """
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from arena.checks import compare
@@ -17,6 +18,8 @@ from arena.languages import paths
 
 # A shorter check is mostly start-up, so one full run costs less than two partial ones.
 LEAST_SECONDS = 3.0
+# The runners whose reporters can leave out single tests, and those that can leave out files.
+_BY_TEST, _BY_FILE = {"pytest", "unittest"}, {"node", "jest", "vitest"}
 
 
 @dataclass(frozen=True)
@@ -24,27 +27,52 @@ class Untouched:
     """Holds the baseline's tests whose code the candidate left alone."""
 
     tests: frozenset[str]
-    failed: frozenset[str]
+    # Those that run anyway: a test that failed at the baseline decides the verdict.
+    deciding: frozenset[str]
+    # The runner gives each file a scope of its own, so no test needs another file's to run first.
+    is_isolated: bool
 
     @classmethod
     def find(
         cls, before: CheckRun, protection: ProtectedFiles, tree: str, guarded: Derived
     ) -> "Untouched | None":
         """Give None where all tests must run, as when a helper, a datum or a setting changed."""
-        is_python = {"pytest", "unittest"} & set(before.runner.split("+"))
-        if not (is_python and guarded.files) or before.seconds < LEAST_SECONDS:
+        files, runners = guarded.files, set(before.runner.split("+"))
+        are_tests = all(paths.has_test_name(f) and paths.is_code(f) for f in files)
+        if not (files and are_tests) or before.seconds < LEAST_SECONDS:
             return None
+        if _are_mentioned(files, protection.changed(tree), protection, tree):
+            return None
+        if runners <= _BY_FILE:
+            found = cls._by_file(before, protection, tree, files)
+        else:
+            found = cls._by_test(before, protection, tree, files) if runners & _BY_TEST else None
+        return found if found and found.skipping.tests else None
+
+    @classmethod
+    def _by_test(
+        cls, before: CheckRun, protection: ProtectedFiles, tree: str, files: Sequence[str]
+    ) -> "Untouched | None":
         edited: set[str] = set()
-        for path in guarded.files:
-            is_module = path.endswith(".py") and paths.has_test_name(path)
+        for path in files:
             names = edited_tests(protection.base_text(path), protection.text(tree, path))
-            if not is_module or names is None or path in protection.chosen:
+            if names is None or not path.endswith(".py"):
                 return None
             edited |= names
-        if _source_names(guarded.files, protection, tree):
-            return None
         tests = (test for test in before.tests if compare.leaf(test) not in edited)
-        return cls(frozenset(map(_plain, tests)), frozenset(map(_plain, before.failing)))
+        return cls(frozenset(map(_plain, tests)), frozenset(map(_plain, before.failing)), False)
+
+    @classmethod
+    def _by_file(
+        cls, before: CheckRun, protection: ProtectedFiles, tree: str, files: Sequence[str]
+    ) -> "Untouched | None":
+        readers = [p for file in files for p in protection.store.mentioning(tree, _stem(file))]
+        if _are_mentioned(files, readers, protection, tree):
+            return None
+        homes = {_plain(test): compare.home(test) or test for test in before.tests}
+        failed = {homes[_plain(test)] for test in before.failing}
+        tests = frozenset(test for test in homes if homes[test] not in files)
+        return cls(tests, frozenset(test for test in tests if homes[test] in failed), True)
 
     @property
     def watching(self) -> Selection:
@@ -52,21 +80,24 @@ class Untouched:
 
     @property
     def skipping(self) -> Selection:
-        """A test that failed at the baseline decides the verdict, so it always runs."""
-        return Selection("skip", self.tests - self.failed)
+        return Selection("skip", self.tests - self.deciding)
 
     def saw_no_effect(self, own: ObservedRun) -> bool:
         ran = {_plain(test) for test, outcome in own.run.tests.items() if outcome != "skipped"}
-        return not own.report.side_effects and ran - self.tests <= own.report.watched
+        watched = own.report.watched
+        return bool(watched) and ran - self.tests <= watched and not own.report.side_effects
 
 
-def _source_names(files: tuple[str, ...], protection: ProtectedFiles, tree: str) -> bool:
-    """Tell whether changed source mentions these test files, and so may act on their presence."""
-    stems = [paths.name_of(path).rpartition(".")[0] for path in files]
-    source = (
-        path for path in protection.changed(tree) if paths.is_code(path) and path not in files
-    )
-    return any(stem in protection.text(tree, path) for path in source for stem in stems)
+def _are_mentioned(
+    files: Sequence[str], among: Iterable[str], protection: ProtectedFiles, tree: str
+) -> bool:
+    """Tell whether other code names these test files, and so may load them or look for them."""
+    others = (path for path in among if paths.is_code(path) and path not in files)
+    return any(_stem(file) in protection.text(tree, path) for path in others for file in files)
+
+
+def _stem(path: str) -> str:
+    return paths.name_of(path).rpartition(".")[0]
 
 
 def has_same_setting(own: ObservedRun, partial: ObservedRun, protection: ProtectedFiles) -> bool:

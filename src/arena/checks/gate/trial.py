@@ -137,23 +137,23 @@ class Trial:
     def try_briefly(self, tree: str, name: str) -> CheckRun:
         """Run on a tree with a known fault, on which a test may well loop for ever."""
         if self.untouched and (control := self._changed_tests_alone):
-            most = _SPARE_SECONDS + _TIMES_AS_LONG * control.seconds
-            seen = self.derive(tree, name, most, self.untouched.skipping)
-            return selection.completed(seen, self.before).run
+            seen = self.derive(tree, name, _limit(control.seconds), self.untouched.skipping)
+            run = selection.completed(seen, self.before).run
+            # A failure that no test explains may come from leaving tests out.
+            if run.passed or run.failing or run.timed_out:
+                return run
         seconds = max(self.own.run.seconds, 0 if self.before.timed_out else self.before.seconds)
-        return self.derive(tree, name, _SPARE_SECONDS + _TIMES_AS_LONG * seconds).run
+        return self.derive(tree, name, _limit(seconds)).run
 
     @cached_property
     def _changed_tests_alone(self) -> CheckRun | None:
-        """Run them without the others. If they need those, their failing alone shows nothing."""
-        own = self.own.run
-        if not self.untouched:
-            return None
-        most = _SPARE_SECONDS + _TIMES_AS_LONG * own.seconds
-        seen = self.derive(own.tree, "alone", most, self.untouched.skipping)
+        """Show that they pass without the others. If not, their failing alone proves nothing."""
+        own, untouched = self.own.run, self.untouched
+        if not untouched or untouched.is_isolated:
+            return own
+        seen = self.derive(own.tree, "alone", _limit(own.seconds), untouched.skipping)
         run = selection.completed(seen, own).run
-        is_same = (run.tests, run.exit_code) == (own.tests, own.exit_code)
-        return run if is_same and seen.report.left_out else None
+        return run if (run.tests, run.exit_code) == (own.tests, own.exit_code) else None
 
     def on_base_source(self) -> CheckRun:
         """The candidate's tests on the code as it was."""
@@ -394,6 +394,10 @@ class Trial:
         if self.passed and not run.passed and not self.flaky:
             names = some(run.failing) or f"`{run.command}`"
             self.notes.append(say("gate.excused_allow_failing", names=names))
+
+
+def _limit(seconds: float) -> float:
+    return _SPARE_SECONDS + _TIMES_AS_LONG * seconds
 
 
 def _passing(run: CheckRun) -> list[str]:

@@ -4,6 +4,7 @@ const Module = require("module");
 const { isMainThread } = require("worker_threads");
 const { BUSY, emit, failure, inProject, placeOf } = require("./_arena_record.cjs");
 const canary = require("./_arena_canary.cjs");
+const selection = require("./_arena_selection.cjs");
 
 const isTestChild = Boolean(process.env.NODE_TEST_CONTEXT);
 const flags = process.execArgv.join(" ");
@@ -27,6 +28,7 @@ function begin(runner) {
 function report(file, names, outcome, error) {
   state.failed ||= outcome === "failed";
   const test = names.length ? `${file}::${names.join(" > ")}` : file;
+  if (selection.isWatching) emit({ watched: [test] });
   emit({ test, outcome, ...(outcome === "failed" ? failure(error) : {}) });
 }
 
@@ -80,6 +82,11 @@ function watchEnd() {
 
 function install() {
   if (state.isClaimed || process.env[BUSY] || isTestParent || !isMainThread) return;
+  if (isTestChild && selection.leavesOut(script)) {
+    emit({ begin: "node", end: true });
+    process.exit(0);
+  }
+  if (isTestChild) selection.watch(script);
   for (const join of joins) join();
   watchEnd();
   // What a test file starts is its own business, also before its first test.

@@ -37,4 +37,4 @@ function failure(error) {
   return { message: text.slice(0, 300), ...placeOf(error?.stack ?? error) };
 }
 
-module.exports = { BUSY, emit, failure, inProject, placeOf };
+module.exports = { BUSY, FILE, emit, failure, inProject, placeOf };
