@@ -119,3 +119,9 @@ def test_a_plan_is_sent_back_only_once(red):
     result, server = build(red, stubborn([plan, plan]), phases=False, tier="complex")
     assert (result.status, seats(server).count("planner")) == ("approved", 2)
     assert "This part is unfinished: GOAL-bad" in asked(server, "solver")[-1]
+
+
+def test_a_broken_figure_goes_back_to_the_architect(red):
+    solver = Writer({"ARCHITECTURE.md": f"{CENTS}![parts](parts.svg)\n"}, DESIGNED, FIX)
+    assert run(red, solver, phases=True).status == "approved"
+    assert "parts.svg" in solver.briefs[1].findings[0].title

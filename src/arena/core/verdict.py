@@ -201,7 +201,7 @@ class _Judgement:
         }
         language = self.policy.language
         raised = [questions.from_arena(name, language) for name in gaps if gaps[name]]
-        if not self.policy.was_approved:
+        if not (self.policy.was_approved or self.policy.is_part):
             raised += questions.unseen(self.examination.checks, given, language)
         for gap in raised:
             if (answer := self.standings.answer(gap, self.tree)) != "yes":

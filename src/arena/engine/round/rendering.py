@@ -17,7 +17,9 @@ def with_rendering(run: Run, job: Job, examination: Examination, label: str) -> 
     """Add `@page --changed` where it applies. It can refuse the candidate, and proves nothing."""
     # What an earlier phase delivered has been seen.
     base, tree = job.checks.floor or job.base, examination.tree
-    if not (job.is_root and run.settings.render and could_pass(examination)):
+    # Later phases may not mend the architecture, so its figures are measured now.
+    applies = job.is_root or job.phase == "architecture"
+    if not (applies and run.settings.render and could_pass(examination)):
         return examination
     if not any(change.path.lower().endswith(VISUAL) for change in run.store.changes(base, tree)):
         return examination
