@@ -7,6 +7,8 @@ for a fixed share of processor time, so that figure stays meaningful on a busy m
 """
 
 import argparse
+import contextlib
+import ctypes
 import os
 import resource
 import statistics
@@ -22,6 +24,7 @@ from tests.conftest import clear_providers
 from tests.support.project import Repo
 
 FILES, CASES = 10, 20
+PR_SET_CHILD_SUBREAPER = 36
 # A test prints this, so the logs show how often the old tests ran.
 MARK = "ran-an-old-test"
 
@@ -76,6 +79,9 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     """Give the seconds that passed, and the processor time of the programs that it ran."""
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     work()
+    with contextlib.suppress(ChildProcessError):
+        while os.wait():
+            pass
     return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
 
 
@@ -123,6 +129,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
     clear_providers()
+    # A sandbox's first process outlives its parent, and its time counts only if it is waited for.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     for name in options.runners or SAMPLES:
         with tempfile.TemporaryDirectory() as folder:
