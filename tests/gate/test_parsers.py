@@ -98,6 +98,13 @@ def test_noise_never_raises_and_is_no_result_of_arenas_own(text):
     assert inline.restored("a.rs", text, text) == text
 
 
+@pytest.mark.parametrize("before", ["{", "{1", "{1..", "{1..2"])
+def test_any_character_may_follow_a_brace_in_a_shell_script(before):
+    lines = [f"echo {before}{chr(code)}\n" for code in range(0x1F600, 0x110000, 0x8000)]
+    (assertion,) = outline("a.sh", "".join(lines) + '[ "$(f)" = 2 ] || exit 1').assertions
+    assert assertion.line == len(lines) + 1
+
+
 GOOD = "<testcase name='a'/>"
 BAD = "<testcase name='a'><failure/></testcase>"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _TYPED = ("as_expression", "satisfies_expression", "non_null_expression")
+# Bash's grammar hands the character here to C's `isdigit`, which can crash on any beyond ASCII.
+_AFTER_A_BRACE = re.compile(rb"(\{[\d.]*)([\x80-\xff]+)")
 
 
 @cache
@@ -23,7 +26,15 @@ def _load(grammar: str) -> Language:
 def parse(grammar: str, text: str) -> Node:
     from tree_sitter import Parser
 
-    return Parser(_load(grammar)).parse(text.encode(errors="replace")).root_node
+    data = text.encode(errors="replace")
+    if grammar.startswith("tree_sitter_bash"):
+        data = _AFTER_A_BRACE.sub(_as_letters, data)
+    return Parser(_load(grammar)).parse(data).root_node
+
+
+def _as_letters(found: re.Match[bytes]) -> bytes:
+    """Keep the length, so that every offset into the text still holds."""
+    return found[1] + bytes(ord("a") + byte % 26 for byte in found[2])
 
 
 def text_of(node: Node | None) -> str:
