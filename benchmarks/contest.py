@@ -1,15 +1,20 @@
 """Play a whole practice contest unattended, beside submitting every candidate in order.
 
     python benchmarks/contest.py CASES.jsonl PATH/TO/curl --baseline curl-8_17_0
+    python benchmarks/contest.py CASES.jsonl PATH/TO/curl --model SPEC --base-url URL
 
 CASES holds one advisory a line, with `repo`, `fix`, `introduced` and `cwe`. Each advisory whose
 fault is in the baseline becomes a track. Advisories whose fixes change the same main file (or,
 with `--hint folder`, folder) form one challenge, which names that file or folder and no more.
+
+With no model, --limit commits are traced first, and every way of sending gets those candidates.
+With one, `play` alone runs, and chooses what to trace.
 """
 
 import argparse
 import json
 import os
+import random
 import re
 import tempfile
 from collections import Counter
@@ -26,6 +31,8 @@ from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.session import Changes, Session, begin
 from arena.contest.strategy import Strategy
 from arena.trace.repository import Repository
+
+SHUFFLES = 20
 
 
 def key_rows(arguments, repo):
@@ -70,44 +77,73 @@ def in_order(platform, candidates, strategy):
     return platform.snapshot(), outcomes
 
 
+def closed(result):
+    return sum(track.closed for challenge in result[0].challenges for track in challenge.tracks)
+
+
 def report(name, snapshot, outcomes):
     tracks = [track for challenge in snapshot.challenges for track in challenge.tracks]
     levels = "/".join(str(sum(track.level >= level for track in tracks)) for level in LEVELS)
     print(
-        f"{name:34} closed {sum(track.closed for track in tracks):2} of {len(tracks)}"
+        f"{name:42} closed {sum(track.closed for track in tracks):2} of {len(tracks)}"
         f"  L1/L2/L3 {levels:9} wasted {outcomes['wrong'] + outcomes['duplicate']:3}"
         f"  locked {sum(challenge.locked for challenge in snapshot.challenges)}"
         f" of {len(snapshot.challenges)}"
     )
 
 
-def contest(arguments, folder):
-    repo, key = Repository(arguments.repository), folder / "key.jsonl"
-    penalties = Penalties(cap=arguments.cap)
-    changes = Changes(repo=str(repo.path), until=arguments.until)
-    session = Session.open()
-    if not session.contest.read().begun:
-        key.write_text("".join(json.dumps(row) + "\n" for row in key_rows(arguments, repo)))
-        session = begin(arguments.baseline, changes, key, penalties)
-    pool = WorkerPool(contest=session.contest, project=folder, settings=session.settings, workers=2)
-    gate = session.gate()
-    gate.sync()
-    # Every way of submitting gets the same candidates.
-    pool.scan(max(arguments.limit - session.contest.read().traces, 0), useful_only=True)
-    state = session.contest.read()
+def send_everything(state, key, penalties, file):
+    """Report each way of sending every candidate, on a fresh platform of its own."""
     strategy, place = Strategy(state), {commit: at for at, commit in enumerate(state.commits)}
     found = [c for c in state.candidates.values() if c.level(1).options]
     print(f"{len(place)} commits, {len(state.traced)} traced, {len(found)} candidates")
+
+    def send(candidates):
+        platform = Practice(file)
+        platform.create(key, penalties)
+        return in_order(platform, candidates, strategy)
+
     for name, order in (
-        ("every candidate, in commit order", lambda c: place[c.fix]),
-        ("every candidate, best signal first", lambda c: -c.signal * c.share),
+        ("in commit order", lambda c: place[c.fix]),
+        ("newest first", lambda c: -place[c.fix]),
+        ("best signal first", lambda c: -c.signal * c.share),
     ):
-        platform = Practice(folder / "other.json")
-        platform.create(read_key(key, repo, state.rules.baseline), penalties)
-        report(name, *in_order(platform, sorted(found, key=order), strategy))
-    play(pool, gate, PlayLimits(traces=0, least=arguments.least))
+        report(f"every candidate, {name}", *send(sorted(found, key=order)))
+    shuffled = (random.Random(seed).sample(found, len(found)) for seed in range(SHUFFLES))
+    report(f"every candidate, best of {SHUFFLES} shuffles", *max(map(send, shuffled), key=closed))
+
+
+def contest(arguments, folder):
+    repo, key = Repository(arguments.repository), folder / "key.jsonl"
+    penalties = Penalties(cap=arguments.cap)
+    if not Session.open().contest.read().begun:
+        key.write_text("".join(json.dumps(row) + "\n" for row in key_rows(arguments, repo)))
+        changes = Changes(repo=str(repo.path), until=arguments.until)
+        begin(arguments.baseline, changes, key, penalties)
+    flags = {name: getattr(arguments, name) for name in ("base_url", "max_time", "max_tokens")}
+    session = Session.open({**flags, "request_timeout": arguments.max_time})
+    pool = WorkerPool(
+        contest=session.contest,
+        project=folder,
+        settings=session.settings,
+        workers=arguments.workers,
+        model=arguments.model,
+    )
+    gate, state = session.gate(), session.contest.read()
+    gate.sync()
+    if not arguments.model:
+        pool.scan(max(arguments.limit - state.traces, 0), useful_only=True)
+        solutions = read_key(key, repo, state.rules.baseline)
+        send_everything(session.contest.read(), solutions, penalties, folder / "other.json")
+    traces = max(arguments.limit - state.traces, 0) if arguments.model else 0
+    play(pool, gate, PlayLimits(traces=traces, least=arguments.least, seconds=arguments.max_time))
     outcomes = Counter(attempt.outcome for attempt in session.contest.read().ledger.values())
     report("arena contest play", state.snapshots[-1], outcomes)
+    if arguments.model:
+        print(
+            f"{len(state.rated)} commits read, {len(state.investigations)} fixes investigated,"
+            f" {state.usage.calls} requests, {state.usage.tokens:,} tokens"
+        )
 
 
 def main():
@@ -121,6 +157,11 @@ def main():
     parser.add_argument("--cap", type=int, default=10)
     parser.add_argument("--limit", type=int, default=200, help="trace at most this many commits")
     parser.add_argument("--least", type=float, default=PlayLimits.least)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--model")
+    parser.add_argument("--base-url")
+    parser.add_argument("--max-time", type=float, default=4 * 3600, help="also for each request")
+    parser.add_argument("--max-tokens", type=int)
     parser.add_argument("--keep", type=Path, help="play in this folder, or go on there")
     arguments = parser.parse_args()
     for name in [name for name in os.environ if re.search(r"_(API_KEY|BASE_URL)$|^ARENA_", name)]:

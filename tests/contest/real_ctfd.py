@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import httpx2
@@ -44,10 +45,10 @@ server.serve_forever()
 """
 
 
-def stock(admin, facts):
+def stock(admin, facts, modules=("alpha", "beta", "gamma")):
     """`alpha` has prerequisites; `beta` has names that tell nothing; no answer fits `gamma`."""
     ids = {}
-    for module in ("alpha", "beta", "gamma"):
+    for module in modules:
         fact, earlier = facts[module, "close"], []
         flags = (fact["location"], fact["introduced"][:8], f"flag{{{fact['cwe']}}}")
         for level, flag in enumerate(flags, 1):
@@ -93,7 +94,7 @@ def play(folder, url, admin, token):
     admin.patch("/configs", json={"incorrect_submissions_per_min": 100})
 
     run("set", "--reserve", 1)
-    view = run("play", "--workers", 1).json
+    view = run("play", "--workers", 1, "--max-time", 300).json
     levels = {c["id"]: c["tracks"][0]["level"] for c in view["challenges"]}
     assert levels == {"alpha": 3, "beta": 3, "gamma": 0}, levels
     kinds = {"correct": "accepted", "incorrect": "wrong"}
@@ -103,6 +104,45 @@ def play(folder, url, admin, token):
     assert judged == ours and len(set(ours)) == len(ours) - 1  # Both closed tracks have one class.
     assert [c["wrong"] for c in view["challenges"] if c["id"] == "gamma"] == [3]
     print(f"CTFd's record and the ledger agree on {len(ours)} answers: {view['tally']}")
+
+
+def start_alone(folder, url, admin, token, module, reserve):
+    """Start a contest of its own, on one challenge whose first candidate is wrong."""
+    folder = folder / module
+    facts = tell(folder / "repo", (module,))
+    for level_id in stock(admin, facts, (module,))[module]:
+        admin.patch(
+            f"/challenges/{level_id}", json={"max_attempts": 1 + reserve}
+        ).raise_for_status()
+
+    def run(*words):
+        done = arena("contest", *words, cwd=folder, env={"ARENA_CTFD_TOKEN": token})
+        print(f"{words[0]}: exit {done.status}\n{done.err}", end="")
+        return done
+
+    formats = ("--format", "L2={commit:8}", "--format", "L3=flag{{cwe}}")
+    run("init", "--repo", "repo", "--baseline", "base", "--ctfd", url, *formats)
+    run("set", "--reserve", reserve)
+    return run, facts
+
+
+def attempts_come_back(folder, url, admin, token):
+    behaviour = {"max_attempts_behavior": "timeout", "max_attempts_timeout": 20}
+    admin.patch("/configs", json=behaviour).raise_for_status()
+    for module, reserve in (("delta", 0), ("epsilon", 1)):
+        run, _ = start_alone(folder, url, admin, token, module, reserve)
+        view = run("play", "--workers", 1, "--json").json
+        assert [c["tracks"][0]["level"] for c in view["challenges"] if c["id"] == module] == [3]
+        assert view["tally"]["wasted"] >= 1
+
+
+def after_the_end(folder, url, admin, token):
+    run, facts = start_alone(folder, url, admin, token, "zeta", 1)
+    ended = {"end": int(time.time()) - 60, "view_after_ctf": True}
+    admin.patch("/configs", json=ended).raise_for_status()
+    done = run("play", "--workers", 1)
+    assert f"accepted: zeta L1 {facts['zeta', 'close']['location']}" in done.err
+    assert done.status == 0 and "once a contest has ended" in done.err
 
 
 def main(checkout, python, mode="users"):
@@ -125,7 +165,8 @@ def main(checkout, python, mode="users"):
             headers = {"Authorization": f"Token {admin}", "Content-Type": "application/json"}
             options = {"headers": headers, "timeout": 120, "trust_env": False}
             with httpx2.Client(base_url=f"{url}/api/v1", **options) as client:
-                play(folder, url, client, player)
+                for scene in (play, attempts_come_back, after_the_end):
+                    scene(folder, url, client, player)
         finally:
             server.kill()
             server.wait()

@@ -106,8 +106,24 @@ def test_workers_ask_the_model_and_its_failure_is_one_message(run, world):
     run(*run.start, "--practice", world.key_file)
     with Scripted([error(401)]) as server, pytest.raises(SetupError, match="scanned is kept"):
         run("scan", "--workers", 1, *server.model_flags)
-    assert "banner" in server.requests[0].text
-    assert run("status", "--json")["coverage"]["traced"] == 1
+    assert "double free" in server.requests[0].text
+    covered = run("status", "--json")["coverage"]
+    assert (covered["unsifted"], covered["leases"]) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("--agent", "claude", "--model", "local"), "either a model or an agent"),
+        (("--agent", "nobody"), "--agent cannot be 'nobody'"),
+        (("--agent", "claude", "--fleet"), "this machine only"),
+    ],
+)
+def test_an_investigator_that_cannot_work_is_refused_before_the_scan(run, world, words, message):
+    run(*run.start, "--practice", world.key_file)
+    with pytest.raises(UsageError, match=message):
+        run("scan", *words)
+    assert run("status", "--json")["coverage"]["sifted"] == 0
 
 
 def test_members_are_added_and_removed(run):

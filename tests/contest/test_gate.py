@@ -92,11 +92,11 @@ def test_a_rejected_level_is_final_and_a_new_answer_goes_to_a_copy(table, world)
     assert table.states("alpha", "copy")[:2] == ["hit", "rejected"]
 
 
-def test_an_unproven_answer_is_never_sent(table, world):
+def test_an_answer_for_which_git_shows_nothing_is_never_sent(table, world):
     review.reject(table.contest, world.id("beta", "copy"), 1, "refactoring-only", "")
     state = table.contest.read()
     found = table.candidate("alpha", "copy")
-    guess = replace(found.level(1).options[0], proven=False)
+    guess = replace(found.level(1).options[0], proven=False, confidence=0.0)
     # Even a level that were ready by mistake would not get it through.
     state.candidates[found.id] = found.with_level(1, replace(found.level(1), options=(guess,)))
     assert table.codes("alpha", "copy") == {"no-evidence"}

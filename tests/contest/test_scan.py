@@ -7,26 +7,23 @@ from dataclasses import replace
 import pytest
 
 from arena.contest import review, service
-from arena.contest.records import Rules, Sifted, Traced
+from arena.contest.records import Rules, Sifted
 from arena.contest.scanning import leases, scan, worker_pool
 from arena.contest.scanning.findings import faults_of
 from arena.contest.scanning.leases import LeaseTerms
-from arena.contest.scanning.scan import Advisor, list_commits, scan_batch
+from arena.contest.scanning.scan import list_commits, scan_batch
 from arena.contest.store import Contest
-from arena.core.budget import Budget
-from arena.core.errors import ProviderError, UsageError
+from arena.core.errors import UsageError
 from arena.core.record import records
 from arena.journal.journal import Journal
-from arena.models.registry import open_model
-from arena.settings import Home, Settings
 from arena.trace.cwe import NO_SIGNAL, UNSPECIFIC
-from arena.trace.model.claims import Checked, adopt
+from arena.trace.model.adoption import adopt
+from arena.trace.model.claims import Checked
 from arena.trace.records import Weakness
 from arena.trace.repository import Repository
 from arena.trace.sift import read_commits
 from arena.trace.trace import trace
 from tests.drills.contest_story import FAULTS, function
-from tests.support.scripted import Scripted, call, error
 
 
 def drain(contest, repo, **options):
@@ -145,8 +142,8 @@ def test_a_proposal_counts_only_as_far_as_git_supports_it(table, world):
     drain(table.contest, world.repo)
     found = table.candidate("alpha", "copy")
     sendable = [[option.value for option in level.sendable(())] for level in found.levels]
-    assert sendable[:2] == [[fact["location"]], [fact["introduced"]]]
-    assert sendable[2][0] == "CWE-787"
+    assert sendable[0] == [fact["location"]]
+    assert [values[0] for values in sendable[1:]] == [fact["introduced"], "CWE-787"]
     assert not service.read(journal).ledger and not service.read(journal).coverage.waiting_for_trace
 
 
@@ -185,34 +182,6 @@ def test_a_trace_that_fails_goes_to_a_person_and_the_scan_goes_on(table, world, 
     assert level.state == "needs-review" and "KeyError" in level.note
 
 
-def advisor(server, tokens=10**6):
-    settings = Settings(base_url=server.model_flags[-1])
-    model = open_model("openai:scripted", settings, Home.find(), print)
-    return Advisor(model, Budget(tokens, 1.0, 600))
-
-
-def test_a_model_refines_traces_within_one_budget_and_its_failure_loses_nothing(table, world):
-    fact = world.facts["alpha", "copy"]
-    answer = call(
-        "answer", commit=fact["introduced"], quote="alpha_name_length + 1", why="One over"
-    )
-
-    def again(why, advisor):
-        review.propose(table.contest, fact["fix"], by="test", why=why)
-        return drain(table.contest, world.repo, advisor=advisor)
-
-    with Scripted([answer, error(401)]) as server:
-        usage = again("first", advisor(server)).usage
-        assert usage.calls == 1
-        assert "One over" in table.candidate("alpha", "copy").level(2).options[0].evidence
-        again("spent", advisor(server, tokens=usage.tokens))
-        assert len(server.requests) == 1
-        with pytest.raises(ProviderError):
-            again("broken", advisor(server))
-    last = records(table.contest.events, Traced)[-1]
-    assert last.faults[0].options[0] and "model failed" in last.notes[-1]
-
-
 def test_workers_get_no_credential_and_load_no_way_out(monkeypatch):
     for name in ("ARENA_CTFD_TOKEN", "CONTEST_COOKIE", "OPENAI_API_KEY", "ARENA_TEAM_TOKEN"):
         monkeypatch.setenv(name, "secret")
@@ -233,5 +202,5 @@ def test_workers_get_no_credential_and_load_no_way_out(monkeypatch):
 def test_a_models_choice_does_not_prove_the_last_resort_class(world):
     guess = Weakness(UNSPECIFIC, 0.1, NO_SIGNAL)
     found = replace(trace(world.repo, world.id("alpha", "copy"), baseline="base"), cwe=(guess,))
-    (fault,) = faults_of(adopt(found, Checked(weakness=guess), 0.6), ())
+    (fault,) = faults_of(adopt(found, Checked(classes=(guess,)), 0.6, "model"), ())
     assert [(one.value, one.proven) for one in fault.options[2]] == [(UNSPECIFIC, False)]

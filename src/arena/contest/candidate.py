@@ -10,6 +10,8 @@ Stage = Literal["pending", "ready", "needs-review", "rejected", "hit"]
 Grounds = Literal["not-in-baseline", "risk-in-parent", "refactoring-only", "wrong-answer"]
 
 LEVELS = (1, 2, 3)
+# How the evidence of an answer starts if a person vouched for it.
+APPROVED = "a person approved it"
 MOVES: dict[Stage, tuple[Stage, ...]] = {
     "pending": ("ready", "needs-review", "rejected"),
     "ready": ("hit", "needs-review", "rejected"),
@@ -41,6 +43,9 @@ class Level:
     note: str = ""
     grounds: Grounds | None = None
     options: tuple[Option, ...] = ()
+    # Why it is not ready, unless a person or a failure stopped it. Spare attempts can make up for
+    # `proof`, and an investigator for `answers`.
+    lacks: Literal["proof", "answers"] | None = None
 
     @property
     def final(self) -> bool:
@@ -51,7 +56,7 @@ class Level:
             raise IllegalMove(f"A level that is {self.state} cannot become {to}")
         if to == "rejected" and grounds is None:
             raise IllegalMove("A rejection needs a stated reason")
-        return replace(self, state=to, note=note, grounds=grounds)
+        return replace(self, state=to, note=note, grounds=grounds, lacks=None)
 
     def reach(self, to: Stage, note: str = "", grounds: Grounds | None = None) -> Self:
         """Go to `to` by legal moves, through review and back if there is no direct one."""
@@ -61,26 +66,30 @@ class Level:
             level = level.move("ready" if (level.state, to) == ("pending", "hit") else onward)
         return level.move(to, note, grounds)
 
+    def revived(self) -> Self:
+        """Take back a rejection that only said that no answer was left."""
+        return self if self.lacks != "answers" else type(self)(options=self.options)
+
     def sendable(self, spent: Collection[str]) -> list[Option]:
-        left = [option for option in self.options if option.value not in spent]
-        best = max((option.confidence for option in left), default=0.0)
-        least = best * _LEAST_SHARE
-        return [option for option in left if option.proven and option.confidence >= least]
+        """List the answers left, without the suggestions for which git shows nothing at all."""
+        return [o for o in self.options if o.value not in spent and (o.proven or o.confidence)]
 
     def judged(self, wrong: Collection[str]) -> Self:
         """Move to the state that the options justify, given the answers known to be wrong."""
         if self.final:
             return self
         tried = ", ".join(option.value for option in self.options if option.value in wrong)
-        if self.sendable(wrong):
-            return self.reach("ready", f"wrong so far: {tried}" if tried else "")
         left = [option for option in self.options if option.value not in wrong]
-        if left:
-            best = max(left, key=lambda option: option.confidence)
-            return self.reach("needs-review", f"{best.value} is not proven: {best.evidence}")
-        if tried:
-            return self.reach("rejected", f"the platform turned down {tried}", "wrong-answer")
-        return self.reach("needs-review", "no answer was found")
+        if not left and tried:
+            level = self.reach("rejected", f"the platform turned down {tried}", "wrong-answer")
+            return replace(level, lacks="answers")
+        if not left:
+            return replace(self.reach("needs-review", "no answer was found"), lacks="answers")
+        best = max(left, key=lambda option: option.confidence)
+        if any(o.proven and o.confidence >= best.confidence * _LEAST_SHARE for o in left):
+            return self.reach("ready", f"wrong so far: {tried}" if tried else "")
+        level = self.reach("needs-review", f"{best.value} is not proven: {best.evidence}")
+        return replace(level, lacks="proof" if self.sendable(wrong) else "answers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +108,8 @@ class Candidate:
     share: float = 1.0
     proposed_by: str = ""
     levels: tuple[Level, Level, Level] = (Level(), Level(), Level())
+    # The belief that the fault began before the baseline.
+    presence: float = 1.0
     # Set by a person or by an accepted answer. Until then the assignment follows the weights.
     challenge: str | None = None
     track: str | None = None

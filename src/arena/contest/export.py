@@ -22,6 +22,7 @@ _TOLD = {
     records.Listed.EVENT: "{commits_count} commit(s) listed",
     records.Lease.EVENT: "{worker} took lease {id}, to {job} {commits_count} commit(s)",
     records.Sifted.EVENT: "Lease {lease} sifted {results_count} commit(s)",
+    records.Rated.EVENT: "Lease {lease} had a model read {ratings_count} commit(s). {notes}",
     records.Traced.EVENT: "Lease {lease} traced {fix:.12} to {faults_count} fault(s). {notes}",
     records.Proposal.EVENT: "{by} proposed {sift[commit]:.12}. {why}",
     records.Review.EVENT: "A person chose to {action} L{level} of {candidate}. {note}",

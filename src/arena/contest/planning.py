@@ -1,22 +1,15 @@
-"""Plans what each candidate would send next, and rates how likely that is to be accepted."""
+"""Plans what each candidate would send next, and orders the moves by their expected gain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from arena.contest.answers import formatted
-from arena.contest.candidate import Candidate, Option, file_of
+from arena.contest import chances
+from arena.contest.candidate import LEVELS, Candidate, Level, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge
 from arena.contest.state import State
 from arena.contest.strategy import ChallengeMatch, Strategy
 from arena.contest.team_state import Try
-
-# A platform that turned down a line has mostly turned down its neighbours too.
-_NEAR, _NEAR_FACTOR = 3, 0.3
-# The belief that the right origin or class is none of those listed.
-_UNLISTED = 0.1
-# An opened track's fault is certain, and a new line may spend the attempts that it needs.
-_NEW_TRACK = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,77 +22,78 @@ class Move:
     track: str | None
     value: str | None
     proven: bool
-    # It orders moves, and is no probability.
+    # An estimate that the answer is accepted. It is 0 if the level has none left to send.
     chance: float
+    # The tracks that it is expected to close for each wrong answer that it leads to.
+    gain: float = 0.0
     why: str
 
 
 def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | None = None) -> Move:
-    tries = all_tries(state)
-    assignment = assign(state, strategy, candidate, tries)
+    assignment = assign(state, strategy, candidate, all_tries(state))
     challenge = state.challenge(assignment.challenge)
-    number = level or _next_level(candidate, challenge)
+    number = level or next_level(candidate, challenge)
     track = candidate.track or (_only_track(challenge, number) if challenge else None)
     spent = _spent(state, assignment.challenge or "", track, candidate, number)
-    own = candidate.level(number)
-    if number == 1 and challenge and not candidate.challenge:
-        inside = tuple(o for o in own.options if fit(challenge, file_of(o.value)))
-        own = replace(own, options=inside)
+    own = _in_scope(candidate, challenge) if number == 1 else candidate.level(number)
     options = [] if own.state == "hit" else own.sendable(spent)
-    wrong = [t.value for t in tries if (t.challenge, t.outcome) == (assignment.challenge, "wrong")]
-
-    def chance(option: Option) -> float:
-        if number > 1:
-            # What was ruled out leaves its belief to the rest.
-            left = _UNLISTED + sum(o.confidence for o in own.options if o.value not in spent)
-            return option.confidence / left * strategy.factor(f"answer {option.value}")
-        near = _NEAR_FACTOR if any(_near(option.value, other) for other in wrong) else 1.0
-        belief = strategy.score(candidate) * assignment.share * candidate.share**0.5
-        return float(belief * near * (1 + option.confidence) / 2)
-
+    if number > 1:
+        ranking = chances.of_answers(strategy, candidate, options)
+    else:
+        belief = strategy.belief(candidate, challenge) if challenge else 0.0
+        ranking = chances.of_lines(belief, options, _wrong_lines(state, assignment.challenge))
     # With nothing to send, the best of the rest is shown, so that the refusal can name it.
     rest = sorted(own.options, key=lambda option: (option.value in spent) != (own.state == "hit"))
-    best = max(options, key=chance) if options else next(iter(rest), None)
-    return Move(
+    chance, best = ranking[0] if ranking else (0.0, next(iter(rest), None))
+    move = Move(
         candidate=candidate.id,
         level=number,
         challenge=assignment.challenge,
         track=track,
         value=best.value if best else None,
-        proven=best is not None and (best in options or (best.proven and best.value in spent)),
-        chance=round(min(chance(best), 1.0), 4) if best and options else 0.0,
+        proven=best is not None and best.proven,
+        chance=round(chance, 4),
         why=assignment.why,
     )
+    if not (ranking and challenge):
+        return move
+    return replace(move, gain=round(_gain(state, strategy, move, challenge, ranking), 4))
 
 
-def moves(state: State, strategy: Strategy) -> list[Move]:
-    """List the next move of each candidate whose next level is ready, best first."""
-    live = [c for c in state.candidates.values() if any(v.state == "ready" for v in c.levels)]
+def moves(state: State, strategy: Strategy, *, unproven: bool = False) -> list[Move]:
+    """List the next move of each candidate whose next level is ready, best first.
+
+    With `unproven`, a level that only lacks proof counts as ready.
+    """
+
+    def is_open(level: Level) -> bool:
+        return level.state == "ready" or (unproven and level.lacks == "proof")
+
+    live = [c for c in state.candidates.values() if any(map(is_open, c.levels))]
     planned = [plan(state, strategy, candidate) for candidate in live]
-    ready = [m for m in planned if state.candidates[m.candidate].level(m.level).state == "ready"]
-    return sorted(
-        ready, key=lambda m: (-m.chance * (_NEW_TRACK if m.level == 1 else 1), m.candidate)
-    )
+    ready = [m for m in planned if is_open(state.candidates[m.candidate].level(m.level))]
+    return sorted(ready, key=lambda m: (-m.gain, -m.chance, m.candidate))
 
 
 def assign(
     state: State, strategy: Strategy, candidate: Candidate, tries: Sequence[Try]
 ) -> ChallengeMatch:
-    """Choose a candidate's challenge, passing over any that rejected all of its lines."""
+    """Choose a candidate's challenge, passing over any that can take none of its lines."""
     lines = {option.value for option in candidate.level(1).options}
     wrong: dict[str, set[str]] = {}
     for one in tries:
-        if one.outcome == "wrong" and one.value in lines:
+        if one.outcome == "wrong" and one.value in lines and state.stands(one):
             wrong.setdefault(one.challenge, set()).add(one.value)
 
     def has_more(name: str) -> bool:
         challenge = state.challenge(name)
         left = [line for line in lines - wrong[name] if challenge and fit(challenge, file_of(line))]
-        return any(o.proven and o.value in left for o in candidate.level(1).options)
+        return any(option.value in left for option in candidate.level(1).sendable(()))
 
     tried_out = frozenset(name for name in wrong if not has_more(name))
-    assignment = strategy.assign(candidate, tried_out)
-    return assignment if assignment.challenge or not tried_out else strategy.assign(candidate)
+    full = frozenset(one.id for one in state.challenges if all(t.level for t in one.tracks))
+    assignment = strategy.assign(candidate, tried_out | full)
+    return assignment if assignment.challenge else strategy.assign(candidate)
 
 
 def all_tries(state: State) -> list[Try]:
@@ -112,10 +106,10 @@ def is_repeat(
     state: State, one: Try, challenge: str, track: str | None, level: int, value: str
 ) -> bool:
     """Tell whether an answer was tried. Under a format like `{file}`, two values may be one."""
-    if not one.repeats(challenge, track, level, one.value):
+    if not one.was_sent_to(challenge, track, level):
         return False
-    template = state.rules.formats[level - 1]
-    return formatted(template, level, one.value) == formatted(template, level, value)
+    answer = state.answer(level, value)
+    return one.covers(value, answer) if one.answer else state.answer(level, one.value) == answer
 
 
 def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:
@@ -128,15 +122,59 @@ def attempts_left(challenge: Challenge, tries: Sequence[Try]) -> int | None:
 
 def wants_lines(state: State, challenge: Challenge) -> bool:
     """Tell whether a new candidate could still open a track of this challenge."""
+    return any(track.level == 0 for track in challenge.tracks) and spare(state, challenge) != 0
+
+
+def spare(state: State, challenge: Challenge) -> int | None:
+    """Count the wrong answers that a challenge can take before the reserve. None for no limit."""
     left = attempts_left(challenge, ())
-    unopened = any(track.level == 0 for track in challenge.tracks)
-    return unopened and (left is None or left > state.rules.reserve)
+    return None if left is None else max(left - state.rules.reserve, 0)
 
 
-def _next_level(candidate: Candidate, challenge: Challenge | None) -> int:
+def cooldown(state: State, challenge: Challenge, now: float) -> float:
+    holds = (a.hold_until - now for a in state.ledger.values() if a.challenge == challenge.id)
+    return max([challenge.cooldown, *holds])
+
+
+def regains_attempts(state: State, challenge: Challenge, now: float) -> bool:
+    """Tell whether waiting is known to bring a challenge's attempts back above the reserve."""
+    # A platform that names a time to try again after the last attempt will give some back.
+    is_promised = attempts_left(challenge, ()) == 0 and cooldown(state, challenge, now) > 0
+    return (state.renews or is_promised) and (challenge.cap or 0) > state.rules.reserve
+
+
+def next_level(candidate: Candidate, challenge: Challenge | None) -> int:
     if challenge and (track := challenge.track(candidate.track)):
         return min(track.level + 1, track.levels, 3)
     return next((n for n in (1, 2) if candidate.level(n).state != "hit"), 3)
+
+
+def _gain(
+    state: State, strategy: Strategy, move: Move, challenge: Challenge, ranking: chances.Ranking
+) -> float:
+    candidate, track = state.candidates[move.candidate], challenge.track(move.track)
+    last = track.levels if track else max((one.levels for one in challenge.tracks), default=0)
+    later = [
+        chances.of_answers(strategy, candidate, candidate.level(number).sendable(()))
+        for number in LEVELS[move.level : last]
+    ]
+    if move.level == 1:
+        return chances.line_gain(move.chance, later, spare(state, challenge))
+    return chances.answer_gain([ranking, *later], spare(state, challenge))
+
+
+def _in_scope(candidate: Candidate, challenge: Challenge | None) -> Level:
+    level = candidate.level(1)
+    if challenge is None or candidate.challenge:
+        return level
+    return replace(
+        level, options=tuple(o for o in level.options if fit(challenge, file_of(o.value)))
+    )
+
+
+def _wrong_lines(state: State, challenge: str | None) -> list[str]:
+    there = (one for one in all_tries(state) if (one.challenge, one.level) == (challenge, 1))
+    return [one.value for one in there if one.outcome == "wrong" and state.stands(one)]
 
 
 def _only_track(challenge: Challenge, level: int) -> str | None:
@@ -156,6 +194,7 @@ def _spent(
     known = [
         (value, one.outcome)
         for one in all_tries(state)
+        if one.challenge == challenge
         for value in values
         if is_repeat(state, one, challenge, track, level, value)
     ]
@@ -163,10 +202,3 @@ def _spent(
     if level == 1 and any(outcome in ("accepted", "duplicate", "unknown") for _, outcome in known):
         return set(values)
     return {value for value, _ in known}
-
-
-def _near(location: str, other: str) -> bool:
-    (path, _, line), (other_path, _, other_line) = location.rpartition(":"), other.rpartition(":")
-    return (
-        path == other_path and other_line.isdecimal() and abs(int(line) - int(other_line)) <= _NEAR
-    )

@@ -8,7 +8,7 @@ from arena.contest.platform import Snapshot, Submission
 from arena.contest.team_state import Outcome, Update
 from arena.core.budget import Usage
 
-Job = Literal["sift", "trace"]
+Job = Literal["sift", "rate", "trace"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,8 @@ class Rules:
     reserve: int = 1
     threshold: float = 0.1
     timeout: float = 30.0
+    # A practice contest's answer key, which is hidden from an agent.
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,27 @@ class Sifted:
     results: tuple[Sift, ...]
 
 
+@dataclass(frozen=True)
+class Rating:
+    """Holds a commit's signal once a model has read it, and the model's reason."""
+
+    commit: str
+    signal: float
+    why: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rated:
+    """Records a model's reading of a batch. A commit that it did not reach has no rating."""
+
+    EVENT: ClassVar[str] = "contest-rated"
+
+    lease: str
+    ratings: tuple[Rating, ...]
+    notes: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
     """Records a suggestion. Its answers count only once a worker has checked them against git."""
@@ -85,6 +108,8 @@ class Proposal:
     by: str
     why: str = ""
     answers: tuple[str, str, str] = ("", "", "")
+    # Code on the suggested line.
+    quote: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +118,7 @@ class Found:
 
     part: int = 1
     share: float = 1.0
+    presence: float = 1.0
     functions: tuple[str, ...] = ()
     options: tuple[tuple[Option, ...], tuple[Option, ...], tuple[Option, ...]] = ((), (), ())
     grounds: Grounds | None = None
@@ -109,6 +135,8 @@ class Traced:
     faults: tuple[Found, ...]
     # How many of this commit's proposals the worker had read.
     proposals: int = 0
+    # If an investigator worked on it: how many wrong answers to this commit it was told of.
+    investigated: int | None = None
     notes: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
 

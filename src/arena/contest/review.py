@@ -4,15 +4,24 @@ import itertools
 from dataclasses import replace
 
 from arena.contest import answers
-from arena.contest.candidate import LEVELS, Candidate, Grounds, IllegalMove, Option, candidate_id
+from arena.contest.candidate import (
+    APPROVED,
+    LEVELS,
+    Candidate,
+    Grounds,
+    IllegalMove,
+    Option,
+    candidate_id,
+)
 from arena.contest.records import Assigned, Proposal, Review, Settled
 from arena.contest.scanning.scan import sift
-from arena.contest.state import APPROVED, SentAnswer, State
+from arena.contest.state import SentAnswer, State
 from arena.contest.store import Contest
 from arena.contest.team_state import Outcome
 from arena.core.errors import UsageError
 from arena.core.text import one_line, printable
 from arena.trace.repository import Repository
+from arena.trace.trace import trace
 
 
 def find(state: State, name: str) -> Candidate:
@@ -33,7 +42,12 @@ def find(state: State, name: str) -> Candidate:
 
 
 def propose(
-    contest: Contest, fix: str, by: str, why: str = "", hints: tuple[str, str, str] = ("", "", "")
+    contest: Contest,
+    fix: str,
+    by: str,
+    why: str = "",
+    hints: tuple[str, str, str] = ("", "", ""),
+    quote: str = "",
 ) -> Candidate:
     """Put a commit first in line for the workers, who check any suggested answer against git."""
     rules = contest.read().rules
@@ -45,11 +59,14 @@ def propose(
         _answer(repo, rules.baseline, level, text) if text.strip() else ""
         for level, text in zip(LEVELS, hints, strict=True)
     )
+    if quote.strip():
+        _check_line(repo, rules.baseline, commit.id, line, quote, by)
     proposal = Proposal(
         sift=replace(sift(commit), subject=commit.subject, problem=""),
         by=one_line(by, 60) or "someone",
         why=one_line(why, 1000),
         answers=(line, first, weakness),
+        quote=quote.strip()[:1000],
     )
     contest.record(lambda s: None if proposal in s.proposals.get(commit.id, ()) else proposal)
     return contest.read().candidates[candidate_id(commit.id)]
@@ -86,7 +103,14 @@ def reject(contest: Contest, name: str, level: int, grounds: Grounds, why: str) 
 
 
 def reopen(contest: Contest, name: str, level: int) -> Candidate:
-    candidate = find(contest.read(), name)
+    state = contest.read()
+    candidate = find(state, name)
+    now = candidate.level(level).state
+    if now != "needs-review" and not (now == "ready" and state.wrong(candidate, level)):
+        raise UsageError(
+            f"L{level} of {candidate.id} is {now}",
+            "Only a level that needs review, or is ready after a wrong answer, is reopened",
+        )
     return _decide(contest, Review(candidate=candidate.id, level=level, action="reopen"))
 
 
@@ -126,15 +150,23 @@ def resolve(contest: Contest, name: str, outcome: Outcome, track: str | None) ->
     return contest.read().ledger[name]
 
 
+def _check_line(repo: Repository, baseline: str, fix: str, line: str, quote: str, by: str) -> None:
+    """Refuse a named line at once, while whoever named it can still mend it."""
+    from arena.trace.model.lines import with_line
+
+    if not line:
+        raise UsageError("A quote needs its line", "Give the location too, as FILE:LINE")
+    with_line(repo, trace(repo, fix, baseline=baseline), *answers.location(line), quote, by)
+
+
 def _decide(contest: Contest, review: Review) -> Candidate:
     def choose(state: State) -> Review:
         try:
             state.after_review(review)
         except IllegalMove:
             now = state.candidates[review.candidate].level(review.level).state
-            only = "Only a level that needs review is reopened" if review.action == "reopen" else ""
             raise UsageError(
-                f"L{review.level} of {review.candidate} is {now}", only or "That is final"
+                f"L{review.level} of {review.candidate} is {now}", "That is final"
             ) from None
         return review
 

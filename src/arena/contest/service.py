@@ -22,8 +22,9 @@ def propose(
     by: str,
     why: str = "",
     location: str = "",
+    quote: str = "",
     origin: str = "",
     cwe: str = "",
 ) -> Candidate:
     """Queue a commit for the workers. No suggested answer is sent unless git supports it."""
-    return review.propose(Contest(journal), fix, by, why, (location, origin, cwe))
+    return review.propose(Contest(journal), fix, by, why, (location, origin, cwe), quote)

@@ -89,6 +89,7 @@ def begin(
     repo = Repository(changes.repo or ".")
     base = repo.resolve(baseline)
     blank = Rules(repo=str(repo.path), baseline=base, platform="practice", address=_PRACTICE)
+    blank = replace(blank, key=str(key.resolve()) if key else "")
     rules = _changed(blank, changes, session.project)
     if not repo.commits(base, rules.until):
         raise UsageError(

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from arena.contest import records
-from arena.contest.candidate import LEVELS, Candidate, Level, Option, candidate_id, file_of
+from arena.contest.answers import formatted
+from arena.contest.candidate import LEVELS, Candidate, Level, candidate_id, file_of
 from arena.contest.fit import fit
 from arena.contest.platform import Challenge, Snapshot
 from arena.contest.team_state import Outcome, TeamState, Try
+from arena.contest.updates import merged, shared_with, sifted_candidate, with_findings
 from arena.core.budget import Usage
 from arena.core.errors import UsageError
 from arena.core.record import Event
-
-# How the evidence of an answer starts if a person vouched for it.
-APPROVED = "a person approved it"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +21,6 @@ class SentAnswer(Try):
     """Holds one entry of the ledger. `before` and `after` index the list of snapshots."""
 
     candidate: str
-    answer: str
     time: float
     before: int
     after: int | None = None
@@ -37,7 +35,11 @@ class State:
         self._rules: records.Rules | None = None
         self.commits: dict[str, None] = {}
         self.sifted: set[str] = set()
-        self.traced: set[str] = set()
+        self.rated: set[str] = set()
+        # For each traced commit, the count of traces that its latest one made.
+        self.traced: dict[str, int] = {}
+        # For each commit, how many wrong answers each of its investigations was told of.
+        self.investigations: dict[str, list[int]] = {}
         self.leases: dict[str, records.Lease] = {}
         # For each job and commit, the leases on it that have brought no result.
         self.unfinished: dict[tuple[str, str], int] = {}
@@ -45,13 +47,16 @@ class State:
         self.proposals: dict[str, list[records.Proposal]] = {}
         # Fixes that someone has asked the workers to look at, whatever their score.
         self.requested: set[str] = set()
-        self.usage = Usage()
+        # All that models have spent, and the part of it that went on rating.
+        self.usage = self.rating_usage = Usage()
         self.traces = 0
         self.ledger: dict[str, SentAnswer] = {}
         # For each attempt, how much of the team's feed had been read when it left.
         self.cursors: dict[str, int] = {}
         self.snapshots: list[Snapshot] = []
         self.look: records.Observed | None = None
+        # Whether the platform has been seen to give spent attempts back.
+        self.renews = False
         # Grows whenever an answer may have changed the platform.
         self.mark = 0
         self.team = TeamState()
@@ -63,6 +68,7 @@ class State:
             (records.Listed, self._listed),
             (records.Lease, self._leased),
             (records.Sifted, self._sifted),
+            (records.Rated, self._rated),
             (records.Proposal, self._proposed),
             (records.Traced, self._traced),
             (records.Review, self._reviewed),
@@ -97,9 +103,28 @@ class State:
     def challenge(self, name: str | None) -> Challenge | None:
         return self.snapshots[-1].challenge(name) if self.snapshots else None
 
+    def stands(self, one: Try) -> bool:
+        """Tell whether an outcome still counts. A wrong answer in another format does not."""
+        return one.covers(one.value, self.answer(one.level, one.value))
+
+    def answer(self, level: int, value: str) -> str:
+        return formatted(self.rules.formats[level - 1], level, value)
+
+    def parts(self, fix: str) -> list[Candidate]:
+        return [candidate for candidate in self.candidates.values() if candidate.fix == fix]
+
+    def attempts_on(self, fix: str) -> list[SentAnswer]:
+        """List the answers that were sent for any part of a fix, and that still count."""
+        own = (a for a in self.ledger.values() if self.candidates[a.candidate].fix == fix)
+        return [one for one in own if one.outcome != "refused" and self.stands(one)]
+
+    def misses(self, fix: str) -> int:
+        return sum(attempt.outcome == "wrong" for attempt in self.attempts_on(fix))
+
     def wrong(self, candidate: Candidate, level: int) -> set[str]:
         """Collect the candidate's answers that were wrong in every challenge they could fit."""
         tried = [a for a in self.ledger.values() if (a.level, a.outcome) == (level, "wrong")]
+        tried = list(filter(self.stands, tried))
         if level > 1:
             place = (candidate.challenge, candidate.track)
             return {a.value for a in tried if (a.challenge, a.track) == place}
@@ -122,7 +147,27 @@ class State:
         return candidate.with_level(number, level)
 
     def _ruled(self, rules: records.Rules) -> None:
-        self._rules = rules
+        earlier, self._rules = self._rules, rules
+        changed = [n for n in LEVELS if earlier and earlier.formats[n - 1] != rules.formats[n - 1]]
+        for number in changed:
+            for name, candidate in list(self.candidates.items()):
+                level = candidate.level(number)
+                free = level.sendable(self.wrong(candidate, number)) if level.options else ()
+                if free and (level.lacks or level.state == "ready"):
+                    self._rejudge(name, number, level)
+
+    def _rejudge(self, name: str, number: int, level: Level) -> None:
+        self._put(self._judge(self.candidates[name].with_level(number, level.revived()), number))
+
+    def _share(self, source: Candidate, number: int, value: str, how: str) -> None:
+        """Offer an origin or a class that holds for one part of a fix to its other parts."""
+        for other in self.parts(source.fix) if number > 1 else ():
+            level = other.level(number)
+            if other.id == source.id or other.level(1).state == "rejected":
+                continue
+            if (level.state == "ready" or level.lacks) and value not in self.wrong(other, number):
+                why = f"{how} for {source.id}, a part of the same fix"
+                self._rejudge(other.id, number, shared_with(level, value, why))
 
     def _listed(self, listed: records.Listed) -> None:
         self.commits |= dict.fromkeys(listed.commits)
@@ -146,56 +191,56 @@ class State:
         for sift in sifted.results:
             self.sifted.add(sift.commit)
             if (sift.signal or sift.problem) and candidate_id(sift.commit) not in self.candidates:
-                self._put(_candidate(sift))
+                self._put(sifted_candidate(sift))
+
+    def _rated(self, rated: records.Rated) -> None:
+        self._finish(rated.lease)
+        self.usage += rated.usage
+        self.rating_usage += rated.usage
+        ratings = {rating.commit: rating for rating in rated.ratings}
+        self.rated.update(ratings)
+        for candidate in list(self.candidates.values()):
+            if rating := ratings.get(candidate.fix):
+                signs = (*filter(None, [rating.why]), *candidate.signs)
+                self._put(replace(candidate, signal=rating.signal, signs=signs))
 
     def _proposed(self, proposal: records.Proposal) -> None:
         fix = proposal.sift.commit
         self.proposals.setdefault(fix, []).append(proposal)
         self.requested.add(fix)
-        candidate = self.candidates.get(candidate_id(fix)) or _candidate(proposal.sift)
+        candidate = self.candidates.get(candidate_id(fix)) or sifted_candidate(proposal.sift)
         self._put(replace(candidate, proposed_by=proposal.by))
 
     def _traced(self, traced: records.Traced) -> None:
         self._finish(traced.lease)
-        self.traced.add(traced.fix)
         self.traces += 1
+        self.traced[traced.fix] = self.traces
         self.usage += traced.usage
         if traced.proposals == len(self.proposals.get(traced.fix, ())):
             self.requested.discard(traced.fix)
+        is_investigated = traced.investigated is not None
+        keeps = traced.fix in self.investigations
+        if traced.investigated is not None:
+            self.investigations.setdefault(traced.fix, []).append(traced.investigated)
         main = self.candidates[candidate_id(traced.fix)]
         for found in traced.faults:
             name = candidate_id(traced.fix, found.part)
             blank = replace(main, id=name, levels=(Level(),) * 3, challenge=None, track=None)
-            self._put(self._with_findings(self.candidates.get(name, blank), found))
-        for other in [c for c in self.candidates.values() if c.fix == traced.fix and c.pending]:
+            self.candidates.setdefault(name, blank)
+            for part in self.parts(traced.fix):
+                # A copy that `approve` made carries on its original's track.
+                if part.id == name or (part.id.startswith(f"{name}-r") and is_investigated):
+                    self._put(with_findings(part, found, self.wrong, is_investigated, keeps))
+        for other in [c for c in self.parts(traced.fix) if c.pending]:
             for number in (n for n in LEVELS if other.level(n).state == "pending"):
                 self._put(self._judge(self.candidates[other.id], number))
-
-    def _with_findings(self, candidate: Candidate, found: records.Found) -> Candidate:
-        files = tuple(dict.fromkeys(file_of(option.value) for option in found.options[0]))
-        candidate = replace(
-            candidate, share=found.share, functions=found.functions, files=files or candidate.files
-        )
-        for number, options in zip(LEVELS, found.options, strict=True):
-            level = candidate.level(number)
-            if level.final:
-                continue
-            # What a person has approved outlasts a new trace.
-            kept = tuple(o for o in level.options if o.evidence.startswith(APPROVED))
-            level = replace(level, options=_merged(kept, options))
-            if found.problem and not kept:
-                level = level.reach(
-                    "rejected" if found.grounds else "needs-review", found.problem, found.grounds
-                )
-                candidate = candidate.with_level(number, level)
-            else:
-                candidate = self._judge(candidate.with_level(number, level), number)
-        return candidate
 
     def _reviewed(self, review: records.Review) -> None:
         self._put(candidate := self.after_review(review))
         if candidate.pending or review.action == "reopen":
             self.requested.add(candidate.fix)
+        if review.option:
+            self._share(candidate, review.level, review.option.value, "a person vouched for it")
 
     def after_review(self, review: records.Review) -> Candidate:
         """Return the candidate as this decision would leave it. Raises `IllegalMove`."""
@@ -207,12 +252,12 @@ class State:
                 if candidate.level(number).state == "rejected":
                     candidate = candidate.with_level(number, Level())
         if review.option:
-            level = replace(level, options=_merged((review.option,), level.options))
+            level = replace(level, options=merged((review.option,), level.options))
             level = level.reach("ready", review.note)
         elif review.action == "reject":
             level = level.reach("rejected", review.note, review.grounds)
         else:
-            level = level.move("pending", review.note)
+            level = level.reach("pending", review.note)
         return candidate.with_level(review.level, level)
 
     def _assigned(self, assigned: records.Assigned) -> None:
@@ -222,6 +267,7 @@ class State:
     def _observed(self, look: records.Observed) -> None:
         self.look = look
         if look.snapshot:
+            self.renews |= any(_has_regained(one, look.snapshot) for one in self.challenges)
             self.snapshots.append(look.snapshot)
         if look.mark == self.mark:
             for attempt in list(self.ledger.values()):
@@ -258,6 +304,7 @@ class State:
             return
         if attempt.outcome == "accepted":
             self._put(candidate.with_level(attempt.level, level.reach("hit", attempt.value)))
+            self._share(candidate, attempt.level, attempt.value, "the platform accepted it")
         elif attempt.outcome in ("duplicate", "unseen"):
             note = f"attempt {attempt.id} is {attempt.outcome}: {attempt.message}"
             self._put(candidate.with_level(attempt.level, level.reach("needs-review", note)))
@@ -300,18 +347,8 @@ class State:
             self.team.take(update)
 
 
-def _merged(first: tuple[Option, ...], rest: tuple[Option, ...]) -> tuple[Option, ...]:
-    return (*first, *(o for o in rest if all(o.value != other.value for other in first)))
-
-
-def _candidate(sift: records.Sift) -> Candidate:
-    level = Level().move("needs-review", sift.problem) if sift.problem else Level()
-    return Candidate(
-        id=candidate_id(sift.commit),
-        fix=sift.commit,
-        subject=sift.subject,
-        signal=sift.signal,
-        signs=sift.signs,
-        files=sift.files,
-        levels=(level, level, level),
-    )
+def _has_regained(before: Challenge, later: Snapshot) -> bool:
+    after = later.challenge(before.id)
+    if after is None or (after.tracks, after.cap) != (before.tracks, before.cap):
+        return False
+    return after.wrong < before.wrong

@@ -8,10 +8,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from posixpath import dirname
 
 from arena.contest.candidate import Candidate, file_of
 from arena.contest.fit import NAMED, fit, own_words
+from arena.contest.platform import Challenge
 from arena.contest.state import State
 from arena.contest.team_state import Try
 from arena.trace.messages import words
@@ -24,6 +26,14 @@ _OF_A_LINE = {
     "duplicate": {"file": 0.7, "home": 1.3, "candidate": 0.1, "commit": 0.3},
 }
 _OF_A_CLASS_OR_ORIGIN = {"accepted": 1.2, "wrong": 0.85}
+# For an origin or a class that was wrong for another part of the same fix.
+_WRONG_FOR_A_PART = 0.4
+# A contest holds only some of a project's faults, so even a fix with an advisory may be no track.
+_SUREST = 0.85
+# A fault is seldom in a file that its fix changes only in passing.
+_SIDE_FILE = 0.25
+# The odds that a challenge's fault is none of the candidates.
+_UNLISTED = 0.3
 # A challenge is clear when it fits this many times better than the next.
 _LEAD = 1.5
 # The signal that a proposal is worth, and the factor for a file that a challenge names.
@@ -53,12 +63,14 @@ class Strategy:
         self._challenges = tuple(c for c in state.challenges if c.tracks) or state.challenges
         self._words = own_words(self._challenges)
         self._homes: dict[str, dict[str, float]] = {}
+        self._known_odds: dict[str, dict[str, float]] = {}
+        self._candidates = state.candidates
         self._threshold = state.rules.threshold
         self.weights: dict[str, Weight] = {}
         theirs = [one for one in state.team.tries.values() if one.id not in state.ledger]
-        for one in theirs:
+        for one in filter(state.stands, theirs):
             self._learn(one, None, f"{one.member}'s ")
-        for attempt in state.ledger.values():
+        for attempt in filter(state.stands, state.ledger.values()):
             self._learn(attempt, state.candidates[attempt.candidate], "")
 
     def factor(self, on: str) -> float:
@@ -66,13 +78,21 @@ class Strategy:
 
     def score(self, candidate: Candidate) -> float:
         """Multiply the odds of the candidate's signal by every weight that bears on it."""
-        signs = [self.factor(_sign(sign)) for sign in candidate.signs]
-        factor = math.prod(signs) ** (1 / len(signs)) if signs else 1.0
-        factor *= max(map(self._of_file, candidate.files), default=1.0)
-        factor *= self.factor(f"candidate {candidate.id}")
-        factor *= self.factor(f"commit {candidate.fix[:12]}")
-        signal = min(max(candidate.signal, _PROPOSED if candidate.proposed_by else 0), 0.99)
-        return float(signal * factor / (signal * factor + 1 - signal))
+        signal, factor = _signal(candidate), self._factor_on(candidate)
+        return signal * factor / (signal * factor + 1 - signal)
+
+    def belief(self, candidate: Candidate, challenge: Challenge) -> float:
+        """Estimate the chance that the candidate is one of the challenge's unopened tracks.
+
+        Each of those has a fault, so a candidate is as likely as its rivals there leave it.
+        """
+        own = self._odds(candidate).get(challenge.id, 0.0)
+        rivals = self._all_odds.get(challenge.id, 0.0) - (0.0 if _is_settled(candidate) else own)
+        unopened = sum(track.level == 0 for track in challenge.tracks) or 1
+        return 1 - (1 - own / (own + max(rivals, 0.0) + _UNLISTED)) ** unopened
+
+    def of_answer(self, candidate: Candidate, value: str) -> float:
+        return self.factor(f"answer {value}") * self.factor(_for_fix(value, candidate))
 
     def worth_tracing(self, candidate: Candidate) -> bool:
         return bool(candidate.proposed_by) or self.score(candidate) >= self._threshold
@@ -105,6 +125,40 @@ class Strategy:
         own = words(" ".join((candidate.subject, *candidate.files[:1], *candidate.functions)))
         return {name: best * (1 + len(own & self._words[name])) for name, best in found.items()}
 
+    @cached_property
+    def _all_odds(self) -> dict[str, float]:
+        totals: dict[str, float] = {}
+        for candidate in self._candidates.values():
+            for name, odds in () if _is_settled(candidate) else self._odds(candidate).items():
+                totals[name] = totals.get(name, 0.0) + odds
+        return totals
+
+    def _odds(self, candidate: Candidate) -> dict[str, float]:
+        if candidate.id not in self._known_odds:
+            self._known_odds[candidate.id] = self._divided_odds(candidate)
+        return self._known_odds[candidate.id]
+
+    def _divided_odds(self, candidate: Candidate) -> dict[str, float]:
+        """Divide the odds that the candidate is a fault of the baseline among its challenges."""
+        fits = {candidate.challenge: 1.0} if candidate.challenge else self.fits(candidate)
+        if not fits:
+            return {}
+        prior = min(_signal(candidate), _SUREST)
+        odds = prior / (1 - prior) * self._factor_on(candidate)
+        odds *= candidate.presence * math.sqrt(candidate.share)
+        main = fits if candidate.challenge else self._homes_of(candidate.files[0])
+        return {
+            name: odds * own / sum(fits.values()) * (1 if name in main else _SIDE_FILE)
+            for name, own in fits.items()
+        }
+
+    def _factor_on(self, candidate: Candidate) -> float:
+        signs = [self.factor(_sign(sign)) for sign in candidate.signs]
+        factor = float(math.prod(signs) ** (1 / len(signs))) if signs else 1.0
+        factor *= max(map(self._of_file, candidate.files), default=1.0)
+        factor *= self.factor(f"candidate {candidate.id}")
+        return factor * self.factor(f"commit {candidate.fix[:12]}")
+
     def _homes_of(self, path: str) -> dict[str, float]:
         if path not in self._homes:
             fits = ((challenge.id, fit(challenge, path)) for challenge in self._challenges)
@@ -128,6 +182,8 @@ def _effects(one: Try, candidate: Candidate | None) -> Iterator[tuple[str, float
     if one.level > 1:
         if one.outcome in _OF_A_CLASS_OR_ORIGIN:
             yield f"answer {one.value}", _OF_A_CLASS_OR_ORIGIN[one.outcome]
+        if candidate and one.outcome == "wrong":
+            yield _for_fix(one.value, candidate), _WRONG_FOR_A_PART
         return
     path = file_of(one.value)
     targets = {
@@ -141,6 +197,18 @@ def _effects(one: Try, candidate: Candidate | None) -> Iterator[tuple[str, float
         targets["commit"] = [f"commit {candidate.fix[:12]}"]
     for kind, factor in _OF_A_LINE.get(one.outcome, {}).items():
         yield from ((on, factor) for on in targets.get(kind, ()))
+
+
+def _signal(candidate: Candidate) -> float:
+    return min(max(candidate.signal, _PROPOSED if candidate.proposed_by else 0), 0.99)
+
+
+def _is_settled(candidate: Candidate) -> bool:
+    return candidate.level(1).final
+
+
+def _for_fix(value: str, candidate: Candidate) -> str:
+    return f"answer {value} for the parts of {candidate.fix[:12]}"
 
 
 def _home(challenge: str, path: str) -> str:

@@ -21,11 +21,19 @@ class Try:
     outcome: Outcome
     # The server fills this in from the token.
     member: str = ""
+    # The value as it was sent. Empty from a member whose version does not share it.
+    answer: Annotated[str, msgspec.Meta(max_length=4000)] = ""
 
-    def repeats(self, challenge: str, track: str | None, level: int, value: str) -> bool:
-        """Tell whether this is the same answer: a line per challenge, the rest per track."""
-        same = (self.challenge, self.level, self.value) == (challenge, level, value)
+    def was_sent_to(self, challenge: str, track: str | None, level: int) -> bool:
+        """Tell whether it went to this place: a line to the challenge, the rest to the track."""
+        same = (self.challenge, self.level) == (challenge, level)
         return same and self.outcome != "refused" and (level == 1 or self.track == track)
+
+    def covers(self, value: str, answer: str) -> bool:
+        """Tell whether an answer would repeat it. A wrong one says nothing of other formats."""
+        if self.answer and answer and (self.outcome == "wrong" or self.answer == answer):
+            return self.answer == answer
+        return self.value == value
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import get_args
 
 from arena.contest.candidate import LEVELS, Candidate
 from arena.contest.planning import Move, all_tries, assign, moves
@@ -32,6 +33,8 @@ class Coverage:
     sifted: int
     sifted_by_teammates: int
     unsifted: int
+    # How many of them a model has read.
+    rated: int
     traced: int
     waiting_for_trace: int
     leases: tuple[Held, ...]
@@ -106,14 +109,15 @@ def overview(state: State) -> Overview:
 
 def coverage(state: State, strategy: Strategy) -> Coverage:
     sifted, left = len(state.commits.keys() & state.sifted), len(leases.unsifted(state))
-    live = (*leases.live_leases(state, "sift"), *leases.live_leases(state, "trace"))
+    live = [one for job in get_args(Job) for one in leases.live_leases(state, job)]
     return Coverage(
         commits=len(state.commits),
         sifted=sifted,
         sifted_by_teammates=len(state.commits) - sifted - left,
         unsifted=left,
+        rated=len(state.rated),
         traced=len(state.traced),
-        waiting_for_trace=len(leases.to_trace(state, strategy, useful_only=False)),
+        waiting_for_trace=len(leases.to_trace(state, strategy)),
         leases=tuple(Held(one.id, one.worker, one.job, one.commits, one.until) for one in live),
         usage=state.usage,
     )

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from arena.contest.scanning.advisor import Advisor
 from arena.contest.scanning.leases import LeaseTerms
-from arena.contest.scanning.scan import Advisor, scan_all
+from arena.contest.scanning.scan import scan_all
 from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.store import Contest
 from arena.contest.team.client import open_team

@@ -101,14 +101,21 @@ class Tools:
         return await self._finish(job, context)
 
     def propose_candidate(
-        self, fix: str, why: str = "", location: str = "", origin: str = "", cwe: str = ""
+        self,
+        fix: str,
+        why: str = "",
+        location: str = "",
+        origin: str = "",
+        cwe: str = "",
+        quote: str = "",
     ) -> Json:
         """Put the commit `fix` first in line for the contest's workers. Nothing is submitted.
 
         Optional answers, which the workers check against git: `location` as FILE:LINE at the
-        baseline, `origin` as the commit that brought the fault in, `cwe` as "CWE-125".
+        baseline, `origin` as the commit that brought the fault in, `cwe` as "CWE-125". A line that
+        the fix does not touch needs `quote`, the code on that line.
         """
-        answers = {"location": location, "origin": origin, "cwe": cwe}
+        answers = {"location": location, "origin": origin, "cwe": cwe, "quote": quote}
         with self._terms.open() as run_store:
             found: Json = dump(
                 service.propose(run_store.journal, fix, by="mcp", why=why, **answers)

@@ -19,6 +19,7 @@ from arena.contest.submission.gate import Decision
 from arena.contest.view import overview
 from arena.core.codec import dump
 from arena.core.errors import UsageError
+from arena.core.text import one_line
 from arena.fleet import fleet_pool
 
 _COUNT, _SECONDS = click.IntRange(1, 10**6), click.FloatRange(0, 10**8)
@@ -39,7 +40,8 @@ _CREW = (
     click.option("--workers", type=click.IntRange(1, 256), default=4, help="[default: 4]"),
     click.option("--limit", type=click.IntRange(0), default=500, help="Trace at most this many."),
     click.option("--batch", type=_COUNT, default=100, help="Commits to a sifting lease."),
-    click.option("--model", metavar="SPEC", help="Let this model refine traces; git checks it."),
+    click.option("--model", metavar="SPEC", help="Let this model investigate; git checks it."),
+    click.option("--agent", metavar="NAME", help="Or an agent: claude, codex, gemini, acp:CMD."),
     click.option("--base-url", metavar="URL", help="The model's endpoint."),
     click.option("--max-tokens", type=int, metavar="N", help="For the whole contest."),
     click.option("--max-cost", type=float, metavar="USD", help="For the whole contest."),
@@ -154,12 +156,18 @@ def submit(
 @contest.command("play")
 @flags.group(*_CREW)
 @click.option(
-    "--least", type=click.FloatRange(0, 1), default=0.05, help="The least chance to send."
+    "--least",
+    type=click.FloatRange(0, 1),
+    default=playing.PlayLimits.least,
+    help=f"The least chance to send. [default: {playing.PlayLimits.least}]",
 )
 @click.option("--max-time", type=_SECONDS, default=3600, metavar="S", help="[default: 3600]")
 @json_option
 def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any) -> int:
-    """Scan and submit unattended, best answer first, until nothing more passes the gate."""
+    """Scan and submit unattended, best answer first, until nothing more passes the gate.
+
+    Attempts above the reserve go to the likeliest answers, proven or not.
+    """
 
     def report(decision: Decision) -> None:
         if decision.attempt:
@@ -170,6 +178,8 @@ def play(limit: int, least: float, max_time: float, as_json: bool, **given: Any)
     ending = playing.play(pool, session.gate(without_team=pool.without_team), limits, report, tell)
     view = overview(session.contest.read())
     say_json({**dump(view), "ending": dump(ending)}) if as_json else say_status(view)
+    for stall in ending.stalled:
+        tell(one_line(f"Not closed: {stall.challenge}: {stall.why}", 500))
     if ending.why == "time":
         tell(f"The time ran out{': ' * bool(ending.waiting)}{ending.waiting}. Run it again.")
     return 3 if ending.why == "time" else 0
@@ -180,6 +190,10 @@ def _worker_pool(
 ) -> tuple[Session, WorkerPool]:
     if given["base_url"] and given["model"] is None:
         raise UsageError("--base-url has no use without a model", "Give --model too")
+    if given["agent"] is not None and given["model"] is not None:
+        raise UsageError("An investigator is either a model or an agent", "Give --model or --agent")
+    if given["agent"] is not None and fleet:
+        raise UsageError("--agent runs on this machine only", "Leave out --fleet, or give --model")
     session = Session.open(given)
     due = time.monotonic() + 3
 
@@ -195,6 +209,7 @@ def _worker_pool(
         settings=session.settings,
         workers=workers,
         model=given["model"],
+        agent=given["agent"],
         without_team=without_team,
         size=batch,
         watch=watch,

@@ -30,14 +30,17 @@ def _report(candidate: Candidate, as_json: bool) -> None:
 @click.option(
     "--location", default="", metavar="FILE:LINE", help="The faulty line, at the baseline."
 )
+@click.option("--quote", default="", metavar="CODE", help="Code on it, if the fix leaves it alone.")
 @click.option("--origin", default="", metavar="REV", help="The commit that introduced it.")
 @click.option("--cwe", default="", metavar="CWE-N", help="Its class.")
 @click.option("--why", default="", metavar="TEXT", help="A note for the record.")
 @json_option
-def propose(fix: str, location: str, origin: str, cwe: str, why: str, as_json: bool) -> None:
+def propose(
+    fix: str, location: str, quote: str, origin: str, cwe: str, why: str, as_json: bool
+) -> None:
     """Have the next scan trace commit FIX, and check any suggested answer against git."""
     hints = (location, origin, cwe)
-    _report(review.propose(Session.open().contest, fix, "the user", why, hints), as_json)
+    _report(review.propose(Session.open().contest, fix, "the user", why, hints, quote), as_json)
 
 
 @click.command("approve")
@@ -67,7 +70,7 @@ def reject(candidate: str, level: int, reason: Grounds, why: str, as_json: bool)
 @click.argument("level", type=LEVEL)
 @json_option
 def reopen(candidate: str, level: int, as_json: bool) -> None:
-    """Give a level that needs review back to the workers."""
+    """Give a level that needs review, or has had a wrong answer, back to the workers."""
     _report(review.reopen(Session.open().contest, candidate, level), as_json)
 
 

@@ -63,6 +63,8 @@ def say_coverage(view: Overview) -> None:
         say(f"Workers at work: {len(covered.leases)}")
     if covered.usage.calls:
         say(f"Model calls: {covered.usage.calls}, with {covered.usage.tokens:,} tokens")
+    if covered.rated:
+        say(f"Commits that a model has read: {covered.rated}")
 
 
 def say_candidates(ranked: Sequence[Ranked]) -> None:

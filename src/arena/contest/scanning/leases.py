@@ -16,13 +16,16 @@ from arena.contest.strategy import Strategy
 from arena.contest.team.client import TeamClient
 from arena.contest.team_state import commit_key
 
+# The cheap sift is sure of a signal this high, and of none at all.
+_SURE = 0.9
+_RATED_TOGETHER = 25
 # A claim with less than this left is renewed before it is used.
 _MARGIN = 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class LeaseTerms:
-    jobs: tuple[Job, ...] = ("sift", "trace")
+    jobs: tuple[Job, ...] = ("sift", "rate", "trace")
     # Commits to a sifting lease. A tracing lease holds one.
     size: int = 100
     seconds: float = 900.0
@@ -30,6 +33,9 @@ class LeaseTerms:
     most_traces: int | None = None
     # Trace only what could open a track of a challenge that has attempts to spare.
     useful_only: bool = False
+    # If given, trace just these: each once more, unless it has had a trace after the `since`-th.
+    fixes: tuple[str, ...] = ()
+    since: int = 0
 
 
 def take(contest: Contest, team: TeamClient | None, worker: str, terms: LeaseTerms) -> Lease | None:
@@ -39,6 +45,8 @@ def take(contest: Contest, team: TeamClient | None, worker: str, terms: LeaseTer
     def choose(state: State) -> Lease | None:
         if "sift" in terms.jobs and (commits := _siftable(state, team, online, worker)):
             return _lease(worker, "sift", commits[: terms.size], terms)
+        if "rate" in terms.jobs and (commits := _next_to_rate(state, worker)):
+            return _lease(worker, "rate", commits, terms)
         if "trace" in terms.jobs and (fix := _next_trace(state, worker, terms)):
             return _lease(worker, "trace", [fix], terms)
         return None
@@ -72,28 +80,50 @@ def unsifted(state: State) -> list[str]:
     ]
 
 
-def to_trace(state: State, strategy: Strategy, useful_only: bool) -> dict[str, float]:
-    """List the fixes that wait for a trace, best first, each with its best candidate's score."""
+def to_trace(state: State, strategy: Strategy, useful_only: bool = False) -> list[str]:
+    """List the fixes that wait for a trace: those asked for, then those that could open a track."""
     wanting = {challenge.id for challenge in state.challenges if wants_lines(state, challenge)}
     ranked = []
     for candidate in state.candidates.values():
         asked = candidate.fix in state.requested
         if asked or (candidate.pending and strategy.worth_tracing(candidate)):
-            useful = asked or not wanting.isdisjoint(strategy.fits(candidate))
-            if useful or not useful_only:
+            useful = not wanting.isdisjoint(strategy.fits(candidate))
+            if asked or useful or not useful_only:
                 ranked.append((asked, useful, strategy.score(candidate), candidate.fix))
-    found: dict[str, float] = {}
-    for asked, _, score, fix in sorted(ranked, reverse=True):
-        found.setdefault(fix, 1.0 if asked else score)
-    return found
+    return list(dict.fromkeys(fix for *_, fix in sorted(ranked, reverse=True)))
+
+
+def to_rate(state: State) -> list[str]:
+    """List the commits that the sift is unsure of and that could open a track, likeliest first."""
+    strategy = Strategy(state)
+    wanting = {challenge.id for challenge in state.challenges if wants_lines(state, challenge)}
+    unsure = [
+        candidate
+        for candidate in state.candidates.values()
+        if 0 < candidate.signal < _SURE and candidate.fix not in state.rated
+        if not (candidate.level(1).final or candidate.proposed_by)
+        if not wanting.isdisjoint(strategy.fits(candidate))
+    ]
+    return list(dict.fromkeys(c.fix for c in sorted(unsure, key=strategy.score, reverse=True)))
+
+
+def waiting(state: State, terms: LeaseTerms) -> list[str]:
+    """List the fixes that the terms let a worker trace, best first."""
+    if terms.fixes:
+        return [fix for fix in terms.fixes if state.traced.get(fix, 0) <= terms.since]
+    return to_trace(state, Strategy(state), terms.useful_only)
+
+
+def _next_to_rate(state: State, worker: str) -> list[str]:
+    held = _held(state, "rate", worker)
+    return [fix for fix in to_rate(state) if fix not in held][:_RATED_TOGETHER]
 
 
 def _next_trace(state: State, worker: str, terms: LeaseTerms) -> str | None:
     held = _held(state, "trace", worker)
     if terms.most_traces is not None and state.traces + len(held) >= terms.most_traces:
         return None
-    waiting = to_trace(state, Strategy(state), terms.useful_only)
-    return next((fix for fix in waiting if fix not in held), None)
+    return next((fix for fix in waiting(state, terms) if fix not in held), None)
 
 
 def _siftable(state: State, team: TeamClient | None, online: bool, worker: str) -> list[str]:

@@ -5,17 +5,19 @@ import socket
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from arena.contest.records import Found, Job, Lease, Listed, Sift, Sifted, Traced
+from arena.contest.answers import location
+from arena.contest.candidate import candidate_id
+from arena.contest.records import Found, Job, Lease, Listed, Proposal, Rated, Sift, Sifted, Traced
 from arena.contest.scanning import leases
-from arena.contest.scanning.findings import faults_of
+from arena.contest.scanning.findings import DOUBTFUL, faults_of, presence
 from arena.contest.scanning.leases import LeaseTerms
 from arena.contest.state import State
 from arena.contest.store import Contest
 from arena.contest.team.client import TeamClient
-from arena.core.budget import Budget, Usage
-from arena.core.chat import Model
-from arena.core.errors import ArenaError, ProviderError
+from arena.core.budget import Usage
+from arena.core.errors import ArenaError, ProviderError, UsageError
 from arena.core.text import one_line, printable
 from arena.trace import source
 from arena.trace.records import Trace
@@ -23,18 +25,12 @@ from arena.trace.repository import Commit, Repository
 from arena.trace.sift import is_layout_only, read_commits, security_signal
 from arena.trace.trace import trace
 
+if TYPE_CHECKING:
+    from arena.contest.scanning.advisor import Advisor
+
 _MOST_FILES = 8
 # A commit that has taken this many workers down with it goes to a person.
 _MOST_LEASES = 5
-
-
-@dataclass(frozen=True)
-class Advisor:
-    """Holds a model for the traces, and one budget for all of the contest's workers."""
-
-    model: Model
-    budget: Budget
-    notify: Callable[[str], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -65,22 +61,30 @@ def scan_batch(
     worker: str = "",
     team: TeamClient | None = None,
     terms: LeaseTerms | None = None,
-    advisor: Advisor | None = None,
+    advisor: "Advisor | None" = None,
 ) -> CommitBatch | None:
     """Scan one batch, or return None if none is free. A retried `worker` retakes its lease."""
     name = worker or f"{socket.gethostname()}-{os.getpid()}"
-    lease = leases.take(contest, team, name, terms or LeaseTerms())
+    terms = terms or LeaseTerms()
+    if not (advisor and advisor.can_rate(contest.read())):
+        terms = replace(terms, jobs=tuple(job for job in terms.jobs if job != "rate"))
+    lease = leases.take(contest, team, name, terms) if terms.jobs else None
     if lease is None:
         return None
-    result: Sifted | Traced
+    result: Sifted | Rated | Traced
     failure = None
     if lease.job == "sift":
         result = Sifted(lease.id, tuple(map(sift, read_commits(repo, lease.commits))))
+    elif lease.job == "rate" and advisor:
+        result, failure = _rate(contest.read(), repo, lease, advisor)
     else:
         result, failure = _trace(contest.read(), repo, lease, advisor)
     recorded = contest.record(lambda state: result if lease.id in state.leases else None)
     if failure:
         raise failure
+    if isinstance(result, Rated) and not result.ratings:
+        # What is left of the budget is too little for a batch.
+        return None
     return CommitBatch(lease.job, lease.commits, recorded is not None)
 
 
@@ -89,22 +93,23 @@ def scan_all(
     repo: Repository,
     terms: LeaseTerms,
     team: TeamClient | None,
-    advisor: Advisor | None,
+    advisor: "Advisor | None",
     is_stopped: Callable[[], bool],
     worker: str = "",
 ) -> int:
     """Scan batches until none is left, and return how many that was."""
     done = 0
-    # All is sifted before anything is traced, so that a limited scan traces the best.
-    for step in (replace(terms, jobs=(job,)) for job in terms.jobs):
+    # All is sifted and rated before anything is traced, so that a limited scan traces the best.
+    for job in terms.jobs:
+        step = replace(terms, jobs=(job,))
         while not is_stopped():
             if scan_batch(contest, repo, worker=worker, team=team, terms=step, advisor=advisor):
                 done += 1
                 continue
-            others = leases.live_leases(contest.read(), "sift", worker)
-            if "sift" not in step.jobs or not others:
+            others = leases.live_leases(contest.read(), job, worker)
+            if job == "trace" or not others:
                 break
-            while not is_stopped() and others == leases.live_leases(contest.read(), "sift", worker):
+            while not is_stopped() and others == leases.live_leases(contest.read(), job, worker):
                 time.sleep(0.1)
     if team and not team.resting and not is_stopped():
         team.sync()
@@ -123,8 +128,17 @@ def sift(commit: Commit) -> Sift:
     return Sift(commit.id, signal, commit.subject, signs, files, problem)
 
 
+def _rate(
+    state: State, repo: Repository, lease: Lease, advisor: "Advisor"
+) -> tuple[Rated, ProviderError | None]:
+    try:
+        return advisor.rate(state, repo, lease), None
+    except ProviderError as error:
+        return Rated(lease=lease.id, ratings=(), notes=(f"The model failed: {error}",)), error
+
+
 def _trace(
-    state: State, repo: Repository, lease: Lease, advisor: Advisor | None
+    state: State, repo: Repository, lease: Lease, advisor: "Advisor | None"
 ) -> tuple[Traced, ProviderError | None]:
     (fix,) = lease.commits
     proposals = tuple(state.proposals.get(fix, ()))
@@ -149,28 +163,35 @@ def _trace(
     except Exception as error:  # One odd commit must not stop the scan of thousands.
         kind = "" if isinstance(error, ArenaError) else f"the trace failed: {type(error).__name__} "
         return ended([Found(problem=one_line(f"{kind}{error}", 400))]), None
-    usage, failure = Usage(), None
+    usage, failure, misses = Usage(), None, state.misses(fix)
     try:
-        if advisor and found.in_baseline:
-            found, usage = _refined(state, repo, found, advisor, lease)
+        if advisor and _may_be_in_baseline(state, found):
+            found, usage = advisor.investigate(state, repo, found, lease)
     except ProviderError as error:
         # What git found is still worth having.
         found, failure = replace(found, notes=(*found.notes, f"The model failed: {error}")), error
-    return replace(ended(faults_of(found, proposals), found.notes), usage=usage), failure
+    for proposal in proposals:
+        found = _with_named_line(repo, found, proposal)
+    known = [
+        part
+        for part in range(2, len(found.faults) + 2)
+        if candidate_id(fix, part) in state.candidates
+    ]
+    traced = ended(faults_of(found, proposals, known), found.notes)
+    return replace(traced, usage=usage, investigated=misses if usage.calls else None), failure
 
 
-def _refined(
-    state: State, repo: Repository, found: Trace, advisor: Advisor, lease: Lease
-) -> tuple[Trace, Usage]:
-    from arena.trace.model.tracer import refine
+def _may_be_in_baseline(state: State, found: Trace) -> bool:
+    is_confirmed = any(part.level(1).state == "hit" for part in state.parts(found.fix))
+    return is_confirmed or bool(found.in_baseline) or presence(found.introduced) > DOUBTFUL
 
-    # Workers that trace at the same time share what is left, so that together they stay within it.
-    sharers, whole = len(leases.live_leases(state, "trace")) or 1, advisor.budget
-    budget = Budget(
-        (whole.tokens - state.usage.tokens) // sharers,
-        (whole.cost - (state.usage.cost or 0)) / sharers,
-        min(whole.seconds, (lease.until - time.time()) * 0.6),
-    )
-    if state.usage.cost and budget.cost <= 0:
-        budget = replace(budget, tokens=0)
-    return refine(repo, found, advisor.model, budget=budget, notify=advisor.notify)
+
+def _with_named_line(repo: Repository, found: Trace, proposal: Proposal) -> Trace:
+    if not proposal.quote:
+        return found
+    from arena.trace.model.lines import with_line
+
+    try:
+        return with_line(repo, found, *location(proposal.answers[0]), proposal.quote, proposal.by)
+    except UsageError as error:
+        return replace(found, notes=(*found.notes, str(error)))

@@ -5,17 +5,22 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from arena.contest.records import Rules
 from arena.contest.scanning.leases import LeaseTerms
-from arena.contest.scanning.scan import Advisor, scan_all
+from arena.contest.scanning.scan import scan_all
 from arena.contest.store import Contest
-from arena.contest.team.client import open_team
+from arena.contest.team.client import TOKEN, open_team
 from arena.core.codec import load
 from arena.core.errors import ArenaError
 from arena.journal.opening import open_journal
 from arena.settings import Home, Settings
 from arena.trace.repository import Repository
 from arena.workspace.project import Project
+
+if TYPE_CHECKING:
+    from arena.contest.scanning.advisor import Advisor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,21 +31,43 @@ class ScanOptions:
     # The worker stops between batches once this process is gone.
     parent: int
     model: str | None = None
+    agent: str | None = None
     without_team: bool = False
 
 
 def work(options: ScanOptions) -> None:
-    home = Home.find()
-    contest = Contest(open_journal(Project.find(Path(options.project)), options.settings, home))
-    repo = Repository(contest.read().rules.repo, home)
+    home, project = Home.find(), Project.find(Path(options.project))
+    contest = Contest(open_journal(project, options.settings, home))
+    rules = contest.read().rules
+    repo = Repository(rules.repo, home)
     team = None if options.without_team else open_team(contest)
-    advisor = None
-    if options.model:
-        from arena.models.registry import open_model
-
-        model = open_model(options.model, options.settings, home, lambda _: None)
-        advisor = Advisor(model, options.settings.budget)
+    advisor = _advisor(options, home, _hidden(project, rules))
     scan_all(contest, repo, options.terms, team, advisor, lambda: os.getppid() != options.parent)
+
+
+def _advisor(options: ScanOptions, home: Home, hidden: tuple[Path, ...]) -> "Advisor | None":
+    if options.model is None and options.agent is None:
+        return None
+    from arena.contest.scanning.advisor import Advisor
+    from arena.trace.model.tracer import open_investigator
+
+    investigator = open_investigator(
+        options.settings,
+        home,
+        lambda _: None,
+        model=options.model,
+        agent=options.agent,
+        hidden=hidden,
+        withheld=(TOKEN,),
+    )
+    return Advisor(investigator, options.settings.budget)
+
+
+def _hidden(project: Project, rules: Rules) -> tuple[Path, ...]:
+    """List what an agent must not see: the journal, a platform's script, and an answer key."""
+    # The agent's own program and sign-in are in the home.
+    folder = project.state if Path.home().is_relative_to(project.root) else project.root
+    return (folder, *map(Path, filter(None, [rules.key])))
 
 
 def main() -> int:

@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
 
@@ -18,20 +19,20 @@ from arena.contest.scanning.leases import LeaseTerms
 from arena.contest.scanning.scan import list_commits
 from arena.contest.scanning.worker import ScanOptions
 from arena.contest.store import Contest
-from arena.contest.strategy import Strategy
 from arena.contest.team import client
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.text import one_line
 from arena.settings import Home, Settings
 from arena.trace.repository import Repository
+from arena.workspace.confinement.programs import scripts_of, started_by
 from arena.workspace.process import Launch, started
 
 # A platform's script may keep its credential under any name, so only these are passed on.
 _PASSED = (
     r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|PYTHON(PATH|HOME|DONTWRITEBYTECODE|PYCACHEPREFIX)"
     r"|LD_LIBRARY_PATH|GIT_CONFIG_\w+|SSL_CERT_\w+|(?i:(https?|all|no)_proxy)"
-    r"|ARENA_(HOME|MODELS|DEBUG|TEAM_TOKEN)|PG[A-Z]+"
+    r"|ARENA_(HOME|MODELS|DEBUG|SANDBOX|TEAM_TOKEN)|PG[A-Z]+"
 )
 _FOR_A_MODEL = r"(OPENAI|ANTHROPIC|DEEPSEEK|OLLAMA|HF|OMP|GOMP)_\w+"
 _MOST_ROUNDS = 4
@@ -44,10 +45,15 @@ class WorkerPool:
     settings: Settings
     workers: int
     model: str | None = None
+    agent: str | None = None
     without_team: bool = False
     size: int = LeaseTerms.size
     # Called now and then while the workers run.
     watch: Callable[[], None] = lambda: None
+
+    @property
+    def has_investigator(self) -> bool:
+        return self.model is not None or self.agent is not None
 
     def prepare(self, notify: Callable[[str], None]) -> None:
         """Check the team server and the model once, so that no worker has to report them."""
@@ -59,29 +65,46 @@ class WorkerPool:
             from arena.models import registry
 
             registry.prepare(registry.open_model(self.model, self.settings, Home.find(), notify))
+        if self.agent is not None:
+            from arena.trace.model.agent import Agent
+
+            Agent(self.agent, self.settings, Home.find())
 
     def scan(self, traces: int, *, useful_only: bool = False) -> None:
         """Sift every commit that is free, then trace at most `traces` of the best."""
         state = self.contest.read()
-        repo = Repository(state.rules.repo)
-        list_commits(self.contest, repo)
-        terms = LeaseTerms(
-            size=self.size, most_traces=state.traces + traces, useful_only=useful_only
+        list_commits(self.contest, Repository(state.rules.repo))
+        most = state.traces + traces
+        self._work(LeaseTerms(size=self.size, most_traces=most, useful_only=useful_only))
+
+    def trace(self, fixes: Sequence[str]) -> None:
+        """Trace just these fixes, whether or not they have been traced before."""
+        since = self.contest.read().traces
+        self._work(LeaseTerms(jobs=("trace",), fixes=tuple(fixes), since=since))
+
+    def _needed(self, terms: LeaseTerms) -> int:
+        """Count the workers that would find something to do."""
+        state = self.contest.read()
+        unsifted = (
+            state.commits.keys() - state.sifted if self.without_team else leases.unsifted(state)
         )
+        if "sift" in terms.jobs and unsifted:
+            return self.workers
+        count = len(leases.waiting(state, terms))
+        if terms.most_traces is not None:
+            count = min(count, terms.most_traces - state.traces)
+        if "rate" in terms.jobs and self.has_investigator:
+            count = max(count, len(leases.to_rate(state)))
+        return min(count, self.workers)
+
+    def _work(self, terms: LeaseTerms) -> None:
         # The batch of a worker that was killed is free again, for those of the next round.
         for _ in range(_MOST_ROUNDS):
-            sifting = state.commits.keys() - state.sifted
-            if not (sifting if self.without_team else leases.unsifted(state)):
-                waiting = leases.to_trace(state, Strategy(state), useful_only)
-                count = min(self.workers, len(waiting), (terms.most_traces or 0) - state.traces)
-                terms = replace(terms, jobs=("trace",))
-            else:
-                count = self.workers
+            count = self._needed(terms)
             # Each worker would load its own copy of an embedded model, and it uses every core.
             embedded = (self.model or "").strip().lower().startswith("local")
             if not self._round(min(count, 1) if embedded else count, terms):
                 return
-            state = self.contest.read()
         raise SetupError("Workers keep being killed", "Check the memory, or give fewer --workers")
 
     def _round(self, count: int, terms: LeaseTerms) -> bool:
@@ -92,10 +115,12 @@ class WorkerPool:
             terms=terms,
             parent=os.getpid(),
             model=self.model,
+            agent=self.agent,
             without_team=self.without_team,
         )
         argv = [sys.executable, "-P", "-m", "arena.contest.scanning.worker"]
-        launch = Launch(argv, environment(self.model is not None), self.project)
+        own = _agents_variables(self.agent, self.settings, self.project) if self.agent else ()
+        launch = Launch(argv, environment(self.model is not None, own), self.project)
         with contextlib.ExitStack() as stack:
             running = []
             for _ in range(count):
@@ -113,9 +138,25 @@ class WorkerPool:
             return any(process.returncode for process, _ in running)
 
 
-def environment(with_model: bool) -> dict[str, str]:
+def environment(with_model: bool, patterns: Sequence[str] = ()) -> dict[str, str]:
     passed = f"{_PASSED}|{_FOR_A_MODEL}" if with_model else _PASSED
-    return {name: value for name, value in os.environ.items() if re.fullmatch(passed, name)}
+
+    def is_passed(name: str) -> bool:
+        # No pattern of the user's can bring in a token of Arena's, such as CTFd's.
+        is_asked = not name.startswith("ARENA_") and any(fnmatchcase(name, p) for p in patterns)
+        return is_asked or bool(re.fullmatch(passed, name))
+
+    return {name: value for name, value in os.environ.items() if is_passed(name)}
+
+
+def _agents_variables(spec: str, settings: Settings, folder: Path) -> list[str]:
+    """List patterns for what the agent signs in with, and for what the user has granted it."""
+    command = spec.removeprefix("acp:")
+    programs = started_by(command) or started_by("\n".join(scripts_of(command, folder)))
+    own = [
+        name for one in programs for name in (*one.signs_in_with(), *one.clouds, one.moved_by[0])
+    ]
+    return [*own, *settings.agent_env]
 
 
 def _failure(output: IO[bytes]) -> SetupError:

@@ -7,7 +7,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.contest.answers import formatted
 from arena.contest.planning import Move, plan
 from arena.contest.platform import Platform, Response, Submission
 from arena.contest.records import Observed, Refused, Sending, Settled
@@ -56,7 +55,10 @@ class SubmissionGate:
         with locked(self._lock):
             return self._look()
 
-    def submit(self, name: str, level: int | None = None, *, send: bool = True) -> Decision:
+    def submit(
+        self, name: str, level: int | None = None, *, send: bool = True, unproven: bool = False
+    ) -> Decision:
+        """Send a candidate's likeliest answer. `unproven` admits a level that only lacks proof."""
         with locked(self._lock):
             try:
                 settled, blind = self._look(), ""
@@ -71,7 +73,7 @@ class SubmissionGate:
             decided: list[Decision] = []
 
             def choose(state: State) -> Sending | Refused | None:
-                decided[:] = [self._decide(state, name, level, blind)]
+                decided[:] = [self._decide(state, name, level, blind, unproven)]
                 return _record_of(state, decided[0]) if send else None
 
             record = self._contest.record(choose)
@@ -79,9 +81,11 @@ class SubmissionGate:
                 return self._send(decided[0].move, record.submission)
             return decided[0]
 
-    def _decide(self, state: State, name: str, level: int | None, blind: str) -> Decision:
+    def _decide(
+        self, state: State, name: str, level: int | None, blind: str, unproven: bool = False
+    ) -> Decision:
         move = plan(state, Strategy(state), state.candidates[name], level)
-        found = refusals(state, move, time.time())
+        found = refusals(state, move, time.time(), unproven=unproven)
         if stale := blind or staleness(state, move, time.time()):
             found.append(Refusal("no-snapshot", f"there is no fresh snapshot: {stale}", True))
         if self.team_problem:
@@ -191,6 +195,6 @@ def _record_of(state: State, decision: Decision) -> Sending | Refused:
         track=move.track,
         level=move.level,
         value=move.value,
-        answer=formatted(state.rules.formats[move.level - 1], move.level, move.value),
+        answer=state.answer(move.level, move.value),
     )
     return Sending(move.candidate, submission)

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.contest.planning import Move, all_tries, attempts_left, is_repeat
+from arena.contest.planning import (
+    Move,
+    all_tries,
+    attempts_left,
+    cooldown,
+    is_repeat,
+    regains_attempts,
+)
 from arena.contest.platform import Challenge
 from arena.contest.state import State
 from arena.contest.submission.reconcile import PATIENCE
@@ -16,6 +23,7 @@ Code = Literal[
     "unclear",
     "no-evidence",
     "earlier-level",
+    "not-recorded",
     "already-accepted",
     "in-ledger",
     "teammate",
@@ -38,14 +46,16 @@ class Refusal:
     passing: bool = False
 
 
-def refusals(state: State, move: Move, now: float) -> list[Refusal]:
-    """List the refusals that follow from the state. `staleness` judges the snapshot's age."""
-    found = list(_of_the_candidate(state, move))
+def refusals(state: State, move: Move, now: float, *, unproven: bool = False) -> list[Refusal]:
+    """List the refusals that follow from the state. `staleness` judges the snapshot's age.
+
+    With `unproven`, a level that only lacks proof counts as ready.
+    """
+    found = list(_of_the_candidate(state, move, unproven))
     if challenge := state.challenge(move.challenge):
         found += _of_the_track(challenge, move)
         found += _of_the_answer(state, move, challenge)
-        found += _of_the_limits(state, challenge, now)
-        found += _of_the_team(state, challenge, now)
+        found += of_the_challenge(state, challenge, now)
     elif move.challenge:
         found.append(Refusal("unclear", f"the platform lists no challenge {move.challenge}"))
     else:
@@ -66,13 +76,38 @@ def staleness(state: State, move: Move, now: float) -> str:
     return ""
 
 
-def _of_the_candidate(state: State, move: Move) -> Iterator[Refusal]:
-    candidate = state.candidates[move.candidate]
-    level = candidate.level(move.level)
-    if level.state != "ready":
+def of_the_challenge(state: State, challenge: Challenge, now: float) -> list[Refusal]:
+    """List the refusals that hold for any answer to a challenge."""
+    return [
+        *_unrecorded(state, challenge),
+        *_of_the_limits(state, challenge, now),
+        *_of_the_team(state, challenge, now),
+    ]
+
+
+def _unrecorded(state: State, challenge: Challenge) -> list[Refusal]:
+    """Refuse a challenge whose platform judges answers and does not keep the result."""
+    for attempt in state.ledger.values():
+        if (attempt.challenge, attempt.outcome) != (challenge.id, "accepted"):
+            continue
+        tracks = [track for track in challenge.tracks if attempt.track in (None, track.id)]
+        if attempt.after is not None and tracks and all(t.level < attempt.level for t in tracks):
+            text = (
+                f"the platform accepted L{attempt.level} of {challenge.id} and has not recorded "
+                "it, as CTFd does once a contest has ended. Check that it is still running"
+            )
+            return [Refusal("not-recorded", text)]
+    return []
+
+
+def _of_the_candidate(state: State, move: Move, unproven: bool) -> Iterator[Refusal]:
+    level = state.candidates[move.candidate].level(move.level)
+    is_open = level.state == "ready" or (unproven and level.lacks == "proof")
+    if not is_open:
         note = f": {level.note}" if level.note else ""
         yield Refusal("not-ready", f"L{move.level} is {level.state}, not ready{note}")
-    if not move.proven:
+    is_ranked = any(option.value == move.value for option in level.sendable(()))
+    if not (move.proven or (is_open and is_ranked)):
         needs = (
             "a line of the baseline that the fix changes or guards",
             "a commit that holds the risk while its parent does not",
@@ -125,9 +160,10 @@ def _of_the_limits(state: State, challenge: Challenge, now: float) -> Iterator[R
     left, reserve = attempts_left(challenge, all_tries(state)), state.rules.reserve
     if left is not None and left <= reserve:
         text = f"{challenge.id} has {left} attempt(s) left, and the reserve is {reserve}"
-        yield Refusal("reserve", text, (attempts_left(challenge, ()) or 0) > reserve)
-    wait = max([challenge.cooldown, *(attempt.hold_until - now for attempt in own)])
-    if wait > 0:
+        returns = regains_attempts(state, challenge, now)
+        text += ". The platform gives attempts back after a time" * returns
+        yield Refusal("reserve", text, returns or (attempts_left(challenge, ()) or 0) > reserve)
+    if (wait := cooldown(state, challenge, now)) > 0:
         yield Refusal("cooldown", f"{challenge.id} cools down for {math.ceil(wait)} s more", True)
     if challenge.locked:
         yield Refusal("locked", f"{challenge.id} is locked", challenge.cooldown > 0)

@@ -111,7 +111,8 @@ class Board:
         progress, now = self._progress, self._clock()
         others = [one for one in progress.on(new.challenge) if one.id != new.id]
         for one in others:
-            if one.repeats(new.challenge, new.track, new.level, new.value):
+            there = one.was_sent_to(new.challenge, new.track, new.level)
+            if there and one.covers(new.value, new.answer):
                 return f"{one.member} has tried this answer"
         if (holder := progress.holder(challenge_key(new.challenge), now)) not in (None, member):
             return f"{holder} has claimed {new.challenge}"
