@@ -116,6 +116,7 @@ def test_a_lessons_check_holds_in_run_and_verify_until_it_is_retired(red):
     assert red.arena("lessons", "retire", lesson.lesson).status == 0
     assert verified() == "converged"
     assert red.arena("stats", "--json").json["lessons"][0]["catches"] >= 3
+    assert reject(red).lesson != lesson.lesson and "retired: true" in red.read(lesson.path)
 
 
 def test_a_lesson_leaves_unrelated_work_alone(red):

@@ -38,7 +38,8 @@ class Taught:
 class Guidance:
     def __init__(self, home: Home, files: Mapping[str, bytes]) -> None:
         self.library = Library.load(home, files)
-        self.lessons = tuple(lesson for lesson in lessons.load(files) if not lesson.retired)
+        self.all_lessons = lessons.load(files)
+        self.lessons = tuple(lesson for lesson in self.all_lessons if not lesson.retired)
 
     @property
     def reviewers(self) -> list[Role]:

@@ -95,7 +95,8 @@ def reject(
         admitted, unconfirmed = (given, None) if given else rejection.check_for(draft)
         new = rejection.lesson(reason, draft, admitted, is_checked=bool(given))
         flagged = tuple(_contradicted(run_store, admission, new.check)) if new.check else ()
-        lesson, merged = lesson_scope.fit_in(guidance.lessons, new, draft.same_as if draft else "")
+        same_as = draft.same_as if draft else ""
+        lesson, merged = lesson_scope.fit_in(guidance.all_lessons, new, same_as)
         path = lesson_files.write(run_store, lesson)
         word = Judged(accepted=False, reason=reason, reviewer=lesson.reviewer, lesson=lesson.id)
         _record(run_store, log, word)

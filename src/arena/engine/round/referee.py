@@ -69,7 +69,9 @@ class Referee:
     def _with_lesson(self, finding: Finding) -> Finding:
         """Spell out a cited lesson, or the referee would take its breach for a matter of taste."""
         cited = [x.line for x in self.run.guidance.lessons if x.id in (finding.basis or "")]
-        return replace(finding, basis="\n".join(cited)) if cited else finding
+        return (
+            replace(finding, basis="\n".join((finding.basis or "", *cited))) if cited else finding
+        )
 
     @contextlib.contextmanager
     def _hearing(self, group: Sequence[Refer], tests: TestsWritten | None) -> Iterator[Hearing]:
