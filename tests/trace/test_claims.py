@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -182,3 +183,21 @@ def test_no_answer_or_call_however_odd_breaks_the_ranking(project):
         refined, _ = refine(project.repo, project.found, Puppet(*replies))
         chances = [origin.confidence for origin in refined.introduced]
         assert chances == sorted(chances, reverse=True) and 0 < sum(chances) <= 1.001
+
+
+def test_a_line_in_a_caller_can_be_named(project):
+    found = with_line(project.repo, project.found, "login.c", 3, "skip = 7", "Ann")
+    assert (found.locations[0].file, found.locations[0].function) == ("login.c", "login")
+
+
+def test_a_change_of_indentation_is_an_origin_where_it_changes_the_meaning(repo):
+    text = "def send(rows):\n    for row in rows:\n        post(row)\n{}commit_all(rows)\n"
+    repo.commit({"a.py": text.format(" " * 4)})
+    origin = repo.commit({"a.py": text.format(" " * 8)})
+    fix = repo.commit({"a.py": text.format("    if rows: ")})
+    opened, model = (
+        Repository(repo.path),
+        Puppet(("answer", {"commit": origin, "quote": "commit_all"})),
+    )
+    first = refine(opened, replace(trace(opened, fix), introduced=()), model)[0].introduced[0]
+    assert first.commit == origin and "indents anew" in first.why

@@ -98,6 +98,7 @@ def test_the_tools_read_the_past_and_nothing_else(history, traced, tmp_path):
     shown, read, blamed, searched, everywhere, grepped, changes, *refused = model.results
     assert "+  memcpy" in shown and read.startswith("19   memcpy")
     assert history.move[:12] in blamed and history.origin[:12] in searched
+    assert "packet.c + memcpy(name, packet" in searched
     assert "packet.c + note_name(packet, name);" in everywhere
     assert grepped.startswith("names.c:11:") and changes.startswith(f"commit {history.origin[:12]}")
     assert len(refused) == 5 and all(text.startswith("Error") for text in refused)

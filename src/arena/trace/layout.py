@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from arena.trace import source
 
 # Languages in which a line's indentation says what block it is in.
-_INDENTED = (".py", ".pyi", ".pyx", ".yml", ".yaml", ".hs", ".nim", ".coffee")
+INDENTED = (".py", ".pyi", ".pyx", ".yml", ".yaml", ".hs", ".nim", ".coffee")
 _LITERAL = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 _LONGEST_LINE = 2000
 
 
 def means_the_same(path: str, old: Sequence[str], new: Sequence[str]) -> bool:
     (before, old_margins), (after, new_margins) = _read(old), _read(new)
-    if before != after or not path.endswith(_INDENTED):
+    if before != after or not path.endswith(INDENTED):
         return before == after
     # A line that was split or joined has nothing to be compared with, but for its first part.
     return all(new_margins.get(start, margin) == margin for start, margin in old_margins.items())
@@ -22,7 +22,7 @@ def means_the_same(path: str, old: Sequence[str], new: Sequence[str]) -> bool:
 def normalized(path: str, lines: Sequence[str]) -> list[str]:
     """Reduce lines to what matters of them, so that joined they match through a reformatting."""
     code = [line for line in lines if line.strip() and not source.is_comment(line)]
-    if not path.endswith(_INDENTED):
+    if not path.endswith(INDENTED):
         return list(map(_bare, code))
     return [f"\n{line[: len(line) - len(line.lstrip())]}{_bare(line)}\n" for line in code]
 

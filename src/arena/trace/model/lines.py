@@ -32,7 +32,7 @@ def checked_line(repo: Repository, found: Trace, relevance: Relevance, claim: Sp
     lines = [readable(line) for line in repo.lines(revision, claim.file) or ()]
     spot = _quoted_spot(claim, lines, "the baseline" if found.baseline else "the fix's parent")
     beside = any(_distance(place, spot) <= _BESIDE for place in found.locations)
-    if not beside and not relevance.is_direct(revision, spot):
+    if not beside and not _bears_on_fix(relevance, revision, spot):
         raise Refused(
             f"{one_line(spot.file)}:{spot.line} is in no fixed function, and shares no rare name "
             "with the fix",
@@ -84,6 +84,12 @@ def _quoted_spot(claim: Spot, lines: list[str], where: str) -> Spot:
             f"The nearest line that does is {nearest}" if nearest else "Quote the line exactly",
         )
     return Spot(claim.file, claim.line, lines[claim.line - 1][:1000])
+
+
+def _bears_on_fix(relevance: Relevance, revision: str, spot: Spot) -> bool:
+    if relevance.is_direct(revision, spot):
+        return True
+    return relevance.is_rare(revision, spot.text) and bool(relevance.indirect_tie(revision, spot))
 
 
 def _distance(place: Location, spot: Spot) -> float:

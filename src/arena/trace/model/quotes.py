@@ -65,8 +65,10 @@ def prove(relevance: Relevance, commit: Commit, quote: str) -> Proof:
         if relevance.is_direct(change.revision, change.spot):
             return Proof(str(change), "direct")
     for change in rare:
-        if tie := relevance.indirect_tie(commit, change.revision, change.spot):
+        if tie := relevance.indirect_tie(change.revision, change.spot):
             return Proof(f"{change}, and {tie}", "indirect")
+    if relevance.shares_topic(commit):
+        return Proof(f"{rare[0]}, and its subject has the fix's topic", "indirect")
     return Proof(f"{rare[0]}, and nothing that ties this to the fix", "none")
 
 
@@ -94,6 +96,24 @@ def _changes(relevance: Relevance, commit: Commit, quote: str) -> Iterator[_Chan
     for key in sorted(found, key=lambda key: -len(key)):
         if gain := added.count(key) - removed.count(key):
             yield from [one for one in found[key] if (one.verb == "adds") == (gain > 0)][:3]
+        else:
+            yield from _reindented(relevance, key, changed)[:1]
+
+
+def _reindented(relevance: Relevance, key: str, changed: list[_Change]) -> list[_Change]:
+    """Find quoted lines whose indentation a commit changes, where that can be the fault."""
+    same = [one for one in changed if key in source.squeezed(one.spot.text)]
+    old = [one.spot for one in same if one.verb == "removes"]
+    return [
+        replace(one, verb="indents anew")
+        for one in same
+        if one.verb == "adds" and relevance.space_matters(one.spot.file)
+        if {_margin(spot) for spot in old if spot.file == one.spot.file} - {_margin(one.spot)}
+    ]
+
+
+def _margin(spot: Spot) -> str:
+    return spot.text.removesuffix(spot.text.lstrip())
 
 
 def _changed_lines(commit: Commit) -> Iterator[_Change]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arena.trace import messages, source
+from arena.trace.layout import INDENTED
 from arena.trace.records import Spot, Trace
 from arena.trace.repository import Commit, Repository, readable
 
@@ -48,6 +49,14 @@ class Relevance:
                     lines += [*(old or [])[max(0, start - _CONTEXT) : end], *hunk.added]
         return list(map(readable, lines))
 
+    def space_matters(self, path: str) -> bool:
+        """Tell whether a change of indentation in a file can be the fault."""
+        diffs = [diff for diff in self._fix.files if self.counts(diff.path)]
+        sides = [
+            (source.squeezed("".join(d.removed)), source.squeezed("".join(d.added))) for d in diffs
+        ]
+        return path.endswith(INDENTED) or all(old == new for old, new in sides)
+
     def is_rare(self, revision: str, text: str) -> bool:
         names, wanted = source.names([text]), source.squeezed(text)
         lines = self._lines_with(revision, names) if names else []
@@ -68,7 +77,7 @@ class Relevance:
             revision, shared
         )
 
-    def indirect_tie(self, commit: Commit, revision: str, spot: Spot) -> str:
+    def indirect_tie(self, revision: str, spot: Spot) -> str:
         """Say how a line reaches the fix from outside it, as a new caller does. Empty if not."""
         own = self._function(revision, spot)
         used = frozenset().union(*(function.names for function in self._fixed))
@@ -76,7 +85,7 @@ class Relevance:
             return f"a fixed function uses `{name}`"
         if name := self._rare_among(revision, {one.name for one in self._fixed} & own.names):
             return f"its function uses `{name}`, which is fixed"
-        return "its subject has the fix's topic" if self._shares_topic(commit) else ""
+        return ""
 
     @cached_property
     def _message(self) -> str:
@@ -102,7 +111,7 @@ class Relevance:
         body = filter(source.is_code, lines[header - 1 : source.block_end(lines, header)])
         return _Function(source.function_name(lines[header - 1]), frozenset(source.names(body)))
 
-    def _shares_topic(self, commit: Commit) -> bool:
+    def shares_topic(self, commit: Commit) -> bool:
         shared = messages.words(commit.subject) & messages.words(self._message.partition("\n")[0])
         subjects = self._repo.subjects(self._found.parent) if len(shared) > 1 else []
         count = sum(shared <= messages.words(subject) for _, subject in subjects)

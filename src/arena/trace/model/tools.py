@@ -139,7 +139,7 @@ class GitTools:
         commit = self._commit(given)
         text, message = as_text(given.get("text")), as_text(given.get("message"))
         is_regex = given.get("regex") is True
-        pickaxe = [f"{'-G' if is_regex else '-S'}{text}"] if text else []
+        pickaxe = [_pickaxe(text, is_regex)] if text else []
         words = [*pickaxe, *(["-i", "-E", f"--grep={message}"] if message else [])]
         paths = self._searched(commit, given) if text or given.get("path") or not message else []
         # The fix's own message may name the origin, so it is never searched.
@@ -149,8 +149,7 @@ class GitTools:
         half, extra = _COMMITS_LISTED // 2, len(lines) - _COMMITS_LISTED
         lines = lines[:half] + lines[half + max(extra, 0) :]
         if text:
-            literal = "" if is_regex else text
-            lines = [line + self._matches(line[:12], pickaxe, literal, paths) for line in lines]
+            lines = [line + self._matches(line[:12], text, is_regex, paths) for line in lines]
         lines[half:half] = [f"[{extra} commits left out]"] * (extra > 0)
         return "\n".join(lines)
 
@@ -164,15 +163,22 @@ class GitTools:
         earlier = (name for path in paths for name in self._names.get((commit, path), ()))
         return list(dict.fromkeys((*paths, *earlier)))
 
-    def _matches(self, commit: str, pickaxe: list[str], text: str, paths: list[str]) -> str:
+    def _matches(self, commit: str, text: str, is_regex: bool, paths: list[str]) -> str:
         """Show where a commit matched, which saves the model a step for most of them."""
-        flags = ("--root", "--no-commit-id", "-M", *PATCH_FLAGS, *pickaxe)
-        diffs = parse_patch(self._repo.git.objects("diff-tree", *flags, commit, "--", *paths).text)
-        found = [f"\n    {readable(diff.path)}" for diff in diffs if not text]
-        for diff in diffs if text else ():
-            for sign, lines in (("-", diff.removed), ("+", diff.added)):
-                holding = [line for line in map(readable, lines) if text in line][:1]
-                found += [f"\n    {readable(diff.path)} {sign} {one_line(x, 110)}" for x in holding]
+        ask, found = self._repo.git.objects, []
+        flags = ("--root", "--no-commit-id", "-M", *PATCH_FLAGS, _pickaxe(text, is_regex))
+        for diff in parse_patch(ask("diff-tree", *flags, commit, "--", *paths).text)[:3]:
+            for sign, blob, lines in (
+                ("-", diff.old_blob, diff.removed),
+                ("+", diff.new_blob, diff.added),
+            ):
+                # Git does the matching, since Python reads patterns differently.
+                words = ("grep", "-h", "-E" if is_regex else "-F", "-e", text, blob)
+                holding = set(ask(*words).text.split("\n")) - {""} if lines else set()
+                for line in [line for line in lines if line in holding][:1]:
+                    found.append(
+                        f"\n    {readable(diff.path)} {sign} {one_line(readable(line), 110)}"
+                    )
         return "".join(found[:3])
 
     def _history(self, given: dict[str, Any]) -> str:
@@ -238,6 +244,10 @@ def whole_number(value: object) -> int:
     """Read a number of a line or a page. Anything else counts as 1."""
     text = as_text(value)
     return max(1, int(text)) if text.isdecimal() and len(text) < 10 else 1
+
+
+def _pickaxe(text: str, is_regex: bool) -> str:
+    return f"{'-G' if is_regex else '-S'}{text}"
 
 
 def _span(given: dict[str, Any], usual: int) -> tuple[int, int]:
