@@ -92,6 +92,9 @@ def test_setup_runs_once_for_each_lock_file_and_sees_no_key(site):
     site.repo.write({"a.lock": "broken"})
     done = site.arena(*by_command("true"), "--fleet")
     assert (done.status, "On worker ash: `setup` exited with 1" in done.err) == (3, True)
+    site.repo.write({"tasks.txt": "Add a file.\nAdd another.\nAdd a third.\n"})
+    done = site.arena("batch", "tasks.txt", *by_command("true")[2:], "--fleet")
+    assert (done.status, "2 row(s) wait" in done.err) == (3, True), done.err
 
 
 def test_cancelling_reaches_the_sandbox_and_the_run_goes_on_later(site, tmp_path):

@@ -96,8 +96,7 @@ class Batch:
         budget, trials = self._shared_budget(limits), self._trials
         waiting = [row for row in self._rows if self._is_due(row)]
         for row in self._rows:
-            # Workers have machines of their own, and one worker's trouble is not the others'.
-            if self._intake.remote or self._lines[row.key].status == "approved":
+            if self._lines[row.key].status == "approved":
                 trials.waive(_checks_of(row))
         deadline = time.monotonic() + (limits.seconds or math.inf)
         try:

@@ -10,14 +10,21 @@ from arena.core.evidence import CheckRun
 from arena.core.finding import CHECK, NO_CHANGE, TAMPERING, Finding, raised
 from arena.core.task import Task
 from arena.core.text import one_line
+from arena.workspace.environment.built import SERVICE_FAILED, SETUP_FAILED
 from arena.workspace.store import MAX_CHANGE_BYTES, MAX_CHANGE_FILES
 
-_NAMED = 3
+_NAMED, _LOG_END = 3, 220
 
 
 def some(names: Sequence[str]) -> str:
     shown = ", ".join(one_line(name, 120) for name in names[:_NAMED])
     return shown + (f" (+{len(names) - _NAMED})" if len(names) > _NAMED else "")
+
+
+def _end_of(output: str) -> str:
+    """With no report, a log's last lines are all that says what went wrong."""
+    text = " ".join(" ".join(output.strip().splitlines()[-4:]).split())
+    return one_line(text if len(text) <= _LOG_END else f"…{text[1 - _LOG_END :]}", _LOG_END)
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,9 @@ class Faults:
             remedy = say("gate.make_end_raise")
         elif run.failing:
             title = say("gate.tests_fail", count=len(run.failing))
+        elif run.output.startswith((SETUP_FAILED, SERVICE_FAILED)):
+            what = "setup" if run.output.startswith(SETUP_FAILED) else "services"
+            title = say("gate.setting_fails", what=what)
         elif run.exit_code:
             code = run.exit_code
             title = say("gate.exited_status", name=name, code=code)
@@ -73,6 +83,8 @@ class Faults:
             title = say("gate.did_not_pass", name=name)
         else:
             title = say("gate.ran_no_test", name=name)
+        if not run.failing and (end := _end_of(run.output)):
+            title = f"{title}: {end}"
         remedy = f"{remedy}. {hint}" if hint else remedy
         return raised(CHECK, title, identity=f"check {run.command}", expected=remedy)
 

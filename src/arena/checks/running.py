@@ -10,12 +10,22 @@ from pathlib import Path
 from arena.checks.builtin import parse
 from arena.checks.context import Builtin, CheckContext
 from arena.checks.runners.instrumentation import Instrumentation
-from arena.checks.runners.report import CUT_SHORT, DISARMED, RAISED, WRITTEN, ObservedRun, Selection
+from arena.checks.runners.report import (
+    CUT_SHORT,
+    DISARMED,
+    RAISED,
+    WHY_SKIPPED,
+    WRITTEN,
+    ObservedRun,
+    Selection,
+)
 from arena.core.errors import OverBudget
 from arena.core.evidence import CheckRun, is_builtin
 from arena.core.task import Task
 from arena.workspace.checkout import Checkout
 from arena.workspace.workspace import Workspace
+
+_MOST_REASONS = 30
 
 
 def builtin_of(command: str) -> Builtin | None:
@@ -80,6 +90,11 @@ class CheckExecutor:
         outcomes = set(report.tests.values())
         is_green = "passed" in outcomes and "failed" not in outcomes and not report.unfinished
         facts: dict[str, Collection[str]] = {DISARMED: report.disarmed, WRITTEN: written}
+        # One test for each reason, since a thousand may give the same.
+        reasons = {reason: test for test, reason in report.skip_reasons.items()}
+        facts[WHY_SKIPPED] = [f"{test}\t{reason}" for reason, test in reasons.items()][
+            :_MOST_REASONS
+        ]
         if done.ok:
             facts |= {CUT_SHORT: report.cut_short, RAISED: report.raised}
         run = CheckRun(

@@ -19,7 +19,7 @@ from arena.core.errors import (
 from arena.core.events import Concluded, Resumed
 from arena.core.record import Event
 from arena.core.result import Result
-from arena.engine import pipeline, result
+from arena.engine import pipeline, project_settings, result
 from arena.engine.agents import LOCAL, Agents, Objects
 from arena.engine.context import Run, Watch
 from arena.engine.guidance import taught_files
@@ -58,7 +58,8 @@ def execute(
             return run_store.publish(log)
         objects.require_all_of(state)
         if len(log.events) > 1:
-            flags = {**retuned(run_store.local, state.started.given), **(flags or {})}
+            mended = project_settings.remedies(run_store.project, run_store.home, state)
+            flags = {**retuned(run_store.local, state.started.given), **mended, **(flags or {})}
         stored = RunState(as_given(log.events)).settings
         settings = restore(run_store.unmasked.pop(run, stored), flags or {}, run_store.local)
         if len(log.events) > 1 or flags:

@@ -2,20 +2,32 @@
 
 import contextlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.engine.guidance import unseen_proposals
 from arena.engine.project_files import read_in_tree, read_unseen
+from arena.journal.views.run_state import RunState
 from arena.settings import Home, Settings, load
-from arena.settings.project_rules import proposals
-from arena.settings.sources import project_files
+from arena.settings.project_rules import MODELS, proposals
+from arena.settings.sources import Read, project_files
 from arena.settings.trust import Proposal, Trust
 from arena.workspace.project import Project
 from arena.workspace.store import Store
 
 Warn = Callable[[str], None]
+_REMEDIES = (
+    "setup",
+    "services",
+    "carry",
+    "allow_env",
+    "allow_read",
+    "allow_write",
+    "allow_network",
+)
 
 
 def for_run(
@@ -59,6 +71,20 @@ def for_verify(
         verifying=verifying,
         warn=warn,
     )
+
+
+def remedies(project: Project, home: Home, state: RunState) -> dict[str, Any]:
+    """Give what the user has set since a run stopped for want of it, as flags to resume with."""
+    if state.result is None or state.result.reason != "environment":
+        return {}
+    project, stored = replace(project, folder=state.started.folder), state.settings
+    # The run keeps its models, so the project's need no trust.
+    kept = {name: stored.get(name) or "local" for name in MODELS}
+    # Under `verify`, the project's files are part of the change.
+    read: Read = (lambda _: None) if state.started.verifies else project.read
+    now = dump(load(kept, home=home, root=project.root, folder=project.folder, read=read))
+    names = (name for name in _REMEDIES if name not in state.started.given)
+    return {name: now[name] for name in names if now[name] and now[name] != stored.get(name)}
 
 
 def untrusted(project: Project, home: Home) -> list[Proposal]:

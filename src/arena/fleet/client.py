@@ -10,6 +10,7 @@ from arena.core.errors import ArenaError, SetupError, UsageError
 from arena.core.events import Dispatched, Resumed, Snapshot
 from arena.core.record import Event
 from arena.core.result import Result
+from arena.engine import project_settings
 from arena.engine.context import Watch
 from arena.engine.storage.bundles import FileTransfer, TreeTransfer, trees_named
 from arena.engine.storage.run_store import RunStore
@@ -100,7 +101,8 @@ class Fleet:
         state, local = RunState(log.events), self._run_store.local
         if state.started.objects:
             raise UsageError(f"Run {log.run} holds Python objects", "A worker cannot have them")
-        settings = restore(state.settings, flags, local)
+        mended = project_settings.remedies(self._run_store.project, self._run_store.home, state)
+        settings = restore(state.settings, {**mended, **flags}, local)
         wanted = Dispatched(queue=local.task_queue, allowance=allowance)
         order = self._order(log, state.dispatched, settings)
         is_same = state.dispatched and state.dispatched.read(Dispatched) == wanted

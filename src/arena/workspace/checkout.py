@@ -32,7 +32,7 @@ from arena.workspace.process import Launch, execute
 from arena.workspace.sandbox import FAILURES, Sandbox, network_of
 from arena.workspace.sandbox.access import Rules
 from arena.workspace.snapshot import capture
-from arena.workspace.store import Store
+from arena.workspace.store import SUBMODULE, Store
 from arena.workspace.toolchain import Toolchain, outside, programs_named
 
 
@@ -120,10 +120,18 @@ class Checkout:
         )
         carried = self._context.toolchain.carried
         self._carried = [p for p in carried if (self._root / p).exists() and self._make_room(p)]
+        if self._context.settings.carry:
+            self._renew_changed_files()
         if not self._context.can_mount:
             Carrier(self._root, self.path, self._carried).lay_all()
             for place, objects in self._borrowed.items():
                 place.symlink_to(objects)
+
+    def _renew_changed_files(self) -> None:
+        """A reused checkout may hold a changed file that is older than a carried build of it."""
+        for change in self._store.changes(self._history.base, self.tree):
+            if change.new and change.new.mode != SUBMODULE:
+                os.utime(self.path / change.path, follow_symlinks=False)
 
     def _install(self) -> Installed | None:
         if self._environment_of and self._built is None:

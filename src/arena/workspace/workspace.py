@@ -4,7 +4,7 @@ import contextlib
 import copy
 import dataclasses
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -40,9 +40,11 @@ class Workspace:
         self.home = home
         self.cancel = cancel or threading.Event()
         _prepare_home(home, self.project)
+        self._is_granted = False
         self._pool = Pool(home, self.project.root)
         # Surveyed once, before any solver runs, so that none can add to what checks see.
-        self.toolchain = Toolchain.survey(self.project, settings, _loose(store, base))
+        self.loose = _loose(store, base)
+        self.toolchain = Toolchain.survey(self.project, settings, self.loose)
         self._context = CheckoutContext(
             store,
             settings,
@@ -89,6 +91,15 @@ class Workspace:
             other.settings = dataclasses.replace(self.settings, holdouts=())
         return other
 
+    def granting(self, variables: Mapping[str, str] = {}, paths: Sequence[str] = ()) -> Self:
+        """Copy the workspace, with more variables and more of the user's ignored files."""
+        other, tools = copy.copy(self), self.toolchain
+        env, carried = {**tools.env, **variables}, (*tools.carried, *paths)
+        other.toolchain = dataclasses.replace(tools, env=env, carried=carried)
+        other._context = dataclasses.replace(self._context, toolchain=other.toolchain)
+        other._is_granted = True
+        return other
+
     @contextlib.contextmanager
     def checkout(self, tree: str, *, for_agent: bool = False) -> Iterator[Checkout]:
         """Check out exactly the files of `tree`. An agent's folder is never reused for a check."""
@@ -102,7 +113,7 @@ class Workspace:
             finally:
                 if checkout.holds_junk:
                     remove(slot)
-                elif for_agent or self.settings.allow_env:
+                elif for_agent or self.settings.allow_env or self._is_granted:
                     checkout.discard_writes()
                 checkout.put_away()
 

@@ -62,5 +62,7 @@ def _add_test(test: str, record: _Record, report: Report) -> None:
     report.add(test, record.outcome, Failure(one_line(record.message), record.file, record.line))
     if record.outcome == "skipped" and record.file:
         report.skipped_by[test] = record.file
+    if record.outcome == "skipped" and record.message:
+        report.skip_reasons[test] = one_line(record.message)
     if record.chancy:
         report.chancy.add(test)

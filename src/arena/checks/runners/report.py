@@ -9,6 +9,8 @@ from arena.core.evidence import CheckRun, Outcome
 # Keys of `CheckRun.measurements`: what a baseline did that is no fault of a later candidate.
 DISARMED, WRITTEN, CUT_SHORT = "canaries that stayed green", "test files written", "ended early"
 RAISED = "errors that nothing caught"
+# Each line holds a skipped test, a tab, and the reason that it gave.
+WHY_SKIPPED = "why tests were skipped"
 _SEVERITY = {"skipped": 0, "passed": 1, "failed": 2}
 _MAX_FAILURES = 50
 
@@ -39,6 +41,8 @@ class Report:
     disarmed: set[str] = field(default_factory=set)
     # Test id to the project file that skipped it at run time.
     skipped_by: dict[str, str] = field(default_factory=dict)
+    # Test id to the reason that it gave for being skipped.
+    skip_reasons: dict[str, str] = field(default_factory=dict)
     # Script to the project file that ended its process early, or "" if that is unknown.
     cut_short: dict[str, str] = field(default_factory=dict)
     # Scripts that threw an error which nothing of theirs caught.

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from arena.checks.discover import discover, touches_code
 from arena.checks.gate.gate import Gate
+from arena.checks.obstacles.blame import Blame
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.events import Began
@@ -51,6 +52,8 @@ class Examiner:
             self._run.log.append(Began(scope=job.scope, step="baseline", who=", ".join(checks)))
             gate = self._main if checks == job.checks.proving else self._gate(checks, job.base)
             baseline = gate.baseline() if job.is_root else _tolerant(gate, checks, job.base)
+            if job.is_root:
+                self._blame.on_baseline(baseline)
             for hint in gate.hints(baseline):
                 self._run.notify(hint)
             return baseline
@@ -70,9 +73,19 @@ class Examiner:
         if job.checks.conflicts:
             return self._markers(tree)
         run = self._run
-        whole = with_rendering(run, job, self._by_checks(tree, label), label)
+        whole = with_rendering(run, job, self._by_working_checks(tree, label), label)
         found = (*leaks(run.store, job.task, job.base, tree), *rewritten_design(run, job, tree))
         return with_readmes(run, job, replace(whole, findings=(*found, *whole.findings)))
+
+    def _by_working_checks(self, tree: str, label: str) -> Examination:
+        """Raise if the checks cannot judge this tree here."""
+        job = self._job
+        if not job.is_root or tree == job.base:
+            return self._by_checks(tree, label)
+        self._blame.before_checks(job.base, tree, self._proving(tree) + self._additional(tree))
+        whole = self._by_checks(tree, label)
+        self._blame.on_candidate(self.baseline, whole)
+        return whole
 
     def _by_checks(self, tree: str, label: str) -> Examination:
         job = self._job
@@ -154,6 +167,11 @@ class Examiner:
     def _examine_by(self, checks: Sequence[str], base: str, tree: str, label: str) -> Examination:
         gate = self._gate(checks, base, whole=False)
         return gate.examine(tree, _tolerant(gate, checks, base), label=label)
+
+    @property
+    def _blame(self) -> Blame:
+        run, job = self._run, self._job
+        return Blame(run.workspace.for_part(job.cancel), job.task, run.state.started.verifies)
 
     @cached_property
     def _main(self) -> Gate:

@@ -154,7 +154,8 @@ class _Reporter:
         is_part = hasattr(report, "context") and not report.failed
         if is_news and not is_part and record.get("outcome") != "failed":
             record.update(getattr(report, "arena", {}), outcome=report.outcome)
-            record["message"] = _message(report) if report.failed else ""
+            is_told = report.failed or isinstance(report.longrepr, tuple)
+            record["message"] = _message(report) if is_told else ""
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self.count += 1
@@ -168,6 +169,9 @@ class _Reporter:
 
 
 def _message(report: Any) -> str:
+    # A skip is told as its file, its line and its reason.
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[-1])[:300]
     crash = getattr(report.longrepr, "reprcrash", None)
     lines = str(report.longrepr).strip().splitlines() or [""]
     return str(crash.message if crash else lines[-1].lstrip("E "))[:300]

@@ -99,6 +99,8 @@ class _Listener:
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if name != "addSubTest" or error:
                 self._note(getattr(test, "test_case", test), _OUTCOMES[name], error)
+            if name == "addSkip" and details and test.id() in self.records:
+                self.records[test.id()].setdefault("message", str(details[0])[:300])
             return method(test, *details)
 
         return noted

@@ -1,0 +1,82 @@
+"""Stops a run whose checks cannot work here, unless making them work is its task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from arena.checks.obstacles import finding, stale
+from arena.checks.obstacles.obstacle import Obstacle
+from arena.checks.obstacles.packages import Packages
+from arena.checks.obstacles.symptoms import never_ran
+from arena.core.evidence import Baseline, CheckRun, Examination, is_builtin
+from arena.core.task import Task
+from arena.languages.manifests import is_manifest
+from arena.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Each method raises `SetupError`, or returns if the work itself can be judged."""
+
+    workspace: Workspace
+    task: Task
+    # A given change costs no solver, and may itself remove the obstacle. So it is tried first.
+    is_verifying: bool
+
+    def on_baseline(self, baseline: Baseline) -> None:
+        for run in () if self.is_verifying else baseline.checks:
+            self._stop_for(finding.find(run, self.workspace))
+
+    def before_checks(self, base: str, tree: str, checks: Sequence[str]) -> None:
+        if commands := [check for check in checks if not is_builtin(check)]:
+            self._stop_for(Packages(self.workspace, base, tree, commands).unmet())
+
+    def on_candidate(self, baseline: Baseline, found: Examination) -> None:
+        runs = [run for run in found.checks if not run.holdout and run.tree != found.base]
+        before = {run.command: run for run in baseline.checks}
+        for run in runs:
+            self._stop_for(self._of_failure(run, before.get(run.command), found.base))
+            self._stop_for(self._of_skips(run, before.get(run.command)))
+        commands = [r for r in runs if r.exit_code is not None and not is_builtin(r.command)]
+        if not any(never_ran(run, self.workspace) for run in commands):
+            self._stop_for(stale.find(self.workspace, found.base, found.tree, commands))
+
+    def _of_failure(self, run: CheckRun, before: CheckRun | None, base: str) -> Obstacle | None:
+        if run.passed:
+            return None
+        if stopped := never_ran(run, self.workspace):
+            return stopped if before and never_ran(before, self.workspace) else None
+        return self._of_packages(run, base) or (
+            self._of_old_failure(run, before) if before else None
+        )
+
+    def _of_old_failure(self, run: CheckRun, before: CheckRun) -> Obstacle | None:
+        """What passed on the base was broken by the change, whatever it now complains of."""
+        was_passing = any(
+            outcome == "passed" != run.tests.get(test) for test, outcome in before.tests.items()
+        )
+        if was_passing or (before.passed and not run.failing):
+            return None
+        # A solver's code can say anything, so only an experiment speaks for it.
+        return finding.of_failure(run, self.workspace, by_output=self.is_verifying)
+
+    def _of_packages(self, run: CheckRun, base: str) -> Obstacle | None:
+        changed = (change.path for change in self.workspace.store.changes(base, run.tree))
+        if self.workspace.settings.setup or not any(map(is_manifest, changed)):
+            return None
+        # Such tools as Cargo and Maven fetch what a changed manifest asks for as they build.
+        said = finding.read_from(run, self.workspace)
+        return replace(said, topic="", name="") if said and said.setting == "setup" else None
+
+    def _of_skips(self, run: CheckRun, before: CheckRun | None) -> Obstacle | None:
+        """A test that ran on the base and is now skipped has a finding of its own."""
+        known = before.tests if before else {}
+        if not self.is_verifying:
+            return finding.of_skips(run, self.workspace, known) if run.passed else None
+        if not run.passed and set(run.tests.values()) != {"skipped"}:
+            return None
+        ran = [test for test, outcome in known.items() if outcome != "skipped"]
+        return finding.of_skips(run, self.workspace, set(ran))
+
+    def _stop_for(self, obstacle: Obstacle | None) -> None:
+        if obstacle and not obstacle.is_the_task(self.task.text):
+            raise obstacle.error()
