@@ -49,6 +49,12 @@ def test_tests_that_only_the_sandbox_skips_approve_nothing(repo, confined, monke
     assert verified(repo, allow_failing=["test_more"], **confined).status == "approved"
 
 
+def test_a_variable_that_only_makes_a_failing_test_skip_is_not_needed(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "k")
+    with_test(repo, 'self.skipTest("no") if os.getenv("SHOP_KEY") else self.fail()').write(FIX)
+    assert verified(repo).exit_status == 1
+
+
 def test_a_test_that_the_user_s_shell_skips_too_stops_nothing(repo, monkeypatch):
     monkeypatch.setenv("SHOP_KEY", "k")
     with_test(repo, 'os.getenv("SHOP_KEY"); self.skipTest("needs Redis on Windows")').write(FIX)

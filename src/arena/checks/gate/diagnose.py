@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from arena.checks.obstacles.finding import read_from
-from arena.checks.obstacles.symptoms import never_ran
+from arena.checks.obstacles.preparation import never_ran
 from arena.core.errors import SetupError
 from arena.core.evidence import CheckRun
 from arena.core.task import Task
@@ -23,7 +23,7 @@ _TOOLS = frozenset(
 
 def require_programs(run: CheckRun, workspace: Workspace, secret: bool = False) -> None:
     """Raise if the run failed for want of a program. A holdout's text is kept secret."""
-    if run.passed or run.tests or never_ran(run, workspace):
+    if run.passed or run.tests or never_ran(run):
         return
     name = _absent_program(run)
     if name is None:
@@ -63,7 +63,7 @@ def _is_asked_for(name: str, run: CheckRun) -> bool:
 
 def hint(run: CheckRun, workspace: Workspace, task: Task) -> str:
     """Name a setting that would help, if the failure looks like the sandbox's doing."""
-    found = None if run.passed or never_ran(run, workspace) else read_from(run, workspace)
+    found = None if run.passed or never_ran(run) else read_from(run, workspace)
     return (
         task.say("gate.if_check_needs", setting=found.assignment) if found and found.setting else ""
     )

@@ -14,7 +14,7 @@ from arena.checks.gate.cache import Cache
 from arena.checks.gate.old_tests import OldTests
 from arena.checks.gate.selection import Untouched
 from arena.checks.gate.trial import Trial, TrialInputs
-from arena.checks.obstacles.symptoms import never_ran
+from arena.checks.obstacles.preparation import never_ran
 from arena.checks.runners import warm
 from arena.checks.runners.report import ObservedRun, Selection
 from arena.checks.running import CheckExecutor, builtin_of
@@ -163,7 +163,7 @@ class Gate:
             diagnose.require_programs(run, self._workspace)
             if hint := diagnose.hint(run, self._workspace, self._task):
                 return dataclasses.replace(run, output=f"{run.output}\n[Arena] {hint}.\n")
-            if not (run.timed_out or never_ran(run, self._workspace)):
+            if not (run.timed_out or never_ran(run)):
                 self._cache.put(run, self._folder)
             return run
 

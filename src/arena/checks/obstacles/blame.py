@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from arena.checks.obstacles import finding, stale
 from arena.checks.obstacles.obstacle import Obstacle
 from arena.checks.obstacles.packages import Packages
-from arena.checks.obstacles.symptoms import never_ran
+from arena.checks.obstacles.preparation import never_ran, of_preparation
 from arena.core.evidence import Baseline, CheckRun, Examination, is_builtin
 from arena.core.task import Task
 from arena.languages.manifests import is_manifest
@@ -37,14 +37,14 @@ class Blame:
             self._stop_for(self._of_failure(run, before.get(run.command), found.base))
             self._stop_for(self._of_skips(run, before.get(run.command)))
         commands = [r for r in runs if r.exit_code is not None and not is_builtin(r.command)]
-        if not any(never_ran(run, self.workspace) for run in commands):
+        if not any(never_ran(run) for run in commands):
             self._stop_for(stale.find(self.workspace, found.base, found.tree, commands))
 
     def _of_failure(self, run: CheckRun, before: CheckRun | None, base: str) -> Obstacle | None:
         if run.passed:
             return None
-        if stopped := never_ran(run, self.workspace):
-            return stopped if before and never_ran(before, self.workspace) else None
+        if never_ran(run):
+            return of_preparation(run, self.workspace) if before and never_ran(before) else None
         return self._of_packages(run, base) or (
             self._of_old_failure(run, before) if before else None
         )

@@ -88,9 +88,21 @@ class Experiments:
     def _is_better(self, other: CheckRun) -> bool:
         if self._skipped:
             return any(_has_run(test, other) for test in self._skipped)
-        is_better = other.passed or any(other.tests.get(t) == "passed" for t in self._failing)
+        # A check also passes if its failing tests are now skipped.
+        mended = [
+            other.tests.get(test) == "passed" or _has_loaded(test, other) for test in self._failing
+        ]
+        is_better = any(mended) if mended else other.passed
         # A test that fails by chance passes now and then with nothing added.
         return is_better and rerun(self._run, self._workspace).tests == self._run.tests
+
+
+def _has_loaded(module: str, run: CheckRun) -> bool:
+    """A module that fails to load stands for its tests."""
+    is_gone = module not in run.tests
+    return is_gone and any(
+        name.startswith(module) and run.tests[name] == "passed" for name in run.tests
+    )
 
 
 def _has_run(test: str, run: CheckRun) -> bool:

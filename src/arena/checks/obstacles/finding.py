@@ -6,7 +6,8 @@ from dataclasses import replace
 from arena.checks.compare import is_named
 from arena.checks.obstacles.experiments import Experiments
 from arena.checks.obstacles.obstacle import Obstacle
-from arena.checks.obstacles.symptoms import Symptoms, never_ran
+from arena.checks.obstacles.preparation import never_ran, of_preparation
+from arena.checks.obstacles.symptoms import Symptoms
 from arena.checks.obstacles.withheld import Withheld
 from arena.checks.runners.report import WHY_SKIPPED
 from arena.core.evidence import CheckRun, is_builtin
@@ -21,8 +22,8 @@ def of_failure(run: CheckRun, workspace: Workspace, *, by_output: bool = True) -
     """A failure that `allow_failing` excuses stands in nobody's way."""
     if run.passed:
         return None
-    if stopped := never_ran(run, workspace):
-        return stopped
+    if never_ran(run):
+        return of_preparation(run, workspace)
     excused = workspace.settings.allow_failing
     failing = [test for test in run.failing if not is_named(test, excused)]
     if not _is_command(run) or (not failing and (run.failing or is_named(run.command, excused))):

@@ -11,8 +11,6 @@ from arena.checks.obstacles.withheld import Withheld
 from arena.core.evidence import CheckRun
 from arena.core.text import one_line
 from arena.languages.paths import name_of
-from arena.workspace.environment.built import SERVICE_FAILED, SETUP_FAILED
-from arena.workspace.setup.inputs import files_named
 from arena.workspace.setup.registries import NETWORK_FAULT, REFUSED
 from arena.workspace.workspace import Workspace
 
@@ -50,33 +48,6 @@ _NO_SOCKET = r"connection to server on socket|connecting to unix socket|server t
 _PRIVATE_HOME = re.compile(r"/(?:var/)?tmp/arena-\w{12}/home|/\S*/checkouts/\w{12}(?:/\w{8})?/home")
 
 
-def never_ran(run: CheckRun, workspace: Workspace) -> Obstacle | None:
-    """Tell whether `setup` or a service failed, so that the check itself was not started."""
-    if not run.output.startswith((SETUP_FAILED, SERVICE_FAILED)):
-        return None
-    first, _, said = run.output.removeprefix("[Arena] ").partition("\n")
-    cause, settings = f"{first} {one_line(said[-600:], 600)}", workspace.settings
-    if run.output.startswith(SERVICE_FAILED):
-        files = files_named(first) & workspace.store.files(run.tree).keys()
-        topic = "|".join(
-            [r"`services`|\bmigrat|\b(to|not|n't) (start|boot)|启动|迁移", *map(word, files)]
-        )
-        return Obstacle(cause, advice="Mend `services`, or the machine", topic=topic)
-    topic = (
-        r"\b(set ?up|install\w*|dependenc\w+|requirements|lock ?file|pin(s|ned)?|(re)?builds?"
-        r"|compil\w+|package\.json|pyproject)\b|\.lock\b|安装|依赖|构建|编译"
-    )
-    is_offline = NETWORK_FAULT.search(said) or REFUSED.search(said)
-    advice = "Mend `setup`, which starts from a clean checkout, or the machine"
-    if re.search(r"\b(E?40[13]|ENEEDAUTH)\b", said) and not (
-        settings.allow_env or settings.allow_read
-    ):
-        advice = (
-            "Name the registry's token in `allow_env`, or the file that holds it in `allow_read`"
-        )
-    return Obstacle(cause, advice=advice, topic="" if is_offline else topic)
-
-
 class Symptoms:
     """`text` is what a failed check printed, or the reasons that a run gave for its skips."""
 
@@ -88,7 +59,7 @@ class Symptoms:
 
     def of_failure(self) -> Obstacle | None:
         finders = (self._django, self._package, self._variable, self._file, self._server)
-        others = (self._network, self._history, self._outside)
+        others = (self._network, self._history, self.of_paths)
         return next(filter(None, (find() for find in (*finders, *others))), None)
 
     def of_skips(self) -> Obstacle | None:
@@ -185,7 +156,7 @@ class Symptoms:
         advice = "Run the task without --fleet, or let the check do without them"
         return Obstacle(f"{self._check} needs git's tags, which no worker has", advice=advice)
 
-    def _outside(self) -> Obstacle | None:
+    def of_paths(self) -> Obstacle | None:
         workspace = self._workspace
         if workspace.isolation == "none" and not workspace.settings.setup:
             return None

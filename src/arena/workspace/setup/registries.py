@@ -56,7 +56,9 @@ def variables() -> dict[str, str]:
 def paths_in(*texts: str) -> list[Path]:
     """List the absolute paths in settings, such as a certificate or a folder of wheels."""
     pattern = r"(?:(?<=file://)|(?<![^\s=\"'>,]))/[^\s\"'<;&|,)]+"
-    return [Path(name) for text in texts for name in re.findall(pattern, text)]
+    paths = [Path(name) for text in texts for name in re.findall(pattern, text)]
+    # The pages of a Python index link to files that lie beside it.
+    return paths + [path.parent for path in paths if path.name == "simple"]
 
 
 def is_unreachable(output: str, old_manifests: str, new_manifests: str) -> bool:
