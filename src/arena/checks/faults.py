@@ -1,6 +1,7 @@
 """The gate's findings, in the task's language, each with its remedy."""
 
 import dataclasses
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from arena.workspace.environment.built import SERVICE_FAILED, SETUP_FAILED
 from arena.workspace.store import MAX_CHANGE_BYTES, MAX_CHANGE_FILES
 
 _NAMED, _LOG_END = 3, 220
+_STACK = re.compile(r'Traceback \(|\s+(File "|at |[~^]+$)')
 
 
 def some(names: Sequence[str]) -> str:
@@ -23,7 +25,8 @@ def some(names: Sequence[str]) -> str:
 
 def _end_of(output: str) -> str:
     """With no report, a log's last lines are all that says what went wrong."""
-    text = " ".join(" ".join(output.strip().splitlines()[-4:]).split())
+    lines = [line for line in output.splitlines() if line.strip() and not _STACK.match(line)]
+    text = " ".join(" ".join(lines[-4:]).split())
     return one_line(text if len(text) <= _LOG_END else f"…{text[1 - _LOG_END :]}", _LOG_END)
 
 
