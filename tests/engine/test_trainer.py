@@ -81,7 +81,7 @@ def test_four_characters_become_a_rule_that_stops_the_next_article(repo):
         assert write("写一篇介绍退款流程的文章", article("a", "cs_audit")).status == "approved"
         taught = reject(repo, "这图不行")
         (shown,) = asked(server, "trainer")
-        assert "这图不行" in shown and "cs_audit" in shown
+        assert "这图不行" in shown and "cs_audit" in shown and "README.md" in shown
         assert "data:image/png" in json.dumps(server.requests[-1].body)
         before = len(server.requests)
         second = write("写一篇介绍绿茶工艺的文章", article("b", "heat_fix"))

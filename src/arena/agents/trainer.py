@@ -34,11 +34,13 @@ Answer in JSON, {{"reviewer": ..., "rule": ..., "files": [], "kinds": [], "about
 what must hold there, and what a breach looks like. It will refuse later work, read by a reviewer \
 who knows nothing of this case. So name the kind of fault and not this file or subject, and demand \
 nothing that the user did not object to.
-- files: globs, as in .gitignore, for all files in which the fault could recur, new ones too.
-- kinds: the kinds of task in which it could recur, of: {kinds}.
+- files: globs, as in .gitignore, for all files in which the fault could recur, new ones too. A \
+change to any of them is held to the rule.
+- kinds: the kinds of task whose solver is told the rule beforehand, of: {kinds}.
 - about: [] for a rule that holds whatever the subject. If the user corrects a fact or states a \
 wish that holds only for this subject, the rule states it, and this lists the subject's \
-distinctive names, in English and Chinese. The lesson then reaches only work that mentions one.
+distinctive names, in English and Chinese. The lesson then reaches only work that mentions one, \
+whatever its files and kind.
 - check: null, unless a command can tell the fault with no false alarm. It is a shell command, run \
 offline in the project, that fails on the rejected work and passes on any work without the fault, \
 the project before the change included. Two are built in: `@prose` fails on dead links in changed \
@@ -58,6 +60,7 @@ class Case:
     # The rejected change, or the rejected answer to a question.
     work: str
     evidence: str = ""
+    project_files: Sequence[str] = ()
     pictures: tuple[Artifact, ...] = ()
     # Each reviewer's duties, by its id.
     reviewers: Mapping[str, str]
@@ -135,8 +138,9 @@ def _text(case: Case, room: int) -> str:
     sections = {
         "Reviewers": ("\n".join(f"- {id}: {duty}" for id, duty in case.reviewers.items()), 2),
         "Earlier lessons": ("\n".join(f"- {lesson.line}" for lesson in case.earlier), 1),
+        "Files in the project": ("\n".join(case.project_files), 1),
         "Task": (case.task.text, 2),
-        "The rejected work": (case.work, 4 if case.mended else 8),
+        "The rejected work": (case.work, 4 if case.mended else 7),
         "Its evidence": (case.evidence, 1),
         "The user's words": (case.reason, 2),
         "The lesson so far": (_described(case.lesson) if case.lesson else "", 1),

@@ -55,6 +55,7 @@ class Consultation:
             reason=reason,
             work=masked_output(diff or rejected.result.answer or ""),
             evidence=masked_output(_evidence(rejected)),
+            project_files=[*run.store.files(rejected.tree)] if rejected.base else (),
             reviewers={role.id: role.description for role in self.guidance.reviewers},
         )
 
