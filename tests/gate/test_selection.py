@@ -108,6 +108,12 @@ def test_a_new_test_cannot_mask_a_broken_old_one(repo, mask):
     require_unmasked(gate.examine({"calc.py": BROKEN, **MASKS[mask]}))
 
 
+def test_nor_can_one_that_is_added_to_the_old_tests_file(repo):
+    gate = bench(repo, {"calc.py": CALC, "test_calc.py": UNIT})
+    first = "    def test_first(self):\n        calc.mend()\n"
+    require_unmasked(gate.examine({"calc.py": BROKEN, "test_calc.py": UNIT + first}))
+
+
 def test_nor_can_a_fixture_or_a_call_under_pytest(repo):
     gate = bench(repo, {"calc.py": CALC, "test_calc.py": PLAIN}, PYTEST)
     fixture = "import pytest\n@pytest.fixture(autouse=True)\ndef on():\n    calc.mend()\n"

@@ -39,6 +39,20 @@ def edited_tests(old: str, new: str) -> set[str] | None:
     return None if edited & _names_read(before) else edited
 
 
+def adds_no_setting(old: str, new: str) -> bool:
+    """Tell whether an edit that `edited_tests` accepts brings no import and no fixture either."""
+
+    def setting(text: str) -> list[str]:
+        nodes = list(ast.walk(ast.parse(text)))
+        imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+        decorators = (d for n in nodes if isinstance(n, _Function) for d in n.decorator_list)
+        others = (d for d in decorators if not ast.unparse(d).startswith("pytest.mark."))
+        return sorted(map(ast.dump, [*imports, *others]))
+
+    is_same = setting(old) == setting(new)
+    return bool(old) and is_same and old.count("importorskip") == new.count("importorskip")
+
+
 class _Edit:
     def __init__(self, before: ast.Module, after: ast.Module) -> None:
         self._is_new_file = not before.body

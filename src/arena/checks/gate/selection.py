@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from arena.checks import compare
-from arena.checks.gate.additions import edited_tests
+from arena.checks.gate.additions import adds_no_setting, edited_tests
 from arena.checks.runners.report import ObservedRun, Selection
 from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
 from arena.core.evidence import CheckRun
@@ -31,6 +31,8 @@ class Untouched:
     deciding: frozenset[str]
     # The runner gives each file a scope of its own, so no test needs another file's to run first.
     is_isolated: bool
+    # The change only adds test functions, and no old test is in doubt.
+    is_whole: bool = False
 
     @classmethod
     def find(
@@ -59,8 +61,12 @@ class Untouched:
             if names is None or not path.endswith(".py"):
                 return None
             edited |= names
-        tests = (test for test in before.tests if compare.leaf(test) not in edited)
-        return cls(frozenset(map(_plain, tests)), frozenset(map(_plain, before.failing)), False)
+        tests = frozenset(_plain(t) for t in before.tests if compare.leaf(t) not in edited)
+        is_whole = (before.passed and tests.issuperset(map(_plain, before.tests))) and all(
+            adds_no_setting(protection.base_text(path), protection.text(tree, path))
+            for path in files
+        )
+        return cls(tests, frozenset(map(_plain, before.failing)), False, is_whole)
 
     @classmethod
     def _by_file(

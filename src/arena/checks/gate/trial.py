@@ -254,6 +254,9 @@ class Trial:
     def _under_base_tests(self, tree: str) -> ObservedRun:
         """Run only the old tests that are in doubt, and all of them unless that is conclusive."""
         if self.untouched and self.untouched.saw_no_effect(self.own):
+            if self.untouched.is_whole and self.own.run.passed and not self.delta.missing:
+                old = {t: now for t, now in self.own.run.tests.items() if t in self.before.tests}
+                return ObservedRun(dataclasses.replace(self.own.run, tests=old))
             seen = self.derive(tree, "base-tests", inf, self.untouched.skipping)
             seen = selection.completed(seen, self.own.run)
             is_same = selection.has_same_setting(self.own, seen, self.candidate.protection)
