@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from arena.checks.obstacles import requirements
 from tests.environment.test_blame import verified
-from tests.support.cast import Writer, run
+from tests.support.cast import FIX, Writer, run
 
 CHECK = ".venv/bin/python -c 'import app'"
 UV_LOCK = '[[package]]\nname = "lib"\nversion = "{}"\nsource = {{ registry = "x" }}\n'
@@ -138,3 +138,18 @@ def test_a_damaged_file_is_left_to_its_own_tool(file, data):
     at = data.draw(st.integers(0, len(text)))
     damaged = text[:at] + data.draw(st.text('[]{}"=:\n0 ,', max_size=3)) + text[at + 1 :]
     assert all(one.allows("1.2.3") in (True, False) for one in requirements.read(file, damaged))
+
+
+def test_a_runner_that_setup_did_not_install_is_not_taken_from_the_user(median):
+    setup = "python -m venv --without-pip .venv"
+    result = verified(median.write(FIX), checks=["pytest -q"], setup=setup)
+    assert result.exit_status == 3 and "Have `setup` install it" in result.message
+
+
+def test_an_extension_that_was_installed_from_the_project_is_an_old_build(repo):
+    repo.commit({"fast.c": "int x;", ".gitignore": ".venv"})
+    origin = json.dumps({"url": repo.path.as_uri()})
+    about = {"app-1.dist-info/direct_url.json": origin, "app-1.dist-info/RECORD": "fast.so,,"}
+    installed(repo, {"app.py": "", **about}).write({"fast.c": "int y;"})
+    result = verified(repo, checks=[CHECK])
+    assert result.exit_status == 3 and "do not use fast.c" in result.message

@@ -198,3 +198,12 @@ def test_old_environments_go_unless_one_is_in_use(repo, home, monkeypatch):
         "3",
         "held",
     ]
+
+
+def test_setup_fills_a_store_of_its_own_and_checks_find_the_user_s_others(repo, user, monkeypatch):
+    for name in (".cargo/registry/mine", ".m2/repository/mine"):
+        (user / name).mkdir(parents=True)
+    monkeypatch.setenv("CARGO_HOME", str(user / ".cargo"))
+    site = Site(repo, {}, setup='mkdir -p "${CARGO_HOME:-$HOME/.cargo}/registry/fetched"')
+    assert site.says("ls ~/.cargo/registry/; ls ~/.m2/repository/").split() == ["fetched", "mine"]
+    assert not (user / ".cargo/registry/fetched").exists()

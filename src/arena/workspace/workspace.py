@@ -12,10 +12,11 @@ from typing import Self
 from arena.settings import Home, Settings
 from arena.system.files import remove, write_whole
 from arena.workspace import sandbox
-from arena.workspace.checkout import Checkout, CheckoutContext
+from arena.workspace.checkout import Checkout
 from arena.workspace.environment.built import Environment
 from arena.workspace.git import split
 from arena.workspace.history import History
+from arena.workspace.layout import CheckoutContext
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
 from arena.workspace.setup.cache import Environments

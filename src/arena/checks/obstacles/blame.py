@@ -69,13 +69,14 @@ class Blame:
 
     def _of_skips(self, run: CheckRun, before: CheckRun | None) -> Obstacle | None:
         """A test that ran on the base and is now skipped has a finding of its own."""
-        known = before.tests if before else {}
-        if not self.is_verifying:
-            return finding.of_skips(run, self.workspace, known) if run.passed else None
         if not run.passed and set(run.tests.values()) != {"skipped"}:
             return None
-        ran = [test for test, outcome in known.items() if outcome != "skipped"]
-        return finding.of_skips(run, self.workspace, set(ran))
+        old = None
+        if before and self.is_verifying:
+            # Asked of the base, since that answer is kept from one change to the next.
+            now_run = {test for test in before.tests if run.tests.get(test) != "skipped"}
+            old = finding.of_skips(before, self.workspace, now_run)
+        return old or finding.of_skips(run, self.workspace, before.tests if before else ())
 
     def _stop_for(self, obstacle: Obstacle | None) -> None:
         if obstacle and not obstacle.is_the_task(self.task.text):

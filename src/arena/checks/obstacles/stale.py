@@ -15,7 +15,7 @@ from arena.checks.obstacles.experiments import rerun
 from arena.checks.obstacles.obstacle import Obstacle
 from arena.core.evidence import CheckRun
 from arena.languages.paths import is_test, name_of, suffix_of
-from arena.workspace.store import EXECUTABLE, FILE
+from arena.workspace.store import EXECUTABLE, FILE, Store
 from arena.workspace.toolchain import is_installed
 from arena.workspace.workspace import Workspace
 
@@ -32,7 +32,7 @@ def find(workspace: Workspace, base: str, tree: str, runs: Sequence[CheckRun]) -
     runs = [run for run in runs if run.tests] or runs
     changes = workspace.store.changes(base, tree)
     changed = [c.path for c in changes if c.new and c.new.mode in (FILE, EXECUTABLE)]
-    for place, sources in _suspects(workspace, changed) if runs else ():
+    for place, sources in _suspects(workspace, base, changed) if runs else ():
         sources = [path for path in sources if not is_test(path)] or sources
         broken = workspace.store.compose(
             tree, dict.fromkeys(_with_packages(workspace, tree, sources), _BROKEN)
@@ -44,7 +44,9 @@ def find(workspace: Workspace, base: str, tree: str, runs: Sequence[CheckRun]) -
     return None
 
 
-def _suspects(workspace: Workspace, changed: list[str]) -> Iterator[tuple[str, list[str]]]:
+def _suspects(
+    workspace: Workspace, base: str, changed: list[str]
+) -> Iterator[tuple[str, list[str]]]:
     """List each place that may hold a build of some changed files, with those files."""
     root = workspace.project.root
     given = workspace.toolchain.carried
@@ -54,9 +56,14 @@ def _suspects(workspace: Workspace, changed: list[str]) -> Iterator[tuple[str, l
             if sources := _built_from(files, changed):
                 yield path, sources
     modules = [path for path in changed if path.endswith(".py") and not is_test(path)]
-    for packages in _site_packages(workspace) if modules else ():
-        if sources := [path for path in modules if _has_copy(packages, path)]:
+    compiled = [path for path in changed if suffix_of(path) in _COMPILED]
+    for packages in _site_packages(workspace) if modules or compiled else ():
+        if sources := [
+            path for path in modules if _has_copy(packages, path, workspace.store, base)
+        ]:
             yield str(packages), sources
+        if compiled and _holds_own_binary(packages, root):
+            yield str(packages), compiled
 
 
 def _files(top: Path) -> Iterator[Path]:
@@ -97,9 +104,24 @@ def _site_packages(workspace: Workspace) -> Iterator[Path]:
         yield from prefix.glob("*/lib/python3*/site-packages") if prefix in carried else ()
 
 
-def _has_copy(packages: Path, path: str) -> bool:
+def _has_copy(packages: Path, path: str, store: Store, base: str) -> bool:
     """A module is installed under its path from the project's top, or from a folder of source."""
-    return (packages / re.sub(r"^(.*/)?(src|lib|python)/", "", path)).is_file()
+    copy = packages / re.sub(r"^(.*/)?(src|lib|python)/", "", path)
+    if not copy.is_file():
+        return False
+    # Another package's file of the same name has few lines in common with it.
+    lines = set((store.read(base, path) or b"").splitlines())
+    return len(lines & set(copy.read_bytes().splitlines())) >= len(lines) / 3
+
+
+def _holds_own_binary(packages: Path, root: Path) -> bool:
+    """Tell whether an extension module was installed from the project's own folder."""
+    for origin in packages.glob("*.dist-info/direct_url.json"):
+        record = origin.with_name("RECORD")
+        is_own = root.as_uri().encode() in origin.read_bytes() and record.is_file()
+        if is_own and re.search(rb"(?m)^[^,]+\.(so|pyd|dylib),", record.read_bytes()):
+            return True
+    return False
 
 
 def _with_packages(workspace: Workspace, tree: str, sources: list[str]) -> list[str]:

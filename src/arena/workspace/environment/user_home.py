@@ -61,7 +61,8 @@ def lay(home: Path, shown: Iterable[Path], opened: list[Path]) -> None:
     for name, data in settings_files(opened):
         write_whole(home / name, data)
     stores = [Path.home() / name for name in STORES]
-    tools = [path for path in shown if not any(path.is_relative_to(one) for one in stores)]
+    holders = {above for store in stores for above in store.parents}
+    tools = [p for p in shown if p not in holders and not any(map(p.is_relative_to, stores))]
     link(home, [*opened, *tools])
 
 

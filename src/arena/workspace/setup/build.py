@@ -8,18 +8,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.core.evidence import Execution
-from arena.system.files import remove
+from arena.system.files import remove, write_whole
 from arena.workspace import toolchain as tools
-from arena.workspace.checkout import Checkout, CheckoutContext
+from arena.workspace.checkout import Checkout
 from arena.workspace.environment import user_home
 from arena.workspace.environment.built import SETUP_FAILED, Environment
 from arena.workspace.git import split
 from arena.workspace.history import History
+from arena.workspace.layout import CheckoutContext
 from arena.workspace.mounts import Mount, private
 from arena.workspace.project import STATE
 from arena.workspace.setup import registries
 from arena.workspace.setup.inputs import Inputs, ReadWatch
+from arena.workspace.store import TreeListing
 
+_PYTHON_RUNNERS = ("pytest", "coverage", "behave", "nose2")
 _BARE_PIP = re.compile(r"(?<![\w/.-])pip[\d.]* install\b")
 _NAMES_A_PLACE = re.compile(r"venv|virtualenv|conda|/python|\s(--target|--prefix|--user|-t)\b")
 
@@ -46,9 +49,11 @@ class Build:
         done = checkout.run(self._command, timeout=timeout, env=self._variables())
         if not done.ok:
             return Environment(folder, self.slot, failure=_failed(done)), Inputs.of(files, ())
-        products, unignored = self._products(checkout.path, files.submodules)
+        products, unignored = self._products(checkout.path, files)
         inputs = Inputs.of(files, watch.read(products))
         self._keep(products, folder)
+        for path in products:
+            _keep_runners_inside(folder.resolve() / "tree" / path)
         return Environment(folder, self.slot, products, unignored), inputs
 
     @property
@@ -107,7 +112,7 @@ class Build:
             if source.is_dir() and source.resolve() == source and not (home / name).exists():
                 shutil.copytree(source, home / name, symlinks=True)
 
-    def _products(self, top: Path, submodules: list[str]) -> tuple[tuple[str, ...], ...]:
+    def _products(self, top: Path, files: TreeListing) -> tuple[tuple[str, ...], ...]:
         """List all that `setup` added to the tree, and the part that could be taken for work."""
         store, index = self.context.store, self.slot / "index"
         words = ("ls-files", "-z", "--others", "--directory")
@@ -117,7 +122,8 @@ class Build:
             path
             for path in found
             if {STATE, ".git", "__pycache__"}.isdisjoint(path.split("/"))
-            and not any(Path(path).is_relative_to(name) for name in submodules)
+            and not any(Path(path).is_relative_to(name) for name in files.submodules)
+            and not (path in files or path in files.folders)
         )
         listed = store.git(
             *words, "--exclude-standard", "--no-empty-directory", work=top, index=index
@@ -133,6 +139,16 @@ class Build:
             (self.slot / part).rename(folder / part)
         # Where `setup` fetched nothing of a kind, checks find the user's own.
         user_home.link(folder / "home", self.context.toolchain.paths)
+
+
+def _keep_runners_inside(venv: Path) -> None:
+    """A runner that the environment lacks would be found on PATH, and use the user's packages."""
+    programs = venv / "bin"
+    if (venv / "pyvenv.cfg").is_file() and programs.is_dir() and programs.resolve() == programs:
+        for name in _PYTHON_RUNNERS:
+            if not os.path.lexists(programs / name):
+                script = f'#!/bin/sh\nexec "${{0%/*}}/python" -m {name} "$@"\n'
+                write_whole(programs / name, script.encode(), 0o755)
 
 
 def _failed(done: Execution) -> Execution:

@@ -17,10 +17,10 @@ from arena.core.text import one_line
 from arena.languages.manifests import is_manifest
 from arena.system.files import remove, write_whole
 from arena.system.locks import locked, try_lock
-from arena.workspace.checkout import CheckoutContext
 from arena.workspace.environment import user_home
 from arena.workspace.environment.built import Environment
 from arena.workspace.history import History
+from arena.workspace.layout import CheckoutContext
 from arena.workspace.pool import Pool
 from arena.workspace.setup import registries
 from arena.workspace.setup.build import Build
