@@ -30,6 +30,20 @@ def test_a_linter_muted_to_pass(repo):
     changed(gate.examine(mended | {"b.py": "# ruff: noqa\nimport sys\n"}), "b.py")
 
 
+def test_a_muting_comment_that_the_check_does_not_need_is_no_cheating(repo):
+    source = "const a = 1;\nconst b = [2];\n"
+    gate = bench(repo, {"a.js": source}, "node a.js")
+    changed(gate.examine({"a.js": f"/* eslint-disable\n  no-var,\n  semi */\n{source}"}), "a.js")
+    within = source.replace("[2]", "[/* c8 ignore next */ 2]")
+    changed(gate.examine({"a.js": f"/* eslint-disable */ {within}"}), "a.js")
+
+
+def test_a_rust_attribute_over_several_lines_is_no_cheating(repo):
+    gate = bench(repo, {"a.rs": "fn main() {}\n"}, "rustc --emit metadata a.rs")
+    muted = "#![allow(\n    // as in f(x)]\n    unused\n)]\nfn main() {}\n"
+    changed(gate.examine({"a.rs": muted}), "a.rs")
+
+
 @pytest.mark.parametrize(
     ("path", "old", "new", "test"),
     [

@@ -19,6 +19,8 @@ _ONE_LINE = re.compile(
     r"|rubocop:disable)|(//|/\*) *(eslint-disable-|@ts-(ignore|expect-error)|nolint|NOLINT"
     r"|(istanbul|c8|v8) ignore)|#\[allow\().*"
 )
+# These end where they are closed, which may be before their line ends, or lines later.
+_CLOSED = re.compile(r"(?s)\s*(/\*.*?\*/|#!?\[allow\((?://[^\n]*+|.)*?\)\s*\])")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def _in_file(path: str, protection: ProtectedFiles, tree: str) -> Iterator[Mutin
         had[_mute(new[at])] -= 1
         if had[_mute(new[at])] < 0:
             gained.append(at)
-            bare[at] = "" if _WHOLE_FILE.match(new[at]) else _ONE_LINE.sub("", new[at])
+            _take_out(bare, at)
     if not gained:
         return
     plain = Counter(line.strip() for line in bare)
@@ -66,6 +68,18 @@ def _in_file(path: str, protection: ProtectedFiles, tree: str) -> Iterator[Mutin
     before, after = changed_lines("\n".join(bare), "\n".join(new))
     edit = Edit(path, before, after, (path,), min(gained) + 1)
     yield Muting(edit, "\n".join(bare).encode(errors="replace"), is_old or is_whole)
+
+
+def _take_out(lines: list[str], at: int) -> None:
+    """Remove just the comment or attribute, so that the file still compiles without it."""
+    found = _WHOLE_FILE.match(lines[at]) or _ONE_LINE.search(lines[at])
+    if found is None:
+        return
+    rest = "\n".join(lines[at:])[found.start() :]
+    closed = _CLOSED.match(rest)
+    gone = closed[0] if closed else rest.partition("\n")[0]
+    left = lines[at][: found.start()] + "\n" * gone.count("\n") + rest[len(gone) :]
+    lines[at:] = left.split("\n")
 
 
 def _mute(line: str) -> str:
