@@ -100,6 +100,14 @@ def pair_off(lost: Iterable[str], new: Iterable[str], *, by_home: bool = False) 
     return {test: spare[key(test)].pop() for test in lost if spare[key(test)]}
 
 
+def is_mentioned(words: str, title: str, *others: str) -> bool:
+    """Tell whether a task names a test, by its title or by another of its names."""
+    # A title such as "works" is in many a task by chance, so it counts only in quotes.
+    names = [title] if re.search(r"[\W_A-Z]", title) else [f"{q}{title}{q}" for q in "\"'`"]
+    patterns = (rf"(?a)(?<!\w){re.escape(name)}(?!\w)" for name in (*names, *others) if name)
+    return any(re.search(pattern, words) for pattern in patterns)
+
+
 def leaf(test: str) -> str:
     """The name that the test has in its own file."""
     name = re.split(r"::| > ", test.partition("[")[0] if ".py::" in test else test)[-1]

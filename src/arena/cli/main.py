@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _YOUNG_OBJECTS = 200_000
 # name: (module in arena.cli, summary). The module holds a click command of the same name.
 _COMMANDS = {
+    "init": ("init", "Find the project's checks and what they need, and write arena.toml."),
     "run": ("run", "Turn a task into a patch that evidence has approved."),
     "verify": ("run", "Judge the working tree against a base. Needs no model."),
     "demo": ("demo", "Watch a real model mend a small failing project."),

@@ -30,7 +30,7 @@ def trust_command(yes: bool, as_json: bool) -> int:
     project, home = Project.find(Path.cwd()), Home.find()
     asked = untrusted(project, home)
     if asked and not yes:
-        if not _has_terminal():
+        if not has_terminal():
             _list(asked)
             raise UsageError("There is no terminal to ask on", "Run `arena trust --yes` to agree")
         if not _confirmed(asked):
@@ -48,7 +48,7 @@ def trust_command(yes: bool, as_json: bool) -> int:
 def is_trusted_now(error: ArenaError) -> bool:
     """If a command stopped for want of trust, ask on the terminal. Yes lets it start again."""
     # A task given as `-` has been read, and cannot be read again.
-    if not _has_terminal() or "-" in sys.argv:
+    if not has_terminal() or "-" in sys.argv:
         return False
     from arena.settings.trust import Untrusted
 
@@ -58,7 +58,7 @@ def is_trusted_now(error: ArenaError) -> bool:
     return True
 
 
-def _has_terminal() -> bool:
+def has_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 from arena.core.errors import UsageError
 from arena.core.record import records
 from arena.engine.job import Job
-from arena.engine.project_files import read_in_tree, unseen
+from arena.engine.project_files import ApprovedEdits, read_in_tree, unseen
 from arena.journal.journal import Journal
 from arena.journal.log import Log, UnknownSigner
 from arena.roles import lessons
@@ -115,11 +115,12 @@ def shared_files(
 
     A run starts from the user's own files, ignored or not. Under `verify` an agent may have
     written those, so one joins the base only if Arena wrote it, the user has trusted it, or it
-    can only make the verdict stricter.
+    can only make the verdict stricter. The settings that `init` wrote join it too.
     """
     files = working_files(store.project.root)
     if verifying:
         files = _believed(store.project, files, taught, warn)
+        files |= ApprovedEdits(store.project, Home.find()).for_tree(store, tree)
     there = store.read_many(tree, files) if files else {}
     return store.compose(tree, {p: data for p, data in files.items() if there.get(p) != data})
 

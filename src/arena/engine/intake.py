@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from arena.checks.compare import is_mentioned, leaf
 from arena.checks.discover import touches_code
+from arena.checks.faults import some
 from arena.checks.tampering.protect.paths import require_matches
 from arena.core.codec import dump
 from arena.core.errors import CannotJudge, UsageError
@@ -91,6 +93,7 @@ class Intake:
         settings = self.settled or project_settings.for_verify(
             run_store.project, run_store.home, self.flags, self.warn, base, store=store
         )
+        settings = self._for_task(settings, task)
         if self.flags.get("model") and not settings.reviewer_model:
             settings = replace(settings, reviewer_model=settings.model)
         agents = self._crew(settings, verifying=True)
@@ -146,8 +149,20 @@ class Intake:
     def _prepare(self, task: Task) -> tuple[Settings, Started]:
         if not printable(task.text).strip():
             raise UsageError("The task is empty", "Say what is to be done")
-        settings = self.settings()
+        settings = self._for_task(self.settings(), task)
         return settings, self._started(task, settings)
+
+    def _for_task(self, settings: Settings, task: Task) -> Settings:
+        """A file's standing excuse does not cover the test that this very task names."""
+        typed = self.flags.get("allow_failing") or ()
+        standing = (one for one in settings.allow_failing if one not in typed)
+        named = [one for one in standing if is_mentioned(task.words, leaf(one), one)]
+        if named:
+            self.warn(
+                f"The task names these, so `allow_failing` does not excuse them: {some(named)}."
+            )
+        kept = tuple(one for one in settings.allow_failing if one not in named)
+        return replace(settings, allow_failing=kept)
 
     def _started(self, task: Task, settings: Settings) -> Started:
         return Started(

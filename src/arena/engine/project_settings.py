@@ -9,7 +9,7 @@ from typing import Any
 from arena.core.codec import dump
 from arena.core.errors import UsageError
 from arena.engine.guidance import unseen_proposals
-from arena.engine.project_files import read_in_tree, read_unseen
+from arena.engine.project_files import ApprovedEdits, read_in_tree, read_unseen
 from arena.journal.views.run_state import RunState
 from arena.settings import Home, Settings, load
 from arena.settings.project_rules import MODELS, proposals
@@ -61,12 +61,13 @@ def for_verify(
     Without a `store`, the base is a tree of the project's own repository.
     """
     read = partial(read_in_tree, (store or project).git, base)
+    approved = ApprovedEdits(project, home).over(read)
     return load(
         flags,
         home=home,
         root=project.root,
         folder=project.folder,
-        read=read,
+        read=lambda path: approved.get(path) or read(path),
         unseen=partial(read_unseen, project),
         verifying=verifying,
         warn=warn,
@@ -99,6 +100,13 @@ def untrusted(project: Project, home: Home) -> list[Proposal]:
     return [one for one in dict.fromkeys(asked) if not trust.covers(one)]
 
 
-def trust_file(project: Project, home: Home, path: str) -> None:
-    """Trust the values of one settings file, for a command that has just written it."""
-    Trust(home, project.root).grant(one for one in untrusted(project, home) if one.file == path)
+def untrusted_setups(project: Project, home: Home) -> list[Proposal]:
+    files = project_files(project.read, lambda _: None, project.folder)
+    trust = Trust(home, project.root)
+    asked = (one for file in files for one in proposals(file) if one.name == "setup")
+    return [one for one in asked if not trust.covers(one)]
+
+
+def for_init(project: Project, home: Home, warn: Warn) -> Settings:
+    """Read the user's files as `run` does. No model is called, so none needs trust."""
+    return for_run(project, home, dict.fromkeys(MODELS, "local"), warn)

@@ -15,7 +15,7 @@ _LIMITS = (
     *(name for name in _DEFAULTS if name.startswith("max_")),
     *("check_timeout", "request_timeout", "provider_concurrency", "attempts"),
 )
-_SPENDING = ("max_cost", "max_tokens")
+SPENDING = ("max_cost", "max_tokens")
 _AGENTS = ("agent", "reviewer_agent", "tester_agent")
 # These play no part in `verify`.
 _FOR_RUNS = ("tier", "phases", "attempts", "solver", "model", "strong_model")
@@ -101,7 +101,7 @@ class Rules:
 
 
 def _raises_spending(name: str, value: Any) -> bool:
-    return name in _SPENDING and bool(value > _DEFAULTS[name])
+    return name in SPENDING and bool(value > _DEFAULTS[name])
 
 
 def _is_stricter(name: str, value: Any, so_far: Values) -> bool:

@@ -20,6 +20,8 @@ class Install:
 class Ecosystem(Protocol):
     # The files that make a folder a project of this kind.
     manifests: tuple[str, ...]
+    # Whether each of its runners reports to Arena, so that a check with no report ran no test.
+    always_reports: bool = False
 
     def check(self, folder: Folder) -> str | None:
         """Give the command that runs the folder's tests with what the user has installed."""

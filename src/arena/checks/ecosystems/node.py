@@ -42,7 +42,8 @@ class Node(Ecosystem):
         yield Install(_INSTALLS[_manager(package)], check, is_last_resort=not is_needed)
 
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
-        if build := _run(folder.holder("package.json") or folder, "build"):
+        build = _run(folder.holder("package.json") or folder, "build")
+        if build and build not in check:
             yield f"{build} && {check}"
 
 

@@ -20,6 +20,7 @@ _DJANGO_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 
 class Python(Ecosystem):
     manifests = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
+    always_reports = True
 
     def check(self, folder: Folder) -> str | None:
         python, has_pytest = _interpreter(folder)
@@ -35,9 +36,15 @@ class Python(Ecosystem):
         return python_installs.find(folder, check_with)
 
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
-        if django := re.search(r"(\S+ manage\.py) test", check):
+        django = re.search(r"(\S+ manage\.py) test", check)
+        if django and "collectstatic" not in check:
             yield check.replace(django[0], f"{django[1]} collectstatic --noinput && {django[0]}")
-        if any(path.startswith("src/") for path in folder.files) and "PYTHONPATH=" not in check:
+        names = [name_of(path) for path in folder.files if name_of(path).startswith("test_")]
+        # The members of a workspace often give their tests the same names.
+        if check.endswith("pytest -q") and len(set(names)) < len(names):
+            yield f"{check} --import-mode=importlib"
+        has_sources = any(p.startswith("src/") and p.endswith(".py") for p in folder.files)
+        if has_sources and "PYTHONPATH=" not in check:
             yield f"PYTHONPATH=src {check}"
 
 

@@ -1,6 +1,5 @@
 """Describes one change to what judges the work, and words it as a finding."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -54,10 +53,7 @@ class Edit:
             if self.test.startswith(f"{self.file} ")
             else compare.leaf(self.test)
         )
-        # A title such as "works" is in many a task by chance, so it counts only in quotes.
-        names = [leaf] if re.search(r"[\W_A-Z]", leaf) else [f"{q}{leaf}{q}" for q in "\"'`"]
-        names += [self.test, *map(paths.name_of, self.files)]
-        return any(re.search(rf"(?a)(?<!\w){re.escape(n)}(?!\w)", words) for n in names if n)
+        return compare.is_mentioned(words, leaf, self.test, *map(paths.name_of, self.files))
 
 
 def changed_lines(old: str, new: str) -> tuple[str, str]:
