@@ -250,3 +250,14 @@ def test_moving_and_renaming_hide_no_loss_and_invent_none(seed):
     assert doubts("a.py", old, text(order, "_new")) == []
     tests[order[0]].pop(chance.randrange(3))
     assert doubts("a.py", old, text(order, chance.choice(["", "_new"]))) == [order[0]]
+
+
+def test_a_new_tests_title_replaces_no_function(repo):
+    def case(title):
+        return f"test('{title}', () => {{ assert.equal(double(2), 4) }})\n"
+
+    old = "const test = require('node:test'), assert = require('assert')\n"
+    old += "const { double } = require('./calc')\n" + case("works")
+    files = {"calc.js": "exports.double = (n) => n * 2\n", "calc.test.js": old}
+    new = {"calc.test.js": old + case("double keeps even numbers") + case("double")}
+    approved(judge(repo, files, new, "node --test"), "held")

@@ -28,7 +28,7 @@ def mark(pairs: Sequence[Pair], news: Sequence[Piece], is_source: Callable[[str]
         if not old.name:
             # A new helper may take the place of what the whole file used to import.
             helpers = (p for p in added if p.path == new.path and not p.block.scope)
-            text += "".join(f"\ndef {helper.name}" for helper in helpers)
+            text += "".join(f"\ndef {helper.name}" for helper in helpers if _is_defined(helper))
         if old.text == text:
             continue
         code = old.text if old.name else old.data.decode(errors="replace")
@@ -36,6 +36,13 @@ def mark(pairs: Sequence[Pair], news: Sequence[Piece], is_source: Callable[[str]
         dropped = set(_CALL.findall(old.text)) - _reached(pair, news) - {old.name}
         is_off = len(_DISABLING.findall(text)) > len(_DISABLING.findall(old.text))
         pair.is_bypassed = is_off or any(map(is_source, sorted(replaced | dropped)))
+
+
+def _is_defined(piece: Piece) -> bool:
+    """Tell a function from a test with a title, which binds no name even if it starts with one."""
+    first = re.search(rf"([\"'`]?)(?<!\w){re.escape(piece.name)}", piece.text)
+    is_title = first and first[1] and re.fullmatch(r"\s*[\w.]+[\s(]*", piece.text[: first.start()])
+    return piece.name.isidentifier() and not is_title
 
 
 def _bound(text: str) -> set[str]:
