@@ -11,7 +11,7 @@ yourself. Put several calls in one reply where you can: they run in order. To fi
 reply with a short summary and your assumptions, and no call."""
 READ_ONLY_LOOP = "Use the tools; paths start at the project's top. To finish, reply with no call."
 INSTRUCTIONS = "## {path}, the project's instructions for that folder. Follow them.\n{text}"
-KEPT = "\n[The command changed these files, and the changes stay: {names}]"
+KEPT = "\n[The command changed or removed these files, and that stays: {names}]"
 TOOLS_AS_TEXT = """\
 To use a tool, write <tool_call>{"name": "...", "arguments": {...}}</tool_call> and stop. The tools:
 """
@@ -73,7 +73,7 @@ for each other run at once, so give them different files. If an approved archite
 plan just that: its choices, files and interfaces. Reply with one JSON object:
 {{"subtasks": [{{"id": "short-slug", "goal": "...", "files": [], "role": "", "check": "", \
 "after": []}}]}}
-- goal: what to deliver, complete in itself, in {language}.
+- goal: what to deliver, in {language}. Its solver also gets the task and its materials.
 - files: the relative paths that it creates or changes.
 - role: one of the roles listed, or "".
 - check: a shell command that passes once this subtask alone is done, or "".

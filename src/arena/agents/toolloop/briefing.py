@@ -49,6 +49,8 @@ def _shown(clues: Clues, tokens: int) -> list[str]:
     shown: list[str] = []
     for name in names[:_MOST_OPENED]:
         text = clues.files.text(name)
+        if text in (material.text for material in clues.brief.task.materials):
+            continue
         if text.strip() and (size := estimate_tokens(text)) <= tokens and len(shown) < MOST_SHOWN:
             shown.append(prompts.FILE.format(path=code(name), text=fenced(text, "")))
             tokens -= size

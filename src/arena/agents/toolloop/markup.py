@@ -1,9 +1,11 @@
 """Parses tool calls that arrive as text, because a server missed the model's own notation."""
 
 import ast
+import contextlib
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from arena.agents.structured import as_text, objects
 from arena.core.chat import ToolCall
@@ -72,17 +74,18 @@ def _as_json(text: str, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         if named := _NAMED.search(text[max(0, start - 80) : start]):
             yield named[1] or named[2] or named[3], text[start:end]
             continue
-        call = value["function"] if isinstance(value.get("function"), dict) else value
-        name = call.get("name", call.get("tool"))
-        keys = [key for key in ("arguments", "parameters", "input", "args") if key in call]
-        if keys and name in names:
-            yield str(name), as_text(call[keys[0]])
+        yield from _as_call(value, names)
 
 
 def _as_dicts(text: str, names: Sequence[str]) -> Iterator[tuple[str, str]]:
     for source in _DICT.findall(text):
-        try:
-            as_json = json.dumps(ast.literal_eval(source))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        yield from _as_json(as_json, names)
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            yield from _as_call(dict(ast.literal_eval(source)), names)
+
+
+def _as_call(value: dict[str, Any], names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    call = value["function"] if isinstance(value.get("function"), dict) else value
+    name = call.get("name", call.get("tool"))
+    keys = [key for key in ("arguments", "parameters", "input", "args") if key in call]
+    if keys and name in names:
+        yield str(name), as_text(call[keys[0]])

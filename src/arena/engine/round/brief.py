@@ -34,7 +34,7 @@ def write(run: Run, job: Job, feedback: Feedback) -> str:
     say = job.task.say
     sections = {
         say("brief.task"): job.task.text,
-        **{say("brief.material") + m.name: fenced(m.text) for m in job.briefed.materials},
+        **{say("brief.material") + m.name: fenced(m.text) for m in job.task.materials},
         say("brief.background"): job.hints.background,
         say("brief.constraints"): _items(_constraints(run, job, feedback)),
         say("brief.failing_now"): _failures(feedback.checks),
@@ -82,8 +82,8 @@ def _of_the_plan(job: Job) -> Iterator[str]:
 def _failures(checks: Sequence[CheckRun]) -> str:
     failed = [run for run in checks if not run.passed]
     room = _OUTPUT // max(1, min(len(failed), 3))
-    shown = (f"{code(r.command)}\n{fenced(excerpt(_unpadded(r.output), room))}" for r in failed)
-    return "\n".join(shown)
+    said = {r.command: excerpt(_unpadded(r.output), room) or f"exit {r.exit_code}" for r in failed}
+    return "\n".join(f"{code(command)}\n{fenced(output)}" for command, output in said.items())
 
 
 def _unpadded(output: str) -> str:

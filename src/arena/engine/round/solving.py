@@ -29,7 +29,7 @@ def solve(
 ) -> Proposed:
     step = job.key(round, "solve")
     agent = teams.agent_name(run.agents.solver, seat.model)
-    job = replace(job, task=run.clarified(job.task))
+    job = replace(job, task=run.clarified(job.briefed))
     run.limits.check()
     run.log.append(Began(scope=job.scope, round=round, step="solve", who=seat.role))
     brief = Brief(
