@@ -161,3 +161,9 @@ def test_a_batch_stops_once_and_goes_on_when_it_is_mended(repo):
     assert done.status == 3 and "carry" in done.err and "1 row(s) wait" in done.err
     repo.write({"arena.toml": 'carry = [".env"]'})
     assert repo.arena(*words, "--solver-cmd", writing(FIX)).status == 0
+
+
+def test_unittest_in_a_django_project_names_the_right_check(repo):
+    said = "Requested setting INSTALLED_APPS, but settings are not configured."
+    with_test(repo, f"raise RuntimeError({said!r})", **{"manage.py": ""})
+    stopped(repo, "python manage.py test")

@@ -153,3 +153,11 @@ def test_an_extension_that_was_installed_from_the_project_is_an_old_build(repo):
     installed(repo, {"app.py": "", **about}).write({"fast.c": "int y;"})
     result = verified(repo, checks=[CHECK])
     assert result.exit_status == 3 and "do not use fast.c" in result.message
+
+
+def test_a_crate_that_cannot_be_fetched_names_setup(repo):
+    manifest = '[package]\nname = "c"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\n'
+    repo.commit({"Cargo.toml": manifest, "src/lib.rs": ""})
+    repo.write({"Cargo.toml": f'{manifest}not-fetched = "1"\n'})
+    result = verified(repo, checks=["cargo check --offline"])
+    assert result.exit_status == 3 and "`setup`" in result.message

@@ -28,7 +28,9 @@ _QUOTED = re.compile(
     r"(?i)^(>|(E {2,})?[-+?] |\s*\d+ \||\s*(expected|received|actual|left|right|got|want)\b)"
     r"|\bassert(ion(error| failed)|\b|equal)|\bexpect\(|^ {4,}\S.*(\(.*\)|:)\s*$|^\s*(#|\w+ += )"
 )
-_OFFLINE = re.compile(r"in offline mode|--offline was specified|for offline mode|ENOTCACHED")
+_OFFLINE = re.compile(
+    r"(in|for|using) offline mode|offline mode \(via|--offline was specified|ENOTCACHED"
+)
 _INSTALLER = re.compile(
     r"(?i)\b(pip|pypi|tox|uv|p?npm|yarn|cargo|crates|registry|mvn|artifact|gradlew?|golang)\b"
 )
