@@ -13,7 +13,8 @@ Ranking = list[tuple[float, Option]]
 BEST_LINE = 0.8
 # A platform that turned down a line has mostly turned down its neighbours too.
 NEAR, _NEAR_FACTOR = 3, 0.3
-_UNPROVEN_LINE = 0.6
+# Once two lines of a fix were wrong, its others seldom are right, even if it is the right fix.
+_THIRD_LINE = 0.25
 # The belief that the right origin or class is none of those listed.
 _UNLISTED = 0.1
 # What a level is worth on its own, where a closed track is worth 1.
@@ -22,16 +23,21 @@ _LEVEL = 0.05
 _HORIZON = 20
 
 
-def of_lines(belief: float, options: Sequence[Option], wrong: Collection[str]) -> Ranking:
-    """Rank the lines of a candidate that is one of the challenge's faults with `belief`."""
+def of_lines(
+    belief: float, options: Sequence[Option], wrong: Collection[str], misses: int
+) -> Ranking:
+    """Rank the lines of a candidate that is one of the challenge's faults with `belief`.
+
+    `wrong` holds the lines that the challenge turned down, of which `misses` were its own.
+    """
+    belief *= _THIRD_LINE if misses > 1 else 1.0
     best = max((option.confidence for option in options), default=0.0) or 1.0
 
     def chance(option: Option) -> float:
         if option.evidence.startswith(APPROVED):
             return 1.0
         near = _NEAR_FACTOR if any(is_near(option.value, other) for other in wrong) else 1.0
-        proof = 1.0 if option.proven else _UNPROVEN_LINE
-        return belief * BEST_LINE * near * proof * (1 + option.confidence / best) / 2
+        return belief * BEST_LINE * near * (1 + option.confidence / best) / 2
 
     return _ranked([(chance(option), option) for option in options])
 

@@ -41,7 +41,9 @@ def plan(state: State, strategy: Strategy, candidate: Candidate, level: int | No
         ranking = chances.of_answers(strategy, candidate, options)
     else:
         belief = strategy.belief(candidate, challenge) if challenge else 0.0
-        ranking = chances.of_lines(belief, options, _wrong_lines(state, assignment.challenge))
+        wrong = _wrong_lines(state, assignment.challenge)
+        misses = sum(option.value in wrong for option in own.options)
+        ranking = chances.of_lines(belief, options, wrong, misses)
     # With nothing to send, the best of the rest is shown, so that the refusal can name it.
     rest = sorted(own.options, key=lambda option: (option.value in spent) != (own.state == "hit"))
     chance, best = ranking[0] if ranking else (0.0, next(iter(rest), None))

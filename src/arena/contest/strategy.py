@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from posixpath import dirname
+from posixpath import dirname, splitext
 
 from arena.contest.candidate import Candidate, file_of
 from arena.contest.fit import NAMED, fit, own_words
@@ -28,8 +28,6 @@ _OF_A_LINE = {
 _OF_A_CLASS_OR_ORIGIN = {"accepted": 1.2, "wrong": 0.85}
 # For an origin or a class that was wrong for another part of the same fix.
 _WRONG_FOR_A_PART = 0.4
-# A contest holds only some of a project's faults, so even a fix with an advisory may be no track.
-_SUREST = 0.85
 # A fault is seldom in a file that its fix changes only in passing.
 _SIDE_FILE = 0.25
 # The odds that a challenge's fault is none of the candidates.
@@ -143,10 +141,12 @@ class Strategy:
         fits = {candidate.challenge: 1.0} if candidate.challenge else self.fits(candidate)
         if not fits:
             return {}
-        prior = min(_signal(candidate), _SUREST)
-        odds = prior / (1 - prior) * self._factor_on(candidate)
-        odds *= candidate.presence * math.sqrt(candidate.share)
-        main = fits if candidate.challenge else self._homes_of(candidate.files[0])
+        prior = _signal(candidate) / (1 - _signal(candidate)) * candidate.share * candidate.presence
+        # The prior overstates: many fixes with an advisory are no track, and many quiet ones are.
+        odds = math.sqrt(prior) * self._factor_on(candidate)
+        # A header and its source are one place.
+        files = [p for p in candidate.files if splitext(p)[0] == splitext(candidate.files[0])[0]]
+        main = {candidate.challenge, *(name for path in files for name in self._homes_of(path))}
         return {
             name: odds * own / sum(fits.values()) * (1 if name in main else _SIDE_FILE)
             for name, own in fits.items()
