@@ -60,6 +60,7 @@ def test_play_spends_spare_attempts_on_a_level_that_submit_leaves_for_review(tab
     traced(table, "alpha", "copy", ((), origins((OTHERS[0], 0.4), (right, 0.1))))
     table.outcome("alpha", "copy")
     assert table.codes("alpha", "copy") == {"not-ready", "no-evidence"}
+    assert any("play`: 1 unproven answer" in step for step in table.view.next_steps)
     assert played(table).stalled == ()
     assert table.states("alpha", "copy") == ["hit"] * 3
 

@@ -190,6 +190,7 @@ def test_play_closes_a_track_that_only_the_model_finds_and_asks_again_after_a_mi
         done = arena("contest", "play", "--workers", 1, *server.model_flags, "--json", cwd=desk)
     assert [a["value"] for a in done.json["ledger"]] == ["net.c:8", origin, "CWE-295", "CWE-305"]
     assert done.json["tally"]["tracks_closed"] == 1 and len(server.requests) == 3
+    assert ["the last investigation" in one.text for one in server.requests[1:]] == [False, True]
 
 
 def test_an_agent_sees_the_ledger_and_neither_a_credential_nor_the_key(quiet_fix):

@@ -78,10 +78,11 @@ def _holds_open_track(candidate: Candidate, challenge: Challenge) -> bool:
 
 def _has_news(state: State, fix: str, chance: float) -> bool:
     """Tell whether the fix was never investigated, or has been answered wrongly since."""
-    told = state.investigations.get(fix, [])
-    if not told:
+    earlier = state.investigations.get(fix, [])
+    if not earlier:
         return True
-    return len(told) < _MOST_INVESTIGATIONS and state.misses(fix) > told[-1] and chance < _LIKELY
+    has_missed = state.misses(fix) > (earlier[-1].investigated or 0)
+    return has_missed and chance < _LIKELY and len(earlier) < _MOST_INVESTIGATIONS
 
 
 def _without_a_line(state: State) -> list[Candidate]:

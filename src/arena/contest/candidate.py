@@ -51,6 +51,11 @@ class Level:
     def final(self) -> bool:
         return not MOVES[self.state]
 
+    @property
+    def follows_ledger(self) -> bool:
+        """Tell whether its state rests only on its answers, and on which of them were wrong."""
+        return self.state == "ready" or bool(self.lacks and self.grounds != "not-in-baseline")
+
     def move(self, to: Stage, note: str = "", grounds: Grounds | None = None) -> Self:
         if to not in MOVES[self.state]:
             raise IllegalMove(f"A level that is {self.state} cannot become {to}")

@@ -38,8 +38,7 @@ class State:
         self.rated: set[str] = set()
         # For each traced commit, the count of traces that its latest one made.
         self.traced: dict[str, int] = {}
-        # For each commit, how many wrong answers each of its investigations was told of.
-        self.investigations: dict[str, list[int]] = {}
+        self.investigations: dict[str, list[records.Traced]] = {}
         self.leases: dict[str, records.Lease] = {}
         # For each job and commit, the leases on it that have brought no result.
         self.unfinished: dict[tuple[str, str], int] = {}
@@ -152,8 +151,7 @@ class State:
         for number in changed:
             for name, candidate in list(self.candidates.items()):
                 level = candidate.level(number)
-                free = level.sendable(self.wrong(candidate, number)) if level.options else ()
-                if free and (level.lacks or level.state == "ready"):
+                if level.follows_ledger and level.sendable(self.wrong(candidate, number)):
                     self._rejudge(name, number, level)
 
     def _rejudge(self, name: str, number: int, level: Level) -> None:
@@ -163,9 +161,8 @@ class State:
         """Offer an origin or a class that holds for one part of a fix to its other parts."""
         for other in self.parts(source.fix) if number > 1 else ():
             level = other.level(number)
-            if other.id == source.id or other.level(1).state == "rejected":
-                continue
-            if (level.state == "ready" or level.lacks) and value not in self.wrong(other, number):
+            is_open = other.id != source.id and level.follows_ledger
+            if is_open and value not in self.wrong(other, number):
                 why = f"{how} for {source.id}, a part of the same fix"
                 self._rejudge(other.id, number, shared_with(level, value, why))
 
@@ -219,9 +216,9 @@ class State:
         if traced.proposals == len(self.proposals.get(traced.fix, ())):
             self.requested.discard(traced.fix)
         is_investigated = traced.investigated is not None
-        keeps = traced.fix in self.investigations
-        if traced.investigated is not None:
-            self.investigations.setdefault(traced.fix, []).append(traced.investigated)
+        was_investigated = traced.fix in self.investigations
+        if is_investigated:
+            self.investigations.setdefault(traced.fix, []).append(traced)
         main = self.candidates[candidate_id(traced.fix)]
         for found in traced.faults:
             name = candidate_id(traced.fix, found.part)
@@ -230,7 +227,9 @@ class State:
             for part in self.parts(traced.fix):
                 # A copy that `approve` made carries on its original's track.
                 if part.id == name or (part.id.startswith(f"{name}-r") and is_investigated):
-                    self._put(with_findings(part, found, self.wrong, is_investigated, keeps))
+                    self._put(
+                        with_findings(part, found, self.wrong, is_investigated, was_investigated)
+                    )
         for other in [c for c in self.parts(traced.fix) if c.pending]:
             for number in (n for n in LEVELS if other.level(n).state == "pending"):
                 self._put(self._judge(self.candidates[other.id], number))

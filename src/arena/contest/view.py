@@ -153,6 +153,8 @@ def _next_steps(
         steps.append(f"`arena contest submit {move.candidate}`: {move.value} for {where}")
     for one in [q for q in queue if [r.code for r in q.refusals] == ["unclear"]][:3]:
         steps.append(f"`arena contest show {one.move.candidate}`: {one.refusals[0].text}")
+    if guesses := _guesses(state):
+        steps.append(f"`arena contest play`: {guesses} unproven answer(s) could use spare attempts")
     stuck = [(r.candidate, _first_open(r.candidate)) for r in shown]
     stuck = [(c, n) for c, n in stuck if c.level(n).state == "needs-review" or _dead_end(c, n)]
     for candidate, number in stuck[:3]:
@@ -161,6 +163,16 @@ def _next_steps(
             f"L{number} is {candidate.level(number).state}"
         )
     return steps
+
+
+def _guesses(state: State) -> int:
+    """Count the moves that only `play` would make, since their levels lack proof."""
+    now = time.time()
+    return sum(
+        state.candidates[move.candidate].level(move.level).state != "ready"
+        and not refusals(state, move, now, unproven=True)
+        for move in moves(state, Strategy(state), unproven=True)
+    )
 
 
 def _first_open(candidate: Candidate) -> int:

@@ -13,7 +13,7 @@ _KINDS = ("line", "origin", "class")
 _MOST_CHALLENGES = 3
 _CONTEST = (
     "This is for a contest, whose judges hold the fault's line at the baseline, its origin and its "
-    "class, as an advisory would give them. Wrong answers are limited, so give runners-up too."
+    "class. Wrong answers are limited, so give runners-up too."
 )
 _NO_LINE = (
     "The baseline lacks the lines that the fix changes. If it has the fault all the same, in "
@@ -27,6 +27,7 @@ def notes(state: State, found: Trace) -> list[str]:
         _CONTEST,
         *[_NO_LINE] * (found.in_baseline is False),
         *map(_verdict, _tries(state, found.fix)),
+        *_earlier(state, found.fix),
         *_proposals(state, found.fix),
         *_challenges(state, found.fix),
         *_other_classes(state, found.fix),
@@ -63,6 +64,17 @@ def _verdict(one: Try) -> str:
     said = one.message if isinstance(one, SentAnswer) else ""
     words = f' The platform said: "{one_line(said, 300)}"' if said else ""
     return f"The {_KINDS[one.level - 1]} {one.value} was sent to {where}: {one.outcome}.{words}"
+
+
+def _earlier(state: State, fix: str) -> Iterator[str]:
+    """Recall the last investigation, since each one is a new conversation."""
+    sent = {one.value for one in _tries(state, fix)}
+    for traced in state.investigations.get(fix, [])[-1:]:
+        for options in traced.faults[0].options[1:]:
+            for option in [one for one in options[:3] if one.value not in sent]:
+                why = one_line(option.evidence, 240)
+                yield f"Ranked high by the last investigation, and not sent: {option.value} ({why})"
+        yield from (f"In the last investigation: {one_line(note, 300)}" for note in traced.notes)
 
 
 def _proposals(state: State, fix: str) -> Iterator[str]:

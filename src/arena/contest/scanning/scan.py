@@ -163,22 +163,26 @@ def _trace(
     except Exception as error:  # One odd commit must not stop the scan of thousands.
         kind = "" if isinstance(error, ArenaError) else f"the trace failed: {type(error).__name__} "
         return ended([Found(problem=one_line(f"{kind}{error}", 400))]), None
-    usage, failure, misses = Usage(), None, state.misses(fix)
-    try:
-        if advisor and _may_be_in_baseline(state, found):
-            found, usage = advisor.investigate(state, repo, found, lease)
-    except ProviderError as error:
-        # What git found is still worth having.
-        found, failure = replace(found, notes=(*found.notes, f"The model failed: {error}")), error
+    misses = state.misses(fix)
+    found, usage, failure = _investigated(state, repo, found, lease, advisor)
     for proposal in proposals:
         found = _with_named_line(repo, found, proposal)
-    known = [
-        part
-        for part in range(2, len(found.faults) + 2)
-        if candidate_id(fix, part) in state.candidates
-    ]
+    parts = range(2, len(found.faults) + 2)
+    known = [part for part in parts if candidate_id(fix, part) in state.candidates]
     traced = ended(faults_of(found, proposals, known), found.notes)
     return replace(traced, usage=usage, investigated=misses if usage.calls else None), failure
+
+
+def _investigated(
+    state: State, repo: Repository, found: Trace, lease: Lease, advisor: "Advisor | None"
+) -> tuple[Trace, Usage, ProviderError | None]:
+    if advisor is None or not _may_be_in_baseline(state, found):
+        return found, Usage(), None
+    try:
+        return *advisor.investigate(state, repo, found, lease), None
+    except ProviderError as error:
+        # What git found is still worth having.
+        return replace(found, notes=(*found.notes, f"The model failed: {error}")), Usage(), error
 
 
 def _may_be_in_baseline(state: State, found: Trace) -> bool:
