@@ -63,20 +63,22 @@ class Search:
         return Plan(commands, setup=" && ".join(dict.fromkeys(steps)) or None)
 
     def _improve(self, plan: Plan) -> Attempt:
-        """Add one remedy at a time. One that only uncovers the next need is kept on trial."""
-        best = latest = self._attempt(plan)
-        for _ in range(_MOST_STEPS):
-            untried = (one for one in self._remedies(latest) if one not in self.attempts)
-            remedy = None if latest.is_perfect else next(filter(self._is_allowed, untried), None)
+        """Add one remedy at a time. One that only changes the need is kept while it leads on."""
+        path = [furthest := self._attempt(plan)]
+        best, limit = furthest, len(self.attempts) + _MOST_STEPS
+        while path and not best.is_perfect and len(self.attempts) < limit:
+            untried = (one for one in self._remedies(path[-1]) if one not in self.attempts)
+            remedy = next(filter(self._is_allowed, untried), None)
             if remedy is None:
-                break
-            attempt = self._attempt(remedy)
-            if attempt.score > best.score:
-                best = latest = attempt
-            elif attempt.score == latest.score and _needs(attempt) != _needs(latest):
-                latest = attempt
+                path.pop()
+            elif (attempt := self._attempt(remedy)).score > best.score:
+                path = [best := attempt]
+                furthest = attempt
+            elif attempt.score == best.score and _needs(attempt) != _needs(path[-1]):
+                path.append(attempt)
+                furthest = attempt if attempt.obstacles else furthest
         # Where nothing works, the last need is the one that the user must hear of.
-        return latest if best.broken else best
+        return furthest if best.broken else best
 
     def _attempt(self, plan: Plan) -> Attempt:
         if plan not in self.attempts:
