@@ -72,9 +72,10 @@ class Server:
 
     def plans(self, plan: Plan, clues: Clues, output: str) -> Iterator[Plan]:
         """List the plans that add this server, one for each port that the tests may try."""
-        if not re.search(self.signs, f"{output}\n{clues.manifests}\n{clues.project}", re.I):
-            return
         urls, text = clues.urls(self.scheme, output), f"{clues.project}\n{output}"
+        # A driver alone is no reason to run green tests again.
+        if not (urls or re.search(self.signs, text + (output and clues.manifests), re.I)):
+            return
         names: dict[str, re.Match[str] | None] = dict.fromkeys(re.findall(self.variables, text))
         names |= {url["variable"]: url for url in reversed(urls) if url["variable"]}
         named = [int(url["port"]) for url in urls if url["port"]]
