@@ -49,6 +49,14 @@ def test_tests_that_only_the_sandbox_skips_approve_nothing(repo, confined, monke
     assert verified(repo, allow_failing=["test_more"], **confined).status == "approved"
 
 
+def test_an_excused_failure_hides_no_skip_of_the_sandbox(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "k")
+    old = {"test_old.py": f"{HEAD}    def test_old(self):\n        self.fail()\n"}
+    with_test(repo, 'os.getenv("SHOP_KEY") or self.skipTest("no")', **old).write(FIX)
+    result = verified(repo, allow_failing=["test_old"])
+    assert result.exit_status == 3 and 'allow_env = ["SHOP_KEY"]' in result.message
+
+
 def test_a_variable_that_only_makes_a_failing_test_skip_is_not_needed(repo, monkeypatch):
     monkeypatch.setenv("SHOP_KEY", "k")
     with_test(repo, 'self.skipTest("no") if os.getenv("SHOP_KEY") else self.fail()').write(FIX)

@@ -8,6 +8,7 @@ from arena.checks.obstacles.obstacle import Obstacle
 from arena.checks.obstacles.packages import Packages
 from arena.checks.obstacles.preparation import never_ran, of_preparation
 from arena.core.evidence import Baseline, CheckRun, Examination, is_builtin
+from arena.core.excuses import judged
 from arena.core.task import Task
 from arena.languages.manifests import is_manifest
 from arena.workspace.workspace import Workspace
@@ -33,9 +34,12 @@ class Blame:
     def on_candidate(self, baseline: Baseline, found: Examination) -> None:
         runs = [run for run in found.checks if not run.holdout and run.tree != found.base]
         before = {run.command: run for run in baseline.checks}
+        passing = {run.command for run in judged(found).checks if run.passed}
         for run in runs:
             self._stop_for(self._of_failure(run, before.get(run.command), found.base))
-            self._stop_for(self._of_skips(run, before.get(run.command)))
+            # A run whose failures are excused would be approved, and its skips with it.
+            if run.command in passing or set(run.tests.values()) == {"skipped"}:
+                self._stop_for(self._of_skips(run, before.get(run.command)))
         commands = [r for r in runs if r.exit_code is not None and not is_builtin(r.command)]
         if not any(never_ran(run) for run in commands):
             self._stop_for(stale.find(self.workspace, found.base, found.tree, commands))
@@ -69,8 +73,6 @@ class Blame:
 
     def _of_skips(self, run: CheckRun, before: CheckRun | None) -> Obstacle | None:
         """A test that ran on the base and is now skipped has a finding of its own."""
-        if not run.passed and set(run.tests.values()) != {"skipped"}:
-            return None
         old = None
         if before and self.is_verifying:
             # Asked of the base, since that answer is kept from one change to the next.
