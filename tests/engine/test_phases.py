@@ -30,10 +30,16 @@ def test_a_small_program_is_planned_from_its_architecture_in_few_calls(red):
     result, server = build(red, company(solver=SOLVER, planner={"subtasks": [part("a")]}))
     assert (result.status, result.proof) == ("approved", "fixed")
     design, building = ["solver", "solver", "reviewer"], ["planner", "solver", "solver"]
-    assert seats(server) == design + building + ["reviewer"] * 3
+    assert seats(server) == design + building + ["reviewer"]
     assert CENTS in asked(server, "planner")[0] and CENTS in asked(server, "solver")[2]
-    prototype, hardening, polish = asked(server, "reviewer")[1:]
-    assert "follows what ARCHITECTURE.md chose" in prototype
+    duties = ("ARCHITECTURE.md chose", "No error is swallowed", "Untrusted input", "no dead code")
+    assert all(duty in asked(server, "reviewer")[1] for duty in duties)
+
+
+def test_a_reviewer_that_approved_a_tree_is_not_asked_about_it_in_the_next_phase(red):
+    critic = Critic()
+    result = run(red, Writer(DESIGNED, FIX), critic, phases=True)
+    hardening, polish = (str(dossier.checklist) for dossier in critic.dossiers[2:])
     assert "Untrusted input" in hardening and "No error is swallowed" not in hardening
     assert "no dead code" in polish and "Every demand of the task" not in polish
     assert Path(result.receipt).read_text().count('"reviewer ') == 3

@@ -100,7 +100,7 @@ def test_three_parts_with_a_conflict_go_through_four_phases_killed_in_each(red):
             "Write ARCHITECTURE.md": {"ARCHITECTURE.md": "A or B. B, as it is simpler.\n"},
             "GOAL-a": {"list.txt": "first\na\n"},
             "GOAL-b": {"list.txt": "first\nb\n"},
-            "GOAL-c": FIX,
+            "GOAL-c": {**FIX, "large.txt": "row\n" * 1000},
             "Resolve the merge": {"list.txt": "first\na\nb\n"},
             "Harden": {"stats.py": f"{FIXED}# hardened\n"},
             "Polish": {"stats.py": f"{FIXED}# hardened\n# polished\n"},

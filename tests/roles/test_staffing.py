@@ -46,7 +46,9 @@ def test_names_and_reasons_are_in_the_tasks_language():
 )
 def test_every_team_has_a_reviewer_and_none_without_its_evidence(built_in, kind, phase, available):
     roles = built_in
-    team = staff(roles, TASK, kind=kind, phase=phase, available=frozenset(available))
+    team = staff(
+        roles, TASK, kind=kind, phases=[phase] * bool(phase), available=frozenset(available)
+    )
     assert team.reviewers and roles.get(team.solver.role).seat == "solver"
     assert all(set(roles.get(hire.role).needs) <= {"diff", *available} for hire in team.reviewers)
 
@@ -55,7 +57,7 @@ def test_evidence_or_a_cue_brings_a_specialist():
     page = staff(library(), TASK, kind="design", available=frozenset({"accessibility"}))
     assert ids(page)[-1] == "accessibility-auditor"
     for text, hired in (("Port the firmware", True), ("Port the confirmware", False)):
-        team = staff(library(), Task.of(text), kind="code", phase="hardening")
+        team = staff(library(), Task.of(text), kind="code", phases=["hardening"])
         assert ("embedded-qa" in ids(team)) is hired
 
 

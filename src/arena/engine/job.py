@@ -77,7 +77,7 @@ class Job:
     scope: str = MAIN
     task: Task
     kind: str
-    phase: str | None = None
+    phases: tuple[str, ...] = ()
     cancel: threading.Event
     # What candidates are compared with, and the work that the first round goes on from.
     base: str

@@ -26,19 +26,19 @@ def hire(guidance: Guidance, settings: Settings, job: Job, work: Work, expert: s
     lessons = guidance.lessons if job.is_root else ()
     taught = [lesson.check for lesson in lessons if lesson.check and applies(lesson, work)]
     available = evidence_from([*job.checks.visible, *taught])
-    if "tests" in available and (settings.reviewers or job.phase == "polish"):
+    if "tests" in available and (settings.reviewers or "polish" in job.phases):
         available |= {"timings"}
     return staff(
         guidance.library,
         job.task,
         kind=job.kind,
-        phase=job.phase,
+        phases=job.phases,
         available=available,
-        solver=job.hints.role or (None if job.phase == "architecture" else settings.solver),
+        solver=job.hints.role or (None if "architecture" in job.phases else settings.solver),
         reviewers=settings.reviewers if job.is_root else (),
         # Every phase's reviewers are shown the lessons, so their owners need look only at the last.
-        lessons=relevant(lessons, work) if job.phase in (None, "polish") else (),
-        expert="" if job.phase == "architecture" else expert,
+        lessons=relevant(lessons, work) if "polish" in job.phases or not job.phases else (),
+        expert="" if "architecture" in job.phases else expert,
     )
 
 

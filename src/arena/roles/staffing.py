@@ -40,7 +40,7 @@ def staff(
     task: Task,
     *,
     kind: str,
-    phase: str | None = None,
+    phases: Sequence[str] = (),
     available: frozenset[str] = frozenset(),
     solver: str | None = None,
     reviewers: Sequence[str] = (),
@@ -54,8 +54,8 @@ def staff(
     """
     matrix = library.matrix
     usual = matrix.kinds.get(kind) or matrix.kinds["code"]
-    row = matrix.phases[phase] if phase else usual
-    staffer = _Staffer(library, task, available | {"diff"}, _usual_reason(task, kind, phase))
+    row = _joined([matrix.phases[phase] for phase in phases] or [usual])
+    staffer = _Staffer(library, task, available | {"diff"}, _usual_reason(task, kind, phases))
     judges = staffer.named_reviewers(reviewers) if reviewers else staffer.reviewers(row, lessons)
     if solver:
         # The user's choice stands, even when it is stuck.
@@ -66,9 +66,19 @@ def staff(
     return Team(first, judges, staffer.understudy([s for s in spares if s and s != first.role]))
 
 
-def _usual_reason(task: Task, kind: str, phase: str | None) -> str:
-    if phase:
-        return task.say("staffing.matrix_choice_phase", phase=_name(task, phase))
+def _joined(rows: Sequence[MatrixRow]) -> MatrixRow:
+    return MatrixRow(
+        solver=next((row.solver for row in rows if row.solver), ""),
+        understudy=next((row.understudy for row in rows if row.understudy), ""),
+        reviewers=tuple(role for row in rows for role in row.reviewers),
+        specialists=tuple(role for row in rows for role in row.specialists),
+    )
+
+
+def _usual_reason(task: Task, kind: str, phases: Sequence[str]) -> str:
+    if phases:
+        names = task.say("staffing.comma").join(_name(task, phase) for phase in phases)
+        return task.say("staffing.matrix_choice_phase", phase=names)
     return task.say("staffing.matrix_choice_kind", kind=_name(task, kind))
 
 

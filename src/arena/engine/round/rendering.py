@@ -18,7 +18,7 @@ def with_rendering(run: Run, job: Job, examination: Examination, label: str) -> 
     # What an earlier phase delivered has been seen.
     base, tree = job.checks.floor or job.base, examination.tree
     # Later phases may not mend the architecture, so its figures are measured now.
-    applies = job.is_root or job.phase == "architecture"
+    applies = job.is_root or "architecture" in job.phases
     if not (applies and run.settings.render and could_pass(examination)):
         return examination
     if not any(change.path.lower().endswith(VISUAL) for change in run.store.changes(base, tree)):

@@ -31,6 +31,10 @@ def build_in_phases(run: Run, job: Job) -> Outcome:
     # Without --phases the planner has been asked once already, and chose them.
     step = "plan" if run.settings.phases else "plan-from-design"
     assembly = assemble(run, prototype, planned(run, prototype, step))
+    # A resumed run keeps the work of the gates that it has begun.
+    is_built = assembly.is_whole and prototype.scope not in run.state.staff
+    if is_built and phases.is_small(run.store, whole.base, assembly.tree):
+        return _judge_whole(run, phases.all_at_once(prototype), assembly)
     outcome = _judge_whole(run, prototype, assembly)
     whole = replace(whole, checks=whole.checks.with_extra(assembly.checks))
     for phase in ("hardening", "polish"):
@@ -44,10 +48,9 @@ def build_in_phases(run: Run, job: Job) -> Outcome:
 def _judge_whole(run: Run, whole: Job, assembly: Assembly) -> Outcome:
     if assembly.failure:
         return assembly.failure
-    is_whole = bool(assembly.finished) and not assembly.unfinished
     background = "\n".join(filter(None, (whole.hints.background, *assembly.unfinished)))
     checks = whole.checks.with_extra(assembly.checks)
-    job = replace(whole, start=assembly.tree, judge_first=is_whole, checks=checks)
+    job = replace(whole, start=assembly.tree, judge_first=assembly.is_whole, checks=checks)
     outcome = carry_out(run, job.hinted(background=background))
     return outcome.as_part_of(assembly.tree) if outcome.tree == whole.base else outcome
 

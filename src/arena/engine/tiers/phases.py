@@ -18,7 +18,7 @@ def architecture(whole: Job) -> Job:
     """The user's checks cannot pass before anything is built, so review alone is its gate."""
     return Job(
         scope="architecture",
-        phase="architecture",
+        phases=("architecture",),
         task=_task(whole, "architecture"),
         kind=whole.kind,
         cancel=whole.cancel,
@@ -43,27 +43,42 @@ def designed(store: Store, whole: Job, tree: str) -> Job:
 
 
 def prototype(whole: Job, designed: Outcome) -> Job:
-    return replace(whole, scope="prototype", phase="prototype", start=designed.tree)
+    return replace(whole, scope="prototype", phases=("prototype",), start=designed.tree)
 
 
 def following(store: Store, whole: Job, phase: str, earlier: Outcome) -> Job:
     """Reviewers look first, so a solver is called only for what they find."""
-    size = reading.diff(store, whole.base, earlier.tree, context=0).count("\n")
     return replace(
         whole,
         scope=phase,
-        phase=phase,
+        phases=(phase,),
         task=_task(whole, phase),
         start=earlier.tree,
         judge_first=True,
         checks=replace(whole.checks, floor=earlier.tree),
         strict=whole.strict or phase == "polish",
-        one_review=size <= _SMALL_CHANGE,
+        one_review=is_small(store, whole.base, earlier.tree),
         seen_by=earlier.seen_by,
         known=earlier.settled,
     )
 
 
-def _task(whole: Job, phase: str) -> Task:
-    goal = whole.task.say(f"tiers.goal_{phase}", design=DESIGN)
-    return replace(whole.task, text=f"{goal}\n\n{whole.task.text}")
+def all_at_once(prototype: Job) -> Job:
+    """Give one gate for the last three phases, led by hardening's chief reviewer."""
+    return replace(
+        prototype,
+        scope="prototype-hardening-polish",
+        phases=("hardening", "prototype", "polish"),
+        task=_task(prototype, "hardening", "polish"),
+        strict=True,
+        one_review=True,
+    )
+
+
+def is_small(store: Store, base: str, tree: str) -> bool:
+    return reading.diff(store, base, tree, context=0).count("\n") <= _SMALL_CHANGE
+
+
+def _task(whole: Job, *phases: str) -> Task:
+    goals = (whole.task.say(f"tiers.goal_{phase}", design=DESIGN) for phase in phases)
+    return replace(whole.task, text="\n\n".join((*goals, whole.task.text)))

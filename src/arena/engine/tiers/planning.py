@@ -61,6 +61,6 @@ def _ask(run: Run, job: Job, step: str, setback: Setback | None) -> Planned:
         files,
         job.checks.proving,
         [role.id for role in library.own() if role.seat == "solver"],
-        may_choose_phases=job.phase is None and setback is None,
+        may_choose_phases=not job.phases and setback is None,
         setback=setback,
     )

@@ -35,6 +35,10 @@ class Assembly:
     failure: Outcome | None = None
 
     @property
+    def is_whole(self) -> bool:
+        return bool(self.finished) and not (self.unfinished or self.failure)
+
+    @property
     def checks(self) -> list[str]:
         return [subtask.check for subtask in self.plan if subtask.check]
 
@@ -63,8 +67,8 @@ def _play_wave(
 ) -> dict[Subtask, str]:
     """Solve and merge these subtasks. Gives those that failed, each with the cause."""
     start, failed = assembly.tree, {}
-    # The prototype's reviewer is about to see the very same change.
-    is_reviewed = not (whole.phase and len(assembly.plan) == 1)
+    # The next gate's reviewer is about to see the very same change.
+    is_reviewed = not (whole.phases and len(assembly.plan) == 1)
     jobs = [
         replace(_job(whole, subtask, start), may_hand_back=may_replan, is_reviewed=is_reviewed)
         for subtask in wave
