@@ -16,7 +16,7 @@ from arena.system.locks import locked
 from arena.workspace import mounts
 from arena.workspace.confinement.plan import Confinement
 from arena.workspace.confinement.remedy import settings_for
-from arena.workspace.environment import services, user_home, variables
+from arena.workspace.environment import own_python, services, user_home, variables
 from arena.workspace.layout import Layout
 from arena.workspace.limits import LimitWatch, with_hard_limits
 from arena.workspace.mounts import Mount
@@ -116,7 +116,8 @@ class Checkout(Layout):
         given = {**plain, **(env or {})}
         if has_services := bool(context.settings.services) and not as_agent:
             undone = {name: plain.get(name) for name in env or ()}
-            argv = services.around(argv, context.settings.services, self.scratch, undone)
+            python = own_python.interpreter(self.show)
+            argv = services.around(argv, context.settings.services, self.scratch, undone, python)
             given |= services.variables(self.is_confined)
         if context.sandbox is None:
             # A server may leave its process group, and must still end with the command.

@@ -78,6 +78,7 @@ class Layout:
         self._cancel = cancel
         self._carried: list[str] = []
         self._borrowed: dict[Path, Path] = {}
+        self._shown: dict[Path, Path] = {}
         self._had_agent = False
         # Whether a command wrote so much that the folder should not wait for its next use.
         self.holds_junk = False
@@ -217,6 +218,19 @@ class Layout:
             return False
         return True
 
+    def show(self, path: Path) -> Path:
+        """Give the name under which later commands find a folder of Arena's own installation.
+
+        It may lie in the project, where the candidate and what `setup` built take its place.
+        """
+        real = path.resolve()
+        if not (real.is_relative_to(self._root) and real.exists()):
+            return real
+        moved = self._slot / "own" / real.relative_to(self._root)
+        place = moved if self._context.can_mount else real
+        self._shown[place] = real
+        return place
+
     def _own_mounts(self) -> list[Mount]:
         here = self.inside
         return [
@@ -228,5 +242,6 @@ class Layout:
             ),
             *(Mount("layer", here / path, (self._root / path).resolve()) for path in self._carried),
             *(self._installed.mounts(here) if self._installed else ()),
+            *(Mount("read", place, real) for place, real in self._shown.items()),
             *self._context.mounts,
         ]

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,10 @@ from arena.checks.builtin.report import Observations
 from arena.core.errors import SetupError
 from arena.core.text import excerpt
 from arena.workspace.checkout import Checkout
+from arena.workspace.environment import own_python
 
 _MAX_ANSWER_BYTES = 100_000_000
-_START = "import runpy, sys; sys.path.append(sys.argv[1]); runpy.run_module(sys.argv[2])['main']()"
+_START = "import runpy, sys; sys.path += sys.argv[2:]; runpy.run_module(sys.argv[1])['main']()"
 
 
 def drive(
@@ -25,13 +25,14 @@ def drive(
 ) -> dict[str, Any] | None:
     """Run a driver and return its answer, or record its failure and return None."""
     package = Path(__file__).parents[2]
-    # With -I, neither the working folder nor PYTHONPATH can shadow the driver's imports.
-    words = [sys.executable, "-I", "-c", _START, str(package.parent), module]
+    folders = own_python.package_folders()
+    search = [checkout.show(package).parent, *map(checkout.show, folders)]
+    words = [*own_python.interpreter(checkout.show), "-c", _START, module, *map(str, search)]
     printed = bytearray()
     done = checkout.run(
         shlex.join(words),
         timeout=report.time_left,
-        reads=[package, *reads],
+        reads=[package, *folders, *reads],
         stdin=json.dumps({**job, "max_wait": min(60.0, report.time_left / 2)}).encode(),
         log=report.log,
         on_stdout=lambda chunk: printed.extend(chunk[: _MAX_ANSWER_BYTES - len(printed)]),

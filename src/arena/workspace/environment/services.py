@@ -1,8 +1,6 @@
 """Wraps a command so that the project's `services` are up before it starts, and end with it."""
 
 import json
-import os
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +11,11 @@ _SCRIPT = Path(__file__).with_name("start_services.py")
 
 
 def around(
-    argv: list[str], services: Sequence[str], scratch: Path, plain: Mapping[str, str | None]
+    argv: list[str],
+    services: Sequence[str],
+    scratch: Path,
+    plain: Mapping[str, str | None],
+    python: Sequence[str],
 ) -> list[str]:
     """`plain` undoes the variables that are meant for the command alone, such as reporters'."""
     plan = {
@@ -23,9 +25,9 @@ def around(
         "variables": plain,
         "failed": SERVICE_FAILED,
     }
-    # Arena and its virtual environment may lie in the project, where a command cannot see them.
+    # Arena may lie in the project, where a command cannot see it.
     write_whole(script := scratch / _SCRIPT.name, _SCRIPT.read_bytes())
-    return [os.path.realpath(sys.executable), "-I", "-S", str(script), json.dumps(plan), *argv]
+    return [*python, str(script), json.dumps(plan), *argv]
 
 
 def variables(is_confined: bool) -> dict[str, str]:
