@@ -17,6 +17,7 @@ from arena.workspace.environment.built import Environment
 from arena.workspace.git import split
 from arena.workspace.history import History
 from arena.workspace.layout import CheckoutContext
+from arena.workspace.mounts import Mount
 from arena.workspace.pool import Pool
 from arena.workspace.project import Project
 from arena.workspace.setup.cache import Environments
@@ -79,6 +80,12 @@ class Workspace:
         """Copy the workspace for an agent that must not see these paths and variables either."""
         other = copy.copy(self)
         other._context = dataclasses.replace(self._context, hidden=paths, withheld=variables)
+        return other
+
+    def mounting(self, mounts: Sequence[Mount]) -> Self:
+        """Copy the workspace, with further mounts for every command."""
+        other = copy.copy(self)
+        other._context = dataclasses.replace(self._context, mounts=(*self._context.mounts, *mounts))
         return other
 
     def remove_checkouts(self) -> None:

@@ -25,14 +25,17 @@ _SPARE_SECONDS, _TIMES_AS_LONG = 20, 3
 _SWITCH = re.compile(r"(?i)\d{1,3}|true|false|yes|no|on|off|")
 
 
+def time_for(run: CheckRun) -> float:
+    return _SPARE_SECONDS + _TIMES_AS_LONG * run.seconds
+
+
 def rerun(run: CheckRun, workspace: Workspace, tree: str | None = None) -> CheckRun:
     """Run the check again, for a time in proportion to its own, and keep no log."""
     with tempfile.TemporaryDirectory() as folder:
         executor = CheckExecutor(
             workspace, Task.of(""), run.tree, Path(folder), None, lambda _: False
         )
-        most = _SPARE_SECONDS + _TIMES_AS_LONG * run.seconds
-        return executor.run(run.command, tree or run.tree, "again", most=most).run
+        return executor.run(run.command, tree or run.tree, "again", most=time_for(run)).run
 
 
 class Experiments:
@@ -53,7 +56,7 @@ class Experiments:
 
     def find(self) -> Obstacle | None:
         withheld = self._withheld
-        names = withheld.named_in_code(sorted(withheld.variables))
+        names = withheld.likely_read()
         names += [
             n for n in re.findall(r"\$\{?(\w+)", self._run.command) if n in withheld.variables
         ]

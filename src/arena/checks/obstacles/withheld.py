@@ -19,6 +19,8 @@ _OF_THE_SHELL = re.compile(
 )
 _DOTENV = re.compile(r"\.env(\..+)?|.+\.env")
 _ASSIGNED = re.compile(r"""(?m)^\s*(?:export\s+)?([A-Za-z_]\w*)\s*=\s*["']?(.*?)["']?\s*$""")
+# The address of a database or a queue, which a library may read under a name of its own.
+_SERVER = re.compile(r"(?i)(?!https?:|socks|file:)[a-z][\w+:]*://")
 _LEFT_BY_TOOLS = re.compile(r"__pycache__|.*\.pyc|\..*cache|\.(coverage|hypothesis|arena|git.*)")
 
 
@@ -68,6 +70,16 @@ class Withheld:
         given = self._workspace.toolchain.env
         return {n: found[n] for n in found if n not in given and not _OF_THE_SHELL.fullmatch(n)}
 
+    def likely_read(self) -> list[str]:
+        """List the variables that the project may read, also where it does not spell them out."""
+        spellings = {name: _spellings(name) for name in sorted(self.variables)}
+        named = set(self.named_in_code(sorted(set().union(*spellings.values()))))
+        return [
+            name
+            for name, forms in spellings.items()
+            if forms & named or _SERVER.match(self.variables[name][0])
+        ]
+
     def named_in_code(self, names: list[str]) -> list[str]:
         """Keep the names that a file of the project holds, other than its documents."""
         store = self._workspace.store
@@ -88,3 +100,9 @@ class Withheld:
                 rows = map(str.split, Path("/proc/net", table).read_text().splitlines()[1:])
                 found |= {str(int(r[1].rpartition(":")[2], 16)) for r in rows if r[3] == "0A"}
         return found
+
+
+def _spellings(name: str) -> set[str]:
+    """A library reads SHOP_API_KEY for a field `shop_api_key`, or `api_key` with a prefix."""
+    longer = [form for form in (name, name.partition("_")[2]) if "_" in form.strip("_")]
+    return {name, *longer, *map(str.lower, longer)}
