@@ -5,8 +5,10 @@ import socket
 import pytest
 
 import arena
-from tests.support.cast import FIX, NO_FINDINGS, QUICK, Writer, project, run, writing
+from arena.engine.routing.classifier import classify
+from tests.support.cast import FIX, NO_FINDINGS, QUICK, Writer, company, project, run, via, writing
 from tests.support.project import BUGGY, FIXED, TASK
+from tests.support.scripted import Scripted
 
 HEAD = "import os, socket, unittest\n\n\nclass T(unittest.TestCase):\n"
 
@@ -55,6 +57,19 @@ def test_an_excused_failure_hides_no_skip_of_the_sandbox(repo, monkeypatch):
     with_test(repo, 'os.getenv("SHOP_KEY") or self.skipTest("no")', **old).write(FIX)
     result = verified(repo, allow_failing=["test_old"])
     assert result.exit_status == 3 and 'allow_env = ["SHOP_KEY"]' in result.message
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "read"),
+    [
+        ("DATABASE_URL", "postgresql://db.test/shop", '"DATABASE" + "_URL"'),
+        ("SHOP_API_KEY", "k", '"SHOP_" + "api_key".upper()'),
+    ],
+)
+def test_a_variable_that_the_code_never_spells_out(repo, monkeypatch, name, value, read):
+    monkeypatch.setenv(name, value)
+    with_test(repo, f'os.getenv({read}) or self.skipTest("later")')
+    stopped(repo, f'allow_env = ["{name}"]')
 
 
 def test_a_variable_that_only_makes_a_failing_test_skip_is_not_needed(repo, monkeypatch):
@@ -175,3 +190,12 @@ def test_unittest_in_a_django_project_names_the_right_check(repo):
     said = "Requested setting INSTALLED_APPS, but settings are not configured."
     with_test(repo, f"raise RuntimeError({said!r})", **{"manage.py": ""})
     stopped(repo, "python manage.py test")
+
+
+def test_no_model_is_asked_to_route_work_whose_own_check_cannot_work(repo):
+    with_test(repo, 'open(".env")').write({".env": ""})
+    task = "do the thing"
+    assert classify(task).confidence < 0.6
+    with Scripted(company(classifier={"tier": "medium", "kind": "code"})) as server:
+        result = arena.run(task, path=repo.path, **via(server))
+    assert (result.exit_status, server.requests) == (3, []) and "carry" in result.message

@@ -6,7 +6,7 @@ from functools import partial
 
 from arena.agents.asking import is_small
 from arena.checks.discover import touches_code
-from arena.core.errors import OverBudget
+from arena.core.errors import OverBudget, SetupError
 from arena.core.events import Planned, Routed
 from arena.core.task import Tier
 from arena.engine import team as teams
@@ -121,7 +121,17 @@ def _route(run: Run) -> Routed:
     # The default embedded model is not fetched and loaded for an opinion.
     is_at_hand = model is not None and (bool(run.settings.model) or not is_small(model))
     started, precedents = run.state.started, run.precedents()
-    return router.route(started, run.settings, run.agents, precedents, ask if is_at_hand else None)
+    asker, can_check = ask if is_at_hand else None, partial(_can_check, run)
+    return router.route(started, run.settings, run.agents, precedents, asker, can_check)
+
+
+def _can_check(run: Run) -> bool:
+    """The error is raised again by the tier's own baseline, if the task turns out to need it."""
+    try:
+        _ = Examiner(run, _job(run, "code")).baseline
+    except SetupError:
+        return False
+    return True
 
 
 def _reroute(run: Run, routed: Routed, tier: Tier, why: str) -> Routed:

@@ -25,7 +25,9 @@ def route(
     agents: Agents,
     precedents: Sequence[tuple[str, Tier]],
     ask: Ask | None = None,
+    can_check: Callable[[], bool] = lambda: True,
 ) -> Routed:
+    """`can_check` tells whether the project's own checks work here, by running them."""
     say = started.task.say
     found = classify(started.task.text, precedents)
     tier, kind, soft = found.tier, found.kind, found.confidence < FIRM
@@ -43,8 +45,11 @@ def route(
         tier, why = "medium", say("routing.check_given")
     elif found.confidence < SOFT:
         # With simple ruled out, only a leaning towards complex leaves anything to ask.
-        said = ask(KINDS) if ask and (not bar or tier == "complex") else None
-        tier, kind = said or ("medium", kind)
+        ask = ask if not bar or tier == "complex" else None
+        # No opinion is paid for where the work would then stop. A question waits for no check.
+        may_stop = ask and (bar or not is_question(started.task.text)) and not can_check()
+        said = ask(KINDS) if ask and not may_stop else None
+        tier, kind = said or (_unchecked(found) if may_stop else ("medium", kind))
         why = say("routing.classifier_unsure")
         why += say("routing.so_role_asked") if said else ""
     if tier == "simple" and bar:
@@ -54,6 +59,13 @@ def route(
     # A check that the user gave says where the work ends, so doubt alone calls no planner.
     soft = soft and not settings.checks
     return Routed(tier=tier, kind=kind, confidence=found.confidence, why=why, soft=soft)
+
+
+def _unchecked(found: Classification) -> tuple[Tier, str]:
+    """With no check that works, only what leans to an answer or a document goes on."""
+    if found.tier == "simple" and not found.edits:
+        return "simple", found.kind
+    return "medium", "writing" if found.kind == "writing" else "code"
 
 
 def precedents(summaries: Sequence[Summary]) -> list[tuple[str, Tier]]:
