@@ -161,3 +161,12 @@ def test_a_crate_that_cannot_be_fetched_names_setup(repo):
     repo.write({"Cargo.toml": f'{manifest}not-fetched = "1"\n'})
     result = verified(repo, checks=["cargo check --offline"])
     assert result.exit_status == 3 and "`setup`" in result.message
+
+
+def test_a_strict_editable_install_leads_to_the_candidate(repo):
+    repo.commit({"src/app.py": "", ".gitignore": ".venv\nbuild\n"})
+    (links := repo.path / "build/__editable__.app-1-py3-none-any").mkdir(parents=True)
+    (links / "app.py").symlink_to(repo.path / "src/app.py")
+    installed(repo, {"__editable__.app-1.pth": str(links)})
+    assert verified(repo.write({"src/app.py": "x = 1"}), checks=[CHECK]).exit_status == 0
+    assert verified(repo.write({"src/app.py": "1 / 0"}), checks=[CHECK]).exit_status == 1

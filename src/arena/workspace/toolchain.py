@@ -44,7 +44,7 @@ class Toolchain:
     # Folders in the project that an editable install imports from.
     editable: tuple[str, ...]
     env: dict[str, str]
-    # Whether such an install names another worktree of the project, which no mount replaces.
+    # Whether such an install names what no mount replaces: another worktree, or ignored links.
     is_installed_elsewhere: bool = False
 
     @classmethod
@@ -58,6 +58,8 @@ class Toolchain:
         search += [root / path / "bin" for path in carried]
         found = [path for entry in search for path in _installation(entry)]
         linked = [path for prefix in dict.fromkeys(found) for path in _linked_from(prefix)]
+        behind_links = [path for folder in linked for path in sorted(_behind_links(folder))]
+        linked += behind_links
         found += [Path(p) for p in SYSTEM + _SYSTEM_DATA] + [Path.home() / p for p in _IN_HOME]
         for name in _PATH_VARIABLES:
             found += [Path(p) for p in os.environ.get(name, "").split(":") if p.startswith("/")]
@@ -69,6 +71,7 @@ class Toolchain:
         env = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, a) for a in allowed)}
         editable = tuple(dict.fromkeys(own.values()))
         is_elsewhere = any(path.resolve() != root / name for path, name in own.items())
+        is_elsewhere |= any(path in own for path in behind_links)
         return cls(outside(root, safe), carried, editable, env, is_elsewhere)
 
 
@@ -137,6 +140,13 @@ def _linked_from(prefix: Path) -> Iterator[Path]:
         for file in packages.glob("__editable__*finder.py"):
             for mapping in re.findall(r"(?m)^MAPPING\b.*", file.read_text(errors="replace")):
                 yield from map(Path, re.findall(r"'(/[^']+)'", mapping))
+
+
+def _behind_links(folder: Path) -> set[Path]:
+    """A strict editable install names a folder of links. List the source folders behind them."""
+    files = folder.rglob("*.py") if folder.name.startswith("__editable__.") else ()
+    pairs = ((str(f.resolve()), f"/{f.relative_to(folder)}") for f in files if f.is_symlink())
+    return {Path(real.removesuffix(name)) for real, name in pairs if real.endswith(name)}
 
 
 def _in_project(project: Project, paths: list[Path]) -> dict[Path, str]:
