@@ -67,3 +67,19 @@ def test_an_installed_copy(repo):
     installed(repo, {"app.py": ""}, ".tox/py").write({"src/app.py": "raise SystemExit(1)"})
     check = "python -m ast src/app.py && .tox/py/bin/python -c 'import app'"
     assert is_stale(verified(repo, checks=[check], carry=[".tox"]))
+
+
+def test_a_right_fix_is_not_blamed_for_the_old_build_s_failure(repo):
+    files = {"app.c": SOURCE.format(1), "CMakeLists.txt": CMAKE}
+    built(repo, "cmake -B build && cmake --build build", files).write({"app.c": SOURCE.format(0)})
+    assert is_stale(verified(repo, checks=[f"{LINT} && {CTEST}"], carry=["build"]))
+    check = f"cmake --build build && {CTEST}"
+    assert verified(repo, checks=[check], carry=["build"]).status == "approved"
+
+
+def test_tests_that_need_a_carried_script_and_load_the_source(repo):
+    test = "require('node:test')('one', () => require('assert').equal(require('./app'), 1));"
+    files = {"app.js": "module.exports = 0;", "app.test.js": f"require('./build/lib');\n{test}"}
+    built(repo, "mkdir build && touch build/lib.js", files).write({"app.js": "module.exports = 1;"})
+    result = verified(repo, checks=["node --check app.js && node --test"], carry=["build"])
+    assert result.status == "approved", result.message

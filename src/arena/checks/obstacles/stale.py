@@ -29,7 +29,10 @@ def find(workspace: Workspace, base: str, tree: str, runs: Sequence[CheckRun]) -
             tree, dict.fromkeys(with_packages(workspace, tree, sources), BROKEN)
         )
         pairs = [(run, rerun(run, workspace, broken)) for run in runs]
-        if all(_is_same(*pair) for pair in pairs) or _is_only_read(old, pairs, workspace):
+        if all(_is_same(*pair) for pair in pairs) or (
+            _is_only_read(old, pairs, workspace)
+            and not _tests_see_change(base, sources, runs, workspace)
+        ):
             place = str(old.place).removeprefix(f"{workspace.project.root}/")
             cause = f"The checks do not use {sources[0]}, and would judge the old build in {place}"
             advice = "Or build in the check itself, and leave what is built out of `carry`"
@@ -44,7 +47,12 @@ def _is_only_read(
 
     Each pair is a check's run on the candidate, and its run on the broken tree.
     """
-    pairs = [pair for pair in pairs if pair[0].passed or "passed" in pair[0].tests.values()]
+    # A run that only failed says something if it got further than on the broken tree.
+    pairs = [
+        (run, broken)
+        for run, broken in pairs
+        if run.passed or "passed" in run.tests.values() or (run.tests and not broken.tests)
+    ]
     # A test loads such source as it is. Compiled source may be read by a test that only lints.
     if not old.is_compiled and any(_fails_more(*pair) for pair in pairs):
         return False
@@ -63,7 +71,21 @@ def _rests_on(old: OldBuild, run: CheckRun, broken: CheckRun, workspace: Workspa
     lost = _lost(run, without)
     if _fails_more(run, broken) and lost & _lost(run, broken):
         return False
-    return bool(lost) or (run.passed and not without.passed)
+    if run.passed or "passed" in run.tests.values():
+        return bool(lost) or (run.passed and not without.passed)
+    return _words(run) != _words(without)
+
+
+def _tests_see_change(
+    base: str, sources: list[str], runs: Sequence[CheckRun], workspace: Workspace
+) -> bool:
+    """The base's source gets past a linter. A test that fails with it alone has used the new."""
+    earlier = {path: workspace.store.read(base, path) for path in sources}
+    return any(
+        _fails_more(run, rerun(run, workspace, workspace.store.compose(run.tree, earlier)))
+        for run in runs
+        if run.tests
+    )
 
 
 def _lost(run: CheckRun, other: CheckRun) -> set[str]:
@@ -78,7 +100,10 @@ def _is_same(run: CheckRun, other: CheckRun) -> bool:
     if (run.passed, run.exit_code, run.tests) != (other.passed, other.exit_code, other.tests):
         return False
     # A candidate that does not compile fails as the broken tree does, in other words.
-    words = [re.sub(r"[\d.]+|/\S+", "", one.output) for one in (run, other)]
     return run.passed or (
-        "not source" not in other.output and (bool(run.tests) or words[0] == words[1])
+        "not source" not in other.output and (bool(run.tests) or _words(run) == _words(other))
     )
+
+
+def _words(run: CheckRun) -> str:
+    return re.sub(r"[\d.]+|/\S+", "", run.output)
