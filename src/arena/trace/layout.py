@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from arena.trace import source
 
@@ -21,10 +22,17 @@ def means_the_same(path: str, old: Sequence[str], new: Sequence[str]) -> bool:
 
 def normalized(path: str, lines: Sequence[str]) -> list[str]:
     """Reduce lines to what matters of them, so that joined they match through a reformatting."""
-    code = [line for line in lines if line.strip() and not source.is_comment(line)]
-    if not path.endswith(INDENTED):
-        return list(map(_bare, code))
-    return [f"\n{line[: len(line) - len(line.lstrip())]}{_bare(line)}\n" for line in code]
+    keeps_margin = path.endswith(INDENTED)
+    return [code for line in lines if (code := _normalized(line, keeps_margin))]
+
+
+# The versions of a file in many releases have most of their lines in common.
+@lru_cache(maxsize=1 << 16)
+def _normalized(line: str, keeps_margin: bool) -> str:
+    if not line.strip() or source.is_comment(line):
+        return ""
+    margin = line[: len(line) - len(line.lstrip())]
+    return f"\n{margin}{_bare(line)}\n" if keeps_margin else _bare(line)
 
 
 def _read(lines: Sequence[str]) -> tuple[str, dict[int, str]]:
