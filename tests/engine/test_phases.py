@@ -131,3 +131,11 @@ def test_a_broken_figure_goes_back_to_the_architect(red):
     solver = Writer({"ARCHITECTURE.md": f"{CENTS}![parts](parts.svg)\n"}, DESIGNED, FIX)
     assert run(red, solver, phases=True).status == "approved"
     assert "parts.svg" in solver.briefs[1].findings[0].title
+
+
+def test_a_later_solver_reads_the_amended_architecture_once(red):
+    amended = {**FIX, "ARCHITECTURE.md": f"{CENTS}Also a lock.\n"}
+    solver = Writer(DESIGNED, amended, {"stats.py": f"{FIXED}# hardened\n"})
+    critic = Critic([], [], [{"quote": "def median"}], [])
+    assert run(red, solver, critic, phases=True).status == "approved"
+    assert solver.briefs[2].text.count("Also a lock.") == 1

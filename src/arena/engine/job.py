@@ -57,6 +57,10 @@ class Design:
     path: str
     text: str
 
+    def is_kept_in(self, text: str) -> bool:
+        # A formatter may wrap it anew.
+        return "".join(text.split()).startswith("".join(self.text.split()))
+
 
 class Testing(Protocol):
     """The run's one tester."""

@@ -14,14 +14,29 @@ _README = re.compile(r"(?i)(^|/)readme([._-][\w-]+)?\.(md|markdown)$")
 
 
 def rewritten_design(run: Run, job: Job, tree: str) -> list[Finding]:
-    if job.design is None:
-        return []
-    now = decode(run.store.read(tree, job.design.path) or b"")
-    # A formatter may wrap it anew.
-    if "".join(now.split()).startswith("".join(job.design.text.split())):
+    if job.design is None or job.design.is_kept_in(_text(run, tree, job.design.path)):
         return []
     title = job.task.say("tiers.design_rewritten")
     return [raised(CHECK, title, identity="design", file=job.design.path)]
+
+
+def as_amended(run: Run, job: Job, tree: str) -> Job:
+    """Give the job with what `tree` has added to its architecture, for a solver to read."""
+    if job.design and job.design.is_kept_in(text := _text(run, tree, job.design.path)):
+        return replace(job, design=replace(job.design, text=text))
+    return job
+
+
+def without_design(run: Run, job: Job, tree: str) -> str:
+    """A solver's brief has the architecture whole, so its diff need not repeat it."""
+    if job.design is None:
+        return tree
+    path = job.design.path
+    return run.store.compose(tree, {path: run.store.files(job.base).get(path)})
+
+
+def _text(run: Run, tree: str, path: str) -> str:
+    return decode(run.store.read(tree, path) or b"")
 
 
 def with_readmes(run: Run, job: Job, whole: Examination) -> Examination:

@@ -25,6 +25,7 @@ from arena.engine.job import Job, Outcome
 from arena.engine.round import escalation
 from arena.engine.round.brief import Feedback
 from arena.engine.round.candidates import Candidates
+from arena.engine.round.documents import without_design
 from arena.engine.round.escalation import Escalator, NextTier
 from arena.engine.round.evidence import Gatherer
 from arena.engine.round.examiner import Examiner
@@ -150,7 +151,7 @@ class _Rounds:
 
     def _feedback(self, start: str) -> Feedback:
         candidates, last, say = self.candidates, self.proposed, self.job.task.say
-        base = self.job.base
+        base, work = self.job.base, without_design(self.run, self.job, start)
         findings = candidates.verdict(start).open if start != base else ()
         advice = (
             self.diagnosed.get(escalation.failure(self.decided[-1]), ()) if self.decided else ()
@@ -158,7 +159,7 @@ class _Rounds:
         feedback = Feedback(
             checks=candidates.checks_on(start),
             findings=tuple(dict.fromkeys((*advice, *findings))),
-            so_far=reading.diff(self.run.store, base, start) if start != base else "",
+            so_far=reading.diff(self.run.store, base, work) if work != base else "",
         )
         if last is None:
             return feedback

@@ -11,6 +11,7 @@ from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round import brief as briefs
 from arena.engine.round.agent_workspace import AgentWorkspace
+from arena.engine.round.documents import as_amended
 
 _MOST_CHANGED = 200
 
@@ -29,7 +30,7 @@ def solve(
 ) -> Proposed:
     step = job.key(round, "solve")
     agent = teams.agent_name(run.agents.solver, seat.model)
-    job = replace(job, task=run.clarified(job.briefed))
+    job = replace(job, task=run.clarified(as_amended(run, job, start).briefed))
     run.limits.check()
     run.log.append(Began(scope=job.scope, round=round, step="solve", who=seat.role))
     brief = Brief(
