@@ -7,7 +7,8 @@ from pathlib import Path
 from arena.workspace.store import TreeListing
 
 QUIET = {
-    "TERM": "dumb",
+    # Not "dumb", under which Node's readline ignores keys, and tests of prompts fail.
+    "TERM": "xterm",
     "NO_COLOR": "1",
     "CI": "1",
     "UV_NO_SYNC": "1",
