@@ -127,6 +127,14 @@ def test_yes_does_not_excuse_what_may_be_the_task(median):
     assert verify(median, {"stats.py": median.read("stats.py") + "# Looked at.\n"}) == 1
 
 
+def test_yes_excuses_no_failure_that_hides_a_later_step(repo):
+    tests = "for (let n = 0; n < 20; n++) require('node:test')(`${n}`, () => { if (!n) throw 1 })"
+    manifest = json.dumps({"scripts": {"test": "node --test && node lint.js"}})
+    repo.commit({"package.json": manifest, "a.test.js": tests, "lint.js": ""})
+    done = init(repo)
+    assert done["checks"][0]["failed"] == 1 and "allow_failing" not in done["settings"]
+
+
 def test_postgres_is_started_for_tests_that_would_skip(repo):
     head = 'import psycopg, pytest\nURL = os.environ.get("DATABASE_URL") or pytest.skip("no", '
     head += "allow_module_level=True)"

@@ -1,5 +1,7 @@
 """Decides which tests `init` offers to list in `allow_failing`."""
 
+import re
+
 from arena.checks.compare import is_named
 from arena.checks.obstacles import Obstacle
 from arena.init.consent import Consent, Question
@@ -11,6 +13,7 @@ from arena.workspace.snapshot import tree_at
 
 # More failures than this share look like the task, or like a broken machine.
 _FEW = 0.1
+_HAS_STEPS = re.compile(r"&&|\b(make|p?npm|yarn|tox|sh|bash)\b| -x\b")
 _MEANING = "These tests do not pass here. A change would be approved although they do not."
 
 
@@ -20,8 +23,19 @@ def agreed(trier: Trier, search: Search, best: Attempt, consent: Consent) -> lis
     is_many = len(tests) > _FEW * sum(len(run.tests) for run in best.runs)
     # A test that only the sandbox stops is one that the user relies on.
     is_stopped = bool(_held_back(best)) or not all(_was_tried(o, search) for o in best.obstacles)
-    question = Question.about("allow_failing", tests, _MEANING, is_many or is_stopped)
+    hides = _hides_the_rest(trier, best)
+    meaning = _MEANING + " What the check runs after them would never run." * hides
+    question = Question.about("allow_failing", tests, meaning, is_many or is_stopped or hides)
     return tests if tests and consent.agrees(question) else []
+
+
+def _hides_the_rest(trier: Trier, best: Attempt) -> bool:
+    if not best.plan.commands:
+        return any(run.failing and _HAS_STEPS.search(run.command) for run in best.runs)
+    return any(
+        run.failing and suite.ecosystem.stops_at_failure(suite.folder, command)
+        for suite, command, run in zip(trier.suites, best.plan.commands, best.runs, strict=True)
+    )
 
 
 def _was_tried(obstacle: Obstacle, search: Search) -> bool:

@@ -30,6 +30,10 @@ class Ecosystem(Protocol):
         """List the ways to install, the likeliest first."""
         return iter(())
 
+    def stops_at_failure(self, folder: Folder, check: str) -> bool:
+        """Tell whether a test that fails may keep other tests or later steps from running."""
+        return False
+
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
         """List other forms of a check that fails, such as one that builds first."""
         return iter(())

@@ -33,6 +33,10 @@ class Jvm(Ecosystem):
         # A test that fails is for the check to report, and only what was fetched is kept.
         yield Install(f"({tool} test; {tool} clean)", check, is_last_resort=True)
 
+    def stops_at_failure(self, folder: Folder, check: str) -> bool:
+        """Maven leaves out the modules that depend on one that failed."""
+        return "<module>" in folder.text("pom.xml")
+
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
         """Offer the installed Gradle, for a wrapper that has fetched none."""
         wrapper = _wrapper(folder, "gradlew")

@@ -42,3 +42,6 @@ class Make(Ecosystem):
                 if re.search(rf"(?m)^([\w-]+ +)*{target}( +[\w-]+)* *:(?!=)", text):
                     return f"make {target}"
         return None
+
+    def stops_at_failure(self, folder: Folder, check: str) -> bool:
+        return True

@@ -23,6 +23,10 @@ _INSTALLS = {
     "bun": "bun install",
 }
 _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
+# pnpm stops at the first member that fails.
+_BAILING = re.compile(r"\bpnpm\b(?!.*--no-bail).* (-r|--recursive|--filter|-F)\b")
+_NO_BAIL = "export npm_config_bail=false"
+_TESTING = re.compile(r"test|jest|mocha|\b(tap|tape|ava|unit|c8|nyc|spec)\b")
 
 
 class Node(Ecosystem):
@@ -41,10 +45,30 @@ class Node(Ecosystem):
         )
         yield Install(_INSTALLS[_manager(package)], check, is_last_resort=not is_needed)
 
+    def stops_at_failure(self, folder: Folder, check: str) -> bool:
+        package = folder.holder("package.json") or folder
+        if _BAILING.search(_script(package, "test")) and _NO_BAIL not in check:
+            return True
+        return any(map(_has_later_steps, (package, *_members(package))))
+
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
-        build = _run(folder.holder("package.json") or folder, "build")
-        if build and build not in check:
+        package = folder.holder("package.json") or folder
+        if _BAILING.search(_script(package, "test")) and _NO_BAIL not in check:
+            yield f"{_NO_BAIL} && {check}"
+        build = _run(package, "build")
+        is_built = "build" in check + _script(package, "pretest") + _script(package, "test")
+        if build and not is_built:
             yield f"{build} && {check}"
+
+
+def _script(package: Folder, name: str) -> str:
+    script = package.table("package.json", "scripts").get(name)
+    return script if isinstance(script, str) else ""
+
+
+def _has_later_steps(package: Folder) -> bool:
+    *earlier, _ = _script(package, "test").split("&&")
+    return bool(_script(package, "posttest")) or any(map(_TESTING.search, earlier))
 
 
 def _run(package: Folder, script: str) -> str | None:
@@ -64,8 +88,8 @@ def _run(package: Folder, script: str) -> str | None:
 
 
 def _has_script(package: Folder, name: str) -> bool:
-    script = package.table("package.json", "scripts").get(name)
-    if not isinstance(script, str) or "no test specified" in script or not script.strip():
+    script = _script(package, name)
+    if "no test specified" in script or not script.strip():
         return False
     is_bare_runner = re.fullmatch(r"jest|vitest( run)?|mocha|node --test", script.strip())
     return not is_bare_runner or package.has_tests()

@@ -35,6 +35,10 @@ class Python(Ecosystem):
 
         return python_installs.find(folder, check_with)
 
+    def stops_at_failure(self, folder: Folder, check: str) -> bool:
+        stopping = r"addopts\s*=[^=]*(\W-[a-z]*x\b|--maxfail|--exitfirst)"
+        return "tox -e" in check or bool(re.search(stopping, folder.text(*_PYTEST_SETTINGS)))
+
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
         django = re.search(r"(\S+ manage\.py) test", check)
         if django and "collectstatic" not in check:

@@ -17,6 +17,9 @@ class Ruby(Ecosystem):
         commands = [_minitest(folder), _rspec(folder)]
         return " && ".join(prefix + command for command in commands if command) or None
 
+    def stops_at_failure(self, folder: Folder, check: str) -> bool:
+        return "&&" in check
+
     def installs(self, folder: Folder, check: str) -> Iterator[Install]:
         if _can_bundle(folder):
             yield Install("bundle config set --local path vendor/bundle && bundle install", check)
