@@ -126,7 +126,8 @@ class Claims:
         listed = next((weakness for weakness in self._found.cwe if weakness.id == id), None)
         if not listed and id not in catalogue():
             cause = f"`{id}` is not in Arena's extract of the CWE catalogue"
-            raise Refused(cause, "Name a broader class")
+            numbers = ", ".join(known.removeprefix("CWE-") for known in catalogue())
+            raise Refused(cause, f"Name the nearest of these: {numbers}")
         if is_in_fix(self._relevance, quote):
             return Weakness(
                 id, 0.0, f"it rests on {shown(quote)} in the fix", catalogue().get(id, "")
