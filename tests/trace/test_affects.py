@@ -29,6 +29,7 @@ BRANCHES = {
     "undone": ("affected", "not the fix"),
     "adapted-undone": ("affected", "not the fix"),
     "reverted": ("affected", "back as it was"),
+    "replaced": ("unknown", "beside other changes"),
     "removed": ("fixed", "removed"),
     "rewritten": ("unknown", "another way"),
     "moved": ("affected", "not the fix"),
@@ -66,6 +67,9 @@ def project(tmp_path_factory):
     branch("claimed", first, ({"NEWS": "Fixed\n"}, picked))
     branch("undone", backport, ({"a.c": FAULTY}, "Back out"))
     branch("reverted", fix, ({"a.c": FAULTY}, "Back out"))
+    branch(
+        "replaced", fix, ({"a.c": FAULTY.replace("  size_t", "  grow(name);\n  size_t")}, "Redo")
+    )
     branch("removed", first, ({"a.c": HEAD}, "Drop names"))
     bounded = FAULTY.replace("name_length + 1", "LIMIT").replace("tail_size + 1", "LIMIT")
     branch("rewritten", first, ({"a.c": bounded}, "Bound them"))

@@ -65,6 +65,15 @@ class Contents:
         paths = [path for path, edits in self._edits.items() if edits]
         return Content(frozenset(form for path in paths for form in self._of_file(revision, path)))
 
+    def is_as_before(self, revision: str) -> bool:
+        """Tell whether the fixed functions are wholly as they were before the fix."""
+        for path, edits in self._edits.items():
+            old = self._repo.lines(self._parent, path) or []
+            new = self._repo.lines(revision, self._find(revision, path)[0]) or []
+            if any(_body(path, old, e.function) != _body(path, new, e.function) for e in edits):
+                return False
+        return True
+
     def _of_file(self, revision: str, path: str) -> frozenset[Form]:
         name, blob = self._find(revision, path)
         if not blob:

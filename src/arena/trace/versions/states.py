@@ -81,10 +81,13 @@ class States:
             return "unknown", error.cause
 
     def _after_fix(self, tip: str) -> Verdict:
-        fix = self._fix.id[:12]
-        if self.backports.contents.at(tip).forms - {"absent"} == {"before"}:
-            return "affected", f"it holds the fix, {fix}, but the code is back as it was before"
-        return "fixed", f"it holds the fix, {fix}"
+        holds, contents = f"it holds the fix, {self._fix.id[:12]}", self.backports.contents
+        if contents.at(tip).forms - {"absent"} != {"before"}:
+            return "fixed", holds
+        if contents.is_as_before(tip):
+            return "affected", f"{holds}, but the code is back as it was before"
+        # A better fix often takes the first one back.
+        return "unknown", f"{holds}, but the old lines are back, beside other changes"
 
     def _by_backport(self, tip: str) -> Verdict | None:
         content, copy = self.backports.contents.at(tip), self.backports.copy_in(tip)
