@@ -26,6 +26,7 @@ edge case; P3 redundancy, comments; P4 a suggestion.
 something missing, the task. A finding whose quote is not found is dropped.
 - probe: a shell command that exits non-zero now and 0 once the fault is mended. It is run \
 offline on a fresh copy, so it must create any file that it needs; it may have several lines. \
+Where you can, use only names and formats that the task gives. \
 Try it first. If it passes, the finding is refuted.
 - expected: the right result.
 - basis: the task's words that demand it, or a broken lesson's id.
