@@ -147,3 +147,16 @@ def test_ancestry_agrees_with_git_on_a_random_graph(repo):
     for tip in tips:
         held = {commit for commit in commits if ancestry.holds(tip, commit)}
         assert held == set(repo.git("rev-list", tip).split())
+
+
+def test_a_function_that_had_another_name_on_a_branch_is_not_taken_as_removed(repo):
+    older = (HEAD + COPY).replace("copy_name", "take_name")
+    origin = repo.commit({"a.c": older}, "Start")
+    repo.git("branch", "old")
+    repo.commit({"a.c": HEAD + COPY.replace("  note_name(packet, name);\n", "")}, "Rename")
+    fix = repo.commit({"a.c": HEAD + COPY.replace(" + 1);\n  note_name(packet, name", "")}, "Mend")
+    repo.git("checkout", "-q", "old")
+    repo.commit({"a.c": older.replace("name_length + 1", "WIDE(size)")})
+    opened = Repository(repo.path)
+    found = with_origins(opened, trace(opened, fix), [origin])
+    assert affects(opened, found, revisions(opened, ["old"]))[0].state == "unknown"

@@ -127,8 +127,8 @@ class States:
             return "affected", "it has the faulty code, though not the origin's commit"
         if state != "affected" and fork is None:
             return "unknown", "it shares no history with the fix, and the faulty code was not found"
-        if state == "affected" and had and not has:
-            if self._is_removed(tip):
+        if state == "affected" and fork and had and not has:
+            if self._is_removed(fork, tip):
                 return "fixed", "it had the faulty code, which has been removed"
             return (
                 "unknown",
@@ -158,9 +158,11 @@ class States:
         fork = self._fork(tip)
         return fork is not None and self.backports.contents.at(fork).is_mended
 
-    def _is_removed(self, tip: str) -> bool:
+    def _is_removed(self, fork: str, tip: str) -> bool:
         """Tell whether the fixed functions are gone, and not just moved or renamed."""
-        if self.backports.contents.at(tip).forms != {"absent"}:
+        then, now = (self.backports.contents.at(one).forms for one in (fork, tip))
+        # An old branch may have the code in a function of another name, and so seem to lack it.
+        if then == {"absent"} or now != {"absent"}:
             return False
         lines = [seed.text.strip() for site in self._sites for seed in site.seeds if seed.faulty]
         names = [site.function for site in self._sites if site.function]
