@@ -84,6 +84,10 @@ PYTEST = "python -m pytest -q"
             {"package.json": package(workspaces=["p/*"]), "p/a/package.json": SCRIPT},
             ["npm run test --workspaces --if-present"],
         ),
+        (
+            {"package.json": package(scripts={"test": "pnpm -r run test", "pretest": "tsc"})},
+            ["pnpm run pretest && pnpm --no-bail -r run test"],
+        ),
         ({"package.json": "\ufeff" + SCRIPT}, ["npm test"]),
         (
             {"Cargo.toml": "[package]\n[workspace]\n", "a/src/lib.rs": "#[test]"},

@@ -23,9 +23,8 @@ _INSTALLS = {
     "bun": "bun install",
 }
 _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
-# pnpm stops at the first member that fails.
+# pnpm stops at the first member that fails, which would hide the others' tests.
 _BAILING = re.compile(r"\bpnpm\b(?!.*--no-bail).* (-r|--recursive|--filter|-F)\b")
-_NO_BAIL = "export npm_config_bail=false"
 _TESTING = re.compile(r"test|jest|mocha|\b(tap|tape|ava|unit|c8|nyc|spec)\b")
 
 
@@ -47,14 +46,11 @@ class Node(Ecosystem):
 
     def stops_at_failure(self, folder: Folder, check: str) -> bool:
         package = folder.holder("package.json") or folder
-        if _BAILING.search(_script(package, "test")) and _NO_BAIL not in check:
-            return True
-        return any(map(_has_later_steps, (package, *_members(package))))
+        is_bailing = _BAILING.search(_script(package, "test")) and "--no-bail" not in check
+        return bool(is_bailing) or any(map(_has_later_steps, (package, *_members(package))))
 
     def variants(self, folder: Folder, check: str) -> Iterator[str]:
         package = folder.holder("package.json") or folder
-        if _BAILING.search(_script(package, "test")) and _NO_BAIL not in check:
-            yield f"{_NO_BAIL} && {check}"
         build = _run(package, "build")
         is_built = "build" in check + _script(package, "pretest") + _script(package, "test")
         if build and not is_built:
@@ -64,6 +60,16 @@ class Node(Ecosystem):
 def _script(package: Folder, name: str) -> str:
     script = package.table("package.json", "scripts").get(name)
     return script if isinstance(script, str) else ""
+
+
+def _without_bail(package: Folder) -> str | None:
+    """Spell out a script that only has pnpm test the members, so that every member is tested."""
+    script = _script(package, "test")
+    is_plain = re.fullmatch(r"pnpm [^&|;]*", script) and not _script(package, "posttest")
+    if not (is_plain and _BAILING.search(script)):
+        return None
+    before = "pnpm run pretest && " * bool(_script(package, "pretest"))
+    return before + script.replace("pnpm", "pnpm --no-bail", 1)
 
 
 def _has_later_steps(package: Folder) -> bool:
@@ -77,7 +83,7 @@ def _run(package: Folder, script: str) -> str | None:
     # `bun test` is a runner of its own, and not the script.
     words = script if script == "test" and manager != "bun" else f"run {script}"
     if _has_script(package, script):
-        return f"{manager} {words}"
+        return (script == "test" and _without_bail(package)) or f"{manager} {words}"
     if not any(_has_script(member, script) for member in _members(package)):
         return None
     if manager == "pnpm":
