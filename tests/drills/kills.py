@@ -62,7 +62,9 @@ class Model:
                 turns = [call("run", command=REWRITE), call("ask", question="Is that all?")]
             return (who, topic, turn), turns[min(turn, 1)]
         advice = {"reviewer": "style-reviewer", "check": None}
-        return (who, topic, "+Done." in said), text(
+        # After the rejection the trained reviewer joins, and its call is no repeat of the chief's.
+        role = said[:40]
+        return (who, role, topic, "+Done." in said), text(
             advice if who == "trainer" else {"findings": []}
         )
 

@@ -119,10 +119,10 @@ def test_with_no_check_the_projects_own_is_found_and_applies_only_to_code(red):
     assert (result.status, result.proof) == ("approved", "none")
 
 
-def test_tests_that_come_with_new_work_must_pass_and_prove_nothing(repo):
+def test_tests_that_come_with_new_work_must_pass_and_count_as_its_own(repo):
     files = {"stats.py": BUGGY, "test_stats.py": UNIT_TESTS}
     result = run(repo, Writer(files, {**files, **FIX}), checks=[])
-    assert (result.status, result.rounds, result.proof) == ("approved", 2, "none")
+    assert (result.status, result.rounds, result.proof_by) == ("approved", 2, "solver")
 
 
 def test_a_check_can_be_a_python_object(red):

@@ -60,7 +60,7 @@ def test_a_session_over_stdio(sign):
                 "show": {"run", "diff"},
                 "reject": {"run", "reason"},
                 "trace": {"fix", "baseline", "blind", "repo"},
-                "propose_candidate": {"fix", "why", "location", "origin", "cwe"},
+                "propose_candidate": {"fix", "why", "location", "origin", "cwe", "quote"},
             }
             assert {tool.annotations.open_world_hint for tool in listed} == {False}
             ran = await use("run", task=TASK)

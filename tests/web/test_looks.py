@@ -39,7 +39,8 @@ def page_check(repo, home, folder, paths):
 
 def assert_passes(check, pages):
     assert [finding.title for finding in check.findings] == []
-    assert check.passed and len(check.artifacts) == 2 * pages
+    whole_pages = [shot for shot in check.artifacts if " figure " not in shot.name]
+    assert check.passed and len(whole_pages) == 2 * pages
     audits = [v for name, v in check.measurements.items() if name.endswith("accessibility")]
     assert set(audits) == {"no violations"}
 
