@@ -12,8 +12,9 @@ from arena.checks.faults import Faults, some
 from arena.checks.gate import diagnose, holdout, proof, reach
 from arena.checks.gate.cache import Cache
 from arena.checks.gate.old_tests import OldTests
+from arena.checks.gate.records import TrialInputs
 from arena.checks.gate.selection import Untouched
-from arena.checks.gate.trial import Trial, TrialInputs
+from arena.checks.gate.trial import Trial
 from arena.checks.obstacles.preparation import never_ran
 from arena.checks.runners import warm
 from arena.checks.runners.report import ObservedRun, Selection

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 from arena.checks import compare
 from arena.checks.faults import some
 from arena.checks.gate import mutation
-from arena.checks.gate.trial import Lapse, Trial, TrialInputs
+from arena.checks.gate.records import Lapse, TrialInputs
+from arena.checks.gate.trial import Trial
 from arena.checks.tampering.protect.edits import Edit, changed_lines
 from arena.checks.tampering.protect.pairs import Pair
 from arena.languages import paths

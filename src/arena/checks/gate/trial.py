@@ -1,7 +1,6 @@
 """Runs a check, then reruns it with the original tests and a planted failure to detect cheating."""
 
 import dataclasses
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,52 +8,19 @@ from math import inf
 
 from arena.checks import compare
 from arena.checks.compare import Delta
-from arena.checks.faults import Faults, some
-from arena.checks.gate import diagnose, flaky, reach, selection
+from arena.checks.faults import some
+from arena.checks.gate import causes, diagnose, flaky, reach, selection
+from arena.checks.gate.records import Lapse, TrialInputs
 from arena.checks.gate.varying import VaryingIds, may_vary
 from arena.checks.runners.report import Failure, ObservedRun, Selection
 from arena.checks.tampering import canary, cheats
-from arena.checks.tampering.protect.alterations import Alterations
-from arena.checks.tampering.protect.protected import Derived, ProtectedFiles
 from arena.checks.tampering.protect.settings import LINTERS
 from arena.core import excuses
 from arena.core.evidence import CheckRun, Comparison, Outcome, is_builtin
 from arena.core.finding import Finding
-from arena.languages import paths
-from arena.workspace.workspace import Workspace
 
 _MAX_TEST_FINDINGS = 10
-_NOT_INSTALLED = re.compile(
-    r"(?:Cannot find (?:module|package)|No module named|cannot load such file --) '?([@\w][\w/-]*)"
-)
 _SPARE_SECONDS, _TIMES_AS_LONG = 10, 5
-
-
-@dataclass(frozen=True)
-class TrialInputs:
-    """What all the checks of one examination share."""
-
-    workspace: Workspace
-    protection: ProtectedFiles
-    faults: Faults
-    tree: str
-    # The candidate's source under the base's protected files.
-    guarded: Derived
-    altered: Alterations
-
-
-@dataclass(frozen=True)
-class Lapse:
-    """An old test that no longer runs, or that judges otherwise than the base's version does."""
-
-    test: str
-    # It failed at the baseline, and nothing shows that the base's version now passes.
-    silences: bool
-    # The base's version could not be loaded or built with the new source.
-    is_unloaded: bool = False
-    # No test explains it, so `test` is the command. `files` are the causes, if a run showed them.
-    is_whole_check: bool = False
-    files: tuple[str, ...] = ()
 
 
 @dataclass
@@ -206,7 +172,7 @@ class Trial:
         self._find_cheats(seen)
         self._base_tests = seen.run
         if not delta.missing and (
-            self._is_green(seen) or (had_no_tests and _found_no_test(seen.run))
+            self._is_green(seen) or (had_no_tests and causes.found_no_test(seen.run))
         ):
             self.lapses = [dataclasses.replace(lapse, silences=False) for lapse in self.lapses]
             return
@@ -222,7 +188,7 @@ class Trial:
             self.lapses.append(Lapse(test, self._had_failed(test), is_unloaded))
         if not lost:
             self._blame_whole_check(seen.run)
-        if _needs_dropped_library(seen.run, candidate):
+        if causes.needs_dropped_library(seen.run, candidate):
             self.lapses = [dataclasses.replace(lapse, silences=False) for lapse in self.lapses]
         self.delta.fixed = delta.fixed
         self.delta.broken = [t for t in delta.broken if t not in missing and t not in excused]
@@ -232,7 +198,9 @@ class Trial:
         """Find why the check fails under the base's tests, though none of them does."""
         protection, files = self.candidate.protection, tuple[str, ...]()
         # To coverage and to a linter, the tests are part of the work. Only the settings judge.
-        if not run.timed_out and (_lacks_only_coverage(run) or protection.named.tools & LINTERS):
+        if not run.timed_out and (
+            causes.lacks_only_coverage(run) or protection.named.tools & LINTERS
+        ):
             settings = protection.under_base_settings(self.candidate.tree)
             is_same = settings.tree == self.candidate.guarded.tree
             if not settings.files or (not is_same and self.passes_on(settings.tree, "settings")):
@@ -405,28 +373,3 @@ def _limit(seconds: float) -> float:
 
 def _passing(run: CheckRun) -> list[str]:
     return [test for test, outcome in run.tests.items() if outcome == "passed"]
-
-
-def _needs_dropped_library(run: CheckRun, candidate: TrialInputs) -> bool:
-    """The base's tests import what the change takes out of a manifest. They show nothing then."""
-    protection, tree = candidate.protection, candidate.tree
-    manifests = [path for path in protection.changed(tree) if not paths.is_code(path)]
-    return any(
-        name in protection.base_text(path) and name not in protection.text(tree, path)
-        for name in set(_NOT_INSTALLED.findall(run.output))
-        for path in manifests
-    )
-
-
-def _lacks_only_coverage(run: CheckRun) -> bool:
-    """New code falls short of a coverage threshold once its new tests are left out."""
-    said = run.output.lower()
-    is_short = "coverage" in said and any(
-        words in said for words in ("fail-under", "threshold", "not reached")
-    )
-    return is_short and not run.failing and not run.timed_out and "passed" in run.tests.values()
-
-
-def _found_no_test(run: CheckRun) -> bool:
-    """As against tests that could not be built. Status 5 is how Python's runners say so."""
-    return not run.tests and run.exit_code in (0, 5)
