@@ -30,7 +30,7 @@ GROUPS = ("wrong", "right", "held-out", "unsettled")
 
 def measure(bench: Bench, case: cases.Case, judge: str, apart: bool) -> Row:
     names = ("plain", "tester", "reviewer", "referee")
-    seats = {name: bench.model.spec + apart * f"-{name}{case.sibling}" for name in names}
+    seats = {name: bench.model.spec + apart * f"-{name}" for name in names}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "project")
         patch = Patch(folder, case.lay(folder), case.row["check"], bench, seats)

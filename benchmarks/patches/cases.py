@@ -17,8 +17,6 @@ class Case:
     row: dict
     pointers: Path
     clones: Path
-    # How many earlier cases are patches for the same issue.
-    sibling: int
 
     @property
     def id(self) -> str:
@@ -62,10 +60,6 @@ def _unpack(clone: Path, commit: str, folder: Path) -> None:
 
 
 def load(pointers: Path, clones: Path) -> list[Case]:
-    cases: list[Case] = []
-    for file in filter(Path.exists, (pointers, HELD_OUT)):
-        for row in map(json.loads, file.read_text().splitlines()):
-            issue = row.get("instance", row["id"])
-            sibling = sum(case.row.get("instance") == issue for case in cases)
-            cases.append(Case(row, file, clones, sibling))
-    return cases
+    files = filter(Path.exists, (pointers, HELD_OUT))
+    lines = ((file, line) for file in files for line in file.read_text().splitlines())
+    return [Case(json.loads(line), file, clones) for file, line in lines]
