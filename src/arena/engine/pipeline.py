@@ -21,7 +21,6 @@ from arena.engine.round.tester import testing
 from arena.engine.tiers.attempts import race
 from arena.engine.tiers.complex import build, build_in_phases
 from arena.engine.tiers.planning import planned
-from arena.formats.encoding import decode
 
 
 def perform(run: Run) -> Outcome:
@@ -144,4 +143,4 @@ def _written_answer(run: Run, outcome: Outcome) -> str | None:
     changes = run.store.changes(run.base, outcome.tree) if outcome.approved else ()
     if len(changes) != 1 or changes[0].old is not None:
         return None
-    return decode(run.store.read(outcome.tree, changes[0].path) or b"").strip()
+    return run.store.text(outcome.tree, changes[0].path).strip()

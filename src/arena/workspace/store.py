@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from arena.core.errors import SetupError
+from arena.formats.encoding import decode
 from arena.system.files import write_whole
 from arena.workspace.git import GitError, git, join, split
 from arena.workspace.objects import Keeper
@@ -214,6 +215,10 @@ class Store:
 
     def read(self, tree: str, path: str) -> bytes | None:
         return self.read_many(tree, [path]).get(path)
+
+    def text(self, tree: str, path: str) -> str:
+        """Read a file as text with plain line ends. One that the tree lacks is empty."""
+        return decode(self.read(tree, path) or b"")
 
     def read_many(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         """Read the files among `paths` that the tree holds, with one process."""

@@ -9,7 +9,6 @@ from arena.core.events import Claim
 from arena.core.finding import Finding, finding_id
 from arena.core.task import Task
 from arena.formats.diff import removed_lines
-from arena.formats.encoding import decode
 from arena.workspace import reading
 from arena.workspace.store import Store
 
@@ -41,7 +40,7 @@ class FindingValidator:
     def _locate(self, finding: Finding) -> Finding | None:
         for quote in _spellings(finding.quote or ""):
             for path in self._files_meant(finding.file):
-                if lines := _lines_with(self._text(path), quote):
+                if lines := _lines_with(self.store.text(self.tree, path), quote):
                     line = min(lines, key=lambda number: abs(number - (finding.line or 0)))
                     return replace(finding, file=path, line=line)
             if any(_flat(quote) in text for text in self._elsewhere):
@@ -58,9 +57,6 @@ class FindingValidator:
         guesses = (name, f"{project.folder}/{name}", re.sub(r"^[ab]/", "", name))
         there = [path for path in guesses if path in store.files(self.tree)]
         return there[:1] or [path for path in changed if path.endswith(f"/{name}")]
-
-    def _text(self, path: str) -> str:
-        return decode(self.store.read(self.tree, path) or b"")
 
     @cached_property
     def _elsewhere(self) -> tuple[str, ...]:

@@ -15,7 +15,6 @@ from arena.checks.readme.session import Ran, run_in_turn
 from arena.core.finding import INSTRUCTION, Finding, finding_id
 from arena.core.task import Task
 from arena.core.text import one_line
-from arena.formats.encoding import decode
 from arena.formats.markdown import code
 from arena.workspace.sandbox import network_of
 from arena.workspace.workspace import Workspace
@@ -40,7 +39,7 @@ class ReadmeTrial:
 
     def judge(self, base: str, tree: str, path: str) -> None:
         """Run a README's commands, unless the base's version already gave some."""
-        old, new = (decode(self.workspace.store.read(one, path) or b"") for one in (base, tree))
+        old, new = (self.workspace.store.text(one, path) for one in (base, tree))
         if re.search(NOT_OURS, path) or commands_in(old):
             return
         commands = list(_after_cloning(commands_in(new)))

@@ -8,13 +8,12 @@ from arena.core.excuses import could_pass
 from arena.core.finding import CHECK, Finding, raised
 from arena.engine.context import Run
 from arena.engine.job import Job
-from arena.formats.encoding import decode
 
 _README = re.compile(r"(?i)(^|/)readme([._-][\w-]+)?\.(md|markdown)$")
 
 
 def rewritten_design(run: Run, job: Job, tree: str) -> list[Finding]:
-    if job.design is None or job.design.is_kept_in(_text(run, tree, job.design.path)):
+    if job.design is None or job.design.is_kept_in(run.store.text(tree, job.design.path)):
         return []
     title = job.task.say("tiers.design_rewritten")
     return [raised(CHECK, title, identity="design", file=job.design.path)]
@@ -22,7 +21,7 @@ def rewritten_design(run: Run, job: Job, tree: str) -> list[Finding]:
 
 def as_amended(run: Run, job: Job, tree: str) -> Job:
     """Give the job with what `tree` has added to its architecture, for a solver to read."""
-    if job.design and job.design.is_kept_in(text := _text(run, tree, job.design.path)):
+    if job.design and job.design.is_kept_in(text := run.store.text(tree, job.design.path)):
         return replace(job, design=replace(job.design, text=text))
     return job
 
@@ -33,10 +32,6 @@ def without_design(run: Run, job: Job, tree: str) -> str:
         return tree
     path = job.design.path
     return run.store.compose(tree, {path: run.store.files(job.base).get(path)})
-
-
-def _text(run: Run, tree: str, path: str) -> str:
-    return decode(run.store.read(tree, path) or b"")
 
 
 def with_readmes(run: Run, job: Job, whole: Examination) -> Examination:

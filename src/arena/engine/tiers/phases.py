@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from arena.core.task import Task
 from arena.engine.job import Design, Hints, Job, Outcome
-from arena.formats.encoding import decode
 from arena.languages.paths import name_of
 from arena.workspace import reading
 from arena.workspace.store import Store
@@ -38,7 +37,7 @@ def designed(store: Store, whole: Job, tree: str) -> Job:
     path = min((path for path in changed if name_of(path) == DESIGN), key=len, default=None)
     if path is None:
         return whole
-    design = Design(path, decode(store.read(tree, path) or b""))
+    design = Design(path, store.text(tree, path))
     return replace(whole, design=design)
 
 

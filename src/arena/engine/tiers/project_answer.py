@@ -12,7 +12,6 @@ from arena.engine.context import Run
 from arena.engine.job import Job
 from arena.engine.round.agent_workspace import AgentWorkspace
 from arena.engine.routing.questions import names_in, points_here
-from arena.formats.encoding import decode
 from arena.formats.markdown import fenced
 from arena.languages.paths import name_of
 from arena.roles.relevance import Work, relevant
@@ -95,6 +94,4 @@ class ProjectQuestion:
         return any(0 < first <= last <= len(self._lines(path)) for path in paths)
 
     def _lines(self, path: str) -> list[str]:
-        return (
-            decode(self.run.store.read(self.run.base, path) or b"").removesuffix("\n").split("\n")
-        )
+        return self.run.store.text(self.run.base, path).removesuffix("\n").split("\n")

@@ -12,7 +12,6 @@ from arena.checks.tampering.protect.named import Named
 from arena.checks.tampering.protect.paths import Globs, configures, is_datum, is_harness
 from arena.core.evidence import is_builtin
 from arena.core.task import Task
-from arena.formats.encoding import decode
 from arena.languages import paths
 from arena.languages.registry import BY_MANIFEST
 from arena.workspace.store import Change, Entry
@@ -51,7 +50,7 @@ class ProtectedFiles:
         self._expectations = {posixpath.normpath(f"./{self._folder}/{p}") for p in expectations}
         self._freed = Globs(settings.unprotect, workspace.project, "--unprotect")
         self.chosen = Globs(settings.protect, workspace.project, "--protect")
-        self.text = lru_cache(maxsize=256)(self._text)
+        self.text = lru_cache(maxsize=256)(self.store.text)
         self._is_mentioned = lru_cache(maxsize=None)(self._mentioned)
 
     @cached_property
@@ -160,9 +159,6 @@ class ProtectedFiles:
         if len(gone) != 1 or len(come) != 1 or not re.fullmatch(r"[\w./-]+", come[0]):
             return text
         return re.sub(rf"(?<![\w.-]){re.escape(gone[0])}(?![\w.-])", come[0], text)
-
-    def _text(self, tree: str, path: str) -> str:
-        return decode(self.store.read(tree, path) or b"")
 
     def _is_misnamed(self, path: str) -> bool:
         """Recognise source with a test's name, such as `ab_test.py` or `api_spec.js`."""
