@@ -123,6 +123,17 @@ def test_verifying_the_same_task_again_pays_no_second_tester(green):
     assert seats(server).count("tester") == 2
 
 
+@pytest.mark.parametrize(("change", "testers"), [(HALF, 2), ({"NOTES.md": "Soon.\n"}, 0)])
+def test_a_change_to_code_is_tested_though_the_task_read_as_writing(green, change, testers):
+    task = f"Write a short blog post for our readers. {TASK.partition('. ')[2]}"
+    with Scripted(company(tester=model_tester)) as server:
+        given = via(server) | {"tester": None, "max_rounds": 1}
+        result = arena.run(task, path=green.path, solver=Writer(change), **given)
+    assert green.arena("classify", task, "--json").json["kind"] == "writing"
+    assert seats(server).count("tester") == testers
+    assert result.status == ("rejected" if testers else "approved")
+
+
 def test_there_is_no_tester_by_default_for_a_document(green):
     with Scripted(company()) as server:
         result = verify(green, {"NOTES.md": "Soon.\n"}, **via(server) | {"tester": None})

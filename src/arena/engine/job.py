@@ -65,6 +65,10 @@ class Design:
 class Testing(Protocol):
     """The run's one tester."""
 
+    @property
+    def is_expected(self) -> bool:
+        """Say whether it tests every candidate. Otherwise it tests those that change code."""
+
     def start(self) -> object:
         """Set it to work in the background, unless it has begun."""
 

@@ -76,7 +76,7 @@ def _at_tier(run: Run, routed: Routed, job: Job) -> Outcome:
     say, settings = run.task.say, run.settings
     # What already fails, or cannot run at all, is known before anything is spent.
     _ = Examiner(run, job).baseline
-    if job.tester:
+    if job.tester and job.tester.is_expected:
         job.tester.start()
     hire_expert(run, job)
     if routed.tier == "complex":

@@ -75,7 +75,7 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job, work: Work
         members += [_member("reviewer", hired, agent) for hired in seated]
     # A preview has started no tester, and names the one that the run would start.
     would_test = job.is_root and not job.judge_first and agents.tests(job.kind == "code")
-    tester = agents.tester if job.tester or would_test else None
+    tester = agents.tester if (job.tester and job.tester.is_expected) or would_test else None
     for seat, held in (("tester", tester), ("referee", agents.referee)):
         name, why = (job.task.say(f"run.seat_{seat}{part}") for part in ("", "_why"))
         members += [_member(cast(Seat, seat), Hire(seat, name, why), held.name)] if held else []

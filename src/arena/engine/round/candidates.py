@@ -12,6 +12,7 @@ from arena.core.standing import Standings
 from arena.core.verdict import Verdict, decide
 from arena.engine.job import Job
 from arena.engine.round.examiner import Examiner
+from arena.languages.paths import is_code
 from arena.roles.staffing import Hire
 
 
@@ -19,7 +20,7 @@ from arena.roles.staffing import Hire
 class Candidates:
     job: Job
     examiner: Examiner
-    # Its checks and reviewers are filled in for each tree.
+    # Its checks, reviewers and tester are filled in for each tree.
     policy: Policy
     panel: Callable[[str], Sequence[Hire]]
     facts: list[Fact] = field(default_factory=list)
@@ -40,7 +41,12 @@ class Candidates:
         checks, roles = self.examiner.required(tree), (hired.role for hired in self.panel(tree))
         again = bool(self.job.seen_by) and tree == self.job.start
         policy = replace(self.policy, checks=checks, reviewers=tuple(roles), was_approved=again)
-        return decide(self.facts, tree, policy)
+        return decide(self.facts, tree, replace(policy, has_tester=self._is_tested(tree)))
+
+    def _is_tested(self, tree: str) -> bool:
+        if (tester := self.job.tester) is None:
+            return False
+        return tester.is_expected or any(map(is_code, self.examiner.changed(tree)))
 
     def settled(self) -> tuple[Fact, ...]:
         """Give the facts that nobody need be asked for again in a later phase."""

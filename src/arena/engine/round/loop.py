@@ -65,7 +65,6 @@ class _Rounds:
             clean_rounds=job.clean_rounds,
             strict=job.strict,
             waivers=run.waivers,
-            has_tester=job.tester is not None,
             has_referee=run.agents.referee is not None,
             last_round=run.settings.max_rounds if self.has_solver else 0,
             is_part=not job.is_root,

@@ -21,8 +21,9 @@ TESTER = "tester"
 class Tester:
     """Every round, attempt and phase of the run waits for the same tests."""
 
-    def __init__(self, run: Run, job: Job, pool: ThreadPoolExecutor) -> None:
+    def __init__(self, run: Run, job: Job, pool: ThreadPoolExecutor, is_expected: bool) -> None:
         self._run, self._job, self._pool = run, job, pool
+        self.is_expected = is_expected
         self._written: Future[TestsWritten] | None = None
         self._lock = threading.Lock()
 
@@ -78,12 +79,14 @@ class Tester:
 @contextlib.contextmanager
 def testing(run: Run, job: Job, is_code: bool) -> Iterator[Job]:
     """Give the job with its tester, if it has one. A tester that is still at work is stopped."""
-    if not run.agents.tests(is_code):
+    is_expected = run.agents.tests(is_code)
+    # The route is a guess from the task's words, so under `run` the change has the last word.
+    if run.agents.tester is None or (run.state.started.verifies and not is_expected):
         yield job
         return
     own = replace(job, scope=TESTER, cancel=run.limits.part())
     with ThreadPoolExecutor(1, "arena-tester") as pool:
         try:
-            yield replace(job, tester=Tester(run, own, pool))
+            yield replace(job, tester=Tester(run, own, pool, is_expected))
         finally:
             own.cancel.set()
