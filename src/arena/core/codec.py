@@ -1,4 +1,4 @@
-"""Frozen records to and from JSON values."""
+"""Converts frozen records to and from JSON values."""
 
 import dataclasses
 from typing import Any, TypeVar
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def dump(record: object) -> Any:
-    """Every field. msgspec alone would leave out those that `load` left at their defaults."""
+    """Dump every field. msgspec alone would leave out those that `load` left at their defaults."""
     if record is None or isinstance(record, str | int | float):
         return record
     if dataclasses.is_dataclass(record):

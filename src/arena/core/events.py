@@ -112,7 +112,7 @@ class Routed:
     kind: str
     confidence: float
     why: str
-    # The tier is in doubt, so the monitor escalates at the first sign of trouble.
+    # The tier is in doubt, so the run escalates at the first sign of trouble.
     soft: bool = False
 
 

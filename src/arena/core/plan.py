@@ -1,4 +1,4 @@
-"""The order in which a plan's subtasks can be carried out."""
+"""Orders a plan's subtasks by what each waits for."""
 
 import graphlib
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A record in its place in one of the journal's chains, whatever it is a record of."""
+"""Defines an event of the journal, and reads typed records out of a list of events."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

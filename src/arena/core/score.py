@@ -1,4 +1,4 @@
-"""Which findings count, what they weigh, and which of two candidates is better."""
+"""Decides which findings count, what they weigh, and which of two candidates is better."""
 
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
@@ -51,7 +51,7 @@ def _is_same_fault(one: Finding, other: Finding) -> bool:
 
 
 def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Duplicates count once, at their gravest. A confirmed trifle hides no graver opinion."""
+    """Keep each finding once, at its gravest. A graver opinion stays beside a confirmed one."""
     order = ("confirmed", "opinion", "refuted", "dropped")
     kept: dict[object, Finding] = {}
     for finding in sorted(findings, key=lambda f: (order.index(f.standing), f.severity)):

@@ -11,6 +11,8 @@ Tier = Literal["simple", "medium", "complex"]
 # In the order of the classifier's weights.
 KINDS = ("code", "data", "design", "lookup", "ops", "research", "writing")
 
+# For these, the project's own tests run only if the change turns out to touch code.
+PROSE_KINDS = ("writing", "research", "lookup")
 MAX_TASK_CHARACTERS = 200_000
 MAX_MATERIAL_BYTES = 2_000_000
 

@@ -7,7 +7,8 @@ from arena.messages import Language
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _QUOTED = r"(?s:```.*?```)|`[^`\n]*`|\"[^\"\n]*\"|(?<!\w)'[^'\n]*'|(?<!\S)[^\s/]*/\S*\.\w+"
-_HAN = "[\u3400-\u9fff]"
+# The range of Chinese characters, for use inside a character class.
+HAN = "\u3400-\u9fff"
 
 
 def printable(text: str) -> str:
@@ -43,7 +44,7 @@ def language_of(text: str) -> Language:
 
 
 def _is_chinese(text: str) -> bool:
-    han = len(re.findall(_HAN, text))
+    han = len(re.findall(f"[{HAN}]", text))
     return han >= 2 and han >= len(re.findall(r"[A-Za-z][\w.-]*", text, re.ASCII))
 
 

@@ -1,4 +1,4 @@
-"""How results are put into words, in the task's language, wherever they are shown."""
+"""Puts results into words, in the task's language, for every view."""
 
 from dataclasses import fields, replace
 

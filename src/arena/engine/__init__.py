@@ -1,1 +1,1 @@
-"""Routing, the round, the pipelines, the monitor and training."""
+"""Carries out one run: takes the task in, routes it, plays its rounds and records its verdict."""

@@ -1,4 +1,4 @@
-"""Who fills each seat: a model, a program, or the user's own Python object."""
+"""Fills each seat with a model, a program, or the user's own Python object."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -167,5 +167,5 @@ def _reviewing(settings: Settings, verifying: bool) -> str | None:
 
 
 def context_of(external: ExternalAgent[object] | None, step: str) -> str:
-    """Name what remembers a turn. A Python object may; a conversation or process ends with it."""
+    """Name a turn's context. A Python object keeps one; a conversation or process starts anew."""
     return f"object {id(external.agent):x}" if external and not external.command else f"step {step}"

@@ -1,4 +1,4 @@
-"""One run while a process works on it: its record, its limits, and what it works with."""
+"""Holds what a process needs to work on one run: its record, limits, agents and files."""
 
 import contextlib
 import threading
@@ -115,7 +115,7 @@ class Run:
     def recorded(
         self, model: Model, step: str, role: str, cancel: threading.Event | None = None
     ) -> Model:
-        """The model, with each of a step's calls budgeted, journalled and never paid for twice."""
+        """Wrap a model so that each call is budgeted, recorded and never paid for twice."""
         cancel = cancel or self.limits.cancel
         ready = partial(self._make_ready, model, cancel)
         return Recorded(model, self.log, self.limits, cancel, ready, step, role)

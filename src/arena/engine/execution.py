@@ -1,4 +1,4 @@
-"""Working on a recorded run until it has a verdict or must stop. Resuming is the same thing."""
+"""Works on a recorded run, new or resumed, until it has a verdict or must stop."""
 
 import contextlib
 import threading
@@ -69,7 +69,7 @@ def execute(
 
 
 def work(run_store: RunStore, log: Log, settings: Settings, objects: Objects, watch: Watch) -> None:
-    """For whoever owns the run, and has written in its chain that it does."""
+    """Carry the run out and record its end. The caller must have taken ownership of it."""
     # What is shown stays masked, and the work is done from the task as it was given.
     run, shown = None, RunState(log.events)
     log.listeners.append(partial(_follow, run_store, shown, watch))

@@ -1,4 +1,4 @@
-"""Taking a task in. Bad input is refused here, before a run exists and before anything is spent."""
+"""Records a new run. Bad input is refused here, before anything is stored or spent."""
 
 import contextlib
 import threading
@@ -71,7 +71,7 @@ class Intake:
         """Record a new run and give its id. `start` is earlier work, on `base`, to go on from."""
         settings, started = self._prepare(task)
         started = replace(started, tree=start, parent=parent or None, refusal=refusal)
-        agents = self._crew(settings)
+        agents = self._agents(settings)
         may_need_no_files = base is None and not self.remote
         if may_need_no_files and agents and self._route(started, settings, agents).tier == "simple":
             Guidance.on_disk(self.run_store.project, self.run_store.home)
@@ -96,7 +96,7 @@ class Intake:
         settings = self._for_task(settings, task)
         if self.flags.get("model") and not settings.reviewer_model:
             settings = replace(settings, reviewer_model=settings.model)
-        agents = self._crew(settings, verifying=True)
+        agents = self._agents(settings, verifying=True)
         if agents and agents.tester and agents.is_tester_named and not task.text:
             raise UsageError("A tester needs the task", "Say what the change is for with --task")
         started = replace(self._started(task, settings), command="verify", base=base, tree=tree)
@@ -134,7 +134,7 @@ class Intake:
     def check(self, task: Task, base: str) -> None:
         """Refuse what `run` would refuse, and record nothing."""
         settings, started = self._prepare(task)
-        self._crew(settings)
+        self._agents(settings)
         self._check_team(settings, replace(started, base=base))
 
     def settings(self) -> Settings:
@@ -142,7 +142,7 @@ class Intake:
         return self.settled or project_settings.for_run(project, home, self.flags, self.warn)
 
     def snapshot(self) -> str:
-        """The user's files as a run would start from them."""
+        """Give the user's files as a run would start from them."""
         store = Store(self.run_store.project)
         return shared_files(store, snapshot(store), False, {})
 
@@ -175,8 +175,8 @@ class Intake:
             objects=self.objects.seats,
         )
 
-    def _crew(self, settings: Settings, verifying: bool = False) -> Agents | None:
-        """None if this machine lacks something. The run then says so, and can be resumed."""
+    def _agents(self, settings: Settings, verifying: bool = False) -> Agents | None:
+        """Fill the seats. If this machine lacks something, give None and let the run say so."""
         if self.remote:
             settings = for_another_machine(settings)
         with contextlib.suppress(CannotJudge):

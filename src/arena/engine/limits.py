@@ -1,4 +1,4 @@
-"""Everything ends: the run's budget, its clock, and the ways to cancel it."""
+"""Enforces a run's limits on tokens, money and time, and lets it be cancelled."""
 
 import contextlib
 import threading
@@ -42,7 +42,7 @@ class Limits:
             raise Cancelled
 
     def part(self) -> threading.Event:
-        """Cancels one part of the run, and is set with the whole."""
+        """Give an event that cancels one part of the run. Cancelling the run sets it too."""
         self._parts.append(event := threading.Event())
         if self.cancel.is_set():
             event.set()
@@ -55,7 +55,7 @@ class Limits:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """A model's first download is no part of the task's time."""
+        """Stop the clock, as for a model's first download."""
         self._paused_at = began = time.monotonic()
         try:
             yield
@@ -65,7 +65,7 @@ class Limits:
 
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
-        """Work that the clock cancelled is over budget, not interrupted."""
+        """Report work that the time limit cancelled as over budget, not as interrupted."""
         try:
             yield
         except Cancelled:

@@ -1,4 +1,4 @@
-"""Doing several parts of a run at once."""
+"""Runs several parts of a run at once."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def side_by_side(parts: Sequence[Callable[[], T]], stop: Callable[[], None]) -> list[T]:
-    """Results in order. When one part fails the rest still finish, so that a resume keeps them."""
+    """Give the results in order. If one fails the rest still finish, so a resume keeps them."""
     if len(parts) < 2:
         return [part() for part in parts]
     with ThreadPoolExecutor(len(parts), "arena-part") as pool:

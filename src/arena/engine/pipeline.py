@@ -1,4 +1,4 @@
-"""A run from its task to its outcome: routed, and moved up a tier when it was routed too low."""
+"""Takes a run from its task to its outcome, and moves it up a tier if it was routed too low."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -125,7 +125,7 @@ def _route(run: Run) -> Routed:
 
 
 def _can_check(run: Run) -> bool:
-    """The error is raised again by the tier's own baseline, if the task turns out to need it."""
+    """Say whether the checks work here. If the task needs them, its baseline reports why not."""
     try:
         _ = Examiner(run, _job(run, "code")).baseline
     except SetupError:

@@ -1,4 +1,4 @@
-"""A model whose every call is an event."""
+"""Records each call to a model in the journal, so that a resumed run repeats none."""
 
 import threading
 import time

@@ -1,4 +1,4 @@
-"""From an outcome to the result that the user reads, and the verdict that is signed."""
+"""Turns an outcome into the result that the user reads and the verdict that is signed."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The evidence that reviewers need: what a job's checks give, and what Arena adds for them."""
+"""Supplies the evidence that reviewer roles need, such as screenshots and timings."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ _PAGE = (
 
 
 def evidence_from(checks: Sequence[str]) -> frozenset[str]:
-    """What these checks give reviewers. A malformed built-in check is refused here."""
+    """Name the evidence that these checks give. A malformed built-in check is refused here."""
     kinds = ((builtin.evidence if (builtin := builtin_of(c)) else {"tests"}) for c in checks)
     return frozenset(name for names in kinds for name in names)
 
@@ -33,7 +33,7 @@ def for_named(library: Library, reviewers: Sequence[str], job: Job, files: Itera
 
 
 def timed(checks: Sequence[CheckRun], baseline: Baseline | None) -> tuple[CheckRun, ...]:
-    """Where no `@speed` measures it, the checks' own times are the timings that exist."""
+    """Add each check's own duration, for a reviewer that needs timings and has no `@speed`."""
     before = {run.command: run.seconds for run in baseline.checks} if baseline else {}
 
     def with_times(run: CheckRun) -> CheckRun:

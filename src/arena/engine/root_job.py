@@ -1,4 +1,4 @@
-"""The job that stands for a run's whole task."""
+"""Builds the job that stands for a run's whole task."""
 
 import threading
 
@@ -38,7 +38,7 @@ def root_job(
 
 
 def found_checks(store: Store, settings: Settings, started: Started) -> tuple[str, ...]:
-    """The project's own, for a user who gave none. Under `verify` they may be new."""
+    """Find the project's checks if the user gave none. Under `verify` the change may add them."""
     if settings.checks or "checks" in started.objects:
         return ()
     found = discover(store, started.base)

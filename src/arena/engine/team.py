@@ -1,4 +1,4 @@
-"""Hiring a job's team, and putting on record who was hired and why."""
+"""Chooses the roles for a job, and records who fills them and why."""
 
 from collections.abc import Sequence
 from typing import cast

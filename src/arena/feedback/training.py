@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from arena.agents.trainer import Draft
 from arena.core.errors import CannotJudge, UsageError
 from arena.core.events import Concluded, Judged
-from arena.core.text import printable
+from arena.core.text import HAN, printable
 from arena.engine.context import Run
 from arena.engine.guidance import Guidance
 from arena.engine.storage.run_store import RunStore
@@ -17,7 +17,6 @@ from arena.feedback.admission import Admission, Admitted
 from arena.feedback.consultation import Consultation
 from arena.feedback.past_run import Trainer, finished, reopened
 from arena.feedback.sharpening import sharpen
-from arena.formats.terms import HAN
 from arena.journal.log import Log
 from arena.journal.views.run_state import RunState
 from arena.roles.blame import answerable

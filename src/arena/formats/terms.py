@@ -5,7 +5,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-HAN = "\u3400-\u9fff"
+from arena.core.text import HAN
+
 _PIECE = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:\+\+|#)?")
 _COMMON = frozenset(
     re.findall(

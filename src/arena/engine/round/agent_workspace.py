@@ -1,4 +1,4 @@
-"""An agent's private checkout. What it runs and says there goes on the record."""
+"""Gives an agent a private checkout, and records what it runs and says there."""
 
 import contextlib
 import itertools

@@ -1,4 +1,4 @@
-"""What a solver is told: the whiteboard's task and next instruction, and the evidence for it."""
+"""Writes a solver's brief: the task, its constraints, and what is wrong with the work so far."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -87,7 +87,7 @@ def _failures(checks: Sequence[CheckRun]) -> str:
 
 
 def _unpadded(output: str) -> str:
-    """Without the padding that pytest puts around a heading and before its progress."""
+    """Drop the padding that pytest puts around a heading and before its progress."""
     output = re.sub(r"(?m)^([=_-])\1{7,} (\S.{0,200}) \1{8,}$", r"\1\1 \2 \1\1", output)
     return re.sub(r"(?m)(?<=\S) +(\[ *\d+%\])$", r" \1", output)
 

@@ -54,14 +54,14 @@ class Candidates:
         return (*(f for f in self.facts if isinstance(f, Ruled | Probed | Predicted)), *allowed)
 
     def best(self) -> str:
-        """The base, if there is no candidate. A tie goes to the later."""
+        """Give the best candidate, the later on a tie, or the base if there is none."""
         changed = [tree for tree in self.trees if tree != self.job.base]
         # A tree whose solver's question was answered with other words has no standing any more.
         ranked = [tree for tree in changed if self.verdict(tree).examination]
         return min(ranked, key=self._rank, default=self.job.base)
 
     def next_start(self, afresh: bool) -> str:
-        """The best candidate, unless it is worse than no change, or no better and we start anew."""
+        """Give the best candidate, unless it does harm, or has gained nothing by a fresh start."""
         best, job = self.best(), self.job
         if best == job.base or job.start in self.trees:
             return job.start if best == job.base else best
@@ -71,7 +71,7 @@ class Candidates:
         return job.start if found.tampered or found.broken or (afresh and is_no_better) else best
 
     def checks_on(self, tree: str) -> tuple[CheckRun, ...]:
-        """What the solver may see of the latest checks on a tree."""
+        """Give the latest checks on a tree that the solver may see."""
         examination = self.verdict(tree).examination
         runs = examination.checks if examination else self.examiner.baseline.checks
         return tuple(run for run in runs if not run.holdout)

@@ -8,7 +8,7 @@ from arena.agents.asking import is_small
 from arena.core.events import Decided, Escalated, Proposed
 from arena.engine.context import Run
 from arena.engine.job import Job
-from arena.engine.round.solving import Seat
+from arena.engine.round.solving import SolverSeat
 from arena.roles.staffing import Team
 
 Rung = Literal["fresh", "role", "model", "tier", "stuck"]
@@ -31,7 +31,7 @@ class Escalator:
     run: Run
     job: Job
     team: Team
-    seat: Seat
+    seat: SolverSeat
     next_tier: NextTier | None
     climbed: list[Escalated] = field(default_factory=list)
 
@@ -94,7 +94,7 @@ class Escalator:
 def _signal(
     proposed: Proposed, decided: Sequence[Decided], climbed: Sequence[Escalated], small: bool
 ) -> str | None:
-    """What, if anything, says that another round of the same will not help."""
+    """Name the sign, if there is one, that another round of the same will not help."""
     last = decided[-1]
     if proposed.attempt.gave_up:
         return "gave_up" if sum(d.reason == "gave_up" for d in decided) > 1 else None

@@ -1,4 +1,4 @@
-"""All the checks that bear on one job, brought together into one examination of a tree."""
+"""Runs all the checks that apply to one job, and joins their results into one examination."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,6 +16,7 @@ from arena.core.evidence import Baseline, CheckRun, Examination, Proof, Tests
 from arena.core.excuses import could_pass, judged
 from arena.core.finding import CHECK, finding_id, raised
 from arena.core.protocols import Check
+from arena.core.task import PROSE_KINDS
 from arena.core.text import excerpt, one_line
 from arena.engine.context import Run
 from arena.engine.job import Job
@@ -28,8 +29,6 @@ from arena.roles.lessons import Lesson
 from arena.roles.relevance import Work, applies
 from arena.system.secrets import masked_output
 
-# For these, the project's own tests run only if the change turns out to touch code.
-_PROSE_KINDS = ("writing", "research", "lookup")
 _MOST_NAMES = 200
 MARKERS = rb"(?m)^(?:<<<<<<< ours|>>>>>>> theirs)\r?$"
 
@@ -44,7 +43,7 @@ class Examiner:
     @cached_property
     def baseline(self) -> Baseline:
         job = self._job
-        checks = job.checks.given + (() if job.kind in _PROSE_KINDS else job.checks.found)
+        checks = job.checks.given + (() if job.kind in PROSE_KINDS else job.checks.found)
         if not checks and not self._custom:
             return Baseline(job.base)
 
@@ -64,7 +63,7 @@ class Examiner:
         return tuple(change.path for change in self._run.store.changes(self._job.base, tree))
 
     def required(self, tree: str) -> tuple[str, ...]:
-        """The commands that must pass on this tree."""
+        """List the commands that must pass on this tree."""
         custom = (check.name for check in self._custom)
         return (*self._proving(tree), *self._additional(tree), *custom)
 
@@ -140,7 +139,7 @@ class Examiner:
         return any(is_code(path) and name_of(path) != "setup.py" for path in readers)
 
     def _find_additional(self, tree: str) -> tuple[str, ...]:
-        """Checks that can refuse a candidate, but that the user did not choose as its proof."""
+        """List the checks that can refuse a candidate but prove nothing, such as a lesson's."""
         job, changed = self._job, self.changed(tree)
         commands = [*job.checks.extra, *(lesson.check for lesson in self._lessons(changed))]
         commands += self._run.settings.extra_checks if job.is_root else ()
@@ -243,7 +242,7 @@ def _as_floor(kept: Examination, whole: Examination) -> Examination:
 
 
 def _joined(first: Examination, more: Examination) -> Examination:
-    """`more` can refuse the candidate, and adds nothing to the proof."""
+    """Join two examinations. `more` can refuse the candidate, and adds nothing to the proof."""
     added = dump(replace(more.tests, fixed=()))
     tests = {
         name: tuple(dict.fromkeys(ids + added[name])) for name, ids in dump(first.tests).items()

@@ -29,7 +29,7 @@ from arena.engine.round.documents import without_design
 from arena.engine.round.escalation import Escalator, NextTier
 from arena.engine.round.evidence import Gatherer
 from arena.engine.round.examiner import Examiner
-from arena.engine.round.solving import Seat, solve
+from arena.engine.round.solving import SolverSeat, solve
 from arena.workspace import reading
 
 
@@ -52,7 +52,7 @@ class _Rounds:
         panel = partial(teams.panel, self.team, run.agents, job)
         self.candidates = Candidates(job, self.examiner, self._policy(), panel, list(job.known))
         self.gatherer = Gatherer(run, job, self.team, self.candidates)
-        self.seat = Seat(self.team.solver.role, run.agents.solver_model, job.hints.fresh)
+        self.seat = SolverSeat(self.team.solver.role, run.agents.solver_model, job.hints.fresh)
         self.decided: list[Decided] = []
         self.escalator = Escalator(run, job, self.team, self.seat, next_tier)
         self.diagnosed: dict[frozenset[str], tuple[Finding, ...]] = {}

@@ -1,4 +1,4 @@
-"""The tree that an outside reviewer works in: the candidate, less its say in who reviews it."""
+"""Builds the tree that an outside reviewer works in, so that a change cannot sway its review."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ _INTERPRETER = r"(?:python[\d.]*|\w*sh|node|ruby|perl|run|source|\.)(?: +-\w+)* 
 
 
 def reviewer_tree(store: Store, base: str, tree: str, command: str) -> str:
-    """The reviewer's own files, its scripts and what they rest on are as the user had them."""
+    """Restore the reviewer's settings, its scripts and what those import from the base."""
     scripts = _scripts(store, base, command)
     own = {PurePosixPath(store.project.folder), PurePosixPath()}
     homes = {PurePosixPath(script).parent for script in scripts} - own
@@ -42,7 +42,7 @@ def reviewer_tree(store: Store, base: str, tree: str, command: str) -> str:
 
 
 def _scripts(store: Store, base: str, command: str) -> list[str]:
-    """The project's files that the command runs. One that it merely reads is under review."""
+    """List the project's files that the command runs. One that it merely reads is under review."""
     project, files = store.project, store.files(base)
     found = []
     for word in re.findall(r"[^\s'\";&|<>()=]+", command):

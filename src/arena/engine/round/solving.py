@@ -1,4 +1,4 @@
-"""One turn of the solver, from a tree to a tree."""
+"""Gives the solver one turn, and captures the tree that it leaves."""
 
 from dataclasses import dataclass, replace
 
@@ -17,8 +17,8 @@ _MOST_CHANGED = 200
 
 
 @dataclass
-class Seat:
-    """Who solves next. The monitor changes it."""
+class SolverSeat:
+    """Holds the role and model that solve next. Escalation changes them."""
 
     role: str
     model: Model | None
@@ -26,7 +26,7 @@ class Seat:
 
 
 def solve(
-    run: Run, job: Job, seat: Seat, round: int, start: str, feedback: briefs.Feedback
+    run: Run, job: Job, seat: SolverSeat, round: int, start: str, feedback: briefs.Feedback
 ) -> Proposed:
     step = job.key(round, "solve")
     agent = teams.agent_name(run.agents.solver, seat.model)
@@ -65,7 +65,7 @@ def solve(
     )
 
 
-def _solver(run: Run, job: Job, seat: Seat, step: str) -> Solver:
+def _solver(run: Run, job: Job, seat: SolverSeat, step: str) -> Solver:
     if run.agents.solver:
         return run.agents.solver.agent
     # The editing code is large, and only a model that solves needs it.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from arena.core.events import Routed, Started
-from arena.core.task import KINDS, Tier
+from arena.core.task import KINDS, PROSE_KINDS, Tier
 from arena.engine.agents import Agents
 from arena.engine.routing.classifier import Classification, classify
 from arena.engine.routing.questions import is_question, names_in, points_here
@@ -54,7 +54,7 @@ def route(
         why += say("routing.so_role_asked") if said else ""
     if tier == "simple" and bar:
         tier, why = "medium", bar
-    if kind in ("writing", "research", "lookup") and _is_about_code(started, settings):
+    if kind in PROSE_KINDS and _is_about_code(started, settings):
         kind = "code"
     # A check that the user gave says where the work ends, so doubt alone calls no planner.
     soft = soft and not settings.checks

@@ -4,8 +4,8 @@ import json
 import re
 
 from arena.core.task import Task
+from arena.core.text import HAN
 from arena.formats.markdown import FENCED
-from arena.formats.terms import HAN
 
 _QUOTED = r"\"[^\"\n]{9,}\"|“[^“”\n]{9,}”|「[^「」\n]{9,}」|`[^`\n]*`"
 _CLAUSE_END = r"[;!?\n。；！？，:：]|[.,](?!\d)"

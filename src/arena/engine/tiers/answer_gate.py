@@ -6,10 +6,9 @@ A false objection costs the user a call, so every rule gives way when in doubt.
 import re
 
 from arena.core.task import Task
-from arena.core.text import printable
+from arena.core.text import HAN, printable
 from arena.engine.tiers.answer_format import format_problem, is_json
 from arena.formats.markdown import FENCED
-from arena.formats.terms import HAN
 
 _FENCE_LINE = r"^\s*(?:[-*] |\d+\. )?(`{3,}|~{3,})([^`]*)$"
 _WORD = rf"[{HAN}]|[^\W{HAN}]+"

@@ -1,4 +1,4 @@
-"""`--attempts N`: independent solvers side by side, the evidence choosing."""
+"""Runs independent solvers side by side for `--attempts`, and keeps the best outcome."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -33,7 +33,7 @@ def build_in_phases(run: Run, job: Job) -> Outcome:
     assembly = assemble(run, prototype, planned(run, prototype, step))
     # A resumed run keeps the work of the gates that it has begun.
     is_built = assembly.is_whole and prototype.scope not in run.state.staff
-    if is_built and phases.is_small(run.store, whole.base, assembly.tree):
+    if is_built and phases.fits_one_review(run.store, whole.base, assembly.tree):
         return _judge_whole(run, phases.all_at_once(prototype), assembly)
     outcome = _judge_whole(run, prototype, assembly)
     whole = replace(whole, checks=whole.checks.with_extra(assembly.checks))

@@ -1,4 +1,4 @@
-"""The four phases of building something new, as jobs."""
+"""Builds the jobs for the four phases: architecture, prototype, hardening and polish."""
 
 from dataclasses import replace
 
@@ -56,7 +56,7 @@ def following(store: Store, whole: Job, phase: str, earlier: Outcome) -> Job:
         judge_first=True,
         checks=replace(whole.checks, floor=earlier.tree),
         strict=whole.strict or phase == "polish",
-        one_review=is_small(store, whole.base, earlier.tree),
+        one_review=fits_one_review(store, whole.base, earlier.tree),
         seen_by=earlier.seen_by,
         known=earlier.settled,
     )
@@ -74,7 +74,7 @@ def all_at_once(prototype: Job) -> Job:
     )
 
 
-def is_small(store: Store, base: str, tree: str) -> bool:
+def fits_one_review(store: Store, base: str, tree: str) -> bool:
     return reading.diff(store, base, tree, context=0).count("\n") <= _SMALL_CHANGE
 
 

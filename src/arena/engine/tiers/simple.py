@@ -20,7 +20,7 @@ SCOPE = "answer"
 
 
 def reply(run: Run, routed: Routed) -> Outcome | None:
-    """The answer, or None once the task has been passed up to the medium tier."""
+    """Give the answer, or None once the task has been passed up to the medium tier."""
     member = teams.answerer(run.guidance, run.agents, run.task)
     run.log.append(Staffed(scope=SCOPE, members=(member,)), f"{SCOPE}/staff")
     tries = 1 if routed.soft else 2
@@ -44,7 +44,7 @@ def reply(run: Run, routed: Routed) -> Outcome | None:
 
 
 def background(run: Run) -> str:
-    """What carries over to the medium tier from answers that failed the gate."""
+    """Tell the medium tier's solver which answer was refused, and why."""
     last, say = run.state.answers[-1], run.task.say
     where = say("tiers.write_answer_answer")
     refused = say("tiers.earlier_answer_refused") + last.problem

@@ -1,4 +1,4 @@
-"""Carrying out a plan: independent subtasks at once, their trees merged wave by wave."""
+"""Carries out a plan: solves independent subtasks at once, and merges them wave by wave."""
 
 import re
 from collections.abc import Sequence

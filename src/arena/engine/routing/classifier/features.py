@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 
-from arena.engine.routing.classifier.reading import HAN, Reading, read
+from arena.core.text import HAN
+from arena.engine.routing.classifier.reading import Reading, read
 from arena.engine.routing.classifier.word_classes import classes_in, subjects_in
 
 _TOKEN = rf"[a-z][a-z0-9+#']*(?:_[a-z0-9]+)*|\d+(?:[.,/:-]\d+)*|[{HAN}]|[?:,、=%$+*/]"

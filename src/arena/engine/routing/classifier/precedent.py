@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from arena.core.task import Tier
+from arena.core.text import HAN
 from arena.engine.routing.classifier.model import TIERS
-from arena.engine.routing.classifier.reading import HAN, clip
+from arena.engine.routing.classifier.reading import clip
 
 MAX_EXAMPLES = 200
 # Below this cosine, tasks share little more than their grammar.

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-HAN = "\u4e00-\u9fff"
+from arena.core.text import HAN
+
 # A request stands before or after what it pastes, so the middle of a long task is not read.
 _CHARACTERS = 1600
 _CAMEL = r"\b([a-z]{2,})(?=[A-Z][a-z])"
