@@ -146,3 +146,16 @@ def test_the_evidence_chooses_among_attempts_and_the_rest_are_cancelled(red):
 def test_a_test_runner_makes_a_task_one_for_the_coder(red):
     task = "闰年判断有误：整百年份要能被 400 整除才是闰年。"
     assert red.arena("run", task, "--check", QUICK, "--dry-run", "--json").json["kind"] == "code"
+
+
+@pytest.mark.parametrize(
+    ("task", "kind"),
+    [
+        ('parse_price("19.99") 得到 1998，应当得到 1999，并且对任何价格都要准确。', "code"),
+        ("Write a blog post about parse_price()", "writing"),
+    ],
+)
+def test_a_task_of_doubtful_kind_that_spells_out_code_goes_to_the_coder(red, task, kind):
+    assert (
+        red.arena("run", task, "--solver-cmd", "true", "--dry-run", "--json").json["kind"] == kind
+    )

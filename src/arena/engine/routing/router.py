@@ -14,6 +14,8 @@ from arena.settings import Settings
 FIRM, SOFT = 0.8, 0.6
 _RUNNERS = r"\b(pytest|unittest|jest|vitest|(cargo|go|npm) test)\b"
 _DOCUMENTS = r"\.(md|rst|txt)\b|readme|\bdocs?\b|document|article|report|guide|文档|文章|报告"
+# A call, a name in snake case, or a code span.
+_CODE = r"\b[a-z]\w*\(|\b[a-z]+_[a-z_]+\b|`"
 CLASSIFIER = "task-classifier"
 # Asks the classifier role, given the kinds to choose from.
 Ask = Callable[[Sequence[str]], tuple[Tier, str] | None]
@@ -54,7 +56,7 @@ def route(
         why += say("routing.so_role_asked") if said else ""
     if tier == "simple" and bar:
         tier, why = "medium", bar
-    if kind in PROSE_KINDS and _is_about_code(started, settings):
+    if tier != "simple" and _is_about_code(started, settings, kind, found):
         kind = "code"
     # A check that the user gave says where the work ends, so doubt alone calls no planner.
     soft = soft and not settings.checks
@@ -89,10 +91,13 @@ def _asks_about_project(started: Started, agents: Agents, found: Classification)
     return is_question(text) and (points_here(text) or bool(names_in(text)))
 
 
-def _is_about_code(started: Started, settings: Settings) -> bool:
-    """Tell whether a test runner was given for this task, and it names no document."""
-    is_tested = "checks" in started.given and re.search(_RUNNERS, " ".join(settings.checks))
-    return bool(is_tested) and not re.search(_DOCUMENTS, started.task.text, re.IGNORECASE)
+def _is_about_code(started: Started, settings: Settings, kind: str, found: Classification) -> bool:
+    """Tell whether a task that was read as another kind shows signs of code and of no document."""
+    text, checks = started.task.text, " ".join(settings.checks) * ("checks" in started.given)
+    is_tested = kind in PROSE_KINDS and re.search(_RUNNERS, checks)
+    is_unsure = kind in (*PROSE_KINDS, "ops") and found.kind_confidence < FIRM
+    has_signs = is_tested or (is_unsure and re.search(_CODE, text, re.ASCII))
+    return bool(has_signs) and not re.search(_DOCUMENTS, text, re.IGNORECASE)
 
 
 def _bar_to_simple(

@@ -17,6 +17,7 @@ class Classification:
     """The chance that the tier is right."""
     edits: bool
     """The task must change or create files in the project, so it is not simple."""
+    kind_confidence: float
 
 
 def classify(text: str, examples: Sequence[tuple[str, Tier]] = ()) -> Classification:
@@ -38,4 +39,5 @@ def decide(chances: Chances) -> Classification:
         kind=KINDS[chances.kinds.index(max(chances.kinds))],
         confidence=round(best, 3),
         edits=edits,
+        kind_confidence=max(chances.kinds),
     )
