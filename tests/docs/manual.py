@@ -68,7 +68,8 @@ def _calls(line, program):
     lexer.whitespace_split = True
     commands = [[]]
     for word in lexer:
-        commands.append([]) if word in ("|", ">", "&&", ";", "--") else commands[-1].append(word)
+        ends = word in ("|", ">", "&&", "||", ";", "--")
+        commands.append([]) if ends else commands[-1].append(word)
     for words in commands:
         while words and re.match(r"[A-Z_]+=", words[0]):
             words.pop(0)
