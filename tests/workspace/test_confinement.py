@@ -118,6 +118,26 @@ def test_a_named_agent_has_its_own_sign_in_and_no_other(backend, median, user, c
     assert home.read(".claude/.credentials.json") == "new\n"
 
 
+@pytest.mark.parametrize(
+    ("command", "given"),
+    [
+        ("env", ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "SHOP_TOKEN"]),
+        ("sh solve.sh", ["ANTHROPIC_API_KEY", "SHOP_TOKEN"]),
+    ],
+)
+def test_any_other_command_gets_only_keys_for_models(median, monkeypatch, command, given):
+    median.commit({"solve.sh": "claude -p\n"})
+    names = ["ANTHROPIC_API_KEY", "GITHUB_TOKEN", "OPENAI_API_KEY", "SHOP_TOKEN"]
+    for name in names:
+        monkeypatch.setenv(name, SECRET)
+    workspace, base = open_workspace(median.path, sandbox=False, agent_env=("SHOP_*",))
+    with workspace.checkout(base, for_agent=True) as checkout:
+        env = checkout.launch(command, as_agent=True).env
+        remedies = checkout.remedies(command, "KeyError: 'GITHUB_TOKEN'")
+    assert [name for name in names if name in env] == given
+    assert remedies == ['agent_env = ["GITHUB_TOKEN"]']
+
+
 def test_a_script_that_wraps_a_known_agent_has_its_sign_in(median, user, claude):
     fill(user, {".claude/.credentials.json": "signed in"})
     median.commit({"solve.sh": "set -e\nclaude 'cat ~/.claude/.credentials.json'\n"})
@@ -215,7 +235,8 @@ def test_a_checkout_has_the_users_tags_and_an_identity(median):
 def test_an_agents_state_files_stay_out_of_the_patch(repo):
     repo.commit(FILES | {".gemini/tracked.json": "old"})
     state = [".claude/settings.local.json", ".aider.chat.history.md", "web/.codex/log/1.txt"]
-    work = [".claude/commands/ship.md", ".gemini/tracked.json", "claude/a.txt", *MENDED]
+    work = [".claude/commands/ship.md", ".claude/statusline.py", ".gemini/tracked.json"]
+    work += [".opencode/plugin/notify.ts", "claude/a.txt", *MENDED, "tests/.claude/sample.jsonl"]
     writes = (f"mkdir -p $(dirname {name}); echo open > {name}" for name in state + work)
     workspace, base = open_workspace(repo.path)
     with workspace.checkout(base, for_agent=True) as checkout:

@@ -136,7 +136,7 @@ class Checkout(Layout):
 
     def remedies(self, command: str, output: str) -> list[str]:
         """List the settings that would allow what an agent's output says it was denied."""
-        return settings_for(output, self._confinement(command)) if self.is_confined else []
+        return settings_for(output, self._confinement(command), self.is_confined)
 
     def _confinement(self, command: str) -> Confinement:
         context, project = self._context, self._store.project

@@ -39,7 +39,7 @@ _DISPUTING = (
 )
 # Models like to set the words in bold, or as code.
 _MARK = re.compile(r"\s*[*_`]*(?P<mark>GIVE UP|ASK|DISPUTE \[?(?P<id>\w+)\]?):[*_`]*(?P<words>.*)")
-_MAY_LACK = "If it works outside Arena, see `agent_read` and `agent_write`"
+_MAY_LACK = "If it works outside Arena, see `agent_env`, `agent_read` and `agent_write`"
 _NOT_STARTED = (126, 127)
 
 
@@ -152,7 +152,7 @@ class CommandSolver:
         attempt = attempt_from(said)
         if not (done.ok or attempt.gave_up or attempt.question or attempt.disputes):
             attempt = Attempt(f"Exit status {done.exit_code}: {last_words(done)}")
-            advice = advice or (_MAY_LACK if checkout.is_confined else "")
+            advice = advice or _MAY_LACK
         return with_obstacles(attempt, desk, advice)
 
 

@@ -25,7 +25,7 @@ from arena.core.errors import SetupError
 from arena.core.text import one_line
 from arena.settings import Home, Settings
 from arena.trace.repository import Repository
-from arena.workspace.confinement.programs import scripts_of, started_by
+from arena.workspace.confinement.programs import programs_in
 from arena.workspace.process import Launch, started
 
 # A platform's script may keep its credential under any name, so only these are passed on.
@@ -151,8 +151,7 @@ def environment(with_model: bool, patterns: Sequence[str] = ()) -> dict[str, str
 
 def _agents_variables(spec: str, settings: Settings, folder: Path) -> list[str]:
     """List patterns for what the agent signs in with, and for what the user has granted it."""
-    command = spec.removeprefix("acp:")
-    programs = started_by(command) or started_by("\n".join(scripts_of(command, folder)))
+    programs = programs_in(spec.removeprefix("acp:"), folder)
     own = [
         name for one in programs for name in (*one.signs_in_with(), *one.clouds, one.moved_by[0])
     ]

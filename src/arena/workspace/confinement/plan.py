@@ -14,7 +14,13 @@ from arena.core.errors import UsageError
 from arena.settings import Home, Settings
 from arena.workspace import mounts
 from arena.workspace.confinement import credentials
-from arena.workspace.confinement.programs import PROGRAMS, AgentProgram, scripts_of, started_by
+from arena.workspace.confinement.programs import (
+    MODEL_PROVIDERS,
+    PROGRAMS,
+    AgentProgram,
+    programs_in,
+)
+from arena.workspace.environment.own_python import package_folders
 from arena.workspace.mounts import Kind, Mount, covering
 from arena.workspace.project import Project
 from arena.workspace.toolchain import Toolchain, programs_named
@@ -53,10 +59,7 @@ class Confinement:
 
     @cached_property
     def programs(self) -> list[AgentProgram]:
-        if started := started_by(self.command):
-            return started
-        folder = self.project.root / self.project.folder
-        return started_by("\n".join(scripts_of(self.command, folder)))
+        return programs_in(self.command, self.project.root / self.project.folder)
 
     @cached_property
     def _sign_in(self) -> list[str]:
@@ -64,11 +67,11 @@ class Confinement:
 
     @cached_property
     def withheld(self) -> list[str]:
-        """List other services' secrets. What an unknown program signs in with cannot be told."""
-        wanted = (*self._sign_in, *self.settings.agent_env)
+        """List other services' secrets. An unknown program may call any provider of models."""
+        wanted = (*(self._sign_in or MODEL_PROVIDERS), *self.settings.agent_env)
         return [
             name
-            for name, value in (os.environ.items() if started_by(self.command) else ())
+            for name, value in os.environ.items()
             if credentials.is_secret(name, value)
             and not any(fnmatchcase(name, pattern) for pattern in wanted)
         ]
@@ -127,7 +130,7 @@ class Confinement:
     @cached_property
     def _installation(self) -> list[Path]:
         paths = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[3]]
-        paths += [Path(p) for p in sys.path if p.endswith("-packages")]
+        paths += package_folders()
         return _real([*paths, self.home.config, self.home.data, self.home.cache, self.home.models])
 
     def _tools(self) -> list[Path]:

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from arena.languages.paths import is_test
+
 
 @dataclass(frozen=True, kw_only=True)
 class AgentProgram:
@@ -59,7 +61,7 @@ _LONGEST_SCRIPT = 100_000
 _AWS = ("AWS_*", "~/.aws")
 _GOOGLE = ("GOOGLE_*", "CLOUDSDK_*", "~/.config/gcloud")
 _AZURE = ("AZURE_*", "~/.azure")
-_PROVIDERS = tuple(
+MODEL_PROVIDERS = tuple(
     f"{name}_*"
     for name in "ANTHROPIC OPENAI AZURE_OPENAI GEMINI OPENROUTER DEEPSEEK DASHSCOPE GROQ MISTRAL "
     "MOONSHOT XAI OLLAMA GOOGLE_API GOOGLE_GENERATIVE_AI".split()
@@ -101,15 +103,15 @@ PROGRAMS = {
         variables=("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_*", "GOOGLE_GENAI_*"),
         clouds={"GOOGLE_GENAI_USE_VERTEXAI": _GOOGLE, "GOOGLE_CLOUD_PROJECT": _GOOGLE},
     ),
-    "aider": AgentProgram(state=(".aider/",), variables=("AIDER_*", *_PROVIDERS)),
+    "aider": AgentProgram(state=(".aider/",), variables=("AIDER_*", *MODEL_PROVIDERS)),
     "amp": AgentProgram(state=_in_xdg_folders("amp"), variables=("AMP_*",)),
     "copilot": AgentProgram(
         state=(".copilot/",), variables=("COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN")
     ),
     "cursor": AgentProgram(state=(".cursor/", ".config/cursor/"), variables=("CURSOR_*",)),
-    "goose": AgentProgram(state=_in_xdg_folders("goose"), variables=("GOOSE_*", *_PROVIDERS)),
+    "goose": AgentProgram(state=_in_xdg_folders("goose"), variables=("GOOSE_*", *MODEL_PROVIDERS)),
     "opencode": AgentProgram(
-        state=_in_xdg_folders("opencode"), variables=("OPENCODE_*", *_PROVIDERS)
+        state=_in_xdg_folders("opencode"), variables=("OPENCODE_*", *MODEL_PROVIDERS)
     ),
     "qwen": AgentProgram(state=(".qwen/",), variables=("QWEN_*", "DASHSCOPE_*", "OPENAI_*")),
 }
@@ -123,22 +125,30 @@ _STARTED = re.compile(
 _STATE_FOLDER = re.compile(rf"(?:^|/)\.(?:{'|'.join(PROGRAMS)}|serena|crush)/(.+)", re.DOTALL)
 _STATE_FILE = re.compile(r"(?:^|/)\.(?:aider\.(?:\w+\.history|tags\.cache)|claude\.json)")
 _SHARED = re.compile(
-    r"(?:settings|hooks|mcp|environment)\.json|(?:config|project)\.(?:toml|ya?ml)|[^/]+\.(?:md|sh)"
-    r"|(?:agents?|commands?|extensions|hooks|output-styles|policies|prompts|rules|scripts|skills)/.+"
+    r"(?:settings|hooks|mcp|environment)\.json|(?:config|project)\.(?:toml|ya?ml)"
+    r"|[^/]+\.(?:md|sh|py|[cm]?[jt]s)|(?:agents?|commands?|extensions|hooks|output-styles|plugins?"
+    r"|policies|prompts|rules|scripts|skills|tools?)/.+"
 )
 
 
 def is_agent_state(path: str) -> bool:
     """Tell what an agent keeps in a project for itself. What a team shares there is work."""
+    if is_test(path):
+        return False
     inside = _STATE_FOLDER.search(path)
     return not _SHARED.fullmatch(inside[1]) if inside else bool(_STATE_FILE.search(path))
+
+
+def programs_in(command: str, folder: Path) -> list[AgentProgram]:
+    """List the known programs that a command starts, itself or through a shell script."""
+    return started_by(command) or started_by("\n".join(_scripts_of(command, folder)))
 
 
 def started_by(command: str) -> list[AgentProgram]:
     return [PROGRAMS[name] for name in dict.fromkeys(_STARTED.findall(command))]
 
 
-def scripts_of(command: str, folder: Path) -> Iterator[str]:
+def _scripts_of(command: str, folder: Path) -> Iterator[str]:
     """Read the user's shell scripts that a command names, since one may wrap a known program."""
     for word in re.findall(r"[^\s;&|()\"'<>]+", command)[:8]:
         with contextlib.suppress(OSError, ValueError):

@@ -17,9 +17,10 @@ _NOT_READ = (
 _PATH = re.compile(r"(?<![\w./])~?/[\w./@+~-]{1,250}(?![\w./@+~-]|: (?:line )?\d)")
 
 
-def settings_for(output: str, confinement: Confinement) -> list[str]:
+def settings_for(output: str, confinement: Confinement, is_confined: bool) -> list[str]:
     """List settings, as they are written in the user's file."""
-    found = list(_for_paths(output, confinement))
+    # Variables are withheld also where there is no sandbox.
+    found = list(_for_paths(output, confinement)) if is_confined else []
     words = set(re.findall(r"\w+", output))
     found += [f'agent_env = ["{name}"]' for name in confinement.withheld if name in words]
     return list(dict.fromkeys(found))[:3]
