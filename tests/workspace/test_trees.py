@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from arena.core.errors import SetupError
 from arena.languages.paths import suffix_of
 from arena.workspace.apply import changes_on_disk
+from arena.workspace.merge import merge
 from arena.workspace.snapshot import tree_at
 from arena.workspace.store import FILE, LINK, SUBMODULE, Entry, TreeListing
 from arena.workspace.transaction import carry_out
@@ -125,3 +126,22 @@ def test_an_executable_bit_that_git_does_not_trust_is_no_edit(repo, trusted, cha
     workspace, current = open_workspace(repo.path)
     base = tree_at(workspace.store, None, current)
     assert [change.path for change in workspace.store.changes(base, current)] == changed
+
+
+def test_markers_that_a_file_holds_neither_hide_a_conflict_nor_make_one(repo):
+    store = open_workspace(repo.path)[0].store
+    marked = b"<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
+
+    def conflicts(*texts):
+        return merge(store, *(store.compose(store.empty, {"f": text}) for text in texts)).conflicts
+
+    assert conflicts(marked, b"a\n", b"b\n") == ("f",)
+    assert conflicts(b"1\n2\n", marked + b"1\n2\n", b"1\n2\n" + marked) == ()
+
+
+def test_a_secret_is_masked_in_a_repository_that_an_agent_made(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "shop_7Qm2Xv9Lk4")
+    workspace, base = open_workspace(repo.path)
+    with workspace.checkout(base, for_agent=True) as checkout:
+        Repo(checkout.path / "app").write({"key.txt": "shop_7Qm2Xv9Lk4"})
+        assert workspace.store.text(checkout.capture(), "app/key.txt") == "[secret:SHOP_API_KEY]"

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from arena.settings import Home, Settings
@@ -138,8 +139,8 @@ class Layout:
 
     def capture(self) -> str:
         """Store the files as they are now, less what is ignored, and return the tree's id."""
-        mask_new_secrets(self._store, self.tree, self.path, self._index)
-        tree = capture(self._store, self.path, self._index, self._given)
+        mask = partial(mask_new_secrets, self._store, self.tree, self.path)
+        tree = capture(self._store, self.path, self._index, self._given, mask)
         if not self._had_agent:
             return tree
         new = (change.path for change in self._store.changes(self.tree, tree) if not change.old)

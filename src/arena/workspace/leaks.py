@@ -1,25 +1,22 @@
 """Takes secrets out of an agent's files before those are stored as a candidate."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from arena.system import secrets
 from arena.system.files import write_whole
-from arena.workspace.git import split
 from arena.workspace.store import Store
 
 _LARGEST_FILE = 50_000_000
 
 
-def mask_new_secrets(store: Store, base: str, work: Path, index: Path) -> None:
+def mask_new_secrets(store: Store, base: str, work: Path, paths: Iterable[str]) -> None:
     """Mask each secret that the base does not hold. The examiner then rejects the mask."""
     known = secrets.known().distinctive
     if not known.values:
         return
-    words = ("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    for file in (
-        work.resolve() / path for path in split(store.git(*words, work=work, index=index))
-    ):
+    for file in map(work.resolve().joinpath, paths):
         # Never through a link: one may lead to the user's own files.
         if file.resolve() != file or not file.is_file() or file.stat().st_size > _LARGEST_FILE:
             continue

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 
 from arena.workspace.store import EXECUTABLE, FILE, Change, Entry, Store
@@ -58,9 +59,10 @@ def merge_text(store: Store, base: bytes, ours: bytes, theirs: bytes) -> tuple[b
     with store.scratch() as folder:
         for name, text in texts.items():
             (folder / name).write_bytes(text)
-        merged = store.git("merge-file", "-p", *texts, work=folder, allow=tuple(range(128)))
-    markers = b"<<<<<<< ours"
-    return merged, merged.count(markers) <= max(text.count(markers) for text in texts.values())
+        run = partial(store.git, "merge-file", "-p", work=folder, allow=tuple(range(128)))
+        merged = run(*texts)
+        # Markers may be the file's own text. They are, if favouring a side changes nothing.
+        return merged, b"<<<<<<< ours" not in merged or merged == run("--ours", *texts)
 
 
 def holds_edit(before: bytes, after: bytes, now: bytes) -> bool:

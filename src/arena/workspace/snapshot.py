@@ -51,8 +51,17 @@ def snapshot(store: Store) -> str:
         return store.keep(capture(store, project.root, index), is_snapshot=True)
 
 
-def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) -> str:
-    """Bring `index` up to the files under `work`, but for the paths in `leave`."""
+def capture(
+    store: Store,
+    work: Path,
+    index: Path,
+    leave: Collection[str] = (),
+    before_storing: Callable[[list[str]], None] = lambda _: None,
+) -> str:
+    """Bring `index` up to the files under `work`, but for the paths in `leave`.
+
+    `before_storing` is given the new and changed paths, and may rewrite those files.
+    """
     inside = tuple(f"{path}/" for path in leave)
     git = partial(store.git, work=work, index=index)
 
@@ -69,6 +78,7 @@ def capture(store: Store, work: Path, index: Path, leave: Collection[str] = ()) 
     if gone := [path for path in old if old[path] == "D"]:
         git("update-index", "--force-remove", "-z", "--stdin", stdin=join(gone))
     if there := [path for path in old if old[path] != "D"] + new:
+        before_storing(there)
         git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join(there))
     return store.write_tree(index)
 
