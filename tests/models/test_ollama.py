@@ -2,6 +2,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
+
 from tests.models.helpers import model
 from tests.support.scripted import Scripted
 
@@ -11,7 +13,8 @@ class Ollama(BaseHTTPRequestHandler):
 
     def do_POST(self):
         name = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["model"]
-        self.server.loaded.append({"name": f"{name}:latest", "context_length": 32768})
+        about = {"context_length": 32768, "details": {"parameter_size": self.server.size}}
+        self.server.loaded.append({"name": f"{name}:latest", **about})
         self.do_GET()
 
     def do_GET(self):
@@ -23,14 +26,19 @@ class Ollama(BaseHTTPRequestHandler):
         pass
 
 
-def test_the_window_is_the_one_that_the_server_gave_the_model():
+@pytest.mark.parametrize(
+    ("size", "window", "is_small"),
+    [("8.2B", None, False), ("3.2B", None, True), ("494.03M", 9000, True)],
+)
+def test_the_window_and_the_size_are_the_ones_that_the_server_gives(size, window, is_small):
     with HTTPServer(("127.0.0.1", 0), Ollama) as server:
         server.loaded = [{"name": "other:latest", "context_length": 2048}]
+        server.size = size
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        chosen = model("ollama:qwen3", base_url=f"http://127.0.0.1:{server.server_port}")
-        window = chosen.abilities.context_tokens
+        url = f"http://127.0.0.1:{server.server_port}"
+        able = model("ollama:qwen3", base_url=url, context_tokens=window).abilities
         server.shutdown()
-    assert window == 32768
+    assert (able.context_tokens, able.small) == (window or 32768, is_small)
 
 
 def test_a_server_that_does_not_say_is_taken_to_have_the_smallest_default(monkeypatch):

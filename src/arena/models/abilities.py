@@ -8,17 +8,18 @@ from arena.settings.models import SeatSettings
 
 _SEES = r"gpt-4o|gpt-4\.1|gpt-[5-9]|claude|gemini|vision|llava|vl\b"
 # A model with fewer billions of parameters than this is small.
-_SMALL = 7
+SMALL_BILLIONS = 7
 
 
 def sees(name: str) -> bool:
     return re.search(_SEES, name.lower()) is not None
 
 
-def is_small(name: str) -> bool:
+def billions(name: str) -> float | None:
+    """Read the number of parameters from a name, if it gives one. Millions count as 0."""
     # A name that ends in `-1m` gives its window, not its size.
-    size = re.search(r"[:-]e?(?:(\d+(?:\.\d+)?)b|\d{2,3}m)(?![a-z0-9])", name.lower())
-    return size is not None and float(size[1] or 0) < _SMALL
+    size = re.search(r"[:-]e?(?:(\d+(?:\.\d+)?)b|\d{2,3}(?:\.\d+)?m)(?![a-z0-9])", name.lower())
+    return float(size[1] or 0) if size else None
 
 
 def overridden(guessed: Abilities, own: SeatSettings) -> Abilities:

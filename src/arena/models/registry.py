@@ -35,7 +35,7 @@ def open_model(
 
 def for_another_machine(settings: Settings) -> Settings:
     """Make settings under which specs are checked, and no key, price or server is asked for."""
-    elsewhere = SeatSettings(base_url="http://worker.invalid", context_tokens=128_000)
+    elsewhere = SeatSettings(base_url=f"http://{endpoint.ELSEWHERE}", context_tokens=128_000)
     each = dict.fromkeys(get_args(Seat), elsewhere)
     return replace(settings, base_url=None, seats=each, require_price=False)
 

@@ -11,6 +11,8 @@ from arena.core.errors import UsageError
 from arena.settings.models import SeatSettings
 
 Api = Literal["chat", "responses", "anthropic", "gemini"]
+# Stands for the address that a worker will use, and is never asked anything.
+ELSEWHERE = "worker.invalid"
 
 
 @dataclass(frozen=True)

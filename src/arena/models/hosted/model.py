@@ -11,7 +11,7 @@ from arena.models import abilities
 from arena.models.errors import CallFailed
 from arena.models.hosted import catalog, dialect, ollama, status
 from arena.models.hosted.dialect import Dialect
-from arena.models.hosted.endpoint import Endpoint
+from arena.models.hosted.endpoint import ELSEWHERE, Endpoint
 from arena.models.tokens import Tokens
 from arena.settings import Settings
 from arena.settings.models import SeatSettings
@@ -46,7 +46,7 @@ class Hosted:
     @cached_property
     def abilities(self) -> Abilities:
         endpoint = self._endpoint
-        small = abilities.is_small(endpoint.model)
+        small = self._is_small()
         guessed = Abilities(
             self._own.context_tokens or self._window(),
             tools=not (small and endpoint.provider == "ollama"),
@@ -106,9 +106,21 @@ class Hosted:
                 failure.usage = call.usage
             raise failure from None
 
+    @property
+    def _is_own_ollama(self) -> bool:
+        endpoint = self._endpoint
+        is_here = endpoint.host != ELSEWHERE and not catalog.is_rented(endpoint)
+        return endpoint.provider == "ollama" and is_here
+
+    def _is_small(self) -> bool:
+        billions = abilities.billions(self._endpoint.model)
+        if billions is None and self._own.small is None and self._is_own_ollama:
+            billions = ollama.billions(self._endpoint, self._settings.request_timeout)
+        return billions is not None and billions < abilities.SMALL_BILLIONS
+
     def _window(self) -> int:
         endpoint = self._endpoint
-        if endpoint.provider == "ollama" and not catalog.is_rented(endpoint):
+        if self._is_own_ollama:
             return ollama.window(endpoint, self._settings.request_timeout)
         return catalog.window(endpoint) or (200_000 if endpoint.api == "anthropic" else 128_000)
 
