@@ -94,6 +94,14 @@ def test_a_check_is_admitted_only_if_it_fails_on_the_rejected_work(red):
     assert red.arena("list", "--json").json[0]["accepted"] is None
 
 
+def test_retiring_a_lesson_keeps_the_users_own_fields_and_comments(repo):
+    own = "# Agreed in May.\nowners:\n- ash\n"
+    header = f"kinds: [\n  code\n]\n{own}retired: no\n"
+    repo.write({".arena/lessons/tabs.md": f"---\n{header}---\nUse tabs.\n"})
+    assert repo.arena("lessons", "retire", "tabs").status == 0
+    assert f"kinds: [code]\nretired: true\n{own}---\n" in repo.read(".arena/lessons/tabs.md")
+
+
 def test_a_lessons_check_holds_in_run_and_verify_until_it_is_retired(red):
     run(red, Writer(NOISY))
     lesson = reject(red, check=NO_PRINT)

@@ -49,7 +49,7 @@ def write(run_store: RunStore, lesson: Lesson) -> str:
     sound, faults = lessons.readable(working_files(root))
     if (path := lessons.paths(sound).get(lesson.id, lesson.path)) in faults:
         raise UsageError(faults[path])
-    text = lessons.render(lesson)
+    text = lessons.render(lesson, sound.get(path, b""))
     write_whole(root / path, text.encode())
     lessons_log(run_store.journal).append_after(lambda _: Taught(path=path, text=text))
     return path

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -117,10 +117,24 @@ def parse(data: bytes, path: str) -> Lesson:
     )
 
 
-def render(lesson: Lesson) -> str:
+def render(lesson: Lesson, earlier: bytes = b"") -> str:
+    """Write the lesson's file. Of its `earlier` version, keep what else the header held."""
     values = {"format": FORMAT, **{name: getattr(lesson, name) for name in _FIELDS[1:]}}
     lines = [f"{name}: {_yaml(value)}" for name, value in values.items() if value]
-    return "\n".join(["---", *lines, "---", lesson.text.strip(), ""])
+    return "\n".join(["---", *lines, *_users_own(earlier), "---", lesson.text.strip(), ""])
+
+
+def _users_own(data: bytes) -> Iterator[str]:
+    """Yield the header's comment lines, and the lines of fields that are not Arena's."""
+    if not data:
+        return
+    text = decode(data)
+    header = read_header(text, "", verbatim=("check",))
+    starts, field = {line: key for key, line in header.lines.items()}, "id"
+    for number, line in enumerate(text.split("\n")[: header.body_line - 1], 1):
+        field = starts.get(number, field)
+        if line.startswith("#") or (field not in _FIELDS and line.rstrip() != "---"):
+            yield line
 
 
 def _yaml(value: object) -> str:
