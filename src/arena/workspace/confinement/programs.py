@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.languages.paths import is_test
+from arena.languages.paths import is_in_test_folder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,8 +132,8 @@ _SHARED = re.compile(
 
 
 def is_agent_state(path: str) -> bool:
-    """Tell what an agent keeps in a project for itself. What a team shares there is work."""
-    if is_test(path):
+    """Tell what an agent keeps in a project for itself. Shared files and fixtures are work."""
+    if is_in_test_folder(re.split(r"(?:^|/)\.", path)[0] + "/"):
         return False
     inside = _STATE_FOLDER.search(path)
     return not _SHARED.fullmatch(inside[1]) if inside else bool(_STATE_FILE.search(path))
