@@ -54,7 +54,7 @@ def test_a_permanent_failure_is_not_retried(status):
 
 @pytest.mark.parametrize(("asked", "wait"), [(7, 7), (86400, retry.LONGEST_WAIT)])
 def test_retry_after_is_honoured_within_bounds_and_can_be_cancelled(asked, wait, monkeypatch):
-    monkeypatch.setattr(retry, "_gates", {})
+    monkeypatch.setattr(retry, "_throttles", {})
     cancel, waits = threading.Event(), []
 
     def on_retry(_, seconds):

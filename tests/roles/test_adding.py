@@ -141,3 +141,13 @@ def test_a_bad_source_is_explained_and_what_was_there_stays(tmp_path):
         with pytest.raises(UsageError, match=message):
             add_words(source, name="crafts")
     assert len(library().imported) == len(CRAFTS) and not list(tmp_path.rglob("up.md"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
+def test_a_zip_that_does_not_name_its_encoding_keeps_chinese_names(tmp_path, encoding):
+    name, file = "前端开发".encode(encoding), tmp_path / "team.zip"
+    with zipfile.ZipFile(file, "w") as zipped:
+        zipped.writestr("X" * len(name) + ".md", role("A", "B"))
+    file.write_bytes(file.read_bytes().replace(b"X" * len(name), name))
+    add_words(file)
+    assert list(library().imported) == ["team/前端开发"]

@@ -41,7 +41,7 @@ def fit(text: str, tokens: int) -> str:
 def system(model: Model, role: str, rules: str = "") -> tuple[Message, ...]:
     role = role.strip()
     role = _opening(role) if is_small(model) else fit(role, model.abilities.context_tokens // 8)
-    text = "\n\n".join(part for part in (role, rules) if part)
+    text = paragraphs(role, rules)
     return (Message("system", text),) if text else ()
 
 

@@ -1,4 +1,4 @@
-"""Ask for a graph of subtasks, and accept only one that can be carried out."""
+"""Asks for a graph of subtasks, and accepts only one that can be carried out."""
 
 import graphlib
 import re

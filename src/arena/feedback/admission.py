@@ -24,7 +24,7 @@ BOTH_WIDTHS = f"{RENDER} --widths desktop,mobile"
 
 
 @dataclass(frozen=True)
-class Showing:
+class CheckTrial:
     on_base: CheckRun
     on_work: CheckRun
 
@@ -48,9 +48,9 @@ class Admitted:
 @dataclass(frozen=True)
 class Admission:
     run: Run
-    _tried: dict[str, Showing | None] = field(default_factory=dict)
+    _tried: dict[str, CheckTrial | None] = field(default_factory=dict)
 
-    def trial(self, command: str, verdict: Concluded) -> Showing:
+    def trial(self, command: str, verdict: Concluded) -> CheckTrial:
         run = self.run
         base, tree = (self._with_scripts(command, tree) for tree in (verdict.base, verdict.tree))
         gate = Gate(
@@ -67,7 +67,7 @@ class Admission:
         examination = gate.examine(
             tree, baseline, label=f"lesson-{verdict.result.run}-{finding_id(command)}"
         )
-        return Showing(baseline.checks[0], judged(examination).checks[0])
+        return CheckTrial(baseline.checks[0], judged(examination).checks[0])
 
     def given(self, command: str, verdict: Concluded) -> Admitted:
         """Admit the user's own check, or raise unless it fails on the work."""
@@ -79,25 +79,25 @@ class Admission:
                 "--check holds the value of a secret, and a lesson is for the team to commit",
                 "Name the variable in single quotes, and add it to `allow_env`",
             )
-        showing = self.trial(command, verdict)
-        if not showing.catches:
-            did = "passes" if showing.on_work.passed else "runs out of time"
+        tried = self.trial(command, verdict)
+        if not tried.catches:
+            did = "passes" if tried.on_work.passed else "runs out of time"
             raise UsageError(
                 f"`{one_line(command)}` {did} on the rejected work, so it would not have caught it",
                 "Give a check that fails on that work, or none",
             )
-        return Admitted(command, failed_before=not showing.on_base.passed)
+        return Admitted(command, failed_before=not tried.on_base.passed)
 
     def drafted(self, command: str, verdict: Concluded) -> Admitted | None:
         """Admit a check that nobody has vouched for, if the work is what makes it fail.
 
         One that takes screenshots which the run lacked is of use even where it passes.
         """
-        if (showing := self._shown(command, verdict)) is None:
+        if (tried := self._try_once(command, verdict)) is None:
             return None
         had = {artifact.name for run in verdict.checks for artifact in run.artifacts}
-        taken = {picture.name for picture in screenshots([showing.on_work], self.run.folder)}
-        is_of_use = showing.on_base.passed and (showing.catches or taken - had)
+        taken = {picture.name for picture in screenshots([tried.on_work], self.run.folder)}
+        is_of_use = tried.on_base.passed and (tried.catches or taken - had)
         return Admitted(command) if is_of_use else None
 
     def built_in(self, verdict: Concluded) -> Admitted | None:
@@ -111,10 +111,10 @@ class Admission:
         """Give the work's screenshots, and take them if the run has none."""
         if taken := screenshots(verdict.checks, self.run.folder):
             return taken
-        showing = self._shown(RENDER, verdict)
-        return screenshots([showing.on_work], self.run.folder) if showing else []
+        tried = self._try_once(RENDER, verdict)
+        return screenshots([tried.on_work], self.run.folder) if tried else []
 
-    def _shown(self, command: str, verdict: Concluded) -> Showing | None:
+    def _try_once(self, command: str, verdict: Concluded) -> CheckTrial | None:
         """Try a check once. One that cannot run here stops no rejection."""
         if verdict.base and command not in self._tried:
             self._tried[command] = None

@@ -25,7 +25,7 @@ TRAINER = "trainer"
 
 class _Workspace(AgentWorkspace):
     def note(self, text: str) -> None:
-        """The run is over, and a note would show as a step of its rounds."""
+        """Drop the note, which would show as a step of a run that is over."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Consultation:
         return self._ask(replace(case, pictures=tuple(pictures), lesson=lesson, mended=mended))
 
     def _case(self, rejected: Concluded, reason: str) -> Case:
-        """Rejected work may hold the very secret that it was rejected for."""
+        """Describe the rejected work, masked: it may hold the secret that it was rejected for."""
         run = self.run
         diff = reading.diff(run.store, rejected.base, rejected.tree) if rejected.base else ""
         return Case(
@@ -60,7 +60,7 @@ class Consultation:
         )
 
     def _mended(self, rejected: Concluded) -> str:
-        """Leave out what the user changed between the two runs."""
+        """Give the diff from the rejected work to the redo, less the user's own changes."""
         store, accepted = self.run.store, self.verdict
         if not (rejected.base and accepted.base):
             return accepted.result.answer or self._case(accepted, "").work
@@ -109,7 +109,7 @@ def _evidence(verdict: Concluded) -> str:
 
 
 def _without_secrets(draft: Draft) -> Draft:
-    """A lesson is committed. A check that held a secret, or its mask, could not work."""
+    """Mask a draft, since a lesson is committed. A check that holds a secret is dropped."""
     is_usable = draft.check and not ANY_MASK.search(without_secrets(draft.check))
     return replace(
         draft,

@@ -30,7 +30,7 @@ def retire(run_store: RunStore, id: str) -> Lesson:
 
 
 def guidance(run_store: RunStore, notify: Callable[[str], None] = lambda _: None) -> Guidance:
-    """A mistyped lesson stops a run, which must obey it. It need not stop a rejection."""
+    """Load the roles and lessons. A mistyped lesson is reported, and stops no rejection."""
     sound, faults = lessons.readable(working_files(run_store.project.root))
     for fault in faults.values():
         notify(fault)

@@ -22,8 +22,7 @@ from arena.journal.masking import as_given
 from arena.journal.views.run_state import RunState
 from arena.models.registry import open_model
 from arena.settings import Settings, restore
-
-_MODELS = ("model", "reviewer_model", "strong_model", "tester_model", "referee_model", "base_url")
+from arena.settings.project_rules import MODELS
 
 
 def finished(run_store: RunStore, run: str) -> tuple[Log, Concluded]:
@@ -71,7 +70,7 @@ def reopened(
 
 
 def _seated(trainer: Trainer, past: Run) -> Seat[Model | AgentRespondent]:
-    """A named trainer is set up as a referee is, and is the run's `adviser` in its place."""
+    """Seat a named trainer as the referee, which makes it the run's `adviser`."""
     if trainer.agent:
         try:
             named = outside.respondent(trainer.agent, past.settings, "trainer")
@@ -88,7 +87,7 @@ def _seated(trainer: Trainer, past: Run) -> Seat[Model | AgentRespondent]:
 
 
 def _state(log: Log) -> RunState:
-    """Commands need their secrets to run. Nothing that is made from them may be stored or sent."""
+    """Fold the run with its secrets put back, for commands. None of it may be stored or sent."""
     try:
         return RunState(as_given(log.events))
     except UsageError:
@@ -96,5 +95,5 @@ def _state(log: Log) -> RunState:
 
 
 def _without_seats(settings: Settings) -> Settings:
-    seats: dict[str, Any] = dict.fromkeys((*_MODELS, "agent", "reviewer_agent", "reviewer_cmd"))
-    return replace(settings, **seats, tester=False)
+    seats: dict[str, Any] = dict.fromkeys((*MODELS, "agent", "reviewer_agent", "reviewer_cmd"))
+    return replace(settings, **seats, base_url=None, tester=False)

@@ -57,9 +57,9 @@ class Journal:
         """Audit a chain and open it for reading and writing. Raises `Altered`."""
         return Log(self.database, self.keys, run)
 
-    def events(self, run: str, after: int = 0) -> list[Event]:
+    def events(self, run: str) -> list[Event]:
         """Read a run's events without auditing them, to follow its progress."""
-        return [link.event() for link in read_links(self.database.query, run, after)]
+        return [link.event() for link in read_links(self.database.query, run)]
 
     def length(self, chain: str) -> int:
         """Count a chain's events without auditing them, to notice that it has grown."""

@@ -1,4 +1,4 @@
-"""What a model can be expected to do, by its name and by what the user says of it."""
+"""Works out what a model can do, from its name and from what the user says of it."""
 
 import re
 from dataclasses import replace

@@ -8,7 +8,7 @@ from arena.core.chat import Message, ToolCall
 
 
 def clean(text: str) -> str:
-    """A file name that is not UTF-8, or half of an escaped pair, leaves lone surrogates."""
+    """Replace lone surrogates, as left by a file name that is not UTF-8."""
     return text.encode(errors="replace").decode()
 
 
@@ -27,7 +27,7 @@ def alternating(messages: tuple[Message, ...]) -> tuple[Message, ...]:
 
 
 def valid_arguments(call: ToolCall) -> str:
-    """Servers reject a history whose tool arguments are not an object, even their own model's."""
+    """Give a call's arguments, or `{}` if they are no object, which servers would reject."""
     try:
         return call.arguments if isinstance(json.loads(call.arguments), dict) else "{}"
     except (ValueError, RecursionError):

@@ -37,7 +37,7 @@ class _Throttle:
         raise Cancelled
 
 
-_gates: dict[tuple[str, int], _Throttle] = {}
+_throttles: dict[tuple[str, int], _Throttle] = {}
 
 
 def complete(
@@ -53,11 +53,11 @@ def complete(
 
     `on_waste` hears of each try that failed, but that the provider may bill.
     """
-    gate = _gate(model)
+    throttle = _throttle(model)
     alike: Counter[int] = Counter()
     for tried in itertools.count(1):
-        with holding(gate.places, cancel.is_set):
-            gate.wait(cancel)
+        with holding(throttle.places, cancel.is_set):
+            throttle.wait(cancel)
             before()
             try:
                 return wait_for(lambda: model.complete(request), cancelled=cancel.is_set)
@@ -72,7 +72,7 @@ def complete(
                     raise ProviderError(cause, failure.remedy) from None
                 cause, seconds = failure.cause, _pause(failure, tried)
                 if failure.throttled:
-                    gate.close_for(seconds)
+                    throttle.close_for(seconds)
         on_retry(cause, seconds)
         if cancel.wait(seconds):
             break
@@ -86,6 +86,6 @@ def _pause(failure: Transient, tried: int) -> float:
     return BACK_OFF[tried - 1] * random.uniform(0.75, 1.0)
 
 
-def _gate(model: Model) -> _Throttle:
+def _throttle(model: Model) -> _Throttle:
     address, limit = getattr(model, "shares", (model.spec, 8))
-    return _gates.setdefault((address, limit), _Throttle(limit))
+    return _throttles.setdefault((address, limit), _Throttle(limit))

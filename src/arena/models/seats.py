@@ -23,7 +23,7 @@ def provider_of(spec: str) -> str:
 
 
 def shared_url(provider: str, settings: Settings) -> str | None:
-    """`base_url` is the address of the first hosted provider that is named, and of no other."""
+    """Give `base_url` to the first hosted provider that is named, and to no other."""
     named = ((seat, provider_of(spec)) for seat, spec in _named(settings).items() if spec)
     seat, first = next((pair for pair in named if pair[1] != "local"), ("solver", provider))
     if settings.base_url and _own(cast(Seat, seat), settings).base_url:

@@ -1,4 +1,4 @@
-"""Choose the parts of an imported role's text that are worth a model's tokens."""
+"""Chooses the parts of an imported role's text that are worth a model's tokens."""
 
 from collections.abc import Sequence
 

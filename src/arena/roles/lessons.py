@@ -26,6 +26,7 @@ _FIELDS = (
 )
 MAX_RULE = 800
 _ALIKE = 0.75
+_MOST_KEYWORDS = 24
 _MAX_LINE, _MAX_QUOTED = 600, 240
 _NEGATION = re.compile(r"\b(?:no|not|never|without|avoid|cannot)\b|n['’]t\b|[不别勿]|禁止|避免")
 
@@ -72,10 +73,10 @@ def lesson_id(text: str) -> str:
     return "L" + hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:8]
 
 
-def keywords(task: str, limit: int = 24) -> tuple[str, ...]:
+def keywords(task: str) -> tuple[str, ...]:
     """Choose the words to record of the task that a lesson came from."""
     counts = Counter(word for word in words(task) if 1 < len(word) < 25)
-    return tuple(word for word, _ in counts.most_common(limit))
+    return tuple(word for word, _ in counts.most_common(_MOST_KEYWORDS))
 
 
 def is_entry(path: str) -> bool:

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +10,7 @@ from arena.core.errors import UsageError
 from arena.core.task import KINDS
 from arena.formats.encoding import decode_saved
 from arena.roles.role import Role, Seat
+from arena.settings.parsing import parse
 
 PHASES = ("architecture", "prototype", "hardening", "polish")
 _SEATS: dict[str, Seat] = {
@@ -54,12 +54,7 @@ class _File:
     get: Callable[[str], Role]
 
     def merge_into(self, matrix: Matrix) -> None:
-        try:
-            document = tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as error:
-            raise UsageError(
-                f"{self.source} is not valid TOML: {error}", "Mend that line"
-            ) from None
+        document = parse(self.text.encode(), self.source)
         tables = self._table(document, (), ("kinds", "phases", "cues"))
         self._merge_rows(tables, "kinds", KINDS, matrix.kinds)
         self._merge_rows(tables, "phases", PHASES, matrix.phases)

@@ -77,14 +77,12 @@ def concerns(lesson: Lesson, work: Work) -> bool:
     return any(is_prose(glob) == (work.kind in _PROSE_KINDS) for glob in lesson.files)
 
 
-def relevant(
-    lessons: Iterable[Lesson], work: Work, *, max_characters: int = MAX_CHARACTERS
-) -> tuple[Lesson, ...]:
+def relevant(lessons: Iterable[Lesson], work: Work) -> tuple[Lesson, ...]:
     """Of the lessons that concern the work, select the closest whose `line`s fit the room."""
     found = [lesson for lesson in lessons if concerns(lesson, work)]
     scores = _closeness(found, work)
     floor = 0.0 if len(found) <= _CROWD else max(max(scores) / 5, 1e-9)
-    chosen, room = [], max_characters
+    chosen, room = [], MAX_CHARACTERS
     for score, lesson in sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0]):
         if score >= floor and len(lesson.line) < room:
             chosen.append(lesson)

@@ -30,7 +30,7 @@ class Role:
     version: int = 1
     seat: Seat = "solver"
     description: str = ""
-    # What it answers for, in sentences. A rejection is laid at the door of the closest one.
+    # What it answers for, in sentences. A rejection goes to the role with the closest one.
     duties: tuple[str, ...] = ()
     # Without lessons: a review takes those from `relevance.relevant`, whoever owns them.
     checklist: tuple[str, ...] = ()

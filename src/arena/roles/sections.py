@@ -1,4 +1,4 @@
-"""Cut a Markdown prompt by section to fit a model."""
+"""Cuts a Markdown prompt by section to fit a model."""
 
 import re
 from collections.abc import Iterable, Iterator

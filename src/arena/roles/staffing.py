@@ -1,4 +1,4 @@
-"""Choose the team for a task, and say why each member is on it."""
+"""Chooses the team for a task, and says why each member is on it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -149,7 +149,7 @@ class _Staffer:
         return self.hire(self.seated(ids[0], "solver", "solver"), why)
 
     def _trained(self, lessons: Sequence[Lesson]) -> Iterator[Hire]:
-        """A lesson can be applied to the diff, so its owner joins even without its evidence."""
+        """Hire the lessons' owners. Each needs only the diff to apply its lesson."""
         reviewers = {r.id: r for r in self.library.own() if r.seat == "reviewer"} if lessons else {}
         for lesson in lessons:
             if role := reviewers.get(lesson.reviewer.partition("+")[0]):

@@ -15,7 +15,7 @@ from arena.core.errors import UsageError
 from arena.settings.home import Home
 from arena.settings.parsing import Values, added, checked
 from arena.settings.project_rules import MODELS, Rules, is_costly, is_used_by_verify
-from arena.settings.schema import ACCUMULATING, CONNECTIONS, Settings
+from arena.settings.schema import ACCUMULATING, CONNECTIONS, FOR_AGENTS, Settings
 from arena.settings.sources import ProjectFile, Read, project_files, user_values
 from arena.settings.trust import Proposal, Trust, Untrusted
 
@@ -77,7 +77,7 @@ def restore(stored: Mapping[str, Any], flags: Mapping[str, Any], local: Settings
     """Rebuild a run's settings from its journal, with this machine's connections and new flags."""
     connections = {name: getattr(local, name) for name in CONNECTIONS}
     # An agent's failure names one of these, and the user then resumes.
-    for name in ("agent_read", "agent_write", "agent_env"):
+    for name in FOR_AGENTS:
         connections[name] = added(stored.get(name, ()), getattr(local, name))
     merged = _merged({**stored, **connections}, _priced(_given(flags)))
     return _consistent(msgspec.convert(merged, Settings))
@@ -97,7 +97,7 @@ def _given(flags: Mapping[str, Any]) -> Values:
 
 
 def _priced(values: Values) -> Values:
-    """A limit on cost that someone wrote down must be able to hold."""
+    """Require prices where a limit on cost is set, since it could not hold without them."""
     return values | {"require_price": True} if "max_cost" in values else values
 
 

@@ -1,4 +1,4 @@
-"""The shapes of the settings that describe a model."""
+"""Defines the settings that describe a model."""
 
 from typing import Annotated, Any, Literal
 

@@ -1,6 +1,5 @@
 """Turns one settings file, or the flags, into checked values under their fields' names."""
 
-import dataclasses
 import difflib
 import reprlib
 import tomllib
@@ -11,11 +10,10 @@ import msgspec
 
 from arena.core.errors import UsageError
 from arena.formats.encoding import decode_saved
-from arena.settings.schema import Settings
+from arena.settings.schema import DEFAULTS, Settings
 
 Values = dict[str, Any]
 
-_DEFAULTS = {f.name: f.default for f in dataclasses.fields(Settings)}
 # The flags' own spellings are accepted in files too.
 _ALIASES = {"check": "checks", "holdout": "holdouts", "reviewer": "reviewers"}
 
@@ -42,7 +40,7 @@ def file_values(table: Values, source: str) -> Values:
 def pyproject_values(table: Values, source: str) -> Values:
     # The standard allows only tables at the top, so a setting there was meant for Arena.
     for key, value in (*table.items(), *table["tool"].items()):
-        if _field(key) in _DEFAULTS and not isinstance(value, dict):
+        if _field(key) in DEFAULTS and not isinstance(value, dict):
             raise UsageError(
                 f"{source}: `{key}` is outside [tool.arena]", "Move it below that line"
             )
@@ -88,11 +86,11 @@ def _checked_one(key: str, value: Any, source: str) -> Values:
     if name in ("no_sandbox", "no_tester") and isinstance(value, bool):
         name, value = name.removeprefix("no_"), not value
     where = f"{source}: `{key}`" if source else "--" + name.replace("_", "-")
-    if name not in _DEFAULTS:
-        near = difflib.get_close_matches(name.lower(), _DEFAULTS, n=1)
+    if name not in DEFAULTS:
+        near = difflib.get_close_matches(name.lower(), DEFAULTS, n=1)
         remedy = f"Did you mean `{near[0]}`?" if near else "See docs/settings.md"
         raise UsageError(f"{where} is not a setting", remedy)
-    shaped = (value,) if isinstance(value, str) and _DEFAULTS[name] == () else value
+    shaped = (value,) if isinstance(value, str) and DEFAULTS[name] == () else value
     try:
         msgspec.convert({name: shaped}, Settings)
     except msgspec.ValidationError as error:

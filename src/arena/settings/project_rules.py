@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from arena.settings.parsing import Values, added
-from arena.settings.schema import USER_ONLY, Settings
+from arena.settings.schema import DEFAULTS, USER_ONLY
 from arena.settings.sources import ProjectFile
 from arena.settings.trust import Proposal
 
-_DEFAULTS = {f.name: f.default for f in dataclasses.fields(Settings)}
-MODELS = tuple(name for name in _DEFAULTS if name.endswith("model"))
+MODELS = tuple(name for name in DEFAULTS if name.endswith("model"))
 _LIMITS = (
-    *(name for name in _DEFAULTS if name.startswith("max_")),
+    *(name for name in DEFAULTS if name.startswith("max_")),
     *("check_timeout", "request_timeout", "provider_concurrency", "attempts"),
 )
 SPENDING = ("max_cost", "max_tokens")
@@ -101,11 +100,11 @@ class Rules:
 
 
 def _raises_spending(name: str, value: Any) -> bool:
-    return name in SPENDING and bool(value > _DEFAULTS[name])
+    return name in SPENDING and bool(value > DEFAULTS[name])
 
 
 def _is_stricter(name: str, value: Any, so_far: Values) -> bool:
-    now = so_far.get(name, _DEFAULTS[name])
+    now = so_far.get(name, DEFAULTS[name])
     if name in _LIMITS:
         return now is None or bool(value <= now)
     if name == "clean_rounds":

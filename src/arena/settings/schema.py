@@ -137,3 +137,6 @@ def _marked(rule: str) -> tuple[str, ...]:
 
 
 USER_ONLY, CONNECTIONS, ACCUMULATING = map(_marked, ("user-only", "connection", "accumulating"))
+DEFAULTS = {f.name: f.default for f in dataclasses.fields(Settings)}
+# These widen an outside agent's confinement.
+FOR_AGENTS = ("agent_read", "agent_write", "agent_env")

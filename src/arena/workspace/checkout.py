@@ -84,7 +84,7 @@ class Checkout(Layout):
                 self.holds_junk |= watch.left_junk
 
     def _services_turn(self) -> contextlib.AbstractContextManager[None]:
-        """Where commands share the machine's ports, only one has its services up at a time."""
+        """Make commands with services take turns, where they share the machine's ports."""
         settings, sandbox = self._context.settings, self._context.sandbox
         network = network_of(sandbox.name if sandbox else "none", settings.allow_network)
         if not settings.services or network == "closed":

@@ -52,3 +52,13 @@ def split(output: bytes) -> list[str]:
 
 def join(fields: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{field}\0" for field in fields))
+
+
+def lines(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
+
+
+def alternates(folders: Iterable[Path]) -> str:
+    """Spell object folders as GIT_ALTERNATE_OBJECT_DIRECTORIES takes them."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
+    return ":".join(f'"{str(folder).translate(escapes)}"' for folder in folders)

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from arena.system.files import remove
-from arena.workspace.git import git, split
+from arena.workspace.git import alternates, git, lines, split
 from arena.workspace.store import SUBMODULE, Store, lay_git_dir
 
 _IDENTITY = "[user]\nname = Arena\nemail = arena@localhost\n"
@@ -30,7 +30,7 @@ class History:
         project = self.store.project
         if project.git_dir is None or tree == self.base:
             return self
-        asked = "\n".join(_new_objects(self.store, self.base, tree)).encode()
+        asked = lines(_new_objects(self.store, self.base, tree))
         found = project.git("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
         is_held = any(size.isdigit() and int(size) for size in found)
         return History(self.store, self.base, None, is_shared=False) if is_held else self
@@ -79,17 +79,15 @@ class History:
     def _copy(self, names: list[str], target: Path) -> None:
         (target / "pack").mkdir(parents=True, exist_ok=True)
         # Git drafts a pack in its own object folder, and cannot rename it to another disk.
-        sources = (str(p).replace("\\", "\\\\").replace('"', '\\"') for p in self.store.object_dirs)
         env = {
             "GIT_DIR": str(self.store.path),
             "GIT_OBJECT_DIRECTORY": str(target),
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(f'"{path}"' for path in sources),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternates(self.store.object_dirs),
             "GIT_CONFIG_GLOBAL": os.devnull,
         }
         # With no deltas, no object is stored as a difference from one that is left out.
         words = ("pack-objects", "-q", "--window=0", "--no-reuse-delta", "--compression=1")
-        asked = "".join(f"{name}\n" for name in names).encode()
-        git(*words, str(target / "pack/pack"), cwd=target, env=env, stdin=asked)
+        git(*words, str(target / "pack/pack"), cwd=target, env=env, stdin=lines(names))
 
 
 def _new_objects(store: Store, old: str, new: str) -> list[str]:

@@ -110,7 +110,7 @@ class Layout:
                 place.symlink_to(objects)
 
     def _renew_changed_files(self) -> None:
-        """A reused checkout may hold a changed file that is older than a carried build of it."""
+        """Touch the changed files, which may otherwise be older than a carried build of them."""
         for change in self._store.changes(self._history.base, self.tree):
             if change.new and change.new.mode != SUBMODULE:
                 os.utime(self.path / change.path, follow_symlinks=False)

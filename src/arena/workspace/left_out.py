@@ -60,7 +60,7 @@ def in_submodule(source: Path, copy: Path, *, is_whole: bool) -> Iterator[str]:
 
 
 def require_committed_submodules(store: Store, tree: str) -> None:
-    """Checks see a submodule's files, and a verdict names only its commit."""
+    """Refuse uncommitted edits in a submodule: checks see them, and a verdict cannot name them."""
     for name in store.files(tree).submodules:
         if ((folder := store.project.root / name) / ".git").exists():
             rows = split(git("status", "--porcelain", "-z", "-uall", "--no-renames", cwd=folder))

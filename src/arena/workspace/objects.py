@@ -1,12 +1,11 @@
 """Makes the store's trees whole without the project's objects, which `git gc` may remove."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
 from arena.system.files import write_whole
-from arena.workspace.git import git, split
+from arena.workspace.git import git, lines, split
 from arena.workspace.project import Project
 
 # Fewer objects than this are stored loose, so that packs do not pile up.
@@ -26,7 +25,7 @@ class Keeper:
         self._kept = path / "kept"
 
     def keep(self, tree: str, *, is_snapshot: bool = False) -> str:
-        """Later trees are compared with the latest snapshot, so only what differs is looked at."""
+        """Copy the objects that the tree borrows, where it differs from the latest snapshot."""
         if not (self._kept / tree).exists():
             borrowed = self._lacking(self._objects(tree), borrow=False)
             if absent := self._lacking(borrowed):
@@ -57,16 +56,16 @@ class Keeper:
         if not names:
             return names
         words = ("cat-file", "--buffer", "--batch-check=%(objectname)")
-        lines = self._git(*words, stdin=_lines(names), borrow=borrow).decode().splitlines()
-        return {line.split()[0] for line in lines if line.endswith(" missing")}
+        rows = self._git(*words, stdin=lines(names), borrow=borrow).decode().splitlines()
+        return {row.split()[0] for row in rows if row.endswith(" missing")}
 
     def _copy(self, names: set[str]) -> None:
         quickly = ("pack-objects", "-q", "--window=0", "--compression=1")
         if len(names) >= _PACKED:
             (self._path / "objects/pack").mkdir(exist_ok=True)
-            self._git(*quickly, "objects/pack/pack", stdin=_lines(names))
+            self._git(*quickly, "objects/pack/pack", stdin=lines(names))
         elif names:
-            pack = self._git(*quickly, "--stdout", stdin=_lines(names))
+            pack = self._git(*quickly, "--stdout", stdin=lines(names))
             self._git("unpack-objects", "-q", stdin=pack, borrow=False)
 
     def _fetch(self, names: set[str]) -> None:
@@ -83,10 +82,6 @@ class Keeper:
                 *("--no-auto-gc", "--filter=blob:none", "--stdin", "--", remotes[0]),
                 cwd=self._project.root,
                 env=env,
-                stdin=_lines(names),
+                stdin=lines(names),
                 config=("fetch.negotiationAlgorithm=noop",),
             )
-
-
-def _lines(names: Iterable[str]) -> bytes:
-    return "".join(f"{name}\n" for name in names).encode()

@@ -47,9 +47,8 @@ def contains(project: Project, commit: str, *among: str) -> list[str]:
 
 
 def is_checked_out(project: Project, ref: str) -> bool:
-    return f"branch {ref}" in os.fsdecode(project.git("worktree", "list", "--porcelain")).split(
-        "\n"
-    )
+    listed = os.fsdecode(project.git("worktree", "list", "--porcelain"))
+    return f"branch {ref}" in listed.split("\n")
 
 
 def has_moved(project: Project, update: RefUpdate) -> bool:
@@ -99,7 +98,7 @@ def _write_index(project: Project, lines: tuple[str, ...]) -> None:
 
 
 def _when_unlocked(project: Project, *words: str, stdin: bytes = b"") -> None:
-    """An editor runs git in the background, and holds its locks for a moment."""
+    """Run git, waiting for locks such as an editor's git holds for a moment."""
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
         try:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.core.errors import UsageError
 from arena.system.files import remove, write_whole
-from arena.workspace.git import GitError, join, split
+from arena.workspace.git import GitError, join, lines, split
 from arena.workspace.project import SHARED, STATE, Project
 from arena.workspace.store import EXECUTABLE, FILE, Entry, Store
 from arena.workspace.transaction import settled
@@ -84,7 +84,7 @@ def capture(
 
 
 def _untracked(store: Store, work: Path, index: Path, counts: Callable[[str], bool]) -> list[str]:
-    """Git lists a nested repository as one folder. A solver's `git init` must not hide its work."""
+    """List new files. A repository that a solver made is undone, since it would hide them."""
     words = ("ls-files", "-z", "--others", "--exclude-standard")
     paths = split(store.git(*words, work=work, index=index))
     nested = (work / path / ".git" for path in paths if path[-1] == "/" and counts(path[:-1]))
@@ -140,7 +140,7 @@ def tree_at(store: Store, revision: str | None, current: str) -> str:
     if not edited or not _may_convert(project):
         return tree
     edited = [change for change in edited if "\n" not in change.path]
-    asked = os.fsencode("".join(f"{change.path}\n" for change in edited))
+    asked = lines(change.path for change in edited)
     cleaned = project.git("hash-object", "--stdin-paths", stdin=asked).decode().split()
     converted: dict[str, bytes | Entry] = {}
     for change, name in zip(edited, cleaned, strict=True):

@@ -16,7 +16,7 @@ from pathlib import Path
 from arena.core.errors import SetupError
 from arena.formats.encoding import decode
 from arena.system.files import write_whole
-from arena.workspace.git import GitError, git, join, split
+from arena.workspace.git import GitError, alternates, git, join, lines, split
 from arena.workspace.objects import Keeper
 from arena.workspace.project import Project
 
@@ -151,7 +151,7 @@ class Store:
             "GIT_CONFIG_PARAMETERS": "",
             "XDG_CONFIG_HOME": os.devnull,
             "GIT_LITERAL_PATHSPECS": "1",
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(map(_quoted, borrowed)),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternates(borrowed),
             **_FIXED_AUTHOR,
         }
         try:
@@ -179,7 +179,7 @@ class Store:
         return self.git("mktree").decode().strip()
 
     def has(self, name: str) -> bool:
-        return b"missing" not in self.git("cat-file", "--batch-check", stdin=f"{name}\n".encode())
+        return b"missing" not in self.git("cat-file", "--batch-check", stdin=lines([name]))
 
     def _files(self, tree: str) -> TreeListing:
         return TreeListing(self.git("ls-tree", "-r", "-z", tree))
@@ -208,10 +208,10 @@ class Store:
 
     def sizes(self, ids: Iterable[str]) -> list[int]:
         """Return each object's size, or 0 for one that is absent, such as a submodule's commit."""
-        asked = "".join(f"{name}\n" for name in ids).encode()
+        asked = lines(ids)
         words = ("cat-file", "--buffer", "--batch-check=%(objectsize)")
-        lines = self.git(*words, stdin=asked).splitlines() if asked else []
-        return [int(line) if line.isdigit() else 0 for line in lines]
+        sizes = self.git(*words, stdin=asked).splitlines() if asked else []
+        return [int(size) if size.isdigit() else 0 for size in sizes]
 
     def read(self, tree: str, path: str) -> bytes | None:
         return self.read_many(tree, [path]).get(path)
@@ -239,7 +239,7 @@ class Store:
             yield data
 
     def _fetch(self, ids: list[str]) -> Iterator[bytes]:
-        asked = "".join(f"{name}\n" for name in ids).encode()
+        asked = lines(ids)
         output, at = self.git("cat-file", "--batch", stdin=asked) if ids else b"", 0
         for name in ids:
             start = output.index(b"\n", at) + 1
@@ -269,18 +269,18 @@ class Store:
         """Return `tree` with some files replaced, added or (None) removed."""
         if not edits:
             return tree
-        lines = []
+        rows = []
         for path, content in sorted(edits.items(), key=lambda edit: edit[1] is not None):
             if isinstance(content, bytes):
                 old = self.files(tree).get(path)
                 mode = EXECUTABLE if old and old.mode == EXECUTABLE else FILE
                 content = Entry(mode, self.blob(content))
             entry = content or Entry("0", "0" * len(tree))
-            lines.append(f"{entry.mode} {entry.id}\t{path}")
+            rows.append(f"{entry.mode} {entry.id}\t{path}")
         with self.scratch() as folder:
             index = folder / "index"
             self.git("read-tree", tree, index=index)
-            self.git("update-index", "-z", "--index-info", stdin=join(lines), index=index)
+            self.git("update-index", "-z", "--index-info", stdin=join(rows), index=index)
             return self.write_tree(index)
 
     def write_tree(self, index: Path) -> str:
@@ -295,8 +295,3 @@ class Store:
     def scratch(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self.path, prefix="scratch-") as folder:
             yield Path(folder)
-
-
-def _quoted(path: Path) -> str:
-    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'

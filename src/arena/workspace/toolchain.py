@@ -172,7 +172,7 @@ def is_installed(root: Path, path: str) -> bool:
 
 
 def _carried(root: Path, settings: Settings, loose: Iterable[str]) -> tuple[str, ...]:
-    """With `setup`, a package that the user happens to have must not pass for a declared one."""
+    """Choose the ignored paths that checks get. With `setup`, installed packages are not."""
     paths = {path.rstrip("/") for path in loose if not path.startswith(f"{STATE}/")}
     found = {
         path

@@ -204,7 +204,7 @@ class _Transaction:
         (self._folder / name).touch()
 
     def _clear(self) -> None:
-        # The plan goes first: without its spare files it would tell another story.
+        # The plan goes first: with its spare files gone, it would be misread as carried out.
         (self._folder / "plan.json").unlink(missing_ok=True)
         for spares in map(Path.readlink, self._folder.glob("mount-*")):
             if spares.name == _SPARES:

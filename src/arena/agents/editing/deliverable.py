@@ -1,4 +1,4 @@
-"""Tell from a task's words which new files it calls for."""
+"""Tells from a task's words which new files it calls for."""
 
 import re
 from pathlib import PurePosixPath

@@ -1,4 +1,4 @@
-"""Choose the one thing that a small model is asked to write."""
+"""Chooses the one thing that a small model is asked to write."""
 
 import builtins
 import re

@@ -1,4 +1,4 @@
-"""Give spliced code the imports that it needs, and no others."""
+"""Gives spliced code the imports that it needs, and no others."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Turn a reply that holds a whole function or file into the file's new text."""
+"""Turns a reply that holds a whole function or file into the file's new text."""
 
 import re
 from pathlib import PurePosixPath

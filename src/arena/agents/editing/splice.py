@@ -1,4 +1,4 @@
-"""Put the code of a reply into a file, taking what was asked for and leaving the rest."""
+"""Puts the code of a reply into a file, taking what was asked for and leaving the rest."""
 
 import re
 import textwrap

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
+from arena.agents.asking import MOST_SLIPS, paragraphs
 from arena.agents.judging.findings import dossier_json, parse_findings
 from arena.agents.judging.tester import parse_requirements
 from arena.core.errors import ReviewerError, SetupError
@@ -26,7 +27,6 @@ from arena.workspace.checkout import Checkout
 
 T = TypeVar("T")
 
-TRIES = 3
 MAX_OUTPUT_BYTES = 4_000_000
 _GIVING_UP = "If it cannot be done honestly, end with a line that starts `GIVE UP:` and say why."
 _ASKING = (
@@ -78,7 +78,7 @@ def run_agent(
 
 def instructions(brief: Brief) -> str:
     ways_out = " ".join((_GIVING_UP, _ASKING, *([_DISPUTING] if brief.findings else [])))
-    return "\n\n".join(filter(None, (brief.role, brief.text, ways_out))) + "\n"
+    return paragraphs(brief.role, brief.text, ways_out) + "\n"
 
 
 def attempt_from(said: str) -> Attempt:
@@ -179,7 +179,7 @@ def _answer(
     command: str, desk: Desk, round: int, asked: object, parse: Callable[[str], T], seat: str
 ) -> T:
     fault = advice = ""
-    for _ in range(TRIES):
+    for _ in range(MOST_SLIPS):
         done, said = _converse(command, desk, round, json.dumps(asked))
         advice = remedy(command, desk, done.output)
         if not done.ok:
@@ -191,7 +191,7 @@ def _answer(
             fault = str(error)
     what, key = ("review", "findings") if seat == "reviewer" else ("answer", "requirements")
     raise ReviewerError(
-        f"The {seat}'s command gave no usable {what} in {TRIES} tries: {fault}",
+        f"The {seat}'s command gave no usable {what} in {MOST_SLIPS} tries: {fault}",
         advice or f'It must print {{"{key}": [...]}} and exit 0; mend it and resume',
     )
 

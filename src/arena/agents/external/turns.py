@@ -7,7 +7,6 @@ from typing import Protocol, TypeVar, cast
 
 from arena.agents import asking
 from arena.agents.external.command import (
-    TRIES,
     AgentDesk,
     at_hand,
     attempt_from,
@@ -118,7 +117,7 @@ class AgentRespondent:
         ]
         if pictures := at_hand(inquiry.pictures, place):
             parts.append(_PICTURES.format(paths=", ".join(picture.path for picture in pictures)))
-        for _ in range(TRIES):
+        for _ in range(asking.MOST_SLIPS):
             text = asking.paragraphs(*parts) + (prompts.AGAIN.format(fault=fault) if fault else "")
             with _metered_turn(desk) as turn:
                 self.program.converse(Question(text + "\n", inquiry.round), place, turn)

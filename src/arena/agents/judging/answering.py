@@ -1,4 +1,4 @@
-"""A model's conversation with tools that ends in an answer to an inquiry."""
+"""Runs a model's conversation with tools until it answers an inquiry."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -60,7 +60,7 @@ class ModelRespondent:
 
     @property
     def room(self) -> int:
-        """Half of the conversation is left for what the model reads and runs."""
+        """Give half of the conversation. The rest is for what the model reads and runs."""
         return min(asking.room(self.model, asking.reply_limit(self.model)), MOST_TOKENS) // 2
 
     @property

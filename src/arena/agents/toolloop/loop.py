@@ -1,4 +1,4 @@
-"""The solver for a model that is not small: one turn of reading, editing and running."""
+"""Solves with a model that uses tools, in one turn of reading, editing and running."""
 
 from dataclasses import replace
 
@@ -32,7 +32,7 @@ class ToolLoop(Session[Attempt]):
         tools = [tool for tool in self.box.tools if tool.name != "list" or not first.is_whole]
         tools += [_GIVE_UP, _ASK, *([_DISPUTE] if brief.findings else [])]
         rules = prompts.LOOP if self.box.offers("edit") else prompts.READ_ONLY_LOOP
-        text = asking.paragraphs(*self._instructions.for_file("top"), first.text)
+        text = asking.paragraphs(*self._instructions.for_file("AGENTS.md"), first.text)
         seed = brief.round * 100 + brief.fresh
         try:
             attempt = self.converse(
@@ -53,14 +53,18 @@ class ToolLoop(Session[Attempt]):
         elif own is _DISPUTE:
             self._disputes.append(Dispute(given[0].strip("[] "), excerpt(given[1], 2000)))
             result = ToolResult(f"dispute {given[0]}", prompts.DISPUTED)
-        elif (failed := [one for one in self._results if one.failed]) and failed == self._results[
-            -1:
-        ]:
-            result = ToolResult(call.name, prompts.TOO_SOON.format(text=failed[0].text), True)
+        elif self._has_just_failed_first:
+            said = self._results[-1].text
+            result = ToolResult(call.name, prompts.TOO_SOON.format(text=said), failed=True)
         else:
             return Attempt(excerpt(given[0], 2000), gave_up=True)
         self._results.append(result)
         return result
+
+    @property
+    def _has_just_failed_first(self) -> bool:
+        """Tell whether the last step is the only one that has failed."""
+        return sum(one.failed for one in self._results) == 1 and self._results[-1].failed
 
     def finish(self, text: str) -> Attempt:
         if not (self.box.edited or self._disputes) and self.box.offers("edit"):

@@ -80,7 +80,7 @@ class Toolbox:
 
     @cached_property
     def _files(self) -> CheckoutFiles:
-        """The files are laid out only once a tool needs them."""
+        """Lay the files out only once a tool needs them."""
         return CheckoutFiles(self._desk.path)
 
     def offers(self, name: str) -> bool:

@@ -54,7 +54,7 @@ def tally(state: RunState) -> Tally:
 
 
 def _misses(state: RunState) -> tuple[str, ...]:
-    """Only the user's last word counts, and only against a reviewer who saw the approved work."""
+    """Name the reviewer, if any, who passed work that the user rejected in the end."""
     word = state.judgements[-1] if state.judgements else None
     if not word or word.accepted or not state.result or state.result.status != "approved":
         return ()

@@ -24,7 +24,7 @@ def window(endpoint: Endpoint) -> int | None:
 
 
 def cost(endpoint: Endpoint, prices: Mapping[str, Price], tokens: Tokens) -> float | None:
-    """The user's own price comes first."""
+    """Price a call in dollars, by the user's own price if there is one."""
     if price := prices.get(endpoint.spec) or prices.get(endpoint.model):
         return (tokens.input * price.input + tokens.output * price.output) / 1e6
     if endpoint.provider == "ollama":

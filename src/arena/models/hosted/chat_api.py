@@ -1,4 +1,4 @@
-"""Chat completions, as the many servers that follow OpenAI's speak them."""
+"""Adapts the library's chat completions to the many servers that follow OpenAI's API."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -53,7 +53,7 @@ def lift_extras(response: ModelResponse) -> None:
 
 
 def _joined(pieces: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A stream splits each text into pieces, the last of which has the signature."""
+    """Join the pieces of each streamed text. The last piece has the signature."""
     whole: dict[str, Any] = {}
     for piece in pieces:
         name = str(piece.get("type")).removeprefix("reasoning.")

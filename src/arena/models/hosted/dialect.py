@@ -1,4 +1,4 @@
-"""How one server wants to be asked, as learnt from the requests that it turns down."""
+"""Learns how a server wants to be asked, from the requests that it turns down."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Where a hosted model lives, and the key and headers that may go there."""
+"""Finds a hosted model's address, and the key and headers that may go there."""
 
 import os
 import re
@@ -114,7 +114,7 @@ class Endpoint:
 
 
 def find(provider: str, model: str, shared_url: str | None, own: SeatSettings) -> Endpoint:
-    """The provider's key and headers go to the provider's address, and to no seat's other one."""
+    """Build a seat's endpoint. The provider's key and headers go only to its usual address."""
     known = PROVIDERS[provider]
     usual = _usual_url(provider, shared_url)
     url = _base(own.base_url, provider, "A seat's `base_url`") if own.base_url else usual

@@ -1,4 +1,4 @@
-"""A model behind an HTTP API."""
+"""Answers requests with a model behind an HTTP API."""
 
 import threading
 from dataclasses import replace
@@ -73,7 +73,7 @@ class Hosted:
         return reply
 
     def _limit(self, request: Request) -> int:
-        """A small model's limit is made for its answer, so one that thinks first needs more."""
+        """Raise the reply's limit for a small model that thinks before it answers."""
         if not self._thinks or self.abilities.reply_tokens:
             return request.max_tokens
         longer = min(request.max_tokens + _THINKING_TOKENS, self.abilities.context_tokens // 3)
@@ -88,7 +88,7 @@ class Hosted:
         return outcome
 
     def _try(self, request: Request, tried: list[Dialect]) -> Reply | Dialect:
-        """A request that was turned down was not billed, and may be put in another way."""
+        """Make one call. If the server turns it down unbilled, give another dialect to try."""
         spoken, client = tried[-1], self._client(tried[-1])
         from arena.models.hosted.call import Call
 

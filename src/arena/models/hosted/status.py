@@ -1,4 +1,4 @@
-"""What a server's error means, and what the user can do about it."""
+"""Turns a server's error into a cause and a remedy."""
 
 import json
 import re
@@ -51,7 +51,7 @@ class Rejection(Exception):
 
 
 def inside_reply(error: object) -> Rejection:
-    """A gateway that has already sent 200 gives the real status as the error's code."""
+    """Read an error sent after status 200. A gateway gives the real status as its code."""
     code = error.get("code") if isinstance(error, dict) else None
     status = code if isinstance(code, int) and 400 <= code < 600 else 502
     return Rejection(status, {}, json.dumps({"error": error}, default=str))
@@ -85,7 +85,7 @@ def failure(endpoint: Endpoint, rejection: Rejection) -> ArenaError:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The header holds seconds or a date."""
+    """Read the seconds to wait. The header holds seconds or a date."""
     from email.utils import parsedate_to_datetime
 
     value = headers.get("retry-after", "").strip()

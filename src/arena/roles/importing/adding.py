@@ -1,4 +1,4 @@
-"""Add and remove libraries of roles written for other tools."""
+"""Adds and removes libraries of roles written for other tools."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Find the roles in a folder written for another tool, among the Markdown that is not roles."""
+"""Finds the roles in a folder written for another tool, among the Markdown that is not roles."""
 
 import os
 import re

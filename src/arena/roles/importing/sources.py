@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from arena.core.errors import UsageError
+from arena.core.text import printable
 from arena.formats.encoding import decode
 from arena.roles.importing.foreign import MAX_ROLE_BYTES
 from arena.workspace.git import GitError, git
@@ -155,12 +156,7 @@ def _members(archive: Path) -> Iterator[_Member]:
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
-    """Windows and macOS write Chinese names without the flag that says UTF-8."""
+    """Decode a member's name. Windows and macOS leave out the flag that says UTF-8."""
     if entry.flag_bits & 0x800:
         return entry.filename
-    for encoding in ("utf-8", "gb18030"):
-        try:
-            return entry.filename.encode("cp437").decode(encoding)
-        except UnicodeError:
-            continue
-    return entry.filename
+    return printable(decode(entry.orig_filename.encode("cp437")))

@@ -1,4 +1,4 @@
-"""Rank roles for a task, across English and Chinese, without a paid call.
+"""Ranks roles for a task, across English and Chinese, without a paid call.
 
 Three clues are summed: the words that task and role share (BM25), the words that they share
 once translated, and the likeness of their sentence vectors. The last two need the model.

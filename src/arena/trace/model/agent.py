@@ -20,6 +20,7 @@ from arena.core.errors import Cancelled, OverBudget, ProviderError, ReviewerErro
 from arena.core.evidence import Execution
 from arena.core.text import one_line
 from arena.settings import Home, Settings
+from arena.settings.schema import FOR_AGENTS
 from arena.trace.model.lending import lend_history, point_at_parent
 from arena.trace.records import Trace
 from arena.trace.repository import Repository
@@ -28,7 +29,6 @@ from arena.workspace.project import Project
 from arena.workspace.store import Store, lay_git_dir
 from arena.workspace.workspace import Workspace
 
-_AGENT_SETTINGS = ("agent_read", "agent_write", "agent_env")
 _TRY_ALONE = "Check that it works by itself (sign-in, quota, network)"
 
 
@@ -64,7 +64,7 @@ class Agent:
         studied: tuple[Repository, Trace] | None = None,
     ) -> Iterator["Session"]:
         # A run's settings, such as its checks or `sandbox = false`, do not apply here.
-        own = {name: getattr(self.settings, name) for name in _AGENT_SETTINGS}
+        own = {name: getattr(self.settings, name) for name in FOR_AGENTS}
         settings = Settings(max_cost=budget.cost, **own)
         hidden = (*self.hidden, *(studied[0].git.folders if studied else ()))
         with tempfile.TemporaryDirectory(prefix="arena-trace-") as folder:

@@ -77,7 +77,7 @@ def stores() -> Iterator[Path]:
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Err towards yes: a variable that is withheld in error is named when the agent fails."""
+    """Tell whether a variable may hold a secret. A wrong yes is named when the agent fails."""
     # The agent reaches its own service through the proxy.
     if name.upper().endswith("_PROXY"):
         return False

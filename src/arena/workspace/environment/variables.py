@@ -17,7 +17,7 @@ QUIET = {
 
 
 def for_bytecode(files: TreeListing, scratch: Path) -> dict[str, str]:
-    """A stale .pyc can pass a broken candidate, so a checkout starts with none and gains none."""
+    """Keep Python from using bytecode, since a stale .pyc can pass a broken candidate."""
     # A prefix makes Python compile every library again, so it is for a tree that holds some.
     prefix = {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")} if files.has_bytecode else {}
     return {"PYTHONDONTWRITEBYTECODE": "1", **prefix}

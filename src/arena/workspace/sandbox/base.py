@@ -1,4 +1,4 @@
-"""What every back end offers."""
+"""Defines what every sandbox back end offers."""
 
 from pathlib import Path
 from typing import ClassVar, Protocol

@@ -36,7 +36,7 @@ def call(name: str, *arguments: bytes | int | None) -> int:
     return result
 
 
-def less(path: str, exceptions: list[str]) -> Iterator[str]:
+def all_but(path: str, exceptions: list[str]) -> Iterator[str]:
     """Cover `path` but for the exceptions. A Landlock rule holds for all that lies beneath it."""
     prefix = path.rstrip("/") + "/"
     if not (inside := [other for other in exceptions if other.startswith(prefix)]):
@@ -44,7 +44,7 @@ def less(path: str, exceptions: list[str]) -> Iterator[str]:
     elif os.access(path, os.R_OK) and os.path.isdir(path):
         for name in os.listdir(path):
             if prefix + name not in inside and not os.path.islink(prefix + name):
-                yield from less(prefix + name, inside)
+                yield from all_but(prefix + name, inside)
 
 
 def allow(ruleset: int, path: str, rights: int) -> None:
@@ -76,7 +76,7 @@ def restrict(rules: dict[str, str]) -> None:
     for rights, granting in ((_READING, ("read", "write")), (known, ("write",))):
         exceptions = [path for path in rules if rules[path] not in granting]
         for top in (path for path in rules if rules[path] in granting):
-            for path in less(top, exceptions):
+            for path in all_but(top, exceptions):
                 allow(ruleset, path, rights & known)
     call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
     try:

@@ -58,7 +58,7 @@ class Build:
 
     @property
     def _command(self) -> str:
-        """A bare `pip install` would go to the user's own Python, so it gets a new one."""
+        """Give the command, with a new virtual environment for a bare `pip install`."""
         command = self.context.settings.setup or ""
         is_bare = _BARE_PIP.search(command) and not _NAMES_A_PLACE.search(command)
         return (
@@ -142,7 +142,7 @@ class Build:
 
 
 def _keep_runners_inside(venv: Path) -> None:
-    """A runner that the environment lacks would be found on PATH, and use the user's packages."""
+    """Stand in for each runner that the environment lacks, or PATH would supply the user's."""
     programs = venv / "bin"
     if (venv / "pyvenv.cfg").is_file() and programs.is_dir() and programs.resolve() == programs:
         for name in _PYTHON_RUNNERS:

@@ -80,7 +80,7 @@ class Environments:
         return self._failed.get(tree)
 
     def _fits(self, record: _Record, tree: str) -> bool:
-        """A product must not cover a file of the tree."""
+        """Tell whether a build's inputs match the tree, and no product covers a file of it."""
         files = self._store.files(tree)
         is_covered = any(path in files or path in files.folders for path in record.products)
         return not is_covered and record.inputs.hold_for(files)
@@ -114,7 +114,7 @@ class Environments:
         return built
 
     def _require_registries(self, tree: str, output: str) -> None:
-        """No candidate is to blame for a registry that is down."""
+        """Raise if a registry is down, for which no candidate is to blame."""
         changed = [c.path for c in self._store.changes(self._base, tree) if is_manifest(c.path)]
         old, new = (
             os.fsdecode(b"\n".join(self._store.read_many(one, changed).values()))

@@ -66,7 +66,7 @@ class ReadWatch:
         _spare_git_reading(top / ".git")
 
     def read(self, products: Iterable[str]) -> list[str]:
-        """Where the disk keeps no access times, every file may have been read."""
+        """List the files that were read: all of them, where the disk keeps no access times."""
         if not self._is_recorded:
             return [*self._others, *self._before]
         # A clone shares the blocks of its source, and does not read them.
@@ -101,7 +101,7 @@ def _records_reads(sample: Path) -> bool:
 
 
 def _spare_git_reading(git_dir: Path) -> None:
-    """A version taken from `git describe --dirty` must not make git read every file."""
+    """Make git trust its index, or `git describe --dirty` would read every file."""
     with (git_dir / "config").open("a") as config:
         config.write("[core]\ntrustctime = false\n")
     later = (git_dir / "index").stat().st_mtime + 2
