@@ -145,6 +145,8 @@ def test_numbers_and_strings_stand_for_each_other():
         ('{"findings": [{"title": "x"}]}', "severity"),
         (CLEAN + REVIEW[:-4], "cut off"),
         (f"{REVIEW[:-2]},]}}\nWith no fault it would be {CLEAN}", "malformed"),
+        (f'{REVIEW}, {{"severity": "P0", "title": "Broken"}}]}}', "outside"),
+        (f"{{'findings': [{{'Severity': 'p0: grave'}}]}} or else {CLEAN}", "outside"),
         pytest.param('{"a": ' * 5000, "no", id="deep"),
     ],
 )

@@ -11,6 +11,7 @@ from arena.core.protocols import Dossier
 from arena.core.text import one_line, without_thoughts
 
 _TITLES = ("title", "message", "description", "summary", "expected", "quote")
+_SEVERITY = re.compile(r"""["']severity["']\s*:\s*["']\W*P[0-4]""", re.IGNORECASE)
 
 
 def parse_findings(text: str) -> tuple[Finding, ...]:
@@ -31,7 +32,8 @@ def parse_findings(text: str) -> tuple[Finding, ...]:
         if not isinstance(review["findings"], list):
             raise ValueError("its `findings` is not a list")
         found += [_finding(item, number) for number, item in enumerate(review["findings"], 1)]
-    if not found and re.search(r'"severity"\s*:\s*"P[0-4]"', text):
+    # A bracket that is closed too soon leaves the later findings behind the object.
+    if _SEVERITY.search(rest if found else text):
         raise ValueError("a finding stands outside its `findings`, or in malformed JSON")
     return tuple(dict.fromkeys(found))
 
