@@ -63,6 +63,17 @@ def is_approval(reply):
     return list(reply) == ["systemMessage"] and "Arena: approved" in reply["systemMessage"]
 
 
+def test_no_secret_of_a_prompt_is_stored(sign, home, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", known := "made-up-value-of-a-variable")
+    pasted = "ghp_" + "made0up" * 5
+    session = Session(sign.path).prompt(f"{TASK} Sign in with {known} or {pasted}.")
+    assert is_approval(session.write(MENDED).stop())
+    files = [file for top in (home, sign.path) for file in top.rglob("*") if file.is_file()]
+    stored = b"".join(file.read_bytes() for file in files)
+    assert b"Sign in with [secret] or ghp_[secret]" in stored
+    assert known.encode() not in stored and pasted.encode() not in stored
+
+
 def test_the_installed_command_blocks_until_the_work_is_right(sign):
     assert sign.arena("hook", "install", "--check", CHECK).status == 0
     hooks = json.loads(sign.read(".claude/settings.json"))["hooks"]

@@ -101,7 +101,10 @@ def test_flags_reach_the_hook_as_they_were_typed(sign):
     ]
 
 
-@pytest.mark.parametrize("words", ["install --holdout secret", "--no-sandbox install"])
-def test_flags_that_would_mislead_are_refused(sign, words):
+@pytest.mark.parametrize(
+    "words", ["install --holdout secret", "--no-sandbox install", "install --check made-up-value"]
+)
+def test_flags_that_would_mislead_or_leak_are_refused(sign, words, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "made-up-value")
     assert sign.arena("hook", *words.split()).status == 2
     assert not (sign.path / ".claude").exists()

@@ -82,6 +82,7 @@ def install(local: bool, as_json: bool, **given: Any) -> None:
     from arena.engine.reviewer_evidence import evidence_from
     from arena.integrations import hook_install
     from arena.settings import Home
+    from arena.system.secrets import without_secrets
     from arena.workspace.project import Project
 
     if given["holdouts"]:
@@ -95,7 +96,13 @@ def install(local: bool, as_json: bool, **given: Any) -> None:
     outside.check_names(settings)
     # A shared file cannot name a path of this machine.
     program = [sys.executable, "-P", "-m", "arena"] if local else ["arena"]
-    command = shlex.join([*program, "hook", *_words(hook, given)])
+    words = list(_words(hook, given))
+    if any(without_secrets(word) != word for word in words):
+        raise UsageError(
+            "A flag holds the value of a secret, which would be written to Claude Code's settings",
+            "Put the command in single quotes, so that the variable is read each time it runs",
+        )
+    command = shlex.join([*program, "hook", *words])
     file = _file(local)
     changed = hook_install.install(file, command, settings.max_time)
     if not (local or shutil.which("arena")):

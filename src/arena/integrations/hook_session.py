@@ -12,6 +12,7 @@ from arena.core.text import excerpt
 from arena.integrations import hook_transcript as transcript
 from arena.integrations.hook_call import DELEGATING_TOOLS, READING_TOOLS, HookCall, written_file
 from arena.integrations.hook_marks import Mark, Marks
+from arena.system.secrets import masked_output
 from arena.workspace.merge import merge
 from arena.workspace.snapshot import snapshot, tree_at
 from arena.workspace.store import Change, Store
@@ -53,7 +54,9 @@ class Session:
             self._set(origin=self.tree)
         is_done = is_new_turn and self.mark.base in (self.tree, mark.seen)
         task = call.prompt if is_done else f"{mark.task}\n\n{call.prompt}".strip()
-        self._set(task=excerpt(_encodable(task), _TASK_CHARACTERS), is_working=True)
+        # The prompt was written for the agent, and may hold a pasted key.
+        task = excerpt(masked_output(_encodable(task)), _TASK_CHARACTERS)
+        self._set(task=task, is_working=True)
         if is_new_turn:
             start = transcript.size(call)
             self._set(transcript_start=start, calls={}, ran_command=bool(mark.background))
