@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import arena
+from arena.settings import Home
 from tests.support.project import arena as command
 
 ROOT = Path(__file__).parents[2]
@@ -33,6 +34,15 @@ def test_every_link_in_the_manual_leads_somewhere():
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_demo_hires_nobody_from_the_users_own_settings(tmp_path):
+    settings = Home.find().settings
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text('strong_model = "openai:paid"\nreferee_model = "anthropic:paid"\n')
+    words = ("demo", "--solver-cmd", "true", "--reviewer-cmd", "true", "--max-rounds", "1")
+    done = command(*words, "--json", cwd=tmp_path, env={"TMPDIR": str(tmp_path)})
+    assert done.json["status"] == "rejected", done.err
 
 
 @pytest.mark.model
