@@ -3,19 +3,24 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from arena.contest import review, service
 from arena.contest.records import Rules, Sifted
-from arena.contest.scanning import leases, scan, worker_pool
+from arena.contest.scanning import leases, scan
 from arena.contest.scanning.findings import faults_of
 from arena.contest.scanning.leases import LeaseTerms
 from arena.contest.scanning.scan import list_commits, scan_batch
+from arena.contest.scanning.worker_pool import WorkerPool
 from arena.contest.store import Contest
 from arena.core.errors import UsageError
 from arena.core.record import records
 from arena.journal.journal import Journal
+from arena.models.hosted.endpoint import PROVIDERS
+from arena.settings import Settings
+from arena.settings.models import SeatSettings
 from arena.trace.cwe import NO_SIGNAL, UNSPECIFIC
 from arena.trace.model.adoption import adopt
 from arena.trace.model.claims import Checked
@@ -183,16 +188,21 @@ def test_a_trace_that_fails_goes_to_a_person_and_the_scan_goes_on(table, world, 
 
 
 def test_workers_get_no_credential_and_load_no_way_out(monkeypatch):
-    for name in ("ARENA_CTFD_TOKEN", "CONTEST_COOKIE", "OPENAI_API_KEY", "ARENA_TEAM_TOKEN"):
+    keys = {name: {one.key_variable, one.url_variable} for name, one in PROVIDERS.items()}
+    for name in {"ARENA_CTFD_TOKEN", "CONTEST_COOKIE", "ARENA_TEAM_TOKEN"}.union(*keys.values()):
         monkeypatch.setenv(name, "secret")
 
-    def secrets(with_model):
-        return {
-            name for name, value in worker_pool.environment(with_model).items() if value == "secret"
-        }
+    def secrets(model, **settings):
+        pool = WorkerPool(
+            contest=None, project=Path(), settings=Settings(**settings), workers=1, model=model
+        )
+        return {name for name, value in pool.environment().items() if value == "secret"}
 
-    assert secrets(False) == {"ARENA_TEAM_TOKEN"}
-    assert secrets(True) == {"ARENA_TEAM_TOKEN", "OPENAI_API_KEY"}
+    assert secrets(None) == secrets("local") == {"ARENA_TEAM_TOKEN"}
+    for provider, own in keys.items():
+        assert secrets(f"{provider}:any") == {"ARENA_TEAM_TOKEN", *own}
+    seats = {"solver": SeatSettings(key_variable="DEEPSEEK_API_KEY")}
+    assert "DEEPSEEK_API_KEY" in secrets("openai:any", seats=seats)
     probe = "import sys, arena.contest.scanning.worker, arena.contest.service; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert "arena.contest.scanning.scan" in loaded

@@ -23,6 +23,8 @@ from arena.contest.team import client
 from arena.core.codec import dump
 from arena.core.errors import SetupError
 from arena.core.text import one_line
+from arena.models.hosted.endpoint import PROVIDERS
+from arena.models.seats import provider_of
 from arena.settings import Home, Settings
 from arena.trace.repository import Repository
 from arena.workspace.confinement.programs import programs_in
@@ -34,7 +36,6 @@ _PASSED = (
     r"|LD_LIBRARY_PATH|GIT_CONFIG_\w+|SSL_CERT_\w+|(?i:(https?|all|no)_proxy)"
     r"|ARENA_(HOME|MODELS|DEBUG|SANDBOX|TEAM_TOKEN)|PG[A-Z]+"
 )
-_FOR_A_MODEL = r"(OPENAI|ANTHROPIC|DEEPSEEK|OLLAMA|HF|OMP|GOMP)_\w+"
 _MOST_ROUNDS = 4
 
 
@@ -82,6 +83,19 @@ class WorkerPool:
         since = self.contest.read().traces
         self._work(LeaseTerms(jobs=("trace",), fixes=tuple(fixes), since=since))
 
+    def environment(self) -> dict[str, str]:
+        """Choose a worker's variables: the usual ones, and those of its model or its agent."""
+        patterns = _models_variables(self.model, self.settings) if self.model else []
+        if self.agent:
+            patterns += _agents_variables(self.agent, self.settings, self.project)
+
+        def is_passed(name: str) -> bool:
+            # No pattern of the user's can bring in a token of Arena's, such as CTFd's.
+            is_asked = not name.startswith("ARENA_") and any(fnmatchcase(name, p) for p in patterns)
+            return is_asked or bool(re.fullmatch(_PASSED, name))
+
+        return {name: value for name, value in os.environ.items() if is_passed(name)}
+
     def _needed(self, terms: LeaseTerms) -> int:
         """Count the workers that would find something to do."""
         state = self.contest.read()
@@ -102,7 +116,7 @@ class WorkerPool:
         for _ in range(_MOST_ROUNDS):
             count = self._needed(terms)
             # Each worker would load its own copy of an embedded model, and it uses every core.
-            embedded = (self.model or "").strip().lower().startswith("local")
+            embedded = provider_of(self.model or "") == "local"
             if not self._round(min(count, 1) if embedded else count, terms):
                 return
         raise SetupError("Workers keep being killed", "Check the memory, or give fewer --workers")
@@ -119,8 +133,7 @@ class WorkerPool:
             without_team=self.without_team,
         )
         argv = [sys.executable, "-P", "-m", "arena.contest.scanning.worker"]
-        own = _agents_variables(self.agent, self.settings, self.project) if self.agent else ()
-        launch = Launch(argv, environment(self.model is not None, own), self.project)
+        launch = Launch(argv, self.environment(), self.project)
         with contextlib.ExitStack() as stack:
             running = []
             for _ in range(count):
@@ -138,15 +151,12 @@ class WorkerPool:
             return any(process.returncode for process, _ in running)
 
 
-def environment(with_model: bool, patterns: Sequence[str] = ()) -> dict[str, str]:
-    passed = f"{_PASSED}|{_FOR_A_MODEL}" if with_model else _PASSED
-
-    def is_passed(name: str) -> bool:
-        # No pattern of the user's can bring in a token of Arena's, such as CTFd's.
-        is_asked = not name.startswith("ARENA_") and any(fnmatchcase(name, p) for p in patterns)
-        return is_asked or bool(re.fullmatch(passed, name))
-
-    return {name: value for name, value in os.environ.items() if is_passed(name)}
+def _models_variables(spec: str, settings: Settings) -> list[str]:
+    """List patterns for the model's key and address, or for what an embedded one reads."""
+    if (name := provider_of(spec)) not in PROVIDERS:
+        return ["HF_*", "OMP_*", "GOMP_*"]
+    own = settings.seats["solver"].key_variable if "solver" in settings.seats else None
+    return [f"{name.upper()}_*", PROVIDERS[name].url_variable, *filter(None, [own])]
 
 
 def _agents_variables(spec: str, settings: Settings, folder: Path) -> list[str]:
