@@ -64,7 +64,9 @@ def test_a_doubtful_snapshot_is_refused(challenges, message):
         (200, "incorrect", "No tries left. Try again in 300 seconds", "wrong", 301),
         (200, "already_solved", "", "duplicate", 0),
         (429, "ratelimited", "Try again in 42 seconds.", "refused", 43),
+        (403, "ratelimited", "Not accepted. Try again in 5 minutes", "refused", 301),
         (403, "paused", "", "refused", 0),
+        (403, "incorrect", "You have 0 tries remaining", "refused", 0),
     ],
 )
 def test_ctfd_is_judged_by_its_status_and_not_by_success(status, verdict, message, outcome, wait):

@@ -114,7 +114,8 @@ def read_reply(status: int, body: Any) -> Response:
     verdict, message = data.get("status") if isinstance(data, dict) else None, _message(data)
     if verdict == "correct":
         return Response("accepted", message, TRACK)
-    if verdict == "incorrect":
+    # Older versions also say "incorrect", with 403, of an answer that they refuse at the cap.
+    if verdict == "incorrect" and status != 403:
         return Response("wrong", message, wait=_wait(message))
     # A partial answer is one of several flags, which a person has to look into.
     if verdict in ("already_solved", "partial"):
@@ -149,5 +150,5 @@ def _message(body: Any) -> str:
 
 
 def _wait(message: str) -> float:
-    found = re.search(r"in (\d{1,7}) seconds", message)
-    return int(found[1]) + 1.0 if found else 0.0
+    found = re.search(r"in (\d{1,7}) (second|minute)", message)
+    return int(found[1]) * (60 if found[2] == "minute" else 1) + 1.0 if found else 0.0
