@@ -1,6 +1,5 @@
 """Chooses what `play` has traced or investigated before it spends an attempt."""
 
-import time
 from collections.abc import Sequence
 
 from arena.contest import chances
@@ -25,8 +24,7 @@ def to_trace(state: State, strategy: Strategy, moves: Sequence[Move], least: flo
     pending = [c for c in state.candidates.values() if c.pending and strategy.worth_tracing(c)]
     found: list[tuple[float, str]] = []
     for challenge in filter(_has_unopened, state.challenges):
-        # CTFd may give attempts back unannounced, which is watched for only with a line to send.
-        if not (_has_attempts(state, challenge) or state.rules.platform == "ctfd"):
+        if not _has_attempts(state, challenge):
             continue
         best = max(least, _best_line(moves, challenge))
         hopes = [(strategy.belief(c, challenge) * chances.BEST_LINE, c.fix) for c in pending]
@@ -57,7 +55,7 @@ def to_investigate(state: State, strategy: Strategy, moves: Sequence[Move]) -> d
 
 
 def _has_attempts(state: State, challenge: Challenge) -> bool:
-    return spare(state, challenge) != 0 or regains_attempts(state, challenge, time.time())
+    return spare(state, challenge) != 0 or regains_attempts(state, challenge)
 
 
 def _has_unopened(challenge: Challenge) -> bool:

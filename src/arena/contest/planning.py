@@ -138,10 +138,12 @@ def cooldown(state: State, challenge: Challenge, now: float) -> float:
     return max([challenge.cooldown, *holds])
 
 
-def regains_attempts(state: State, challenge: Challenge, now: float) -> bool:
+def regains_attempts(state: State, challenge: Challenge) -> bool:
     """Tell whether waiting is known to bring a challenge's attempts back above the reserve."""
     # A platform that names a time to try again after the last attempt will give some back.
-    is_promised = attempts_left(challenge, ()) == 0 and cooldown(state, challenge, now) > 0
+    # That holds until a look from after that time shows otherwise.
+    seen = state.look.began if state.look else 0.0
+    is_promised = attempts_left(challenge, ()) == 0 and cooldown(state, challenge, seen) > 0
     return (state.renews or is_promised) and (challenge.cap or 0) > state.rules.reserve
 
 

@@ -18,9 +18,6 @@ from arena.core.errors import SetupError
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 15.0
 _DONE = "done"
-_WATCHING = "to see whether CTFd gives attempts back, which it does not announce"
-# The part of its time that a play may spend on that.
-_FOR_WATCHING = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,13 +60,9 @@ def play(
         time.sleep(max(min(pause, deadline - time.monotonic()), 0))
         pause = min(pause * 1.5, _LONGEST_WAIT)
         player.look()
-    if waiting in (_DONE, _WATCHING):
+    if waiting == _DONE:
         return Ending("done", stalled=stalls.stalls(pool.contest.read(), limits.least))
     return Ending("time", waiting)
-
-
-def _may_lift(refusal: Refusal) -> bool:
-    return refusal.passing or refusal.code == "reserve"
 
 
 class _Player:
@@ -84,18 +77,18 @@ class _Player:
         self._most_traces = pool.contest.read().traces + limits.traces
         self._sifted_with: bool | None = None
         self._traces_held = False
-        self._blind = ""
+        self._platform_problem = ""
         # Each fix with its count of wrong answers, so that a failed investigation is not repeated.
         self._asked: set[tuple[str, int]] = set()
-        self._watch_ends: float | None = None
 
     def look(self) -> None:
+        """Read the platform again after a wait."""
         self._traces_held = False
         try:
             self._gate.sync()
-            self._blind = ""
+            self._platform_problem = ""
         except SetupError as error:
-            self._blind = str(error)
+            self._platform_problem = str(error)
 
     def step(self) -> str:
         """Do one thing. Returns nothing if it did, else what it waits for, or `_DONE`."""
@@ -108,11 +101,11 @@ class _Player:
         strategy = Strategy(state)
         planned = moves(state, strategy, unproven=True)
         judged = [(move, refusals(state, move, time.time(), unproven=True)) for move in planned]
-        live = [move for move, found in judged if all(map(_may_lift, found))]
+        live = [move for move, found in judged if all(one.passing for one in found)]
         if self._trace_ahead(state, strategy, live):
             return ""
-        if down or self._blind:
-            return down or self._blind
+        if down or self._platform_problem:
+            return down or self._platform_problem
         due = self._due(state, strategy, live)
         free = (move for move, found in judged if not found and move.challenge not in due.values())
         if best := next((move for move in free if move.chance >= self._limits.least), None):
@@ -122,7 +115,7 @@ class _Player:
             self._asked.update((fix, state.misses(fix)) for fix in due)
             self._trace(self._pool, state, list(due))
             return ""
-        return self._waiting(judged) or self._watching(state, judged) or _DONE
+        return self._waiting(judged) or _DONE
 
     def _send(self, move: Move) -> str:
         decision = self._gate.submit(move.candidate, move.level, unproven=True)
@@ -166,15 +159,3 @@ class _Player:
             if is_wanted and found and all(one.passing for one in found):
                 return found[0].text
         return ""
-
-    def _watching(self, state: State, judged: Sequence[tuple[Move, list[Refusal]]]) -> str:
-        held = {
-            move.challenge
-            for move, found in judged
-            if move.chance >= self._limits.least and [one.code for one in found] == ["reserve"]
-        }
-        now = time.time()
-        if self._watch_ends is None and held:
-            self._watch_ends = now + self._limits.seconds * _FOR_WATCHING
-        ends = min(stalls.renewal_due(state, held), self._watch_ends or 0.0)
-        return _WATCHING if now < ends else ""

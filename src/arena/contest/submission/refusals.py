@@ -160,7 +160,7 @@ def _of_the_limits(state: State, challenge: Challenge, now: float) -> Iterator[R
     left, reserve = attempts_left(challenge, all_tries(state)), state.rules.reserve
     if left is not None and left <= reserve:
         text = f"{challenge.id} has {left} attempt(s) left, and the reserve is {reserve}"
-        returns = regains_attempts(state, challenge, now)
+        returns = regains_attempts(state, challenge)
         text += ". The platform gives attempts back after a time" * returns
         yield Refusal("reserve", text, returns or (attempts_left(challenge, ()) or 0) > reserve)
     if (wait := cooldown(state, challenge, now)) > 0:
