@@ -16,7 +16,7 @@ TAIL = COPY.replace("copy_name", "copy_tail").replace("name_length", "tail_size"
 FAULTY = HEAD + COPY + TAIL
 MENDED = FAULTY.replace(" + 1", "")
 BRANCHES = {
-    "v0": ("unaffected", "lacks"),
+    "v0": ("unaffected", "That is a guess"),
     "v1": ("affected", "not the fix"),
     "v2": ("fixed", "holds the fix"),
     "v1.0.1": ("fixed", "a backport"),
@@ -133,7 +133,8 @@ def test_a_branch_from_before_a_reverted_change_never_had_the_fault(repo):
     repo.commit({"NEWS": "1\n"})
     opened = Repository(repo.path)
     found = with_origins(opened, trace(opened, fix), [origin])
-    assert affects(opened, found, revisions(opened, ["old"]))[0].state == "unaffected"
+    (old,) = affects(opened, found, revisions(opened, ["old"]))
+    assert (old.state, old.why) == ("unaffected", f"it lacks the origin, {origin[:12]}")
 
 
 def test_ancestry_agrees_with_git_on_a_random_graph(repo):

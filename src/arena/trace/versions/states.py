@@ -116,6 +116,8 @@ class States:
         if (doubt := sum(origin.confidence for origin in others)) >= _DOUBT:
             such = f"such as {others[0].commit[:12]}"
             return "unknown", f"{lacks}, but holds other candidates ({doubt:.0%} in all), {such}"
+        if self._found.introduced[0].confidence < 1:
+            return "unaffected", f"{lacks}. That is a guess: if the fault is older, it may be here"
         return "unaffected", lacks
 
     def _on_branch(self, tip: str) -> Verdict:
@@ -154,7 +156,7 @@ class States:
         return any(not self.ancestry.holds(self._fix.id, edge) for edge in edges)
 
     def _was_mended(self, tip: str) -> bool:
-        """A fix that takes a change back leaves the code as older branches have always had it."""
+        """Tell whether the code stood as after the fix when the branch began, as with a revert."""
         fork = self._fork(tip)
         return fork is not None and self.backports.contents.at(fork).is_mended
 
