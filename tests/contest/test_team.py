@@ -38,7 +38,7 @@ class Room:
     def begin(self, name, **options):
         self.journal = Journal.open(self.folder / name, self.world.keys)
         self.board, self.app = Board(self.journal), FastAPI()
-        self.app.include_router(router(self.journal, **options))
+        self.app.include_router(router(lambda: self.journal, **options))
         self.tokens = {member: self.board.admit(member) for member in MEMBERS}
 
     async def serve(self, scope, receive, send):

@@ -62,7 +62,7 @@ def _guess(text: str) -> Format:
 
 
 def _header(text: str) -> Header | None:
-    """A row of group names, such as "Details", may stand over the columns' own names."""
+    """Find the header, which may stand under a row of group names such as "Details"."""
     header = find_header(text, names_a_task)
     if header is None or len(header.names) == 1:
         return header

@@ -34,7 +34,7 @@ class Trials:
             self._trying[checks] = run
 
     def watch(self) -> None:
-        """Most trials end with the baseline. One in doubt lasts until its row has ended."""
+        """Pass each trial whose baseline is sound. One in doubt lasts until its row has ended."""
         for checks, run in list(self._trying.items()):
             state = RunState(self._journal.events(run))
             is_at_work = state.activity and state.activity.step != "baseline"
@@ -60,7 +60,7 @@ class Trials:
 
 
 def _doubtful(state: RunState) -> list[CheckRun]:
-    """Such a check may be broken, or may wait for a file that the task is to write."""
+    """List the checks that did not start. Each is broken, or needs a file that the task writes."""
     runs = state.baseline.checks if state.baseline else ()
     return [r for r in runs if not (r.passed or r.tests) and _NOT_STARTING.search(r.output)]
 

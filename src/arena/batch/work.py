@@ -79,7 +79,7 @@ class Batch:
             yield
 
     def retry_rejected(self) -> None:
-        """A row that waits for an answer, or can go on under a higher limit, keeps its run."""
+        """Mark rejected rows for a new run, unless they wait for an answer or can be resumed."""
         for row in self._rows:
             line = self._lines[row.key]
             if line.run and line.status == "rejected" and not (line.questions or self._is_due(row)):
@@ -192,5 +192,5 @@ class Batch:
 
 
 def _checks_of(row: Row) -> tuple[str, ...]:
-    """Rows differ only in their own checks."""
+    """Give the row's own checks. All rows share the others."""
     return tuple(row.flags.get("checks", ()))

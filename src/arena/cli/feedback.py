@@ -2,10 +2,11 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import click
 
+from arena.cli import flags
 from arena.cli.output import json_option, say, say_json, tell
 from arena.cli.run import finish, work_on
 from arena.core.codec import dump
@@ -15,15 +16,11 @@ from arena.feedback import training
 from arena.feedback.past_run import Trainer
 from arena.feedback.redo import redo
 
-
-def _trainer_options(command: Callable[..., object]) -> Callable[..., object]:
-    for option in (
-        click.option("--trainer-agent", metavar="NAME", help="An agent to write the rule."),
-        click.option("--base-url", metavar="URL", help="The address of the trainer's model."),
-        click.option("--trainer-model", metavar="SPEC", help="A model to write the rule."),
-    ):
-        command = option(command)
-    return command
+_trainer_options = flags.group(
+    click.option("--trainer-model", metavar="SPEC", help="A model to write the rule."),
+    click.option("--base-url", metavar="URL", help="The address of the trainer's model."),
+    click.option("--trainer-agent", metavar="NAME", help="An agent to write the rule."),
+)
 
 
 @click.command("accept")

@@ -20,9 +20,9 @@ _local = click.option(
 
 
 class _Hook(click.Group):
-    """To Claude Code, exit status 2 blocks the prompt, the tool or the stop.
+    """Answers an unknown flag with a note, where Click would exit with status 2.
 
-    So a flag that this version lacks, in a colleague's settings, must not end with it.
+    That status makes Claude Code block the prompt, and a colleague's version may lack a flag.
     """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

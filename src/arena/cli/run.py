@@ -1,6 +1,6 @@
 """`arena run`, `verify`, `resume` and `answer`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -59,12 +59,12 @@ def run_command(
     asked = Task.of(read_task(task), attach(files))
     with RunStore.open(create=not dry_run) as run_store:
         intake = Intake(run_store, given, warn=tell, remote=given.pop("fleet"))
-        record = partial(intake.run, asked)
+        record: Callable[[], str] = partial(intake.run, asked)
         if earlier is not None:
             from arena.landing.follow_up import follow_up
 
             later = follow_up(intake, earlier, asked)
-            intake, asked, record = later.intake, later.task, partial(later.record)
+            intake, asked, record = later.intake, later.task, later.record
         if dry_run:
             return _show_preview(intake.preview(asked), as_json)
         with _fleet_for(run_store, given, intake.remote) as fleet:

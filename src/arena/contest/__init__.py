@@ -1,4 +1,4 @@
 """Plays contests that count attempts: models suggest, git gives the evidence, the gate submits.
 
-`service` is the way in for other parts, and cannot submit. `gate` is the only way out.
+Other parts use `service`, which cannot submit. Only `submission.gate` sends answers.
 """

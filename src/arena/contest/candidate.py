@@ -56,6 +56,10 @@ class Level:
         """Tell whether its state rests only on its answers, and on which of them were wrong."""
         return self.state == "ready" or bool(self.lacks and self.grounds != "not-in-baseline")
 
+    def is_open(self, unproven: bool) -> bool:
+        """Tell whether it may be sent. With `unproven`, one that only lacks proof may."""
+        return self.state == "ready" or (unproven and self.lacks == "proof")
+
     def move(self, to: Stage, note: str = "", grounds: Grounds | None = None) -> Self:
         if to not in MOVES[self.state]:
             raise IllegalMove(f"A level that is {self.state} cannot become {to}")
@@ -125,6 +129,11 @@ class Candidate:
     def with_level(self, number: int, level: Level) -> Self:
         first, second, third = (level if n == number else self.level(n) for n in LEVELS)
         return replace(self, levels=(first, second, third))
+
+    @property
+    def first_unhit(self) -> int:
+        """Give the first level that has not been accepted, or else the last."""
+        return next((n for n in LEVELS if self.level(n).state != "hit"), 3)
 
     @property
     def pending(self) -> bool:

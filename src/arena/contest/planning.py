@@ -67,13 +67,9 @@ def moves(state: State, strategy: Strategy, *, unproven: bool = False) -> list[M
 
     With `unproven`, a level that only lacks proof counts as ready.
     """
-
-    def is_open(level: Level) -> bool:
-        return level.state == "ready" or (unproven and level.lacks == "proof")
-
-    live = [c for c in state.candidates.values() if any(map(is_open, c.levels))]
+    live = [c for c in state.candidates.values() if any(v.is_open(unproven) for v in c.levels)]
     planned = [plan(state, strategy, candidate) for candidate in live]
-    ready = [m for m in planned if is_open(state.candidates[m.candidate].level(m.level))]
+    ready = [m for m in planned if state.candidates[m.candidate].level(m.level).is_open(unproven)]
     return sorted(ready, key=lambda m: (-m.gain, -m.chance, m.candidate))
 
 
@@ -150,7 +146,7 @@ def regains_attempts(state: State, challenge: Challenge) -> bool:
 def next_level(candidate: Candidate, challenge: Challenge | None) -> int:
     if challenge and (track := challenge.track(candidate.track)):
         return min(track.level + 1, track.levels, 3)
-    return next((n for n in (1, 2) if candidate.level(n).state != "hit"), 3)
+    return candidate.first_unhit
 
 
 def _gain(

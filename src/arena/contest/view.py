@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import get_args
 
-from arena.contest.candidate import LEVELS, Candidate
+from arena.contest.candidate import Candidate
 from arena.contest.planning import Move, all_tries, assign, moves
 from arena.contest.platform import Challenge
 from arena.contest.records import Job, Rules
@@ -155,7 +155,7 @@ def _next_steps(
         steps.append(f"`arena contest show {one.move.candidate}`: {one.refusals[0].text}")
     if guesses := _guesses(state):
         steps.append(f"`arena contest play`: {guesses} unproven answer(s) could use spare attempts")
-    stuck = [(r.candidate, _first_open(r.candidate)) for r in shown]
+    stuck = [(r.candidate, r.candidate.first_unhit) for r in shown]
     stuck = [(c, n) for c, n in stuck if c.level(n).state == "needs-review" or _dead_end(c, n)]
     for candidate, number in stuck[:3]:
         steps.append(
@@ -173,10 +173,6 @@ def _guesses(state: State) -> int:
         and not refusals(state, move, now, unproven=True)
         for move in moves(state, Strategy(state), unproven=True)
     )
-
-
-def _first_open(candidate: Candidate) -> int:
-    return next((n for n in LEVELS if candidate.level(n).state != "hit"), 3)
 
 
 def _dead_end(candidate: Candidate, number: int) -> bool:

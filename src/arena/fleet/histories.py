@@ -36,9 +36,8 @@ def send(database: Database, repo: Repository, tips: list[str], before: History)
     refs = {name: id for name, id in named.items() if name.startswith("refs/tags/")}
     others = sorted({*tips, *named.values()} - {*refs.values()})
     refs |= {f"refs/heads/{id}": id for id in others} | {_TIP: tips[0]}
-    common = repo.git.refs("rev-parse", "--git-common-dir").text.removesuffix("\n")
     with tempfile.TemporaryDirectory() as folder:
-        store = store_of(Path(folder), tips[0], (repo.path / common).resolve())
+        store = store_of(Path(folder), tips[0], repo.git.common)
         _name(store, refs)
         span = ("--ignore-missing", "--all", "--stdin")
         known = "".join(f"^{id}\n" for id in before.refs.values()).encode()

@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.core.errors import ArenaError
 from arena.core.task import Task
-from arena.integrations.hook_call import HookCall
+from arena.integrations.hook_call import TOOL_EVENTS, HookCall
 from arena.integrations.hook_marks import Marks
 from arena.integrations.hook_session import Session
 from arena.settings import Home
@@ -17,7 +17,6 @@ from arena.workspace.project import Project
 from arena.workspace.store import Store
 
 Reply = dict[str, Any]
-_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 # `arena answer` where a shell would run it, and not where a file's text merely names it.
 _ANSWERING = re.compile(
     r"(?:^|[;&|(]|\s-m|\b(?:run|uvx|env|exec)|-c\s['\"])[ \t]*"
@@ -35,13 +34,13 @@ def answer(call: HookCall, flags: Mapping[str, Any]) -> Reply:
     if event == "PreToolUse" and _ANSWERING.search(str(call.tool_input.get("command", ""))):
         return _denial()
     try:
-        if event in _TOOL_EVENTS:
+        if event in TOOL_EVENTS:
             _follow(call)
         elif event in ("SessionStart", "UserPromptSubmit", "Stop"):
-            return _at_turns_edge(call, flags)
+            return _on_turn_event(call, flags)
     except ArenaError as error:
         # The stop will meet the same trouble, and say so once.
-        return {} if event in _TOOL_EVENTS else unjudged(str(error))
+        return {} if event in TOOL_EVENTS else unjudged(str(error))
     return {}
 
 
@@ -64,7 +63,7 @@ def _follow(call: HookCall) -> None:
         session.save()
 
 
-def _at_turns_edge(call: HookCall, flags: Mapping[str, Any]) -> Reply:
+def _on_turn_event(call: HookCall, flags: Mapping[str, Any]) -> Reply:
     # Every tool call waits for the hook, and needs none of this.
     from arena.integrations import hook_verdict
 

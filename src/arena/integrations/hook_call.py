@@ -11,6 +11,7 @@ from arena.core.errors import UsageError
 from arena.core.text import one_line
 from arena.formats.encoding import decode
 
+TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 # Tools that change no file of the project. A tool that is not known may change any.
 READING_TOOLS = (
     *("Read", "Glob", "Grep", "LS", "LSP", "WebFetch", "WebSearch", "ToolSearch"),

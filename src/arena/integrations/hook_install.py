@@ -9,12 +9,11 @@ from typing import Any
 
 from arena.core.errors import UsageError
 from arena.formats.encoding import decode
-from arena.integrations.hook_call import DELEGATING_TOOLS, READING_TOOLS
+from arena.integrations.hook_call import DELEGATING_TOOLS, READING_TOOLS, TOOL_EVENTS
 from arena.system.files import write_whole
 
 Json = dict[str, Any]
-_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
-_EVENTS = ("UserPromptSubmit", *_TOOL_EVENTS, "Stop")
+_EVENTS = ("UserPromptSubmit", *TOOL_EVENTS, "Stop")
 # Every tool but those that change no file, so that reading costs the agent no time.
 _WRITING_TOOLS = f"^(?!(?:{'|'.join(READING_TOOLS + DELEGATING_TOOLS)})$).+"
 # Claude Code ends a hook at its time-out. A run's own limit should come first, and say why.
@@ -57,7 +56,7 @@ def merge(settings: Json, entries: dict[str, Json]) -> Json:
         if own == wanted:
             continue
         kept = [rest for group in groups for rest in _without_own(group)]
-        matcher = {"matcher": _WRITING_TOOLS} if event in _TOOL_EVENTS else {}
+        matcher = {"matcher": _WRITING_TOOLS} if event in TOOL_EVENTS else {}
         hooks[event] = kept + [{**matcher, "hooks": [entry]} for entry in wanted]
         if not hooks[event]:
             del hooks[event]

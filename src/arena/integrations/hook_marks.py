@@ -58,7 +58,7 @@ class Marks:
         self._file = self._folder / f"{_digest(str(store.project.root), session)}.json"
 
     def locked(self) -> AbstractContextManager[None]:
-        """Hooks run side by side, for parallel tool calls and for other sessions."""
+        """Lock the project's marks, since hooks of parallel calls and sessions run at once."""
         self._folder.mkdir(parents=True, exist_ok=True)
         return locked(self._folder / f"{self.project}.lock")
 

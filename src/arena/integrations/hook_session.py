@@ -123,7 +123,7 @@ class Session:
             self._set(produced=_latest(mark.produced, own))
 
     def _take_in_what_no_tool_wrote(self) -> None:
-        """A turn that ran no command has changed only the files that it named."""
+        """If the turn ran no command, count every file that it did not name as someone else's."""
         mark, root = self.mark, self._store.project.root
         if mark.ran_command or not mark.is_working or mark.turn == self.tree:
             return

@@ -74,7 +74,7 @@ def _files(entries: list[_Entry], cwd: str, root: Path) -> Iterator[str | None]:
 
 
 def _entries(call: HookCall, start: int) -> list[_Entry]:
-    """A transcript that cannot be read in full shows nothing: any line may be the tool call."""
+    """Read the entries from `start`, or none if one is unreadable: it may be a tool call."""
     try:
         with Path(call.transcript_path or "").open("rb") as file:
             file.seek(start)

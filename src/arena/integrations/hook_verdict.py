@@ -70,7 +70,7 @@ def reply(store: Store, result: Result, mark: Mark) -> dict[str, str]:
 
 
 def _judge_own_work(store: Store, mark: Mark, flags: Mapping[str, Any]) -> Result:
-    """Where others are at work in the folder, what they have broken is not this agent's fault."""
+    """Verify the work. If checks fail beside other people's edits, verify it without those."""
     task = Task.of(mark.task)
     result = _verify(store, task, mark.base, mark.seen, flags)
     if result.reason != "checks_failed" or mark.origin == mark.base:

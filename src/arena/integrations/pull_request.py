@@ -38,7 +38,7 @@ def description(event: Mapping[str, Any]) -> str:
 
 
 def _require_proposal(project: Project, head: str, event: Mapping[str, Any]) -> None:
-    """Under `pull_request_target`, actions/checkout takes the target and not the change."""
+    """Refuse a checkout that lacks the change, as the default of `pull_request_target` does."""
     proposed = _named(event, "pull_request", "head", "sha")
     if not proposed.isalnum():
         return

@@ -9,7 +9,7 @@ from arena.core.errors import UsageError
 from arena.core.events import Applied
 from arena.engine.storage.run_store import RunStore
 from arena.journal.views.run_state import RunState
-from arena.landing.delivery import Delivery, beside_the_editor
+from arena.landing.delivery import Delivery, retrying_on_save
 from arena.landing.description import commit_message
 from arena.landing.work import NotApproved, Work, lineage
 from arena.workspace.apply import conflict, merged_into
@@ -49,7 +49,7 @@ def apply(
     with applier.delivery.alone(notify):
         if branch is not None:
             return applier.to_branch(branch)
-        return beside_the_editor(partial(applier.to_working_tree, commit))
+        return retrying_on_save(partial(applier.to_working_tree, commit))
 
 
 class _Applier:
@@ -107,7 +107,7 @@ class _Applier:
         return self.delivery.applied(start, merged.tree, made), checked
 
     def _with_earlier_runs(self, tree: str) -> tuple[str, list[RunState]]:
-        """A follow-up needs the work that it builds on, if that was applied and not committed."""
+        """Add the work that a follow-up builds on, where that was applied and not committed."""
         taken = []
         for later, state in reversed(list(pairwise(lineage(self._run_store, self._work.state)))):
             if later.started.tree:
@@ -162,7 +162,7 @@ def undo(run_store: RunStore, name: str) -> Landing:
         last = replace(last, before=last.before or state.base, after=last.after or state.tree)
         if last.branch:
             return _undo_branch(delivery, run, last)
-        return beside_the_editor(partial(_undo_files, delivery, run, last))
+        return retrying_on_save(partial(_undo_files, delivery, run, last))
 
 
 def _undo_files(delivery: Delivery, run: str, last: Applied) -> Landing:

@@ -53,10 +53,9 @@ class MergeChecker:
         """
         findings, seen = Findings(), set()
         for state in states:
-            checks = self._checks.setdefault(
-                state.run, _RunChecks(self._run_store, state, self._base)
-            )
-            is_own = state is states[0]
+            if state.run not in self._checks:
+                self._checks[state.run] = _RunChecks(self._run_store, state, self._base)
+            checks, is_own = self._checks[state.run], state is states[0]
             # Drawing the pages says nothing of whether the rest still works.
             if is_own and (set(checks.commands) <= {CHANGED} or "checks" in state.started.objects):
                 findings.is_complete = False

@@ -26,7 +26,7 @@ class Delivery:
 
     @contextlib.contextmanager
     def alone(self, notify: Callable[[str], None] = lambda _: None) -> Iterator[None]:
-        """Two patches that were each checked without the other must not go in together."""
+        """Lock out other landings, so that no two patches go in unchecked against each other."""
         waiting = partial(notify, "Waiting for another `arena apply` or `land` to finish.")
         with locked(self.project.state / "apply.lock", on_wait=waiting):
             yield
@@ -67,7 +67,7 @@ def branch_exists(name: str) -> UsageError:
     return UsageError(f"The branch {name} exists already", "Give another name")
 
 
-def beside_the_editor(attempt: Callable[[], T]) -> T:
+def retrying_on_save(attempt: Callable[[], T]) -> T:
     """Start again from the user's files whenever they save one that is being changed."""
     for _ in range(_TRIES):
         try:

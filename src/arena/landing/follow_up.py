@@ -53,7 +53,7 @@ def waivers_of(state: RunState) -> tuple[str, ...]:
 
 
 def _told(state: RunState, task: Task) -> list[Material]:
-    """The solver's own words are left out, since reviewers read the materials too."""
+    """Describe an earlier run, without its solver's words: reviewers read materials too."""
     texts = {
         "task": state.task.text,
         "answer": state.result.answer if state.result else None,

@@ -16,7 +16,7 @@ from arena.engine.execution import execute
 from arena.engine.storage.run_store import RunStore
 from arena.journal.views.run_state import RunState
 from arena.landing.checking import Failure, Findings, MergeChecker
-from arena.landing.delivery import Delivery, beside_the_editor, branch_exists
+from arena.landing.delivery import Delivery, branch_exists, retrying_on_save
 from arena.landing.description import commit_message
 from arena.landing.repair import dropped_sides, record_repair
 from arena.landing.work import NotApproved, Work
@@ -149,7 +149,7 @@ class _Stack:
         return again.tree
 
     def _was_landed(self, work: Work) -> bool:
-        """Work that was mended, or that a later run built on, no longer matches its own patch."""
+        """Tell whether the stack holds the run in a mended form, or under later runs' changes."""
         own = _sides(work.state)
         trees = [self._tree]
         for before, after in reversed(self._earlier) if own else ():
@@ -190,7 +190,7 @@ class _Stack:
             # The next landing starts from the result, and takes up these repairs unpaid.
             for run in (outcome.run for outcome in self._result.left_out if outcome.repair):
                 self._log.append(Repairing(self._repairs[run]), _key(run, self._tree))
-            beside_the_editor(self._to_working_tree)
+            retrying_on_save(self._to_working_tree)
         files = tuple(change.path for change in self._store.changes(self._start, self._tree))
         return replace(self._result, files=files)
 

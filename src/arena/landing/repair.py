@@ -26,7 +26,7 @@ def record_repair(
     failures: Sequence[Failure],
     warn: Callable[[str], None],
 ) -> str:
-    """A file in conflict starts as the stack has it, so that no marker can ever be landed."""
+    """Record the repair run. A file in conflict starts as the stack has it, with no marker."""
     state, task, store = work.state, work.state.task, Store(run_store.project)
     start = store.compose(merged.tree, {p: store.files(stack).get(p) for p in merged.conflicts})
     if merged.conflicts:

@@ -1,4 +1,4 @@
-"""One run's change, as its signed record gives it. An edited patch file has no effect."""
+"""Reads one run's change from its signed record. An edited patch file has no effect."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

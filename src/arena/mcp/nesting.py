@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def is_inside_run() -> bool:
-    """Codex passes few of its variables on, so the processes above this one are asked too."""
+    """Look for a run's variable here and in parent processes, since Codex passes few on."""
     process = os.getppid()
     with contextlib.suppress(OSError):
         while process > 1:

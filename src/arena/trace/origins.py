@@ -15,7 +15,8 @@ from arena.trace.releases import Releases
 from arena.trace.repository import Commit, Repository, readable
 from arena.trace.sites import Site
 
-SHOWN = 20
+# How many origins are kept for the whole fix, and for each fault in it.
+SHOWN, SHOWN_FOR_A_FAULT = 20, 5
 _MOST_HINTS = 10
 # The share of belief that goes to what the message names: (in plain terms, changed a fixed file).
 _TRUST = {(True, True): 0.9, (True, False): 0.6, (False, True): 0.5, (False, False): 0.15}

@@ -18,7 +18,6 @@ from arena.trace.sites import Site, find_sites, group_sites
 from arena.trace.source import path_weight
 
 _MOST_FAULTS = 6
-_ORIGINS_OF_A_FAULT = 5
 _GIVEN = "it was given as the origin"
 _NAMED = "the fix's message names it, and it is an ancestor of the fix"
 
@@ -124,7 +123,7 @@ def _rank(
             # The message does not say which fault it means, so the commit must bear on this one.
             own = {o.commit: trust[o.commit] for o in found if o.commit in trust and o.verified}
             found = origins.favoured(found, own, _NAMED)
-        ranked.append(found[:_ORIGINS_OF_A_FAULT])
+        ranked.append(found[: origins.SHOWN_FOR_A_FAULT])
     return ranked, notes
 
 

@@ -26,9 +26,10 @@ _HEADERS = {
 
 
 class Guard:
-    """Sets no cookie, since a browser would send it to every server on the machine.
+    """Checks each request's host, origin, token and size.
 
-    The pages keep the token in the browser's local storage, which is apart for each port.
+    It sets no cookie, which a browser would send to every server on the machine. The pages keep
+    the token in local storage, which is apart for each port.
     """
 
     def __init__(self, app: ASGIApp, token: str) -> None:

@@ -89,9 +89,8 @@ def lessons(request: Request, run_store: Opened) -> Response:
 
 def _role_names(request: Request, run_store: RunStore) -> dict[str, str]:
     """Name the built-in roles for the reader. Any other goes by its id."""
-    is_chinese = language(request) == "zh"
     roles = Library.load(run_store.home, {}).own()
-    return {role.id: role.name_zh if is_chinese and role.name_zh else role.name for role in roles}
+    return {role.id: role.name_in(language(request)) for role in roles}
 
 
 @router.get("/contest")

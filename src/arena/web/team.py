@@ -18,15 +18,13 @@ PREFIX = "/team"
 _LARGEST_REQUEST = 16 * 2**20
 
 
-def router(
-    journal: Journal | Callable[[], Journal], *, claim_seconds: float = CLAIM_SECONDS
-) -> APIRouter:
+def router(journal: Callable[[], Journal], *, claim_seconds: float = CLAIM_SECONDS) -> APIRouter:
     """Build the routes under `PREFIX`. They check their own tokens, and admit only members."""
     board_of = lru_cache(maxsize=1)(partial(Board, claim_seconds=claim_seconds))
     routes = APIRouter(prefix=PREFIX, include_in_schema=False)
 
     def board() -> Board:
-        return board_of(journal() if callable(journal) else journal)
+        return board_of(journal())
 
     async def member_of(request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -36,7 +36,7 @@ _RULES = (
     click.option("--timeout", type=_SECONDS, metavar="S", help="Per platform call. [default: 30]"),
 )
 _WITHOUT_TEAM = click.option("--without-team", is_flag=True, help="Do not wait for its server.")
-_CREW = (
+_WORKERS = (
     click.option("--workers", type=click.IntRange(1, 256), default=4, help="[default: 4]"),
     click.option("--limit", type=click.IntRange(0), default=500, help="Trace at most this many."),
     click.option("--batch", type=_COUNT, default=100, help="Commits to a sifting lease."),
@@ -112,7 +112,7 @@ def _sync(session: Session, as_json: bool, without_team: bool = False) -> None:
 
 
 @contest.command("scan")
-@flags.group(*_CREW)
+@flags.group(*_WORKERS)
 @click.option("--fleet", is_flag=True, help="Scan on the fleet, on --workers of its places.")
 @json_option
 def scan(limit: int, as_json: bool, **given: Any) -> None:
@@ -154,7 +154,7 @@ def submit(
 
 
 @contest.command("play")
-@flags.group(*_CREW)
+@flags.group(*_WORKERS)
 @click.option(
     "--least",
     type=click.FloatRange(0, 1),

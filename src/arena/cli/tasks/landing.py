@@ -15,6 +15,7 @@ from arena.landing.apply import Landing, apply, undo
 if TYPE_CHECKING:
     from arena.landing.land import Landed
 
+_BATCH = click.Path(exists=True, dir_okay=False, allow_dash=True)
 _branch = click.option("--branch", metavar="NAME", help="Make this branch; leave the files alone.")
 
 
@@ -87,7 +88,9 @@ def _names(files: tuple[str, ...]) -> str:
 
 @click.command("land")
 @click.argument("runs", nargs=-1)
-@click.option("--batch", "file", metavar="FILE", help="Land the runs of this batch file.")
+@click.option(
+    "--batch", "file", type=_BATCH, metavar="FILE", help="Land the runs of this batch file."
+)
 @_branch
 @json_option
 def land_command(runs: tuple[str, ...], file: str | None, branch: str | None, as_json: bool) -> int:

@@ -1,4 +1,4 @@
-"""Puts a model or an agent to work for a contest, within one budget for all of its workers."""
+"""Has a model or an agent rate and investigate commits, within the contest's one budget."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -61,11 +61,11 @@ class SubmissionGate:
         """Send a candidate's likeliest answer. `unproven` admits a level that only lacks proof."""
         with locked(self._lock):
             try:
-                settled, blind = self._look(), ""
+                settled, unread = self._look(), ""
             except Cancelled:
                 raise
             except ArenaError as error:
-                settled, blind = [], str(error).rstrip(".")
+                settled, unread = [], str(error).rstrip(".")
             # Whoever repeats a command after a crash wants its outcome, and not one more answer.
             for attempt in (one for one in settled if one.candidate == name):
                 move = self._decide(self._contest.read(), name, attempt.level, "").move
@@ -73,7 +73,7 @@ class SubmissionGate:
             decided: list[Decision] = []
 
             def choose(state: State) -> Sending | Refused | None:
-                decided[:] = [self._decide(state, name, level, blind, unproven)]
+                decided[:] = [self._decide(state, name, level, unread, unproven)]
                 return _record_of(state, decided[0]) if send else None
 
             record = self._contest.record(choose)
@@ -82,11 +82,11 @@ class SubmissionGate:
             return decided[0]
 
     def _decide(
-        self, state: State, name: str, level: int | None, blind: str, unproven: bool = False
+        self, state: State, name: str, level: int | None, unread: str, unproven: bool = False
     ) -> Decision:
         move = plan(state, Strategy(state), state.candidates[name], level)
         found = refusals(state, move, time.time(), unproven=unproven)
-        if stale := blind or staleness(state, move, time.time()):
+        if stale := unread or staleness(state, move, time.time()):
             found.append(Refusal("no-snapshot", f"there is no fresh snapshot: {stale}", True))
         if self.team_problem:
             text = f"{self.team_problem}. Wait, or give --without-team"

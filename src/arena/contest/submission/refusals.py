@@ -102,7 +102,7 @@ def _unrecorded(state: State, challenge: Challenge) -> list[Refusal]:
 
 def _of_the_candidate(state: State, move: Move, unproven: bool) -> Iterator[Refusal]:
     level = state.candidates[move.candidate].level(move.level)
-    is_open = level.state == "ready" or (unproven and level.lacks == "proof")
+    is_open = level.is_open(unproven)
     if not is_open:
         note = f": {level.note}" if level.note else ""
         yield Refusal("not-ready", f"L{move.level} is {level.state}, not ready{note}")

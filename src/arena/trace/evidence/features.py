@@ -68,7 +68,7 @@ class Evidence:
             [one.commit.id for one in chosen if one.commit.id not in self._paths]
         )
         for candidate in chosen:
-            self._describe(candidate, words["code"], sites)
+            self._describe(candidate, words["code"])
         credit_focus(chosen, self._fix, sites)
         _credit_order(chosen)
         return chosen
@@ -76,7 +76,7 @@ class Evidence:
     def _credit_topics(
         self, found: dict[str, CandidateCommit], words: dict[str, dict[str, float]]
     ) -> list[str]:
-        """Adds the commits that only their subject speaks for, and returns the best of all."""
+        """Add the commits that only their subject speaks for, and return the best of all."""
         scores = {kind: self._subjects.scores(kind, wanted) for kind, wanted in words.items()}
         best = self._subjects.ids[:1] + self._subjects.ids[-_MOST_RECENT:]
         for own in scores.values():
@@ -98,9 +98,7 @@ class Evidence:
         for name, wanted in (("subject", self._topic), ("message", told), ("code", code)):
             credit_likeness(candidates, self._words, f"{name}_alike", wanted)
 
-    def _describe(
-        self, candidate: CandidateCommit, words: dict[str, float], sites: Sequence[Site]
-    ) -> None:
+    def _describe(self, candidate: CandidateCommit, words: dict[str, float]) -> None:
         commit, features = candidate.commit, candidate.features
         paths = self._paths.get(commit.id, [])
         code = [(status, path) for status, path in paths if source.path_weight(path) == 1]

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from arena.trace.model.claims import Checked, Untied
 from arena.trace.model.lines import leading
-from arena.trace.origins import SHOWN
+from arena.trace.origins import SHOWN, SHOWN_FOR_A_FAULT
 from arena.trace.records import Fault, Origin, Trace, Weakness
 
 # What the first choice and each runner-up get, as multiples of the trust in the investigator.
 _SHARES = (1.0, 0.25, 0.15, 0.1)
 _UNTIED = 0.15
-_ORIGINS_OF_A_FAULT = 5
 
 
 def adopt(found: Trace, checked: Checked, trust: float, who: str) -> Trace:
@@ -25,7 +24,7 @@ def adopt(found: Trace, checked: Checked, trust: float, who: str) -> Trace:
         # A part whose own origin is among those named is a separate fault, and keeps it first.
         own = [origin.commit for origin in fault.introduced[:1] if len(found.faults) > 1]
         order = sorted(chosen, key=lambda origin: origin.commit not in own)
-        introduced = _with_origins(fault.introduced, order, trust)[:_ORIGINS_OF_A_FAULT]
+        introduced = _with_origins(fault.introduced, order, trust)[:SHOWN_FOR_A_FAULT]
         return replace(fault, introduced=introduced, cwe=_with_classes(fault.cwe, classes, trust))
 
     notes = (f"Not taken from the {who}: {error.cause.rstrip('.')}." for error in checked.refusals)

@@ -34,7 +34,7 @@ _TRY_ALONE = "Check that it works by itself (sign-in, quota, network)"
 
 @dataclass(frozen=True)
 class Agent:
-    """`spec` is as for `--agent`. It cannot see the paths `hidden` or the variables `withheld`."""
+    """Names an agent as `--agent` does, with the paths and variables that it must not see."""
 
     spec: str
     settings: Settings
@@ -91,7 +91,7 @@ class Agent:
 
 
 class Session:
-    """Serves as the agent's desk, for turns that share one budget."""
+    """Runs an agent's turns in one checkout, under one budget."""
 
     def __init__(
         self,

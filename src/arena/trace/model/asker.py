@@ -18,7 +18,7 @@ class Asker:
         self._started = time.monotonic()
 
     def ask(self, request: Request) -> Reply:
-        """Raises `OverBudget` instead of sending a request that the budget has no room for."""
+        """Send a request, or raise `OverBudget` if the budget has no room for it."""
 
         def before() -> None:
             tokens = self.usage.counted_tokens + request.estimated_tokens

@@ -44,7 +44,7 @@ class Reading:
 
 
 def can_sift(investigator: Investigator) -> bool:
-    """A small model would take hours over a release's commits."""
+    """Tell whether it can rate commits. A small model would take hours over a release's."""
     return isinstance(investigator, Agent) or not is_small(investigator)
 
 

@@ -9,7 +9,7 @@ from arena.agents.structured import as_text
 from arena.core.chat import Tool, ToolCall
 from arena.core.errors import ArenaError, UsageError
 from arena.core.text import excerpt, one_line
-from arena.formats.diff import PATCH_FLAGS, parse_patch
+from arena.formats.diff import PATCH_FLAGS, parse_patch, sections
 from arena.formats.encoding import decode
 from arena.trace.records import Trace
 from arena.trace.repository import Repository, readable
@@ -262,7 +262,7 @@ def _paths(given: dict[str, Any]) -> list[str]:
 
 def _hunks_with(patch: str, text: str) -> str:
     kept = []
-    for file in re.split(r"(?m)^(?=diff --git )", patch):
+    for file in sections(patch):
         head, *hunks = re.split(r"(?m)^(?=@@ )", file)
         holding = [hunk for hunk in hunks if text in hunk]
         kept += [head, *holding] if holding else []

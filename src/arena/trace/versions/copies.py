@@ -67,7 +67,7 @@ def _fingerprint(diffs: Sequence[FileDiff]) -> list[tuple[str, str]]:
 
 
 def _is_adaptation(other: Commit, commit: Commit) -> bool:
-    """A message alone proves nothing: the change must resemble the commit's as well."""
+    """Tell whether a commit names this one or has its subject, and makes a similar change."""
     (own, theirs), ids = (_sources(commit), _sources(other)), (commit.id, other.id)
     is_named = any(id.startswith(name) for id in ids for name in own | theirs) or own & theirs
     if not is_named and not (commit.subject and commit.subject in other.subject):

@@ -42,7 +42,7 @@ def record(repo: Repository, found: Trace) -> dict[str, Any]:
 
 
 def _events(found: Trace, states: States) -> list[dict[str, str]]:
-    """A reader follows the graph from each event, so every fixed branch needs one of its own."""
+    """List the range's events. Readers follow the graph, so each fixed branch needs its own."""
     fixed, ancestry = [found.fix], states.ancestry
     for tip in sorted(states.backports.tips, key=ancestry.age):
         if not ancestry.first_held(tip, fixed) and states.of(tip)[0] == "fixed":
