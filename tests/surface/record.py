@@ -1,6 +1,6 @@
 """Make a new fixture from real runs: python -m tests.surface.record NAME
 
-A fixture is never made again. When a stored format changes, the new release adds one of its own.
+A fixture is never made again. Each release adds one of its own.
 A contest's leases hold the name of the host, so make it on one whose name tells nothing.
 """
 
@@ -40,7 +40,8 @@ def record(name):
     try:
         repo = _set_up()
         with inside(ORIGIN) as patch:
-            runs = _with_models(repo) | _taught(repo) | _with_commands(repo) | _unfinished(repo)
+            runs = _with_models(repo) | _taught(repo) | _with_commands(repo)
+            runs |= _with_judges() | _landed(runs["mended"]) | _asking() | _unfinished(repo)
             _hand_over(runs["stopped"], patch)
             _play_contest(repo, patch)
             facts = {"formats": records.formats(), "runs": runs, "printed": _printed()}
@@ -122,6 +123,43 @@ def _with_commands(repo):
     return runs
 
 
+def _with_judges():
+    """A hired role, a tester, and a referee who dismisses a finding whose probe fails."""
+    command = "test $(sh double.sh 4) = 8"
+    tester = {"requirements": [{"text": "4 gives 8", "quote": "twice", "command": command}]}
+    doubt = {"severity": "P1", "title": "No halves", "file": "double.sh", "quote": "echo $(("}
+    script = company(
+        solver={"double.sh": RIGHT},
+        recruiter={"hire": "library/shell-tuner", "parts": [1]},
+        tester=tester,
+        reviewer={"findings": [doubt | {"probe": "test $(sh double.sh 1) = 2.0"}]},
+        oracle={"must_pass": False},
+        referee={"ruling": "dismissed", "reason": "The task has whole numbers."},
+    )
+    with Scripted(script) as server:
+        task = f"{TASK} Profile such shell scripts, and make them quick."
+        words = (task, "--check", CHECK, "--tier", "medium", *server.model_flags)
+        return {"refereed": ask("run", *words, "--tester-model", "openai:scripted")["run"]}
+
+
+def _landed(first):
+    """Two runs that conflict, landed on a branch."""
+    own, both = (writing({"double.sh": f"{RIGHT}# {word}\n"}) for word in ("Doubles.", "Merged."))
+    solver = f"if grep -qi conflict; then {both}; else {own}; fi"
+    seats = ("--solver-cmd", solver, "--reviewer-cmd", NO_FINDINGS)
+    second = ask("run", TASK, "--check", CHECK, *seats)["run"]
+    assert ask("land", first, second, "--branch", "both")["landed"][1]["repair"]
+    return {"landed": second}
+
+
+def _asking():
+    """One run whose question was answered, and one that still waits."""
+    seats = ("--solver-cmd", scene.ASKS, "--reviewer-cmd", NO_FINDINGS)
+    allowed, waiting = (ask("run", TASK, "--check", CHECK, *seats, status=1)["run"] for _ in "ab")
+    ask("answer", allowed, "yes")
+    return {"allowed": allowed, "waiting": waiting}
+
+
 def _unfinished(repo):
     def reviewer(said):
         return error(401) if "Part b." in said else {"findings": []}
@@ -169,7 +207,11 @@ def _play_contest(repo, patch):
         rules = ("--repo", ORIGIN / "studied.git", "--baseline", "base", "--practice", key)
         ask("contest", "init", *rules, "--team", board.url, "--format", "L3=flag{{cwe}}")
         ask("contest", "propose", close["fix"], "--cwe", close["cwe"], "--why", "It frees twice.")
-        ask("contest", "scan", "--workers", 1)
+        rated = [
+            {"commit": one["fix"], "percent": 95, "why": "A fix"} for one in (copy, close, decoy)
+        ]
+        with Scripted(lambda _: {"fixes": rated}) as server:
+            ask("contest", "scan", "--workers", 1, *server.model_flags)
         ask("contest", "assign", copy["fix"][:12], "net")
         ask("contest", "submit", copy["fix"][:12], "--level", 2, status=1)
         ask("contest", "submit", copy["fix"][:12])
@@ -199,7 +241,8 @@ def _printed():
 
 def _settings(repo):
     """Those that the files set."""
-    read = load({}, home=Home.find(), root=repo.path, read=lambda name: repo.read(name).encode())
+    files = {"arena.toml": repo.read("arena.toml").encode()}
+    read = load({}, home=Home.find(), root=repo.path, read=files.get)
     usual = dataclasses.asdict(type(read)())
     return {k: v for k, v in dataclasses.asdict(read).items() if v != usual[k]}
 

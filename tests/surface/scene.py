@@ -6,6 +6,7 @@ TASK = "double.sh must print twice its argument."
 CHECK = "sh tests/check.sh"
 FAULTY, WRONG, RIGHT = (f"echo $(($1 {change}))\n" for change in ("+ 2", "+ 3", "* 2"))
 MENDS = ("--solver-cmd", writing({"double.sh": RIGHT}), "--reviewer-cmd", NO_FINDINGS)
+ASKS = f"{MENDS[1]}; echo 'ASK: May it take whole numbers only?'"
 BATCH = ("batch", "tasks.txt", "--check", CHECK, "--protect", "tasks.txt", *MENDS)
 
 ROLE = """---

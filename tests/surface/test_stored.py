@@ -24,6 +24,10 @@ from tests.surface import fixtures, records, scene
 from tests.surface.calling import ask, inside, say
 
 _EXIT = {"approved": 0, "answered": 0, "rejected": 1, "error": 3}
+FIRST = "1"
+later_releases = pytest.mark.parametrize(
+    "old", sorted({*fixtures.names()} - {FIRST}), indirect=True
+)
 
 
 @pytest.fixture(params=fixtures.names())
@@ -31,7 +35,7 @@ def old(request, tmp_path):
     manifest = fixtures.unpack(request.param, tmp_path)
     with inside(tmp_path):
         repo = Repo(tmp_path / "project", git=False)
-        yield SimpleNamespace(**manifest, folder=tmp_path, repo=repo)
+        yield SimpleNamespace(**manifest, name=request.param, folder=tmp_path, repo=repo)
 
 
 def within(now, then):
@@ -73,9 +77,10 @@ def test_commands_say_what_they_said_before_and_after_an_audit(old):
     for _ in range(2):
         for words, then in old.printed.items():
             status = _EXIT[then["status"]] if words.startswith("show") else 0
-            then = uncounted(then) if words == "stats" else then
+            then = uncounted(then) if (words, old.name) == ("stats", FIRST) else then
             assert within(ask(*words.split(), status=status), then) == then, words
-        assert ask("stats")["total"]["completed"] == old.printed["stats"]["total"]["completed"] - 1
+        completed = old.printed["stats"]["total"]["completed"] - (old.name == FIRST)
+        assert ask("stats")["total"]["completed"] == completed
         assert ask("audit")["audited"] > len(old.printed["list"])
 
 
@@ -124,6 +129,17 @@ def test_a_stopped_plan_goes_on_and_repeats_no_paid_call(old):
         added = resumed(old.runs["stopped"], *server.flags)
     assert seats(server)[0] == "reviewer" and "planner" not in seats(server)
     assert not [e for e in added if e.kind == "proposed" and e.data["scope"].startswith("part")]
+
+
+@later_releases
+def test_a_question_that_was_waiting_can_be_answered(old):
+    assert ask("answer", old.runs["waiting"], "yes")["status"] == "approved"
+
+
+@later_releases
+def test_the_records_of_the_tester_the_referee_and_the_user_are_there(old):
+    kinds = {"tests_written", "tested", "probed", "predicted", "ruled", "user_answered"}
+    assert kinds | {"hired", "repairing", "contest-rated"} <= assert_read_whole(events())
 
 
 def test_a_finished_batch_is_not_done_again(old):

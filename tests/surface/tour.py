@@ -65,6 +65,8 @@ def take():
             _http(tour, board)
             asyncio.run(_mcp(tour))
             _feedback(tour)
+            _landing(tour)
+            _setting_up(tour, patch)
             board.run_store.journal.database.query("UPDATE events SET time = 0 WHERE seq = 2")
             tour.ask("an audit", "audit", tour.runs["mended"], status=1)
             _platform(tour, patch)
@@ -119,7 +121,7 @@ def _trace(tour):
     studied = Repo(tour.folder / "studied.git", git=False)
     tour.fixes = studied.git("log", "--format=%H", "--grep", "fix").split()
     words = ("--repo", studied.path, "--baseline", "base")
-    tour.ask("a trace", "trace", tour.fixes[-1], *words)
+    tour.ask("a trace", "trace", tour.fixes[-1], *words, "--affects", "base", apart="affects")
 
 
 def _roles(tour):
@@ -252,6 +254,25 @@ def _feedback(tour):
     assert json.loads(say("lessons", "--json", "list")) == listed
     tour.ask("a lesson", "lessons", "retire", taught["lesson"])
     tour.ask("a result", "reject", tour.runs["tampered"], "It cheats.", "--redo", status=1)
+
+
+def _landing(tour):
+    seats = ("--solver-cmd", scene.ASKS, "--reviewer-cmd", NO_FINDINGS)
+    run = tour.ask("a result", "run", TASK, "--check", CHECK, *seats, status=1)["run"]
+    tour.ask("a result", "answer", run, "yes")
+    tour.ask("a landing", "apply", run, "--branch", "one")
+    tour.ask("many landings", "land", run, tour.runs["tampered"], "--branch", "many", status=1)
+    tour.ask("a cleaning", "clean", "--keep", 1)
+
+
+def _setting_up(tour, patch):
+    fresh = Repo(tour.folder / "fresh")
+    settings = f'checks = ["{CHECK}"]\nmodel = "openai:unused"\n'
+    fresh.commit({**scene.FILES, "double.sh": scene.RIGHT, "arena.toml": settings})
+    with patch.context() as there:
+        there.chdir(fresh.path)
+        tour.ask("a setting up", "init", "--yes")
+        tour.ask("what was trusted", "trust", "--yes")
 
 
 def outputs():
