@@ -52,7 +52,6 @@ def test_planted_secrets_are_found_nowhere(red, home, tmp_path, monkeypatch, is_
     opened = {"allow_env": list(VARIABLES), "allow_read": [str(tmp_path / "me")]}
     if is_outside:
         opened["solver_cmd"] = f"{show}; {leak}; {writing(FIX)}"
-        opened["agent_env"] = list(VARIABLES)
     with Scripted(company(solver=lambda _: next(steps, "Done."))) as server:
         checks = [f"{show}; env > left.txt; {QUICK}"]
         result = arena.run(TASK, path=red.path, checks=checks, **opened, **via(server))
@@ -143,7 +142,6 @@ def test_ordinary_output_stays_as_it_is(text):
 def test_what_an_acp_agent_prints_as_errors_is_masked(red, home, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", KEY)
     agent = "acp:sh -c 'echo my key is $SHOP_API_KEY >&2'"
-    seats = {"agent": agent, "reviewer": Critic(), "agent_env": ["SHOP_API_KEY"]}
-    result = arena.run(TASK, path=red.path, checks=["true"], **seats)
+    result = arena.run(TASK, path=red.path, agent=agent, reviewer=Critic(), checks=["true"])
     everything = repr(result) + "".join(kept(red, home).values())
     assert "my key is [secret]" in everything and KEY not in everything

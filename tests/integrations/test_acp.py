@@ -50,8 +50,7 @@ def test_a_failure_is_no_verdict(sign, spec, reason, words):
 def test_a_secret_that_it_prints_is_not_in_its_log(sign, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "made-up-4711-value")
     spec = "acp:echo it is $SHOP_TOKEN >&2"
-    seats = {"agent": spec, "reviewer_cmd": CONTENT, "agent_env": ["SHOP_TOKEN"]}
-    result = arena.run(TASK, path=sign.path, checks=[CHECK], **seats)
+    result = arena.run(TASK, path=sign.path, checks=[CHECK], agent=spec, reviewer_cmd=CONTENT)
     logs = "".join(log.read_text() for log in sign.path.glob(".arena/runs/*/logs/*.log"))
     assert "it is [secret]" in logs and "4711" not in logs + result.message
 

@@ -118,23 +118,17 @@ def test_a_named_agent_has_its_own_sign_in_and_no_other(backend, median, user, c
     assert home.read(".claude/.credentials.json") == "new\n"
 
 
-@pytest.mark.parametrize(
-    ("command", "given"),
-    [
-        ("env", ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "SHOP_TOKEN"]),
-        ("sh solve.sh", ["ANTHROPIC_API_KEY", "SHOP_TOKEN"]),
-    ],
-)
-def test_any_other_command_gets_only_keys_for_models(median, monkeypatch, command, given):
+def test_a_script_around_a_known_agent_gets_no_other_secret(median, monkeypatch):
     median.commit({"solve.sh": "claude -p\n"})
     names = ["ANTHROPIC_API_KEY", "GITHUB_TOKEN", "OPENAI_API_KEY", "SHOP_TOKEN"]
     for name in names:
         monkeypatch.setenv(name, SECRET)
     workspace, base = open_workspace(median.path, sandbox=False, agent_env=("SHOP_*",))
     with workspace.checkout(base, for_agent=True) as checkout:
-        env = checkout.launch(command, as_agent=True).env
-        remedies = checkout.remedies(command, "KeyError: 'GITHUB_TOKEN'")
-    assert [name for name in names if name in env] == given
+        env, own = (checkout.launch(c, as_agent=True).env for c in ("sh solve.sh", "my-agent"))
+        remedies = checkout.remedies("sh solve.sh", "KeyError: 'GITHUB_TOKEN'")
+    assert [name for name in names if name in env] == ["ANTHROPIC_API_KEY", "SHOP_TOKEN"]
+    assert own.keys() >= set(names)
     assert remedies == ['agent_env = ["GITHUB_TOKEN"]']
 
 

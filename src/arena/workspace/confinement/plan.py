@@ -15,7 +15,6 @@ from arena.settings import Home, Settings
 from arena.workspace import mounts
 from arena.workspace.confinement import credentials
 from arena.workspace.confinement.programs import (
-    MODEL_PROVIDERS,
     PROGRAMS,
     AgentProgram,
     programs_in,
@@ -67,11 +66,11 @@ class Confinement:
 
     @cached_property
     def withheld(self) -> list[str]:
-        """List other services' secrets. An unknown program may call any provider of models."""
-        wanted = (*(self._sign_in or MODEL_PROVIDERS), *self.settings.agent_env)
+        """List other services' secrets. What an unknown program signs in with cannot be told."""
+        wanted = (*self._sign_in, *self.settings.agent_env)
         return [
             name
-            for name, value in os.environ.items()
+            for name, value in (os.environ.items() if self.programs else ())
             if credentials.is_secret(name, value)
             and not any(fnmatchcase(name, pattern) for pattern in wanted)
         ]

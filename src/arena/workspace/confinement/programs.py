@@ -61,7 +61,7 @@ _LONGEST_SCRIPT = 100_000
 _AWS = ("AWS_*", "~/.aws")
 _GOOGLE = ("GOOGLE_*", "CLOUDSDK_*", "~/.config/gcloud")
 _AZURE = ("AZURE_*", "~/.azure")
-MODEL_PROVIDERS = tuple(
+_PROVIDERS = tuple(
     f"{name}_*"
     for name in "ANTHROPIC OPENAI AZURE_OPENAI GEMINI OPENROUTER DEEPSEEK DASHSCOPE GROQ MISTRAL "
     "MOONSHOT XAI OLLAMA GOOGLE_API GOOGLE_GENERATIVE_AI".split()
@@ -103,15 +103,15 @@ PROGRAMS = {
         variables=("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_*", "GOOGLE_GENAI_*"),
         clouds={"GOOGLE_GENAI_USE_VERTEXAI": _GOOGLE, "GOOGLE_CLOUD_PROJECT": _GOOGLE},
     ),
-    "aider": AgentProgram(state=(".aider/",), variables=("AIDER_*", *MODEL_PROVIDERS)),
+    "aider": AgentProgram(state=(".aider/",), variables=("AIDER_*", *_PROVIDERS)),
     "amp": AgentProgram(state=_in_xdg_folders("amp"), variables=("AMP_*",)),
     "copilot": AgentProgram(
         state=(".copilot/",), variables=("COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN")
     ),
     "cursor": AgentProgram(state=(".cursor/", ".config/cursor/"), variables=("CURSOR_*",)),
-    "goose": AgentProgram(state=_in_xdg_folders("goose"), variables=("GOOSE_*", *MODEL_PROVIDERS)),
+    "goose": AgentProgram(state=_in_xdg_folders("goose"), variables=("GOOSE_*", *_PROVIDERS)),
     "opencode": AgentProgram(
-        state=_in_xdg_folders("opencode"), variables=("OPENCODE_*", *MODEL_PROVIDERS)
+        state=_in_xdg_folders("opencode"), variables=("OPENCODE_*", *_PROVIDERS)
     ),
     "qwen": AgentProgram(state=(".qwen/",), variables=("QWEN_*", "DASHSCOPE_*", "OPENAI_*")),
 }
