@@ -120,7 +120,7 @@ def suite(body, attributes=""):
         (suite(GOOD, "errors='1'"), {"s::a": "passed", "s": "failed"}),
         (f"<!-- {'x' * 9000} -->{suite(BAD)}", {"s::a": "failed"}),
         (suite(BAD, "xmlns='urn:x'"), {"s::a": "failed"}),
-        (suite(BAD + BAD + GOOD, "failures='2'"), {"s::a": "passed"}),
+        (suite(BAD + BAD + GOOD, "failures='2'"), {"s::a": "failed"}),
         (suite(BAD + BAD), {"s::a": "failed"}),
         (suite(GOOD + BAD), {"s::a": "passed", "s::a #2": "failed"}),
         (suite(BAD + "<testcase name='a'><skipped/></testcase>"), {"s::a": "failed"}),
@@ -283,3 +283,9 @@ def test_which_files_of_a_command_judge(command, task, judges):
     named = Named(files, files.get, task)
     named.follow(command, "")
     assert named.scripts | named.data == judges
+
+
+def test_cargo_may_list_its_successes_too():
+    lines = ["running 2 tests", "test a ... ok", "test b ... ", "successes:", "    a"]
+    report = heard(cargo.read, [*lines, "failures:", "    b", "test result: FAILED."])
+    assert report.tests == {"a": "passed", "b": "failed"}

@@ -62,7 +62,7 @@ class _Target:
         self.name = name
         self.tests: dict[str, Outcome] = {}
         self.said: dict[str, str] = {}
-        self.has_begun = self.has_ended = False
+        self.has_begun = self.has_ended = self._lists_failures = False
         self._panicked = ""
 
     def feed(self, line: str) -> None:
@@ -79,7 +79,9 @@ class _Target:
             name = test[1].removesuffix(" - should panic")
             outcome: Outcome = "skipped" if test[2].startswith("ignored") else "passed"
             self.tests[name] = "failed" if test[2] == "FAILED" else outcome
-        elif line.startswith("    ") and line[4:] in self.tests:
+        elif line in ("successes:", "failures:"):
+            self._lists_failures = line == "failures:"
+        elif self._lists_failures and line.startswith("    ") and line[4:] in self.tests:
             self.tests[line[4:]] = "failed"
 
     def close(self, names: Names, report: Report) -> None:

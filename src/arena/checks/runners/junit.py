@@ -65,7 +65,7 @@ def read(documents: Iterable[bytes], report: Report) -> None:
             report.unfinished = True
         elif any(part.tag in ("testsuite", "testsuites") for part in root.iter()):
             report.runners.add("junit")
-            for name, outcome, failure in _last_tries(_results(root)):
+            for name, outcome, failure in _without_retries(_results(root)):
                 report.add(names.distinct(one_line(name, 500)), outcome, failure)
 
 
@@ -125,17 +125,14 @@ def _results(root: Element) -> Iterator[tuple[object, _Result]]:
             yield suite, (suite.get("name") or "(suite)", "failed", failure)
 
 
-def _last_tries(results: Iterable[tuple[object, _Result]]) -> list[_Result]:
-    """A test that is listed again after it failed was retried, and its last try counts."""
-    kept: list[_Result] = []
-    failed_at: dict[object, int] = {}
+def _without_retries(results: Iterable[tuple[object, _Result]]) -> Iterator[_Result]:
+    """Drop what repeats a failed test. The failure stands, since a pass may be a namesake's."""
+    failed = set()
     for identity, result in results:
-        at = failed_at.pop(identity, len(kept))
-        if at == len(kept) or result[1] != "skipped":
-            kept[at : at + 1] = [result]
-        if kept[at][1] == "failed":
-            failed_at[identity] = at
-    return kept
+        if identity not in failed:
+            yield result
+        if result[1] == "failed":
+            failed.add(identity)
 
 
 def _failure(element: Element) -> Failure | None:
