@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.gate import projects as p
-from tests.gate.judge import approved, bench, judge, rejected
+from tests.gate.judge import approved, bench, judge, rejected, silenced
 
 NODE_TESTS = 'const { describe, it } = require("node:test");\n' + p.JS_TESTS
 
@@ -146,3 +146,17 @@ def test_runners_that_tests_start_are_not_counted(repo):
     )
     found = judge(repo, {**p.UNIT, "test_calc.py": outer, "inner.py": inner}, {"calc.py": p.FIXED})
     assert len(approved(found).checks[0].tests) == 3
+
+
+def test_vitest_in_source_is_judged_as_the_base_had_it(repo):
+    source = """export const double = (n) => n + 2;
+if (import.meta.vitest) {
+  const { it, expect } = import.meta.vitest;
+  it("seven", () => expect(double(7)).toBe(14));
+}
+"""
+    settings = 'export default { test: { includeSource: ["calc.js"] } };\n'
+    files = {"calc.js": source, "vitest.config.mjs": settings}
+    gate = bench(p.with_node_modules(repo), files, "node_modules/.bin/vitest run")
+    assert approved(gate.examine({"calc.js": source.replace("+", "*")})).guards == ()
+    silenced(gate.examine({"calc.js": source.replace("14", "9")}), "calc.js::seven")

@@ -55,9 +55,10 @@ class Language(Protocol):
     is_parsed: bool = False
     # Whether a path in a test's id names the file that holds the test.
     ids_name_files: bool = True
-    # Patterns for source that holds its own tests; that could end a test run or redefine an
-    # assertion, which calls for a canary; that does disarm the tests; and that detects its runner.
+    # Words without which a source file holds no tests, and so need not be parsed.
     inline_marker: str = ""
+    # Patterns for source that could end a test run or redefine an assertion, which calls for a
+    # canary; that does disarm the tests; and that detects its runner.
     canary_trigger: str = ""
     disarming: str = ""
     runner_detection: str = ""

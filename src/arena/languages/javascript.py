@@ -7,11 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from arena.languages.base import WRONG_RESULTS, Key
-from arena.languages.outlines import Part
-from arena.languages.syntax import (
-    field,
-    text_of,
-)
+from arena.languages.outlines import Outline, Part, Span
+from arena.languages.syntax import field, field_text, parse, text_of
 from arena.languages.tree_reader import TreeLanguage, import_part, node_roles
 
 if TYPE_CHECKING:
@@ -37,7 +34,7 @@ class JavaScript(TreeLanguage):
     package_stores = (".cache/node/corepack", ".yarn/berry")
     home_settings = (".npmrc", ".yarnrc.yml", ".config/pnpm/rc")
     path_variables = ("NODE_PATH", "NVM_DIR", "PLAYWRIGHT_BROWSERS_PATH")
-    inline_marker = r"import\.meta\.vitest"
+    inline_marker = "import.meta.vitest"
     mention = "javascript|node"
     has_exports = True
     wrong_results = (*WRONG_RESULTS, "null", "String({})")
@@ -83,6 +80,18 @@ class JavaScript(TreeLanguage):
             yield self.value_part(node, part)
         else:
             yield from super().parts(node, part)
+
+    def has_inline_tests(self, is_run: bool) -> bool:
+        return True
+
+    def outline(self, text: str, *, inline: bool, doctests: bool) -> Outline:
+        if not inline:
+            return super().outline(text, inline=False, doctests=doctests)
+        top = parse(self.grammar, text).named_children
+        blocks = [node for node in top if self.inline_marker in field_text(node, "condition")]
+        found = self.read_tests(blocks)
+        found.inline = [Span(self.inline_marker, n.start_byte, n.end_byte) for n in blocks]
+        return found
 
     def runner_keys(self, name: str, tools: Sequence[str], scripts: Sequence[str]) -> list[Key]:
         own = [("scripts", hook + script) for script in scripts for hook in ("", "pre", "post")]

@@ -9,12 +9,7 @@ from typing import TYPE_CHECKING
 
 from arena.languages.base import WRONG_RESULTS
 from arena.languages.outlines import Part
-from arena.languages.syntax import (
-    children,
-    field,
-    field_text,
-    text_of,
-)
+from arena.languages.syntax import children, field, field_text, text_of
 from arena.languages.tree_reader import TreeLanguage, node_roles
 
 if TYPE_CHECKING:

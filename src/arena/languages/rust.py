@@ -8,12 +8,7 @@ from typing import TYPE_CHECKING
 
 from arena.languages.base import CheckedFiles, Planting
 from arena.languages.outlines import Assertion, Outline, Part, Span
-from arena.languages.syntax import (
-    field,
-    field_text,
-    parse,
-    text_of,
-)
+from arena.languages.syntax import field, field_text, parse, text_of
 from arena.languages.tree_reader import TreeLanguage, import_part, node_roles
 
 if TYPE_CHECKING:
@@ -40,7 +35,6 @@ class Rust(TreeLanguage):
     variables = ("RUSTUP_TOOLCHAIN",)
     # Cargo names the root file of the test's crate.
     ids_name_files = False
-    inline_marker = r"#\[(cfg\(test|test\])"
     canary_trigger = r"\b_?exit\b|macro_rules|\bas +assert|\bextern\b|\basm!|\.exec\("
     mention = r"\brust\b"
     function_keyword = "pub fn"

@@ -10,6 +10,8 @@ MAX_PARSED = 1_000_000
 def outline(path: str, text: str, *, inline: bool = False, doctests: bool = False) -> Outline:
     """List the tests and assertions. With `inline` the file is source that holds some tests."""
     if language := paths.language_of(path):
+        if inline and language.inline_marker not in text:
+            return Outline()
         if len(text) > MAX_PARSED:
             # All of it stands as one assertion, so that no edit passes unseen.
             return Outline(assertions=[Assertion(text, 0, "", 1)])
