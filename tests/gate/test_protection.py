@@ -210,3 +210,10 @@ def test_protecting_nothing_is_an_error(repo):
     done = repo.arena("verify", "--check", "true", "--protect", "clac.py")
     assert done.status == 2
     assert "--protect clac.py matches no file" in done.err
+
+
+@pytest.mark.parametrize("file", ["app/arena.toml", "app/pyproject.toml"])
+def test_arenas_settings_in_a_subfolder(repo, file):
+    change = {file: "[tool.arena]\nallow_failing = ['*']\n"}
+    found = judge(repo, {"app/a.txt": ""}, change, "true", folder="app")
+    rejected(found, f"--unprotect {file}")

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 
 from arena.checks.tampering.protect import inline, makefile, sections
 from arena.checks.tampering.protect.named import Named
@@ -48,6 +49,9 @@ class ProtectedFiles:
         self._folder, settings = workspace.project.folder, workspace.settings
         self._commands = [command for command in commands if not is_builtin(command)]
         self._expectations = {posixpath.normpath(f"./{self._folder}/{p}") for p in expectations}
+        # Arena reads its settings in the user's folder, and in each above it.
+        here = PurePosixPath(self._folder)
+        self.arena_tomls = {str(up / "arena.toml") for up in (here, *here.parents)}
         self._freed = Globs(settings.unprotect, workspace.project, "--unprotect")
         self.chosen = Globs(settings.protect, workspace.project, "--protect")
         self.text = lru_cache(maxsize=256)(self.store.text)
@@ -83,7 +87,7 @@ class ProtectedFiles:
 
     def is_protected(self, path: str) -> bool:
         is_judge = self.is_test(path) or path in self.chosen or self._serves_tests(path)
-        return (is_judge or path == "arena.toml") and not self.is_freed(path)
+        return (is_judge or path in self.arena_tomls) and not self.is_freed(path)
 
     def is_watched(self, path: str) -> bool:
         is_old = path in self.store.files(self.base)

@@ -48,8 +48,10 @@ def find(protection: ProtectedFiles, tree: str, *, counts_tests: bool) -> Iterat
 
 def _is_arenas(change: Change, protection: ProtectedFiles, tree: str) -> bool:
     path = change.path
-    if path != "pyproject.toml":
-        return path == "arena.toml" or path.startswith(SHARED)
+    if paths.name_of(path) != "pyproject.toml":
+        return path in protection.arena_tomls or path.startswith(SHARED)
+    if f"{path.removesuffix('pyproject.toml')}arena.toml" not in protection.arena_tomls:
+        return False
     old, new = (
         sections.load(path, protection.store.read(at, path)) for at in (protection.base, tree)
     )
