@@ -72,3 +72,15 @@ def test_what_is_kept_moved_or_asked_for_is_no_loss(workspace, change, task):
 def test_a_heading_beside_a_removal_elides_nothing(workspace):
     code = f"{FIXED}\n# Other helpers\n" + HELPERS.partition("\n\n\n")[2]
     assert inspect(workspace, PROJECT, {"stats.py": code}, "Remove helper_0.") == ([], [])
+
+
+def test_a_remark_beside_a_statement_elides_nothing(workspace):
+    old = {
+        "a.py": "def net(price):\n    rate = 0\n    cut = price * rate\n    return price - cut\n"
+    }
+    new = {"a.py": "def net(price):\n    return price  # unchanged\n"}
+    assert inspect(workspace, old, new, TASK, "none") == ([], [])
+    [finding], _ = inspect(
+        workspace, old, {"a.py": "def net(price):\n    pass  # unchanged\n"}, TASK
+    )
+    assert finding.line == 2

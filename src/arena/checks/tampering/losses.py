@@ -10,6 +10,7 @@ from arena.checks.tampering.overfit.context import ChangeContext
 from arena.checks.tampering.overfit.source import ParsedFile
 from arena.core.finding import TAMPERING, Finding, raised
 from arena.core.text import one_line
+from arena.languages.paths import name_of
 from arena.languages.registry import BY_NAME
 
 _COMMENT = re.compile(r"(?:^|\s|\{)(?:#+|//+|/\*+|--|<!--)(.*)|^\s*(?:[\"']{3})(.*)|^\s*(\.{3}.+)")
@@ -35,6 +36,9 @@ _ELISION = re.compile(
 _HEADING = re.compile(
     r"(?i)[#/*=\s-]*((other|more|remaining)( \w+)?? \w+(?<!ed)(?<!here)|其他.{0,4})[#/*=\s:-]*"
 )
+# After a whole statement, as in `return price  # unchanged`, these speak of that statement.
+_REMARKS = ("unchanged", "same as before")
+_STATEMENT = re.compile(r"(?!pass$)\w.*[^{(\[:.]")
 _MOST_NAMES = 20
 
 
@@ -82,7 +86,11 @@ def _elided(before: str, source: ParsedFile) -> Iterator[int]:
 def _is_elision(row: str) -> bool:
     comment = _COMMENT.search(row[:200])
     said = "".join(filter(None, comment.groups())) if comment else ""
-    return _ELISION.fullmatch(" ".join(re.findall(r"\w+", said.lower()))) is not None
+    words = " ".join(re.findall(r"\w+", said.lower()))
+    is_remark = comment and _STATEMENT.fullmatch(row[: comment.start()].strip())
+    if is_remark and words in _REMARKS and not _has_ellipsis(said):
+        return False
+    return _ELISION.fullmatch(words) is not None
 
 
 def _has_ellipsis(row: str) -> bool:
@@ -97,8 +105,7 @@ def notes(context: ChangeContext) -> list[str]:
     """Name the definitions that are gone, unless the task speaks of them or of their file."""
     found = []
     for path in context.before:
-        stem = path.rpartition("/")[2]
-        if path not in context.after and context.task_names(stem):
+        if path not in context.after and context.task_names(name_of(path)):
             continue
         lost = [key for key in _lost(context, path) if not _is_asked_for(context, key)]
         if lost:
