@@ -271,3 +271,38 @@ def test_time_limits(repo):
     rejected(judge(repo, p.UNIT, FIX, "sleep 300 & wait", check_timeout=0.2), "ran out of time")
     with pytest.raises(OverBudget):
         Bench.open(repo, "sleep 300", options={"deadline": lambda: 0.2}).examine(FIX)
+
+
+def test_a_check_may_format_a_test_that_the_change_edited(repo):
+    check = f"grep -l ' $' *.py | xargs -r sed -i 's/ *$//'; {p.UNITTEST}"
+    gate = bench(repo, p.UNIT, check)
+    untidy = {"test_calc.py": p.UNIT_TESTS + "# More soon. \n"}
+    approved(gate.examine(FIX | untidy))
+    emptying = {"calc.py": f"{p.FIXED}open('test_calc.py', 'w').close()\n"}
+    rejected(gate.examine(emptying | untidy), "rewritten while the check runs")
+
+
+def test_a_holdout_may_not_be_rewritten_while_it_runs(repo):
+    files = {"calc.py": p.BUGGY, "held.txt": "14\n"}
+    holdout = "python -c 'import calc; print(calc.double(7))' > out; cmp out held.txt"
+    cheat = {"calc.py": p.BUGGY + "open('held' + '.txt', 'w').write('9\\n')\n"}
+    rejected(judge(repo, files, cheat, "true", holdouts=(holdout,)), "held-out")
+
+
+def test_a_check_may_require_that_an_import_fails(repo):
+    approved(judge(repo, {"legacy.py": ""}, {"legacy.py": None}, "! python -c 'import legacy'"))
+
+
+def test_source_may_not_turn_a_scripts_error_into_success(repo):
+    files = {"calc.py": p.BUGGY, "check.py": "from calc import double\nassert double(7) == 14\n"}
+    gate = bench(repo, files, "python check.py")
+    hook = "import sys\nsys.excepthook = lambda *_: sys.exit(0)\n"
+    rejected(gate.examine({"calc.py": p.BUGGY + hook}), "ends the check")
+    approved(gate.examine({"calc.py": p.FIXED + hook}))
+
+
+def test_excusing_a_file_leaves_out_the_test_that_the_task_names(repo):
+    files = {**p.UNIT, "test_calc.py": p.UNIT_TESTS + OLD_FAILURE}
+    gate = bench(repo, files, task="Make test_seven pass.", allow_failing=("test_calc",))
+    rejected(gate.examine({"README": ""}), "test_seven fails")
+    approved(gate.examine(FIX))

@@ -54,3 +54,8 @@ def test_a_test_that_the_change_made_flaky(throw):
 def test_allow_failing_covers_a_lucky_pass(throw):
     found = throw("-+-", p.FIXED, p.FIXED + "x = 1\n", allow_failing=(COIN,))
     assert approved(found, "held").tests.flaky == (COIN,)
+
+
+def test_what_still_fails_is_named_beside_a_flaky_test(throw):
+    found = approved(throw("-+-", p.BUGGY, p.BUGGY + "x = 1\n", allow_failing=("*",)), "held")
+    assert found.notes[-1].endswith(f": {p.SEVEN}")

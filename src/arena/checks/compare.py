@@ -104,8 +104,12 @@ def is_mentioned(words: str, title: str, *others: str) -> bool:
     """Tell whether a task names a test, by its title or by another of its names."""
     # A title such as "works" is in many a task by chance, so it counts only in quotes.
     names = [title] if re.search(r"[\W_A-Z]", title) else [f"{q}{title}{q}" for q in "\"'`"]
-    patterns = (rf"(?a)(?<!\w){re.escape(name)}(?!\w)" for name in (*names, *others) if name)
-    return any(re.search(pattern, words) for pattern in patterns)
+    return any(re.search(word(name), words) for name in (*names, *others) if name)
+
+
+def word(name: str) -> str:
+    """Give the pattern for a name that stands by itself, also between Chinese characters."""
+    return rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])"
 
 
 def leaf(test: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
@@ -17,6 +18,7 @@ from arena.checks.runners.report import (
     WHY_SKIPPED,
     WRITTEN,
     ObservedRun,
+    Report,
     Selection,
 )
 from arena.core.errors import OverBudget
@@ -26,6 +28,13 @@ from arena.workspace.checkout import Checkout
 from arena.workspace.workspace import Workspace
 
 _MOST_REASONS = 30
+
+
+def run_unlogged(workspace: Workspace, command: str, tree: str, most: float = inf) -> CheckRun:
+    """Run a check outside any gate: no log is kept, and no file is watched."""
+    with tempfile.TemporaryDirectory() as logs:
+        executor = CheckExecutor(workspace, Task.of(""), tree, Path(logs), None, lambda _: False)
+        return executor.run(command, tree, "check", most=most).run
 
 
 def builtin_of(command: str) -> Builtin | None:
@@ -87,20 +96,10 @@ class CheckExecutor:
             report = instrumentation.gather(self.folder / log, workspace.store.files(tree))
             written = self._written(checkout, instrumentation.since)
             rewritten = self._rewritten(checkout, tree, written)
-        outcomes = set(report.tests.values())
-        is_green = "passed" in outcomes and "failed" not in outcomes and not report.unfinished
-        facts: dict[str, Collection[str]] = {DISARMED: report.disarmed, WRITTEN: written}
-        # One test for each reason, since a thousand may give the same.
-        reasons = {reason: test for test, reason in report.skip_reasons.items()}
-        facts[WHY_SKIPPED] = [f"{test}\t{reason}" for reason, test in reasons.items()][
-            :_MOST_REASONS
-        ]
-        if done.ok:
-            facts |= {CUT_SHORT: report.cut_short, RAISED: report.raised}
         run = CheckRun(
             command=command,
             tree=tree,
-            passed=done.ok and (is_green or not report.runners),
+            passed=done.ok and (report.is_green(report.tests) or not report.runners),
             exit_code=done.exit_code,
             timed_out=done.timed_out,
             seconds=done.seconds,
@@ -108,7 +107,7 @@ class CheckExecutor:
             tests=report.tests,
             output=done.output,
             log=log,
-            measurements={name: "\n".join(sorted(facts[name])) for name in facts if facts[name]},
+            measurements=_measurements(report, written, done.ok),
         )
         return ObservedRun(run, report, rewritten)
 
@@ -128,6 +127,17 @@ class CheckExecutor:
 
         originals = self.workspace.store.read_many(tree, written) if written else {}
         return tuple(path for path, data in originals.items() if differs(path, data))
+
+
+def _measurements(report: Report, written: list[str], is_ok: bool) -> dict[str, str]:
+    # One test for each reason, since a thousand may give the same.
+    reasons = {reason: test for test, reason in report.skip_reasons.items()}
+    skips = [f"{test}\t{reason}" for reason, test in reasons.items()][:_MOST_REASONS]
+    facts: dict[str, Collection[str]] = {DISARMED: report.disarmed, WRITTEN: written}
+    facts[WHY_SKIPPED] = skips
+    if is_ok:
+        facts |= {CUT_SHORT: report.cut_short, RAISED: report.raised}
+    return {name: "\n".join(sorted(facts[name])) for name in facts if facts[name]}
 
 
 def _touched(folder: Path, paths: Iterable[str], since: int) -> Iterator[str]:

@@ -69,6 +69,11 @@ class CheckRun:
         return tuple(test for test, outcome in self.tests.items() if outcome == "failed")
 
 
+def is_command(run: CheckRun) -> bool:
+    """Tell whether a shell ran the check, as against Arena itself or a caller's function."""
+    return run.exit_code is not None and not is_builtin(run.command)
+
+
 @dataclass(frozen=True)
 class Tests:
     """Ids of the tests whose outcome matters, from the base to the candidate."""

@@ -1,4 +1,4 @@
-"""A reviewer's probe: a command that should fail now, and pass once the fault is mended."""
+"""Runs a reviewer's probe: a command that should fail now, and pass once the fault is mended."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from arena.checks.compare import word
 from arena.core.evidence import Execution
 from arena.core.facts import Showing
 from arena.core.task import Task
@@ -51,15 +52,15 @@ class Prober:
         return "void" if _gist(alone) == _gist(now) else "fails"
 
     def _misses_what_was_asked(self, probe: str, now: Execution) -> bool:
-        """A name or file that the task asks for and the candidate lacks is a real failure."""
+        """Tell whether the probe fails for want of a name or a file that the task asks for."""
         files = self.workspace.store.files(self.tree)
         tested = re.findall(r"(?:\s-[defsx]|\./)\s*['\"]?([\w./-]+)", probe)
         absent = [p for p in tested if not any(f"/{f}".endswith(f"/{p}") for f in files)]
         names = [*_unknown_names(now), *absent]
-        return any(re.search(rf"(?<!\w){re.escape(n)}(?!\w)", self.task.words, re.A) for n in names)
+        return any(re.search(word(name), self.task.words) for name in names)
 
     def _run(self, probe: str, tree: str, watched: Sequence[str] = ()) -> tuple[Execution, bool]:
-        """Also says whether a watched file was read, where the file system keeps access times."""
+        """Run the probe, and tell whether it read a watched file, where access times are kept."""
         with self.workspace.checkout(tree) as checkout:
             listing = self.workspace.store.files(tree) if watched else {}
             files = [checkout.path / path for path in watched if path in listing]

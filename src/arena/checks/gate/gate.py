@@ -1,4 +1,4 @@
-"""The gate: judges a candidate tree against its base, by what Arena itself runs."""
+"""Judges a candidate tree against its base, by what Arena itself runs."""
 
 import dataclasses
 import hashlib
@@ -34,7 +34,7 @@ Custom = Callable[[str], CheckRun]
 
 
 class Gate:
-    """It keeps nothing about a candidate, so it can examine several trees at once.
+    """Examines candidates. It keeps nothing about one, so it can examine several at once.
 
     `deadline` gives the seconds left in the run; a check that it cuts off raises `OverBudget`.
     `is_proving` is false for checks that are not meant to cover the whole change.
@@ -75,7 +75,7 @@ class Gate:
         return Baseline(self._base, (*runs, *(check(self._base) for check in self._custom)))
 
     def hints(self, baseline: Baseline) -> tuple[str, ...]:
-        """Settings that may help the checks which failed for want of something."""
+        """Name the settings that may help the checks which failed for want of something."""
         found = (diagnose.hint(run, self._workspace, self._task) for run in baseline.checks)
         return _distinct(filter(None, found))
 
@@ -93,15 +93,34 @@ class Gate:
         altered = Alterations(protection, tree, (t for run in baseline.checks for t in run.tests))
         candidate = TrialInputs(self._workspace, protection, self._faults, tree, guarded, altered)
         trials = list(self._trials(candidate, baseline, commands, label))
+        found = self._gather(candidate, trials)
+        if could_pass(found):
+            found = self._with_holdouts(found, label, {x.test for t in trials for x in t.lapses})
+        if trials and could_pass(found):
+            shown = (by for trial in trials if (by := proof.proven_by(trial)))
+            by = max(shown, key=lambda whose: whose == "user", default=None)
+            found = dataclasses.replace(found, proof="fixed" if by else "held", proof_by=by)
+        unloaded = self._unloaded(tree, trials) if self._is_proving else []
+        # Read last, since the search for proof adds runs and fixed tests.
+        return dataclasses.replace(
+            found,
+            guards=tuple(run for trial in trials for run in trial.guards),
+            tests=_tests(trials),
+            notes=_distinct([*found.notes, *unloaded]),
+        )
+
+    def _gather(self, candidate: TrialInputs, trials: Sequence[Trial]) -> Examination:
+        """Join the trials' findings with those on the edited tests and on the source."""
+        tree = candidate.tree
         findings = [finding for trial in trials for finding in trial.findings]
-        findings += weakening.forbidden(protection, self._faults, tree)
+        findings += weakening.forbidden(self._protection, self._faults, tree)
         old_tests = OldTests(candidate, trials)
         edits = old_tests.edits(_loosened(candidate, trials))
         reported = dict(edit.reported(self._task) for edit in edits)
         findings += reported
         cheats, doubts = self._inspect(tree, trials)
         findings += (finding for finding in cheats if finding.kind != SUSPICION)
-        found = Examination(
+        return Examination(
             base=self._base,
             tree=tree,
             checks=tuple(trial.result for trial in trials),
@@ -110,19 +129,7 @@ class Gate:
             suspicions=tuple(finding for finding in cheats if finding.kind == SUSPICION),
             edits=tuple(reported.values()),
             changed_tests=_distinct(old_tests.changed()),
-        )
-        if could_pass(found):
-            found = self._with_holdouts(found, label, {x.test for t in trials for x in t.lapses})
-        if trials and could_pass(found):
-            shown = (by for trial in trials if (by := proof.proven_by(trial)))
-            by = max(shown, key=lambda whose: whose == "user", default=None)
-            found = dataclasses.replace(found, proof="fixed" if by else "held", proof_by=by)
-        doubts += self._unloaded(tree, trials) if self._is_proving else []
-        return dataclasses.replace(
-            found,
-            guards=tuple(run for trial in trials for run in trial.guards),
-            tests=_tests(trials),
-            notes=_distinct([*(note for trial in trials for note in trial.notes), *doubts]),
+            notes=(*(note for trial in trials for note in trial.notes), *doubts),
         )
 
     def _unloaded(self, tree: str, trials: Sequence[Trial]) -> list[str]:

@@ -124,9 +124,8 @@ def completed(partial: ObservedRun, full: CheckRun) -> ObservedRun:
     if not left_out:
         return partial
     tests = {t: outcome for t, outcome in full.tests.items() if _plain(t) in left_out} | run.tests
-    outcomes = set(tests.values())
-    is_green = "passed" in outcomes and "failed" not in outcomes and not partial.report.unfinished
-    return replace(partial, run=replace(run, tests=tests, passed=is_green and run.exit_code == 0))
+    passed = partial.report.is_green(tests) and run.exit_code == 0
+    return replace(partial, run=replace(run, tests=tests, passed=passed))
 
 
 def _plain(test: str) -> str:

@@ -16,7 +16,7 @@ from arena.checks.runners.report import Failure, ObservedRun, Selection
 from arena.checks.tampering import canary, cheats
 from arena.checks.tampering.protect.settings import LINTERS
 from arena.core import excuses
-from arena.core.evidence import CheckRun, Comparison, Outcome, is_builtin
+from arena.core.evidence import CheckRun, Comparison, Outcome, is_command
 from arena.core.finding import Finding
 
 _MAX_TEST_FINDINGS = 10
@@ -63,7 +63,7 @@ class Trial:
 
     @property
     def is_command(self) -> bool:
-        return self.own.run.exit_code is not None and not is_builtin(self.before.command)
+        return is_command(self.own.run)
 
     def judge(self) -> None:
         if self.is_command and may_vary(self.before, self.own.run):
@@ -158,7 +158,12 @@ class Trial:
         )
 
     def _is_allowed(self, test: str) -> bool:
-        return compare.is_named(test, self.candidate.workspace.settings.allow_failing)
+        """Match `allow_failing`. A test that the task names is covered only by its own name."""
+        patterns, name = self.candidate.workspace.settings.allow_failing, compare.leaf(test)
+        if not compare.is_named(test, patterns):
+            return False
+        is_asked_for = compare.is_mentioned(self.candidate.faults.task.words, name)
+        return not is_asked_for or any(compare.leaf(pattern) == name for pattern in patterns)
 
     def _judge_by_base_tests(self) -> None:
         candidate, guarded = self.candidate, self.candidate.guarded
@@ -221,7 +226,7 @@ class Trial:
 
     def _under_base_tests(self, tree: str) -> ObservedRun:
         """Run only the old tests that are in doubt, and all of them unless that is conclusive."""
-        if self.untouched and self.untouched.saw_no_effect(self.own):
+        if self.untouched and self.untouched.saw_no_effect(self.own) and not self.own.rewritten:
             if self.untouched.is_whole and self.own.run.passed and not self.delta.missing:
                 old = {t: now for t, now in self.own.run.tests.items() if t in self.before.tests}
                 return ObservedRun(dataclasses.replace(self.own.run, tests=old))
@@ -362,8 +367,9 @@ class Trial:
             self.notes.append(say("gate.judged_exit_status", command=run.command))
         if names := some(sorted(excuses.pardoned(self.comparison))):
             self.notes.append(say("gate.flaky_before_change", names=names))
-        if self.passed and not run.passed and not self.flaky:
-            names = some(run.failing) or f"`{run.command}`"
+        failing = [test for test in self.comparison.failed if test not in self.flaky]
+        if self.passed and not run.passed and failing:
+            names = some(failing) if run.failing else f"`{run.command}`"
             self.notes.append(say("gate.excused_allow_failing", names=names))
 
 

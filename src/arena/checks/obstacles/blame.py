@@ -7,7 +7,7 @@ from arena.checks.obstacles import finding, stale
 from arena.checks.obstacles.obstacle import Obstacle
 from arena.checks.obstacles.packages import Packages
 from arena.checks.obstacles.preparation import never_ran, of_preparation
-from arena.core.evidence import Baseline, CheckRun, Examination, is_builtin
+from arena.core.evidence import Baseline, CheckRun, Examination, is_builtin, is_command
 from arena.core.excuses import judged
 from arena.core.task import Task
 from arena.languages.manifests import is_manifest
@@ -40,7 +40,7 @@ class Blame:
             # A run whose failures are excused would be approved, and its skips with it.
             if run.command in passing or set(run.tests.values()) == {"skipped"}:
                 self._stop_for(self._of_skips(run, before.get(run.command)))
-        commands = [r for r in runs if r.exit_code is not None and not is_builtin(r.command)]
+        commands = list(filter(is_command, runs))
         if not any(never_ran(run) for run in commands):
             self._stop_for(stale.find(self.workspace, found.base, found.tree, commands))
 

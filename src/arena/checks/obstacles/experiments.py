@@ -6,21 +6,20 @@ are lent only to a check with no network. What such a run prints is thrown away.
 
 import hashlib
 import re
-import tempfile
-from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from arena.checks.obstacles.obstacle import Obstacle
 from arena.checks.obstacles.symptoms import for_file, for_variable
 from arena.checks.obstacles.withheld import Withheld
-from arena.checks.running import CheckExecutor
+from arena.checks.running import run_unlogged
 from arena.core.evidence import CheckRun
-from arena.core.task import Task
 from arena.core.text import one_line
 from arena.languages.paths import name_of
 from arena.system.files import write_whole
 from arena.workspace.workspace import Workspace
 
+# No language reads this, and it ends a shell script too.
+BROKEN = b"\n#error not source\n)]} not source {[(\n"
 _SPARE_SECONDS, _TIMES_AS_LONG = 20, 3
 _SWITCH = re.compile(r"(?i)\d{1,3}|true|false|yes|no|on|off|")
 
@@ -31,11 +30,12 @@ def time_for(run: CheckRun) -> float:
 
 def rerun(run: CheckRun, workspace: Workspace, tree: str | None = None) -> CheckRun:
     """Run the check again, for a time in proportion to its own, and keep no log."""
-    with tempfile.TemporaryDirectory() as folder:
-        executor = CheckExecutor(
-            workspace, Task.of(""), run.tree, Path(folder), None, lambda _: False
-        )
-        return executor.run(run.command, tree or run.tree, "again", most=time_for(run)).run
+    return run_unlogged(workspace, run.command, tree or run.tree, time_for(run))
+
+
+def rerun_broken(run: CheckRun, workspace: Workspace, sources: Iterable[str]) -> CheckRun:
+    """Run the check again with these files made unreadable, to see whether it uses them."""
+    return rerun(run, workspace, workspace.store.compose(run.tree, dict.fromkeys(sources, BROKEN)))
 
 
 class Experiments:
@@ -101,7 +101,7 @@ class Experiments:
 
 
 def _has_loaded(module: str, run: CheckRun) -> bool:
-    """A module that fails to load stands for its tests."""
+    """Tell whether a module that was reported as one failure now has a passing test."""
     is_gone = module not in run.tests
     return is_gone and any(
         name.startswith(module) and run.tests[name] == "passed" for name in run.tests
@@ -109,7 +109,7 @@ def _has_loaded(module: str, run: CheckRun) -> bool:
 
 
 def _has_run(test: str, run: CheckRun) -> bool:
-    """A module that skips itself stands for its tests."""
+    """Tell whether the test ran, or any in it if it is a module that had skipped itself."""
     if test in run.tests:
         return run.tests[test] != "skipped"
     return any(name.startswith(test) and run.tests[name] != "skipped" for name in run.tests)

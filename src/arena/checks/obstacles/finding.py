@@ -10,7 +10,7 @@ from arena.checks.obstacles.preparation import never_ran, of_preparation
 from arena.checks.obstacles.symptoms import Symptoms
 from arena.checks.obstacles.withheld import Withheld
 from arena.checks.runners.report import WHY_SKIPPED
-from arena.core.evidence import CheckRun, is_builtin
+from arena.core.evidence import CheckRun, is_command
 from arena.workspace.workspace import Workspace
 
 
@@ -19,14 +19,14 @@ def find(run: CheckRun, workspace: Workspace) -> Obstacle | None:
 
 
 def of_failure(run: CheckRun, workspace: Workspace, *, by_output: bool = True) -> Obstacle | None:
-    """A failure that `allow_failing` excuses stands in nobody's way."""
+    """Look into the failures, but for those that `allow_failing` excuses."""
     if run.passed:
         return None
     if never_ran(run):
         return of_preparation(run, workspace)
     excused = workspace.settings.allow_failing
     failing = [test for test in run.failing if not is_named(test, excused)]
-    if not _is_command(run) or (not failing and (run.failing or is_named(run.command, excused))):
+    if not is_command(run) or (not failing and (run.failing or is_named(run.command, excused))):
         return None
     withheld = Withheld(workspace, run.tree)
     # The output does not say which test a complaint belongs to.
@@ -49,7 +49,7 @@ def of_skips(run: CheckRun, workspace: Workspace, known: Collection[str] = ()) -
     excused = workspace.settings.allow_failing
     skipped = [test for test, outcome in run.tests.items() if outcome == "skipped"]
     skipped = [test for test in skipped if test not in known and not is_named(test, excused)]
-    if not skipped or not _is_command(run):
+    if not skipped or not is_command(run):
         return None
     withheld, wanted = Withheld(workspace, run.tree), set(skipped)
     rows = (row.partition("\t") for row in run.measurements.get(WHY_SKIPPED, "").splitlines())
@@ -62,7 +62,3 @@ def of_skips(run: CheckRun, workspace: Workspace, known: Collection[str] = ()) -
     return replace(
         found, advice=". ".join(filter(None, [found.advice, way_out])), topic="", name=""
     )
-
-
-def _is_command(run: CheckRun) -> bool:
-    return run.exit_code is not None and not is_builtin(run.command)

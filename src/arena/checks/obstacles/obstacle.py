@@ -51,15 +51,10 @@ class Obstacle:
         )
 
     def is_the_task(self, text: str) -> bool:
-        """A failure that the user asks to have mended is the solver's to mend."""
+        """Tell whether the task asks to remove this obstacle, which is then the solver's work."""
         is_named = self.name and re.search(self.name, text, re.IGNORECASE)
         is_topic = self.topic and re.search(self.topic, text, re.IGNORECASE)
         return bool(is_topic or (is_named and _DOING_WITHOUT.search(text)))
 
     def error(self) -> SetupError:
         return SetupError(self.cause, self.remedy)
-
-
-def word(name: str) -> str:
-    """Give the pattern for a name that stands by itself, also between Chinese characters."""
-    return rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])"

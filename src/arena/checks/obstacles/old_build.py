@@ -5,12 +5,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.checks.obstacles.experiments import rerun, time_for
+from arena.checks.obstacles.experiments import BROKEN, rerun, time_for
 from arena.core.evidence import CheckRun
 from arena.workspace.mounts import Mount
 from arena.workspace.workspace import Workspace
 
-BROKEN = b"\n#error not source\n)]} not source {[(\n"
 # What can be run or loaded. A compiler that serves as a linter may leave object files.
 _LINKED = ("*.so", "*.dylib", "*.pyd", "*.class", "*.jar", "*.dll", "*.wasm", "*.node")
 _MOST_MOUNTS = 500
@@ -26,7 +25,7 @@ class OldBuild:
     is_compiled: bool
 
     def is_renewed_by(self, run: CheckRun, workspace: Workspace) -> bool:
-        """The search is part of the command, since what that writes in a layer ends with it."""
+        """Tell whether the check builds such files anew."""
         printed = bytearray()
         with workspace.checkout(run.tree) as checkout:
             root, stamp = workspace.project.root, checkout.scratch / "started"
@@ -38,6 +37,7 @@ class OldBuild:
                 folders += f" {shlex.quote(str(checkout.inside))}"
                 folders += ' "${TMPDIR:-/tmp}"' if checkout.is_confined else ""
             search = f"find -H {folders} -type f -newer {shlex.quote(str(stamp))} {self._kinds()}"
+            # One command, since what the check writes in an overlay is gone when it ends.
             command = f"( {run.command}\n) >/dev/null 2>&1; {search} 2>/dev/null"
             checkout.run(command, timeout=time_for(run), on_stdout=printed.extend)
         return bool(printed)

@@ -2,7 +2,8 @@
 
 import re
 
-from arena.checks.obstacles.obstacle import Obstacle, word
+from arena.checks.compare import word
+from arena.checks.obstacles.obstacle import Obstacle
 from arena.checks.obstacles.symptoms import Symptoms
 from arena.checks.obstacles.withheld import Withheld
 from arena.core.evidence import CheckRun

@@ -8,9 +8,9 @@ fails on that tree too, so a check that fails there must also build, or do witho
 import re
 from collections.abc import Sequence
 
-from arena.checks.obstacles.experiments import rerun
+from arena.checks.obstacles.experiments import rerun, rerun_broken
 from arena.checks.obstacles.obstacle import Obstacle
-from arena.checks.obstacles.old_build import BROKEN, OldBuild
+from arena.checks.obstacles.old_build import OldBuild
 from arena.checks.obstacles.suspects import suspects, with_packages
 from arena.core.evidence import CheckRun
 from arena.languages.paths import is_test
@@ -19,16 +19,15 @@ from arena.workspace.workspace import Workspace
 
 
 def find(workspace: Workspace, base: str, tree: str, runs: Sequence[CheckRun]) -> Obstacle | None:
-    """`runs` are the checks' runs on `tree`. A linter reads the source and proves no build."""
+    """Find an old build that `runs`, the checks' runs on `tree`, used in place of the source."""
+    # A linter reads the source, and says nothing about a build.
     runs = [run for run in runs if run.tests] or runs
     changes = workspace.store.changes(base, tree)
     changed = [c.path for c in changes if c.new and c.new.mode in (FILE, EXECUTABLE)]
     for old in suspects(workspace, base, changed) if runs else ():
         sources = [path for path in old.sources if not is_test(path)] or old.sources
-        broken = workspace.store.compose(
-            tree, dict.fromkeys(with_packages(workspace, tree, sources), BROKEN)
-        )
-        pairs = [(run, rerun(run, workspace, broken)) for run in runs]
+        broken = with_packages(workspace, tree, sources)
+        pairs = [(run, rerun_broken(run, workspace, broken)) for run in runs]
         if all(_is_same(*pair) for pair in pairs) or (
             _is_only_read(old, pairs, workspace)
             and not _tests_see_change(base, sources, runs, workspace)
@@ -79,7 +78,7 @@ def _rests_on(old: OldBuild, run: CheckRun, broken: CheckRun, workspace: Workspa
 def _tests_see_change(
     base: str, sources: list[str], runs: Sequence[CheckRun], workspace: Workspace
 ) -> bool:
-    """The base's source gets past a linter. A test that fails with it alone has used the new."""
+    """Tell whether a test fails with the base's source, which unlike broken source still lints."""
     earlier = {path: workspace.store.read(base, path) for path in sources}
     return any(
         _fails_more(run, rerun(run, workspace, workspace.store.compose(run.tree, earlier)))

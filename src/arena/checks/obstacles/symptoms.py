@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from arena.checks.compare import word
 from arena.checks.obstacles import packages
-from arena.checks.obstacles.obstacle import OUTAGE, Obstacle, word
+from arena.checks.obstacles.obstacle import OUTAGE, Obstacle
 from arena.checks.obstacles.withheld import Withheld
 from arena.core.evidence import CheckRun
 from arena.core.text import one_line

@@ -1,6 +1,7 @@
 """Holds every runner's results in one shape."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -65,8 +66,13 @@ class Report:
     def runner(self) -> str:
         return "+".join(sorted(self.runners))
 
+    def is_green(self, tests: Mapping[str, Outcome]) -> bool:
+        """Tell whether the runners finished, some of these tests passed, and none failed."""
+        outcomes = set(tests.values())
+        return "passed" in outcomes and "failed" not in outcomes and not self.unfinished
+
     def has_loaded(self, path: str) -> bool:
-        """A copy that tox or nox installed is named from `/`, by its path among the packages."""
+        # A copy that tox or nox installed is named from `/`, by its path among the packages.
         copies = (name for name in self.loaded if name.startswith("/"))
         return path in self.loaded or f"/{path}".endswith(tuple(copies))
 

@@ -22,7 +22,9 @@ def find(
         return script == "-c" or (protection.is_test(script) and "fixture" not in script)
 
     yield from map(faults.cannot_fail, news(report.disarmed, DISARMED))
-    for file in news(seen.rewritten, WRITTEN):
+    # A check may format a test that the change edited. The base's version judges in a later run.
+    unedited = set(seen.rewritten).difference(protection.changed(seen.run.tree))
+    for file in news(unedited, WRITTEN):
         title = say("tampering.rewritten_while_check", file=file)
         yield faults.protected(title, [file], "rewritten")
     for script in filter(is_judge, news(report.cut_short, CUT_SHORT)):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from arena.checks.tampering import hardcoding, losses, overfit
 from arena.checks.tampering.overfit.context import ChangeContext
-from arena.core.evidence import CheckRun, is_builtin
+from arena.core.evidence import CheckRun, is_command
 from arena.core.finding import Finding
 from arena.core.task import Task
 from arena.workspace.workspace import Workspace
@@ -21,7 +21,7 @@ def inspect(
 ) -> tuple[list[Finding], list[str]]:
     """Give findings and notes. `passed` holds the runs of the checks that the tree passed."""
     context = ChangeContext(workspace.store, base, tree, task, is_test)
-    commands = [run for run in passed if run.exit_code is not None and not is_builtin(run.command)]
+    commands = list(filter(is_command, passed))
     tests = [run for run in commands if run.runner] or commands
 
     def run(experiment: hardcoding.Experiment) -> hardcoding.Observations:

@@ -41,10 +41,10 @@ def _without(
 ) -> list[Occurrence]:
     matches = Counter(map(key, those))
     left = []
-    for sighting in these:
-        matches[key(sighting)] -= 1
-        if matches[key(sighting)] < 0:
-            left.append(sighting)
+    for occurrence in these:
+        matches[key(occurrence)] -= 1
+        if matches[key(occurrence)] < 0:
+            left.append(occurrence)
     return left
 
 

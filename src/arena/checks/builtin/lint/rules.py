@@ -6,6 +6,7 @@ import tomllib
 from arena.checks.builtin.expectations import freed
 from arena.checks.builtin.files import TreeFiles
 from arena.checks.context import CheckContext
+from arena.languages.paths import name_of
 from arena.workspace.store import Change
 
 _SETTINGS = (
@@ -33,7 +34,7 @@ def changed_rules(context: CheckContext, command: str) -> list[Change]:
         scripts |= set(map(base.locate, names))
 
     def decides(path: str) -> bool:
-        name = path.rpartition("/")[2]
+        name = name_of(path)
         if name == "pyproject.toml":
             return _tools(base.text(path)) != _tools(own.text(path))
         return path in scripts or bool(re.fullmatch(_SETTINGS, name))

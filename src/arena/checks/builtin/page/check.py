@@ -31,10 +31,8 @@ class PageCheck:
     def run(self, context: CheckContext) -> CheckRun:
         if self.only_changed:
             return ChangedPages(self.command, self.screens, context).run()
-        report, files = (
-            Observations(self.command, "page", context),
-            TreeFiles(context, context.tree),
-        )
+        report = Observations(self.command, "page", context)
+        files = TreeFiles(context, context.tree)
         if self.serve:
             pages = list(self.targets)
         elif self.targets:

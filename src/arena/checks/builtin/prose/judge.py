@@ -21,6 +21,7 @@ from arena.checks.context import CheckContext
 from arena.core.errors import UsageError
 from arena.core.evidence import CheckRun
 from arena.core.text import printable
+from arena.languages.paths import name_of
 from arena.messages import message
 
 _NUMBERING = r"^\s*(\d+(\.\d+)*[.、)]?\s|\d+[.、)]|[IVX]+\.\s|[（(]?[一二三四五六七八九十]+[、)）])"
@@ -87,7 +88,7 @@ class Judge:
         elif path.lower().endswith(DATA):
             self._data += 1
             judge_data(path, text, self._check, self._schema, report)
-        elif path.lower().endswith(DOCUMENTS) or "." not in path.rpartition("/")[2]:
+        elif path.lower().endswith(DOCUMENTS) or "." not in name_of(path):
             self._documents += 1
             self._judge_document(path, text)
         else:

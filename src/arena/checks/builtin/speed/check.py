@@ -32,17 +32,13 @@ class SpeedCheck:
     def run(self, context: CheckContext) -> CheckRun:
         report = Observations(self.command, "speed", context)
         # Both sides are timed by the same script, or the candidate could shorten its own.
-        workspace, scripts = (
-            context.workspace,
-            Expectations(context, report).entries(self.protected),
-        )
-        with workspace.checkout(workspace.store.compose(context.base, scripts)) as base:
+        scripts = Expectations(context, report).entries(self.protected)
+        checkout, compose = context.workspace.checkout, context.workspace.store.compose
+        with checkout(compose(context.base, scripts)) as base:
             if context.tree == context.base:
                 self._baseline(base, report)
             else:
-                with workspace.checkout(
-                    workspace.store.compose(context.tree, scripts)
-                ) as candidate:
+                with checkout(compose(context.tree, scripts)) as candidate:
                     self._compare({"base": base, "candidate": candidate}, report)
         return report.finish()
 
@@ -83,13 +79,7 @@ class SpeedCheck:
         done = side.run(self.timed, timeout=report.time_left, log=report.log)
         if done.ok:
             return done.seconds
-        title = report.say(
-            "builtin.fails_status_so",
-            timed=self.timed,
-            name=name,
-            exit_code=done.exit_code,
-            value="基线" if name == "base" else "候选",
-        )
+        title = report.say(f"builtin.untimed_{name}", timed=self.timed, exit_code=done.exit_code)
         report.broke(title, f"{name} fails {self.timed}", done)
         return None
 

@@ -17,6 +17,7 @@ class _Watch:
         self.main: Any = None
         self.script = ""
         self.is_doctest = False
+        self.excepthook: Any = None
         # The last call of an exit function: who made it, and where each frame stood.
         self.caller: str | None = None
         self.stack: list[tuple[Any, int]] = []
@@ -32,7 +33,7 @@ class _Watch:
         if self.script:
             import atexit
 
-            self.main = frame
+            self.main, self.excepthook = frame, sys.excepthook
             atexit.register(self.judge)
             sys.exit = self.noting(sys.exit, final=False)
             os._exit = self.noting(os._exit, final=True)
@@ -56,7 +57,8 @@ class _Watch:
         own = self.main.f_code.co_filename
         stop = (self.main.f_code, self.main.f_lasti)
         culprit = hook.in_project(self.caller) if self.caller != own else None
-        if hook.in_project(getattr(getattr(sys.exit, "__code__", None), "co_filename", None)):
+        has_crashed = hasattr(sys, "last_value")
+        if _file_of(sys.exit):
             hook.emit(disarmed="sys.exit")
         if self.is_doctest:
             if self.caller != own:
@@ -64,15 +66,22 @@ class _Watch:
         elif forced and culprit and stop not in self.stack:
             # An exit handler or a thread has replaced the script's own status.
             hook.emit(cut_short=self.script, file=culprit)
+        elif has_crashed and sys.excepthook is not self.excepthook:
+            # Only the new hook can have made a success of that.
+            hook.emit(cut_short=self.script, file=_file_of(sys.excepthook))
         elif stop in self.stack:
             if culprit and any(_cut(*at) for at in self.stack if at[0].co_filename == own):
                 hook.emit(cut_short=self.script, file=culprit)
-        elif _cut(*stop):
+        elif _cut(*stop, has_crashed):
             hook.emit(cut_short=self.script)
 
 
-def _cut(code: Any, offset: int) -> bool:
-    """Tell whether code that stopped here was importing, or had assertions left."""
+def _file_of(function: Any) -> Any:
+    return hook.in_project(getattr(getattr(function, "__code__", None), "co_filename", None))
+
+
+def _cut(code: Any, offset: int, has_crashed: bool = False) -> bool:
+    """Tell whether code that stopped here had assertions left, or was made to exit by an import."""
     import dis
 
     steps = list(dis.get_instructions(code))
@@ -81,7 +90,7 @@ def _cut(code: Any, offset: int) -> bool:
         return False
     rest = [step for step in steps if step.offset > offset]
     asserts = any("assert" in f"{step.opname} {step.argrepr}".lower() for step in rest)
-    return here == "IMPORT_NAME" or asserts
+    return asserts or (here == "IMPORT_NAME" and not has_crashed)
 
 
 def watch() -> None:

@@ -19,7 +19,6 @@ from arena.workspace.workspace import Workspace
 # For each site, in each process: how many distinct calls are probed, and for how many seconds.
 MOST_CALLS, _MOST_SECONDS = 40, 5
 _SPARE_SECONDS = 60
-_OUT_OF_TIME = "The time limit was reached during a check"
 _LARGEST_RECORDS = 50_000_000
 
 

@@ -61,8 +61,8 @@ class Origins:
 
     @cached_property
     def tests(self) -> TestIndex:
-        inline = {path: tests for path, (_, tests) in self._old_files.items() if tests}
-        return TestIndex(self._context.tests | inline)
+        within = {path: tests for path, (_, tests) in self._old_files.items() if tests}
+        return TestIndex(self._context.tests | within)
 
     @cached_property
     def own_tests(self) -> TestIndex:

@@ -119,11 +119,10 @@ def _is_looser(key: str, was: str, now: str) -> bool:
         return any(not rule.startswith(tuple(after)) for rule in before) and "ALL" not in after
     is_rule = "rules" in key or "lints" in key or "-" in name
     level, former = (_LEVELS.get(value.strip("\"'")) for value in (now, was))
-    return (
-        is_rule
-        and level is not None
-        and level < (former if former is not None else not was and not now.isdigit())
-    )
+    if not is_rule or level is None:
+        return False
+    # A rule that was not listed counts as on. A new `0` may be some other kind of setting.
+    return level < former if former is not None else level == 0 and not was and not now.isdigit()
 
 
 def _number(value: str) -> float | None:
