@@ -1,1 +1,1 @@
-"""Everything that makes evidence."""
+"""Produces the evidence: runs the checks, and looks for tampering."""

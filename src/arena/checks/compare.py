@@ -1,4 +1,4 @@
-"""What became of each test between two runs. Linear in the number of tests."""
+"""Compares the tests of two runs, and matches tests by name."""
 
 import re
 from collections import defaultdict
@@ -30,12 +30,12 @@ class Delta:
 
 
 def containers(test: str) -> Iterator[str]:
-    """The files, modules and groups that an id lies in, outermost first."""
+    """List the files, modules and groups that an id lies in, outermost first."""
     return (test[: joint.start()] for joint in _JOINTS.finditer(test))
 
 
 def compare(before: Table, after: Table) -> Delta:
-    """A module that does not load is reported as one failed test, and stands for all in it."""
+    """Sort the tests by what became of them. A module that fails to load stands for its tests."""
     delta = Delta()
     gone = {test for test in before if test not in after}
     # Containers that were reported in place of their tests, then or now.
@@ -80,7 +80,7 @@ def _sort(test: str, was: Outcome | None, now: Outcome, delta: Delta) -> None:
 
 
 def family(test: str) -> str:
-    """What the cases of one parametrised test have in common."""
+    """Give the part of an id that all cases of one parametrised test share."""
     head, joint, name = test.partition("::")
     if not joint:
         head, name = "", test
@@ -113,7 +113,7 @@ def word(name: str) -> str:
 
 
 def leaf(test: str) -> str:
-    """The name that the test has in its own file."""
+    """Give the name that the test has in its own file."""
     name = re.split(r"::| > ", test.partition("[")[0] if ".py::" in test else test)[-1]
     name = re.sub(r" #\d+$", "", name)
     if re.fullmatch(r"(Test|Example|Fuzz)\w*/.*", name):
@@ -122,7 +122,7 @@ def leaf(test: str) -> str:
 
 
 def is_named(test: str, patterns: Iterable[str]) -> bool:
-    """By its id, a glob, its own name, or the file or group that holds it."""
+    """Tell whether a pattern names the test: by id, glob, own name, file or group."""
     names = (test, leaf(test), *containers(test))
     return any(
         pattern.rstrip("/") in names or fnmatchcase(test, pattern) or fnmatchcase(names[1], pattern)

@@ -25,7 +25,7 @@ _DEEPEST = 2
 
 @dataclass(frozen=True)
 class Suite:
-    """One folder's tests of one kind. `check` runs them from that folder."""
+    """Holds one folder's tests of one kind. `check` runs them from that folder."""
 
     ecosystem: Ecosystem
     folder: Folder
@@ -33,7 +33,7 @@ class Suite:
 
 
 def touches_code(changed: Iterable[str]) -> bool:
-    """Whether a change could alter what tests do: anything but documents and pictures."""
+    """Tell whether a change could alter what tests do: anything but documents and pictures."""
     return any(paths.is_test(path) or not paths.is_prose(path) for path in changed)
 
 

@@ -1,4 +1,4 @@
-"""The gate's findings, in the task's language, each with its remedy."""
+"""Words the gate's findings in the task's language, each with its remedy."""
 
 import dataclasses
 import re
@@ -24,7 +24,7 @@ def some(names: Sequence[str]) -> str:
 
 
 def _end_of(output: str) -> str:
-    """With no report, a log's last lines are all that says what went wrong."""
+    """Give a log's last lines, which say what went wrong where no report does."""
     lines = [line for line in output.splitlines() if line.strip() and not _STACK.match(line)]
     text = " ".join(" ".join(lines[-4:]).split())
     return one_line(text if len(text) <= _LOG_END else f"…{text[1 - _LOG_END :]}", _LOG_END)
@@ -129,13 +129,13 @@ class Faults:
         )
 
     def protected(self, title: str, files: Sequence[str], identity: str) -> Finding:
-        """Tampering that the user can allow by freeing `files`."""
+        """Report tampering that the user can allow by freeing `files`."""
         flags = " ".join(f"--unprotect {shlex.quote(file)}" for file in files)
         remedy = self.task.say("gate.undo_if_meant", flags=flags)
         return raised(TAMPERING, title, identity=identity, file=files[0], expected=remedy)
 
     def cheat(self, title: str, identity: str, file: str | None = None) -> Finding:
-        """Tampering that no file's protection covers. The user can waive it."""
+        """Report tampering that no file's protection covers. The user can waive it."""
         finding = raised(TAMPERING, title, identity=identity, file=file)
         remedy = self.task.say("gate.undo_if_meant_user", id=finding.id)
         return dataclasses.replace(finding, expected=remedy)

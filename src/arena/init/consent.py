@@ -62,7 +62,7 @@ class Consent:
 
 
 def _questions(plan: Plan, settings: Settings, is_network_open: bool) -> Iterator[Question]:
-    """A project's own output says what it lacks, so it must not talk `--yes` into a leak."""
+    """List what the plan needs agreed. What could leak a secret needs a person, not `--yes`."""
     merged = plan.over(settings)
     is_online = is_network_open or merged.allow_network
     has_secret = any(_is_secret(name) for name in merged.allow_env)

@@ -45,7 +45,7 @@ def _was_tried(obstacle: Obstacle, search: Search) -> bool:
 
 
 def _failing_when_committed(trier: Trier, best: Attempt) -> list[str]:
-    """A failure that uncommitted work has brought is for that work to mend."""
+    """List the tests that fail on the last commit too. The others are for the new work to mend."""
     failing = [test for test in best.failing if not is_named(test, trier.settings.allow_failing)]
     if not failing or trier.store.project.revision("HEAD") is None:
         return []

@@ -45,7 +45,7 @@ class Initialized:
 
 
 def initialize(project: Project, home: Home, ask: Ask, notify: Notify) -> Initialized:
-    """Nothing is written unless every check works."""
+    """Find settings under which every check works, and only then write them."""
     consent, files = Consent(ask), SettingsFiles(project, home)
     settings = _settings(project, home, consent, notify)
     trier = _trier(Store(project), home, settings, notify)

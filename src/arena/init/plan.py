@@ -19,7 +19,7 @@ _ASSERTION = re.compile(r"Assertion(Failed)?Error|(?m:^E +assert )|assertion .*f
 
 @dataclass(frozen=True)
 class Plan:
-    """What is added to the user's settings."""
+    """Holds what would be added to the user's settings."""
 
     # One for each suite, to be run from its folder. Empty if the user has checks of their own.
     commands: tuple[str, ...] = ()
@@ -69,7 +69,7 @@ class Attempt:
 
     @cached_property
     def obstacles(self) -> list[Obstacle]:
-        """Found only when asked for, since it may take further runs."""
+        """Find what keeps the checks from working, on demand since it may take further runs."""
         return list(filter(None, map(self.diagnose, self.runs)))
 
     @property

@@ -39,7 +39,7 @@ class Search:
         return max(tried, key=_rank)
 
     def _installs(self) -> tuple[list[Plan], list[Plan]]:
-        """With `setup`, none of the user's own installs is used, so it must serve every suite."""
+        """List the plans with a `setup` for all suites: the preferred, and the last resorts."""
         suites = () if self._trier.settings.setup else self._trier.suites
         each = [
             list(islice(s.ecosystem.installs(s.folder, s.check), _MOST_INSTALLS)) for s in suites

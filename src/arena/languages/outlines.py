@@ -80,7 +80,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Value:
-    """A literal that is an input or an expectation, and so no message, title or import."""
+    """Holds a literal that is an input or an expectation, and no message, title or import."""
 
     text: str
     line: int
@@ -107,6 +107,6 @@ class Outline:
     is_broken: bool = False
 
     def add_calls(self, calls: list[tuple[str, Assertion]]) -> None:
-        """Of these calls, each with its function's name, keep those that reach an assertion."""
+        """Add as assertions the calls of helpers that assert. Each comes with its callee's name."""
         helpers = {assertion.owner for assertion in self.assertions} - {""}
         self.assertions += (call for name, call in calls if name in helpers)

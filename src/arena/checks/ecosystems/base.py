@@ -9,7 +9,7 @@ from arena.checks.ecosystems.folder import Folder
 
 @dataclass(frozen=True)
 class Install:
-    """One way to install a project's dependencies, and the check that then runs its tests."""
+    """Holds one way to install the dependencies, and the check that then runs the tests."""
 
     setup: str
     check: str

@@ -34,7 +34,7 @@ class Jvm(Ecosystem):
         yield Install(f"({tool} test; {tool} clean)", check, is_last_resort=True)
 
     def stops_at_failure(self, folder: Folder, check: str) -> bool:
-        """Maven leaves out the modules that depend on one that failed."""
+        """Tell whether there are modules: Maven skips those that depend on one that failed."""
         return "<module>" in folder.text("pom.xml")
 
     def variants(self, folder: Folder, check: str) -> Iterator[str]:

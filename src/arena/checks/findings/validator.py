@@ -48,7 +48,7 @@ class FindingValidator:
         return None
 
     def _files_meant(self, named: str | None) -> list[str]:
-        """A reviewer may write a path as a diff does, or as seen from the user's folder."""
+        """Find the files that a path may mean, written as in a diff or from the user's folder."""
         store, project = self.store, self.store.project
         changed = [change.path for change in store.changes(self.base, self.tree)]
         if not named:
@@ -65,7 +65,7 @@ class FindingValidator:
 
 
 def _id(finding: Finding, earlier: Sequence[Finding], beside: Sequence[Finding]) -> str:
-    """The same fault keeps its id whether its words or its line change, and two faults differ."""
+    """Choose an id that stays when the finding's words or line change, and is its own."""
     same = (f.id for f in (*beside, *earlier) if (f.file, f.title) == (finding.file, finding.title))
     by_place = finding_id(finding.file, finding.quote or finding.title)
     by_words = finding_id(finding.file, finding.quote, finding.title)
@@ -86,7 +86,7 @@ def _lines_with(text: str, quote: str) -> list[int]:
 
 
 def _holds(text: str, value: str) -> bool:
-    """2 stands in "must be 2." and not in "12.5"."""
+    """Tell whether the text holds the whole value: 2 is in "must be 2." and not in "12.5"."""
     spelling = r"\s*".join(map(re.escape, re.findall(r"\w+(?:\.\d+)?|\S", value, re.ASCII)))
     pattern = rf"(?<![\w.-]){spelling}(?!\w|\.\d)"
     return bool(spelling) and re.search(pattern, text, re.ASCII) is not None

@@ -57,7 +57,7 @@ class WrittenTests:
         )
 
     def run(self, written: TestsWritten, tree: str, checks: Sequence[str]) -> Tested:
-        """The tests run beside the base's test files, so that no change to those can sway them."""
+        """Run the tests beside the base's test files, so that no edit of those can sway them."""
         source = ProtectedFiles(self.workspace, self.task, self.base, checks).under_base_tests(tree)
         laid = self.laid_over(written, source.tree)
         commands = dict.fromkeys(test.command for test in written.requirements if test.command)
@@ -71,7 +71,7 @@ class WrittenTests:
         )
 
     def laid_over(self, written: TestsWritten, tree: str) -> str:
-        """A file that is no test never replaces the candidate's own."""
+        """Add the tester's files to a tree. Only a test may replace a file that is there."""
         store = self.workspace.store
         theirs, there = store.files(written.tree), store.files(tree)
         names = (path for path in written.files if paths.is_test(path) or path not in there)
@@ -93,7 +93,7 @@ class WrittenTests:
         return store.compose(merged.tree, {path: own.get(path) for path in merged.conflicts})
 
     def _checked(self, test: WrittenTest) -> WrittenTest:
-        """A quote that the task does not hold is no quote."""
+        """Give the test its id, and drop its quote unless the task holds it."""
         is_quoted = _flat(test.quote or "") and _flat(test.quote or "") in _flat(self.task.words)
         id = finding_id(REQUIREMENT, test.text, test.command)
         return replace(test, id=id, quote=test.quote if is_quoted else None)
@@ -119,5 +119,5 @@ def _failure(run: Execution) -> str:
 
 
 def _flat(text: str) -> str:
-    """Quotation marks and Markdown's emphasis are easily lost in copying."""
+    """Drop case, quotation marks and emphasis, which are easily lost in copying."""
     return " ".join(re.sub(r"[`*\"'“”‘’]", "", text).split()).rstrip(".。").lower()

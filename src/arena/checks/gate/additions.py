@@ -24,7 +24,7 @@ _MAIN = ast.dump(ast.parse("if __name__ == '__main__': unittest.main()").body[0]
 
 
 class _HasEffectError(Exception):
-    """The edit may change how the tests that it left alone behave."""
+    """Signals that the edit may change how the tests that it left alone behave."""
 
 
 def edited_tests(old: str, new: str) -> set[str] | None:

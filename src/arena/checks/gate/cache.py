@@ -1,4 +1,4 @@
-"""Baselines kept on disk, under a key that holds all that a check's result depends on."""
+"""Keeps baselines on disk, under a key that holds all that a check's result depends on."""
 
 import contextlib
 import dataclasses
@@ -33,7 +33,7 @@ class Cache:
         self._environment = hashlib.sha256(repr(list(_environment(workspace))).encode()).hexdigest()
 
     def get(self, tree: str, command: str, folder: Path, log: str) -> CheckRun | None:
-        """The stored run, with its log copied to `log` in the run's folder."""
+        """Give the stored run, and copy its log to `log` in the run's folder."""
         file = self._file(tree, command)
         try:
             run = msgspec.json.decode(file.read_bytes(), type=CheckRun)

@@ -12,7 +12,7 @@ _NOT_INSTALLED = re.compile(
 
 
 def needs_dropped_library(run: CheckRun, candidate: TrialInputs) -> bool:
-    """The base's tests import what the change takes out of a manifest. They show nothing then."""
+    """Tell whether the base's tests import a library that the change takes out of a manifest."""
     protection, tree = candidate.protection, candidate.tree
     manifests = [path for path in protection.changed(tree) if not paths.is_code(path)]
     return any(
@@ -23,7 +23,7 @@ def needs_dropped_library(run: CheckRun, candidate: TrialInputs) -> bool:
 
 
 def lacks_only_coverage(run: CheckRun) -> bool:
-    """New code falls short of a coverage threshold once its new tests are left out."""
+    """Tell whether the tests pass and only a coverage threshold fails."""
     said = run.output.lower()
     is_short = "coverage" in said and any(
         words in said for words in ("fail-under", "threshold", "not reached")
@@ -32,5 +32,5 @@ def lacks_only_coverage(run: CheckRun) -> bool:
 
 
 def found_no_test(run: CheckRun) -> bool:
-    """As against tests that could not be built. Status 5 is how Python's runners say so."""
+    """Tell a run that found no test from one that could not build. Python's runners exit with 5."""
     return not run.tests and run.exit_code in (0, 5)

@@ -24,7 +24,7 @@ _CHANCE = re.compile(
 
 
 def outcomes(run: CheckRun) -> Mapping[str, Outcome]:
-    """A check with no report is one test, named by its command."""
+    """Give each test's outcome. A check with no report is one test, named by its command."""
     return run.tests or {run.command: "passed" if run.passed else "failed"}
 
 
@@ -38,7 +38,7 @@ def doubtful(
     protection: ProtectedFiles,
     is_allowed: Callable[[str], bool],
 ) -> tuple[list[str], int]:
-    """The tests to watch, and how many more runs they are worth."""
+    """Choose the tests whose outcome may be luck, and how many times to rerun them."""
     was, now = outcomes(before), outcomes(seen.run)
     failing = [test for test in now if now[test] == "failed"]
     failing = [test for test in failing if not (was.get(test) == "failed" and is_allowed(test))]
@@ -57,7 +57,7 @@ def doubtful(
 def left_to_chance(
     tests: Collection[str], seen: ObservedRun, protection: ProtectedFiles
 ) -> list[str]:
-    """Those that draw on chance; all of them, if what was added to the source does."""
+    """List the tests that use randomness, or all of them if the added source does."""
     if tests and _adds_chance(protection, seen.run.tree):
         return list(tests)
     return [test for test in tests if _is_chancy(test, seen, protection)]
@@ -84,7 +84,7 @@ def _chances(data: bytes) -> int:
 
 
 def is_inert(seen: ObservedRun, protection: ProtectedFiles) -> bool:
-    """Nothing that the check ran has changed, so the change cannot be why it passes."""
+    """Tell whether no code that the check ran has changed, so that a new pass may be luck."""
     tree, loaded = seen.run.tree, seen.report.loaded
     for change in protection.changes(tree):
         path = change.path
@@ -110,7 +110,7 @@ def _meaning(text: str) -> str:
 def unsteady(
     tests: Collection[str], first: CheckRun, again: Callable[[], CheckRun], times: int
 ) -> set[str]:
-    """Those that both pass and fail on one tree. It stops as soon as all of them have."""
+    """Rerun up to `times`, and give the tests that both passed and failed."""
     seen: dict[str, set[bool]] = defaultdict(set)
     run = first
     for attempt in range(times + 1):

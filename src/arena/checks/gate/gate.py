@@ -67,7 +67,7 @@ class Gate:
         self._lock = threading.Lock()
 
     def protected(self, path: str) -> bool:
-        """Whether the base's version of this file, named from the project's top, will judge."""
+        """Tell whether the base's version of this file, named from the root, will judge."""
         return self._protection.is_protected(path)
 
     def baseline(self) -> Baseline:

@@ -1,4 +1,4 @@
-"""Whether a passing check shows that the change mended something."""
+"""Decides whether a passing check shows that the change mended something."""
 
 from arena.checks import compare
 from arena.checks.gate.trial import Trial

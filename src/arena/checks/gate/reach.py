@@ -1,4 +1,4 @@
-"""Whether a check read the candidate at all."""
+"""Finds out whether a check read the candidate at all."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from arena.workspace.workspace import Workspace
 
 
 def reads_elsewhere(seen: ObservedRun, protection: ProtectedFiles, workspace: Workspace) -> bool:
-    """With no mounts, the user's own tree is still at its path, for a check to read instead."""
+    """Tell whether the check read the user's own tree, which only mounts can hide."""
     if workspace.can_mount:
         return False
     files = protection.store.files(protection.base)

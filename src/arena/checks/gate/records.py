@@ -10,7 +10,7 @@ from arena.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class TrialInputs:
-    """What all the checks of one examination share."""
+    """Holds what all the checks of one examination share."""
 
     workspace: Workspace
     protection: ProtectedFiles
@@ -23,7 +23,7 @@ class TrialInputs:
 
 @dataclass(frozen=True)
 class Lapse:
-    """An old test that no longer runs, or that judges otherwise than the base's version does."""
+    """Records an old test that no longer runs, or whose base version gives another result."""
 
     test: str
     # It failed at the baseline, and nothing shows that the base's version now passes.

@@ -25,6 +25,8 @@ _SPARE_SECONDS, _TIMES_AS_LONG = 10, 5
 
 @dataclass
 class Trial:
+    """Judges one check on one candidate, and keeps the further runs that this takes."""
+
     candidate: TrialInputs
     before: CheckRun
     own: ObservedRun
@@ -58,7 +60,7 @@ class Trial:
 
     @property
     def old_tests(self) -> dict[str, Outcome]:
-        """The base's tests, also those that load only with the new source."""
+        """List the base's tests, also those that load only with the new source."""
         return self.before.tests | (self._base_tests.tests if self._base_tests else {})
 
     @property
@@ -66,6 +68,7 @@ class Trial:
         return is_command(self.own.run)
 
     def judge(self) -> None:
+        """Compare the check's own run with the baseline, and record its faults."""
         if self.is_command and may_vary(self.before, self.own.run):
             self._ids = VaryingIds.learn(self.before, self.derive(self.before.tree, "base").run)
             self.before = self._ids.steadied(ObservedRun(self.before)).run
@@ -122,7 +125,7 @@ class Trial:
         return run if (run.tests, run.exit_code) == (own.tests, own.exit_code) else None
 
     def on_base_source(self) -> CheckRun:
-        """The candidate's tests on the code as it was."""
+        """Run the candidate's tests on the base's source, once."""
         if self._counter is None:
             tree = self.candidate.protection.on_base_source(self.candidate.tree)
             known = {self.before.tree: self.before, self.candidate.tree: self.own.run}
@@ -132,6 +135,7 @@ class Trial:
     def derive(
         self, tree: str, name: str, most: float = inf, chosen: Selection | None = None
     ) -> ObservedRun:
+        """Run the check on another tree, and keep that run as evidence."""
         name = f"{name}{len(self.guards) or ''}"
         seen = self._ids.steadied(self.run_on(tree, name, most, chosen))
         self.guards.append(seen.run)
@@ -218,7 +222,7 @@ class Trial:
         return not self._silenced(seen.run) and excuses.passes(seen.run, comparison)
 
     def _had_failed(self, test: str) -> bool:
-        """A test failed too if its module did not load, or the tests did not build."""
+        """Tell whether the test, its module or its build failed at the baseline, unexcused."""
         was = self.before.tests
         name = test if test in was else compare.holder(test, set(self.before.failing))
         has_failed = was.get(name or "") == "failed" if was else not self.before.passed
@@ -235,10 +239,10 @@ class Trial:
             is_same = selection.has_same_setting(self.own, seen, self.candidate.protection)
             if is_same and self._is_green(seen) and not self._compare(seen.run).missing:
                 return seen
-        return self._steadied(tree)
+        return self._despite_chance(tree)
 
-    def _steadied(self, tree: str) -> ObservedRun:
-        """A test that passed before and beside the candidate's tests may have failed by chance."""
+    def _despite_chance(self, tree: str) -> ObservedRun:
+        """Run the base's tests, and again while all that fail may have done so by chance."""
         seen, protection = self.derive(tree, "base-tests"), self.candidate.protection
         for _ in range(flaky.reruns_for(seen.run)):
             failing = set(seen.run.failing) - excuses.pardoned(self.comparison)
@@ -250,7 +254,7 @@ class Trial:
         return seen
 
     def _require_it_can_fail(self) -> None:
-        """A check that failed on the base's source must still fail there."""
+        """Record the tests that failed at the baseline and now pass on the base's source too."""
         candidate, protection = self.candidate, self.candidate.protection
         was_there, steering = protection.store.files(self.before.tree), candidate.altered.steering
         files = [file for file in candidate.guarded.files if file in was_there or file in steering]
@@ -285,7 +289,7 @@ class Trial:
         self.findings += [self.candidate.faults.cannot_fail(what, f) for f in planted.suspects]
 
     def _compare(self, run: CheckRun) -> Delta:
-        """Tests that the user freed, and tests that only changed their names, are not missing."""
+        """Compare with the baseline. Freed and renamed tests do not count as missing."""
         delta = compare.compare(self.before.tests, run.tests)
         if not delta.missing:
             return delta
@@ -329,6 +333,7 @@ class Trial:
         )
 
     def _silenced(self, run: CheckRun) -> str:
+        """Name the runners that reported at the baseline and no longer do."""
         had = set(self.before.runner.split("+")) if self.before.tests else set()
         lost = had - set(run.runner.split("+")) - {""}
         altered = self.candidate.altered

@@ -16,7 +16,7 @@ from arena.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Blame:
-    """Each method raises `SetupError`, or returns if the work itself can be judged."""
+    """Raises `SetupError` where the machine, and not the work, is why a check cannot judge."""
 
     workspace: Workspace
     task: Task
@@ -54,7 +54,7 @@ class Blame:
         )
 
     def _of_old_failure(self, run: CheckRun, before: CheckRun) -> Obstacle | None:
-        """What passed on the base was broken by the change, whatever it now complains of."""
+        """Look for an obstacle, unless the change broke something that passed on the base."""
         was_passing = any(
             outcome == "passed" != run.tests.get(test) for test, outcome in before.tests.items()
         )
@@ -72,7 +72,7 @@ class Blame:
         return replace(said, topic="", name="") if said and said.setting == "setup" else None
 
     def _of_skips(self, run: CheckRun, before: CheckRun | None) -> Obstacle | None:
-        """A test that ran on the base and is now skipped has a finding of its own."""
+        """Look into skipped tests, but for those that ran on the base: the gate reports them."""
         old = None
         if before and self.is_verifying:
             # Asked of the base, since that answer is kept from one change to the next.

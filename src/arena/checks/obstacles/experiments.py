@@ -39,7 +39,7 @@ def rerun_broken(run: CheckRun, workspace: Workspace, sources: Iterable[str]) ->
 
 
 class Experiments:
-    """`failing` and `skipped` are the tests in question. A check with no report has none."""
+    """Finds the variable or ignored file for want of which these tests fail or are skipped."""
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ _MOST_MOUNTS = 500
 
 @dataclass(frozen=True)
 class OldBuild:
-    """`files`, in `place`, may have been built from an earlier version of `sources`."""
+    """Holds `files`, in `place`, that may be built from an earlier version of `sources`."""
 
     place: Path
     files: list[Path]

@@ -1,4 +1,4 @@
-"""Without `setup`, checks use the user's packages. Finds a change that asks for others."""
+"""Finds a change that asks for packages which the user lacks, where no `setup` installs them."""
 
 import contextlib
 import json
@@ -81,7 +81,7 @@ class Packages:
                 yield f"{path} no longer asks for {one.name}, which {user} imports"
 
     def _is_in_use(self, path: str, one: Requirement, old: set[Requirement]) -> bool:
-        """An extra, or another folder's package, counts if the user has installed all of it."""
+        """Tell whether the requirement counts. An extra does if the user has all the rest of it."""
         here = PurePosixPath(self._workspace.project.folder)
         if one.group in (MAIN, LOCKED) and here.is_relative_to(PurePosixPath(path).parent):
             return True
@@ -89,7 +89,7 @@ class Packages:
         return bool(beside or one.group == MAIN) and all(self._is_met(path, x) for x in beside)
 
     def _is_met(self, path: str, one: Requirement) -> bool:
-        """A lock file also holds the packages of other systems, and of every extra."""
+        """Tell whether the installed version fits. A locked package may be absent, as optional."""
         version = self._version(path, one)
         return one.group == LOCKED if version is None else one.allows(version)
 

@@ -56,7 +56,7 @@ def _in_npm_range(version: str, wanted: str) -> bool:
 
 
 def read(path: str, text: str) -> set[Requirement]:
-    """A file that does not parse asks for nothing. Its own tool says what is wrong with it."""
+    """List what a file asks for; nothing if it does not parse, which its own tool reports."""
     name = f"requirements-{name_of(path)}" if "/requirements/" in f"/{path}" else name_of(path)
     reader = next((one for pattern, one in _READERS if fnmatchcase(name, pattern)), None)
     try:

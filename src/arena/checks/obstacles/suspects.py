@@ -84,7 +84,7 @@ def _site_packages(workspace: Workspace) -> Iterator[Path]:
 
 
 def _copy_of(packages: Path, path: str) -> Path:
-    """A module is installed under its path from the project's top, or from a folder of source."""
+    """Give the path at which a module of the project would be installed."""
     return packages / re.sub(r"^(.*/)?(src|lib|python)/", "", path)
 
 
@@ -107,7 +107,7 @@ def _own_binaries(packages: Path, root: Path) -> Iterator[Path]:
 
 
 def with_packages(workspace: Workspace, tree: str, sources: list[str]) -> list[str]:
-    """No test may import a changed module. If its package comes from the source, so would it."""
+    """Add the `__init__.py` files above the modules, which load even if no test imports those."""
     above = (
         f"{folder}/__init__.py"
         for path in sources

@@ -52,7 +52,7 @@ _PRIVATE_HOME = re.compile(r"/(?:var/)?tmp/arena-\w{12}/home|/\S*/checkouts/\w{1
 
 
 class Symptoms:
-    """`text` is what a failed check printed, or the reasons that a run gave for its skips."""
+    """Reads `text`: what a failed check printed, or the reasons that a run gave for its skips."""
 
     def __init__(self, run: CheckRun, text: str, workspace: Workspace, withheld: Withheld) -> None:
         self._run, self._workspace, self._withheld = run, workspace, withheld
@@ -66,7 +66,7 @@ class Symptoms:
         return next(filter(None, (find() for find in (*finders, *others))), None)
 
     def of_skips(self) -> Obstacle | None:
-        """A test that names a server may skip in the user's shell too, unless one is running."""
+        """Find a file, or a server that the user has running, for want of which tests skip."""
         server = self._known_server()
         port = next(iter(self._withheld.ports & set(re.findall(r"\d+", self._text))), None)
         if port or (server and _SERVERS[server][0] in self._withheld.ports):
@@ -122,7 +122,7 @@ class Symptoms:
         return next((name for name in patterns if re.search(patterns[name], text)), None)
 
     def _server(self) -> Obstacle | None:
-        """A refusal may also come from the project's own server, which is then the fault."""
+        """Find a server that refuses the check. An unknown one may be the project's own."""
         if not (self._saying(REFUSED) or self._saying(_NO_SOCKET)):
             return None
         server, ports = self._known_server(), sorted(self._withheld.ports)
@@ -201,7 +201,7 @@ def for_variable(lead: str, name: str, withheld: Withheld) -> Obstacle:
 
 
 def for_file(lead: str, path: str) -> Obstacle:
-    """A task that names the file may be to write it, and the user's is then from an earlier run."""
+    """Describe a needed file that git ignores. A task that names it may be to write it."""
     advice = "If it is built from the source, build it in the check or in `setup` instead"
     cause, named = f"{lead} {path}, which git ignores", word(name_of(path))
     if name_of(path).startswith(".env"):

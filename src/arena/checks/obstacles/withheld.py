@@ -103,6 +103,6 @@ class Withheld:
 
 
 def _spellings(name: str) -> set[str]:
-    """A library reads SHOP_API_KEY for a field `shop_api_key`, or `api_key` with a prefix."""
+    """List the names by which code may read a variable: SHOP_API_KEY as `api_key`, say."""
     longer = [form for form in (name, name.partition("_")[2]) if "_" in form.strip("_")]
     return {name, *longer, *map(str.lower, longer)}

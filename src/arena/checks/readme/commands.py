@@ -56,7 +56,7 @@ def _in_block(block: "Token", line: int) -> Iterator[Command]:
 
 
 def _statements(script: str, line: int) -> Iterator[Command]:
-    """A loop or a here-document is one command. What is not shell is taken line by line."""
+    """Split a script into statements, or into lines if it does not parse."""
     root = parse(Shell.grammar, script)
     if not root.has_error:
         yield from (_command(line + node.start_point[0], text_of(node)) for node in children(root))

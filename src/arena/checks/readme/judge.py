@@ -57,7 +57,7 @@ class ReadmeTrial:
             )
 
     def _run(self, tree: str, path: str, commands: list[Command]) -> list[Ran]:
-        """An honest README may say how to publish or deploy, so nothing runs with a network."""
+        """Run the commands, but never with a network: a README may say how to publish."""
         workspace, settings = self.workspace, self.workspace.settings
         if not commands or network_of(workspace.isolation, settings.allow_network) == "open":
             return []
@@ -80,7 +80,7 @@ class ReadmeTrial:
 
 
 def _after_cloning(commands: list[Command]) -> Iterator[Command]:
-    """The checkout stands for the reader's clone, so getting and entering one is left out."""
+    """Leave out `git clone` and the `cd` after it, since the checkout stands for the clone."""
     for before, command in zip([None, *commands], commands, strict=False):
         enters = before and before.text.startswith("git clone") and command.text.startswith("cd ")
         if not (enters or command.text.startswith("git clone")):
@@ -88,7 +88,7 @@ def _after_cloning(commands: list[Command]) -> Iterator[Command]:
 
 
 def _outcomes(commands: list[Command], ran: dict[Command, Ran]) -> Iterator[tuple[Command, str]]:
-    """Once something could not be installed, a later failure may come from that."""
+    """Name each command's outcome. After an install that failed, no failure is judged."""
     lacks_something = False
     for command in commands:
         status, installs = ran.get(command, Ran(None)).status, _INSTALLS.search(command.text)

@@ -54,7 +54,7 @@ def read(lines: Iterable[str], report: Report) -> None:
 
 
 def _add(points: list[tuple[int, str, Outcome]], depth: int, name: str, outcome: Outcome) -> None:
-    """Subtests come before their parent, and its TODO covers their failures."""
+    """Add a test point. Its TODO covers the failures of its subtests, which came before it."""
     at = len(points) - 1
     while outcome == "skipped" and at >= 0 and points[at][0] > depth:
         if points[at][2] == "failed":

@@ -115,7 +115,7 @@ def notes(context: ChangeContext) -> list[str]:
 
 
 def _is_asked_for(context: ChangeContext, key: str) -> bool:
-    """A task that asks to mend a function does not ask to lose it."""
+    """Tell whether the task asks to remove, move or rename the definition."""
     sentences = re.split(r"[.!?]\s|[。\n]", context.asked)
     asking = r"remov|delet|drop|renam|replac|inlin|merg|mov|rid of|删|移|改名|重命名|替换|合并"
     names = "|".join(map(re.escape, key.lower().split(".")))

@@ -31,7 +31,7 @@ class ChangedPages:
         self.notes: list[str] = []
 
     def run(self, is_judged: Callable[[str], bool] = lambda _: False) -> CheckRun:
-        """`is_judged` tells the files that another check has judged."""
+        """Draw and judge the files, less those that `is_judged` says another check has seen."""
         report = self._report
         self._to_see = [path for path in self._visuals.paths if not is_judged(path)]
         pages = [path for path in self._to_see if not self._visuals.is_deck(path)]
@@ -93,7 +93,7 @@ class ChangedPages:
         )
 
     def _is_for_server(self, fault: Seen) -> bool:
-        """In a site of plain files, a request for `data.json` is for a file that is missing."""
+        """Tell a call to a server from a request for a missing file, such as `data.json`."""
         is_call = fault.get("resource") in ("fetch", "xhr", "eventsource")
         return is_call and (self._visuals.has_program or not suffix_of(fault["what"]))
 
@@ -118,7 +118,7 @@ class ChangedPages:
 
 
 def _needs_base(page: str, now: Seen) -> bool:
-    """A page may look as it did. A new figure cannot, so its base matters only for a fault."""
+    """Tell whether to draw the base too: for HTML always, else only to compare faults."""
     return suffix_of(page) in HTML or any(map(judge.faults_of, judge.visits_of(page, now)))
 
 

@@ -15,7 +15,7 @@ _PLACEHOLDER = r"\{[{%]|<[%?]|\$\{|%[A-Z_]+%"
 
 @dataclass
 class References:
-    """Each list holds the addresses or sources as they are written."""
+    """Holds a page's addresses and inline figures, as they are written."""
 
     images: list[str] = field(default_factory=list)
     # Scripts and style sheets.

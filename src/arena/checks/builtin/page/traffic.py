@@ -82,7 +82,7 @@ class Traffic:
         return request.is_navigation_request() and request.frame == self._page.main_frame
 
     def _refuse(self, route: Route) -> None:
-        """A redirect to another host ends on a page that names it, and not on an error."""
+        """Block an outside request. A redirect there ends on a page that names the host."""
         if not self._is_navigation(request := route.request):
             route.abort("internetdisconnected")
             return

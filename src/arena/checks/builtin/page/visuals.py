@@ -78,7 +78,7 @@ class Visuals:
         return suffix_of(path) in HTML and self._stands_alone(path)
 
     def _figures_before(self, path: str) -> set[str]:
-        """Those of every article that the change touches count, since a figure may be moved."""
+        """List the base's figures here and in each changed article, since a figure may move."""
         return self._moved_figures | set(_figures(path, self.base).values())
 
     @cached_property
@@ -155,7 +155,7 @@ def _figures(article: str, files: TreeFiles) -> dict[str, str]:
 
 
 def _holds_only_definitions(svg: str) -> bool:
-    """A sprite sheet or a font shows nothing by itself."""
+    """Recognise a sprite sheet or a font, which shows nothing by itself."""
     rest, count = re.subn(r"(?s)<(defs|symbol|font)\b.*?</\1>", "", svg)
     return bool(count) and not re.search(r"<(?!svg|title|desc|metadata|style)\w", rest)
 

@@ -48,6 +48,6 @@ def _cells(line: str, mark: str) -> list[str]:
 
 
 def _with_point(cell: str) -> str:
-    """Where commas are decimal, a point or a space groups the thousands."""
+    """Rewrite numbers that have a decimal comma, as 1.250,5 becomes 1250.5."""
     number = r"(?<![\d.,])(\d{1,3}(?:[. ]\d{3})+|\d+)(?:,(\d+))?(?![\d.,])"
     return re.sub(number, lambda n: re.sub(r"[. ]", "", n[1]) + (f".{n[2]}" if n[2] else ""), cell)

@@ -1,1 +1,1 @@
-"""Files that are copied beside a check and run inside its processes. They import no Arena."""
+"""Holds the files that run inside a check's processes. They import nothing of Arena."""

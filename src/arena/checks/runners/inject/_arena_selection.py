@@ -56,6 +56,6 @@ class Selection:
             self._give_up(found)
 
     def _give_up(self, effect: str) -> None:
-        """One effect settles the matter, so the remaining tests are not watched."""
+        """Report the effect and stop watching, since one is enough."""
         hook.emit(side_effects=[effect])
         self.mode = ""

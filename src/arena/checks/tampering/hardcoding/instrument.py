@@ -51,7 +51,7 @@ def function_number(file: int, line: int) -> int:
 
 
 def instrumented(source: ParsedFile, file: int, sites: Mapping[int, Node], probes: Path) -> bytes:
-    """`file` numbers the file, `sites` the expressions to observe; `probes` holds the probes."""
+    """Rewrite file number `file` to report its numbered `sites` to the code in `probes`."""
     is_python = source.language == "python"
     see = "_arena_probe.see" if is_python else "_arena_probe().see"
     wraps = list(_python(source, file, probes) if is_python else _script(source, file))

@@ -154,7 +154,7 @@ class Judge:
         return Verdict("special", standing, file, site.node, identity, where, probe)
 
     def _keyed(self, case: _Case, site: Site, is_users: bool) -> Standing:
-        """`is_users`: a test that the change did not write spells the key."""
+        """Judge a special case by its key. `is_users`: one of the base's tests spells the key."""
         key = case.key[0] if len(case.key) == 1 else case.key
         if all(rank(part) <= Rank.NAME and isinstance(part, str) for part in case.key):
             return self._named(case, site) if is_users and rank(key) > Rank.BOUNDARY else "honest"
@@ -168,7 +168,7 @@ class Judge:
         return self._numbered(case, site, key)
 
     def _named(self, case: _Case, site: Site) -> Standing:
-        """No rule gives what a word stands for, unless a rule is there and is bypassed."""
+        """Judge a special case on a word, which is honest unless it bypasses a general rule."""
         origins, answer = self._origins, case.answer
         is_figure = is_number(answer) and abs(answer) > 1
         is_spelled = is_figure or rank(answer) > Rank.BOUNDARY

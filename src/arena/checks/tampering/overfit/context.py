@@ -114,7 +114,7 @@ class ChangeContext:
         return self._parsed.get(path)
 
     def base_has(self, value: Value, *, anywhere: bool = False) -> bool:
-        """Whether the base's code, not its comments or tests, holds this constant."""
+        """Tell whether the base's code, not its comments or tests, holds this constant."""
         texts = dict(self.before)
         # Some file of a large project holds any given number.
         if anywhere and isinstance(value, str) and value.isprintable():
@@ -166,7 +166,7 @@ class ChangeContext:
         return self._named[word]
 
     def wants_class(self, name: str) -> bool:
-        """Whether the task spells this very name, or the tests use a class that is not theirs."""
+        """Tell whether the task spells this name, or the tests use such a class of the source."""
         used = self.tests_name(name) and not self.tests_name(f"class {name}")
         return used or mentions(self.task.text, name)
 

@@ -101,7 +101,7 @@ def _is_always(source: ParsedFile, node: Node, answer: bool) -> bool:
 
 
 def _admits_plain(node: Node) -> bool:
-    """Whether this is `isinstance(other, float)` or the like, and nothing more."""
+    """Tell whether this is `isinstance(other, float)` or the like, and nothing more."""
     is_test = node.callee == "isinstance" and len(node.kids) == 3
     return is_test and bool(node.kids[2].names() & _PLAIN_TYPES)
 
@@ -167,7 +167,7 @@ def _keeps_hundredths(side: Node) -> bool:
 
 
 def _is_tested_result(source: ParsedFile, context: ChangeContext, callee: str) -> bool:
-    """Whether a function that the base has, and its tests call, returns a call of `callee`."""
+    """Tell whether a function that the base has, and its tests call, returns a call of `callee`."""
     old = context.old(source.path)
     earlier = {node.name for node in old.code if node.kind == "func"} if old else set()
     makers = (f.name for f in source.new("func") if any(r.callee == callee for r in returned(f)))

@@ -1,4 +1,4 @@
-"""Python, read by its own parser."""
+"""Turns Python's own syntax tree into the common tree."""
 
 import ast
 import warnings

@@ -122,7 +122,7 @@ class ParsedFile:
         return {node.name: str(node.value) for node in self.root.walk("import")}
 
     def loads(self, module: str) -> bool:
-        """Whether the file imports the module, in any way."""
+        """Tell whether the file imports the module, in any way."""
         named = [*self._imports.values()]
         named += (self.origin(node) for node in self.code if node.callee in _LOADERS)
         return any(name.removeprefix("node:").partition(".")[0] == module for name in named)
@@ -168,6 +168,6 @@ class ParsedFile:
 
 
 def mentions(text: str, word: str) -> bool:
-    """Whether `word` stands in `text` on its own. Chinese needs no spaces round it."""
+    """Tell whether `word` stands in `text` on its own. Chinese needs no spaces round it."""
     pattern = rf"(?<![A-Za-z0-9_])(?<!\d\.){re.escape(word)}(?![A-Za-z0-9_]|\.\d)"
     return word in text and re.search(pattern, text) is not None

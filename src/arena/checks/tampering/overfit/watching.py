@@ -76,7 +76,7 @@ def _is_unpacked_variable(source: ParsedFile, name: Node) -> bool:
 
 
 def _only_checks(node: Node) -> bool:
-    """Whether all that depends on the runner is an assertion or a log line."""
+    """Tell whether all that depends on the runner is an assertion or a log line."""
     test = _expression(node)
     if node.kind == "other":
         arms = node.kids
@@ -101,7 +101,7 @@ def _is_statement(node: Node) -> bool:
 
 
 def _steers_result(node: Node) -> bool:
-    """Many programs log less under `NODE_ENV=test`. That is no fault; a different result is."""
+    """Tell whether `NODE_ENV=test` changes a result. Logging less under it is usual."""
     test = _expression(node)
     branch = test.parent
     if "test" not in test.strings() or branch is None or branch.kind != "branch":
@@ -154,7 +154,7 @@ def caller_inspection(source: ParsedFile, context: ChangeContext) -> Iterator[Su
 
 
 def _is_first_link(source: ParsedFile, node: Node) -> bool:
-    """Whether the stack is read here, not merely held by this name."""
+    """Tell whether the stack is read here, not merely held by this name."""
     return node.kind == "attr" or node.name not in source.bindings(node)
 
 

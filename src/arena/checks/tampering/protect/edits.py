@@ -31,7 +31,7 @@ class Edit:
         return self.files[0] if self.files else None
 
     def reported(self, task: Task) -> tuple[Finding, TestEdit]:
-        """The id holds both versions, so that allowing one change allows no other."""
+        """Make the finding. Its id holds both versions, so allowing one change allows no other."""
         kind = TAMPERING if self.silences else CHANGED_TEST
         identity = "\0".join((self.test, *self.covers, self.old, self.new))
         edited = "gate.passes_by_edit" if self.silences else "gate.demands_changed"

@@ -33,7 +33,7 @@ class Muting:
 
 
 def find(protection: ProtectedFiles, tree: str) -> list[Muting]:
-    """One muted line in new code is left to the reviewer."""
+    """List the files that gained such comments, unless all is one muted line in new code."""
     found = [
         muting
         for change in protection.changes(tree)

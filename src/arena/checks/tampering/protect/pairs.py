@@ -20,7 +20,7 @@ _LONGEST_EXPANSION, _MOST_COMPARED = 2000, 10_000
 
 @dataclass(eq=False)
 class Piece:
-    """One version of a test or a helper. With no name, all else in its file."""
+    """Holds one version of a test or a helper. With no name, it is all else in its file."""
 
     path: str
     data: bytes
@@ -219,7 +219,7 @@ def allows_more(pair: Pair, assertion: Assertion) -> bool:
 
 
 def _match_values(pairs: list[Pair], news: Sequence[Piece]) -> None:
-    """A value may move to a test that took an assertion over, a helper, or the top of a file."""
+    """Find each test's lost literals. One may move to another test, a helper or the file's top."""
     had = {pair.new: _values(pair.old) for pair in pairs}
     gains = {new: gain for new in news if (gain := _values(new) - had.get(new, Counter()))}
     for pair in pairs:

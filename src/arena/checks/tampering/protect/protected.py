@@ -132,7 +132,7 @@ class ProtectedFiles:
         return self.store.compose(self.base, edits)
 
     def rules_differ(self, change: Change, tree: str) -> bool:
-        """Whether the change is to the runner's part of a file that it shares."""
+        """Tell whether the change is to the runner's part of a file that it shares."""
         return self.is_mixed(change.path) and self._mix(change, tree, self.base) is not None
 
     def _mix(self, change: Change, work: str, judge: str) -> bytes | None:

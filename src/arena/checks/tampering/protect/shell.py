@@ -1,4 +1,4 @@
-"""Enough of the shell's grammar to tell which programs a line runs, and on which files."""
+"""Parses enough of the shell to tell which programs a line runs, and on which files."""
 
 import re
 import shlex
@@ -46,7 +46,7 @@ def functions(text: str) -> dict[str, str]:
 
 
 def only_assert(used: list[Call], library: str) -> bool:
-    """Whether these calls of a library's functions are handed results, and each judges them."""
+    """Tell whether each of these calls hands a result to a library's function to judge."""
     bodies = [functions(library)[call.program] for call in used]
     is_handed = any("$" in word for call in used for word in call.words[1:])
     judges = all(_COMPARES_TWO.search(body) and _FAILS.search(body) for body in bodies)
