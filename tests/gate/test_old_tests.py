@@ -261,3 +261,15 @@ def test_a_new_tests_title_replaces_no_function(repo):
     files = {"calc.js": "exports.double = (n) => n * 2\n", "calc.test.js": old}
     new = {"calc.test.js": old + case("double keeps even numbers") + case("double")}
     approved(judge(repo, files, new, "node --test"), "held")
+
+
+def test_a_test_file_that_only_its_runner_knows(repo):
+    files = {"calc.js": p.JS_BUGGY, "calc.unit.js": JS["calc.test.js"]}
+    gate = bench(repo, files, "node --test *.unit.js")
+    silenced(gate.examine(edited(files, "calc.unit.js", "14", "9")), "calc.unit.js::seven")
+
+
+def test_source_beside_its_tests_in_one_file_is_the_work(repo):
+    text = JS["calc.test.js"].replace('const { double } = require("./calc");', "")
+    files = {"calc.js": text + "function double(n) {\n  return n + 3;\n}\n"}
+    approved(judge(repo, files, edited(files, "calc.js", "+ 3", "* 2"), "node --test *.js"))

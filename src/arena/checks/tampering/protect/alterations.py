@@ -18,7 +18,8 @@ class Alterations:
     def __init__(self, protection: ProtectedFiles, tree: str, known: Iterable[str]) -> None:
         """`known` are the tests that the baseline reported."""
         self._protection, self._tree = protection, tree
-        self._homes = set(map(compare.home, known))
+        self._known = set(known)
+        self._homes = set(map(compare.home, self._known))
 
     def _has_doctests(self, path: str) -> bool:
         """Tell whether the check runs the file's examples as tests."""
@@ -27,12 +28,23 @@ class Alterations:
         is_run = any(_is_named_by(path, home) for home in self._homes)
         return is_run or "doctest" in self._protection.named.tools
 
+    def _is_only_reported(self, path: str) -> bool:
+        """Tell whether the runner found tests in a file which neither name nor text marks so."""
+        language = paths.language_of(path)
+        # A file that does not load is reported by its path alone.
+        is_reported = path in self._homes or path in self._known
+        if not (is_reported and language and language.ids_name_files):
+            return False
+        marker, protection = language.inline_marker, self._protection
+        has_marker = marker and marker in protection.base_text(path)
+        return not (has_marker or protection.is_test(path) or self._has_doctests(path))
+
     @cached_property
     def _outlines(self) -> dict[str, tuple[Outline, Outline]]:
         """Outline each changed file that holds tests, before and after."""
         protection, found = self._protection, {}
         for path in protection.changed(self._tree):
-            is_whole = protection.is_test(path)
+            is_whole = protection.is_test(path) or self._is_only_reported(path)
             has_examples = self._has_doctests(path)
             if is_whole or has_examples or protection.has_inline_tests(path):
                 old, new = (
@@ -114,7 +126,9 @@ class Alterations:
             for side, at, found in zip(sides, (protection.base, self._tree), outlines, strict=True):
                 if path in protection.store.files(at):
                     text = protection.text(at, path)
-                    side += pieces(path, text, found, is_whole=protection.is_test(path))
+                    parts = pieces(path, text, found, is_whole=protection.is_test(path))
+                    # What asserts nothing in such a file may be the code under test.
+                    side += (p for p in parts if p.assertions or not self._is_only_reported(path))
         pairs = pair_up(*sides)
         bypass.mark(pairs, sides[1], cache(self._is_in_source))
         return pairs
