@@ -77,22 +77,8 @@ def _load_ini(text: str) -> dict[str, Any]:
     return table
 
 
-def _dump_toml(table: dict[str, Any], above: Key = ()) -> str:
-    header = f"[{'.'.join(map(_key, above))}]\n" if above else ""
-    plain = (f"{_key(k)} = {_value(v)}\n" for k, v in table.items() if not isinstance(v, dict))
-    nested = (_dump_toml(v, (*above, k)) for k, v in table.items() if isinstance(v, dict))
-    return "".join((header, *plain, *nested))
+def _dump_toml(table: dict[str, Any]) -> str:
+    # Slow to import, and few changes touch a runner's settings.
+    import tomlkit
 
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    if isinstance(value, str | bool):
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return str(value)
+    return tomlkit.dumps(table)
