@@ -131,9 +131,6 @@ def attempts_come_back(folder, url, admin, token):
     admin.patch("/configs", json=behaviour).raise_for_status()
     for module, reserve in (("delta", 0), ("epsilon", 1)):
         run, _ = start_alone(folder, url, admin, token, module, reserve)
-        if reserve:
-            assert "run `play` again" in run("play", "--workers", 1).err
-            time.sleep(21)
         view = run("play", "--workers", 1, "--json").json
         assert [c["tracks"][0]["level"] for c in view["challenges"] if c["id"] == module] == [3]
         assert view["tally"]["wasted"] >= 1

@@ -1,6 +1,5 @@
 """How attempts are spent: by expected gain, shared among a fix's parts, and in the right format."""
 
-import time
 from dataclasses import replace
 
 import pytest
@@ -38,11 +37,11 @@ def origins(*pairs, proven=False):
     return tuple(Option(value, confidence, "", proven) for value, confidence in pairs)
 
 
-def played(table, notify=lambda _: None, **limits):
+def played(table, **limits):
     pool = WorkerPool(
         contest=table.contest, project=table.file.parent, settings=Settings(), workers=1
     )
-    return play(pool, table.gate, PlayLimits(traces=0, **limits), notify=notify)
+    return play(pool, table.gate, PlayLimits(traces=0, **limits))
 
 
 def sent(table, module, level):
@@ -145,57 +144,49 @@ def test_a_level_is_reopened_after_a_wrong_answer_and_not_before(table, world):
 
 
 class Forgiving:
-    """Like CTFd with `max_attempts_behavior=timeout`: wrong answers lapse after `seconds`."""
+    """Like CTFd with `max_attempts_behavior=timeout`: wrong answers lapse after a few looks."""
 
-    def __init__(self, inner, cap, seconds):
-        self.inner, self.cap, self.seconds, self.wrong = inner, cap, seconds, []
+    def __init__(self, inner, cap):
+        self.inner, self.cap, self.recent = inner, cap, []
 
     def snapshot(self):
+        self.recent = [(name, looks - 1) for name, looks in self.recent if looks]
         whole = self.inner.snapshot()
         counted = (replace(c, cap=self.cap, wrong=self.count(c.id)) for c in whole.challenges)
         return replace(whole, challenges=tuple(counted))
 
     def count(self, challenge):
-        since = time.time() - self.seconds
-        return sum(name == challenge and when > since for name, when in self.wrong)
+        return sum(name == challenge for name, _ in self.recent)
 
     def submit(self, submission):
         assert self.count(submission.challenge) < self.cap
         response = self.inner.submit(submission)
-        self.wrong += [(submission.challenge, time.time())] * (response.outcome == "wrong")
+        self.recent += [(submission.challenge, 3)] * (response.outcome == "wrong")
         is_last = self.count(submission.challenge) == self.cap
-        return replace(response, wait=self.seconds if is_last else 0.0)
+        return replace(response, wait=0.3 * is_last)
 
 
 @pytest.mark.parametrize(("cap", "reserve"), [(1, 0), (2, 1)])
 def test_play_waits_for_attempts_that_come_back(world, tmp_path, cap, reserve):
     table = Table(world, tmp_path, reserve=reserve)
     table.contest.record(lambda state: replace(state.rules, platform="ctfd"))
-    table.platform.inner = Forgiving(table.platform.inner, cap, 3600 if reserve else 0.3)
+    table.platform.inner = Forgiving(table.platform.inner, cap)
     for name in [c.id for c in table.contest.read().candidates.values()]:
         if name != world.id("alpha", "copy"):
             review.reject(table.contest, name, 1, "refactoring-only", "")
     right = world.facts["alpha", "copy"]["introduced"]
     traced(table, "alpha", "copy", ((), origins((OTHERS[0], 0.4), (OTHERS[1], 0.3), (right, 0.1))))
-    ending = played(table)
-    if reserve:
-        # Short of the cap, the platform does not say that attempts come back.
-        assert "run `play` again" in ending.stalled[0].why
-        table.platform.inner.seconds = 0.3
-        time.sleep(0.3)
-        ending = played(table)
-    assert ending.why == "done" and table.states("alpha", "copy") == ["hit"] * 3
+    assert played(table).why == "done"
+    assert table.states("alpha", "copy") == ["hit"] * 3
 
 
-def test_play_ends_at_once_where_ctfd_keeps_the_attempts(world, tmp_path):
+def test_play_ends_well_where_ctfd_keeps_the_attempts(world, tmp_path):
     table = Table(world, tmp_path, penalties=Penalties(cap=2))
     table.contest.record(lambda state: replace(state.rules, platform="ctfd"))
     table.outcome("alpha", "decoy")
     for kind in FAULTS:
         review.reject(table.contest, world.id("beta", kind), 1, "refactoring-only", "")
-    waits = []
-    ending = played(table, notify=waits.append)
-    assert waits == []
+    ending = played(table, seconds=3)
     assert ending.why == "done" and "the reserve is 1" in ending.stalled[0].why
 
 

@@ -24,7 +24,8 @@ def to_trace(state: State, strategy: Strategy, moves: Sequence[Move], least: flo
     pending = [c for c in state.candidates.values() if c.pending and strategy.worth_tracing(c)]
     found: list[tuple[float, str]] = []
     for challenge in filter(_has_unopened, state.challenges):
-        if not _has_attempts(state, challenge):
+        # CTFd may give attempts back unannounced, which is watched for only with a line to send.
+        if not (_has_attempts(state, challenge) or state.rules.platform == "ctfd"):
             continue
         best = max(least, _best_line(moves, challenge))
         hopes = [(strategy.belief(c, challenge) * chances.BEST_LINE, c.fix) for c in pending]

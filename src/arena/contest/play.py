@@ -18,6 +18,9 @@ from arena.core.errors import SetupError
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 15.0
 _DONE = "done"
+_WATCHING = "to see whether CTFd gives attempts back, which it does not announce"
+# The part of its time that a play may spend on that.
+_FOR_WATCHING = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +63,13 @@ def play(
         time.sleep(max(min(pause, deadline - time.monotonic()), 0))
         pause = min(pause * 1.5, _LONGEST_WAIT)
         player.look()
-    if waiting == _DONE:
+    if waiting in (_DONE, _WATCHING):
         return Ending("done", stalled=stalls.stalls(pool.contest.read(), limits.least))
     return Ending("time", waiting)
+
+
+def _may_lift(refusal: Refusal) -> bool:
+    return refusal.passing or refusal.code == "reserve"
 
 
 class _Player:
@@ -80,9 +87,9 @@ class _Player:
         self._platform_problem = ""
         # Each fix with its count of wrong answers, so that a failed investigation is not repeated.
         self._asked: set[tuple[str, int]] = set()
+        self._watch_ends: float | None = None
 
     def look(self) -> None:
-        """Read the platform again after a wait."""
         self._traces_held = False
         try:
             self._gate.sync()
@@ -101,7 +108,7 @@ class _Player:
         strategy = Strategy(state)
         planned = moves(state, strategy, unproven=True)
         judged = [(move, refusals(state, move, time.time(), unproven=True)) for move in planned]
-        live = [move for move, found in judged if all(one.passing for one in found)]
+        live = [move for move, found in judged if all(map(_may_lift, found))]
         if self._trace_ahead(state, strategy, live):
             return ""
         if down or self._platform_problem:
@@ -115,7 +122,7 @@ class _Player:
             self._asked.update((fix, state.misses(fix)) for fix in due)
             self._trace(self._pool, state, list(due))
             return ""
-        return self._waiting(judged) or _DONE
+        return self._waiting(judged) or self._watching(state, judged) or _DONE
 
     def _send(self, move: Move) -> str:
         decision = self._gate.submit(move.candidate, move.level, unproven=True)
@@ -159,3 +166,15 @@ class _Player:
             if is_wanted and found and all(one.passing for one in found):
                 return found[0].text
         return ""
+
+    def _watching(self, state: State, judged: Sequence[tuple[Move, list[Refusal]]]) -> str:
+        held = {
+            move.challenge
+            for move, found in judged
+            if move.chance >= self._limits.least and [one.code for one in found] == ["reserve"]
+        }
+        now = time.time()
+        if self._watch_ends is None and held:
+            self._watch_ends = now + self._limits.seconds * _FOR_WATCHING
+        ends = min(stalls.renewal_due(state, held), self._watch_ends or 0.0)
+        return _WATCHING if now < ends else ""

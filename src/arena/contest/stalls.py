@@ -1,7 +1,7 @@
 """Explains why a challenge that is not closed gets no more answers."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from arena.contest.planning import Move, moves, next_level
@@ -10,8 +10,8 @@ from arena.contest.state import State
 from arena.contest.strategy import Strategy
 from arena.contest.submission.refusals import of_the_challenge, refusals
 
-# Its API does not say whether a cap is for good. Only a falling count of attempts shows it.
-_MAY_RENEW = ". If this CTFd gives attempts back after a time, run `play` again then"
+# CTFd's default for `max_attempts_timeout`, and a little more.
+_CTFD_RENEWS_AFTER = 305.0
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,27 @@ def stalls(state: State, least: float) -> tuple[Stall, ...]:
     return tuple(Stall(one.id, _why(state, one, planned, least)) for one in unclosed)
 
 
+def renewal_due(state: State, challenges: Collection[str | None]) -> float:
+    """Give the time by which CTFd will have shown whether these get attempts back, or else 0.
+
+    Its API does not say whether a cap is for good. Only a falling count of attempts shows it.
+    """
+    if state.rules.platform != "ctfd":
+        return 0.0
+    counted = [
+        attempt.time
+        for attempt in state.ledger.values()
+        if attempt.outcome == "wrong" and attempt.challenge in challenges
+        if (challenge := state.challenge(attempt.challenge))
+        if all(track.level < attempt.level for track in challenge.tracks)
+    ]
+    return min(counted) + _CTFD_RENEWS_AFTER if counted else 0.0
+
+
 def _why(state: State, challenge: Challenge, planned: Sequence[Move], least: float) -> str:
     now = time.time()
     if found := of_the_challenge(state, challenge, now):
-        may_renew = (found[0].code, state.rules.platform) == ("reserve", "ctfd")
-        return found[0].text + _MAY_RENEW * (may_renew and not found[0].passing)
+        return found[0].text
     for candidate in state.candidates.values():
         track = challenge.track(candidate.track) if candidate.challenge == challenge.id else None
         number = next_level(candidate, challenge)
