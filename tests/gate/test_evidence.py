@@ -306,3 +306,6 @@ def test_excusing_a_file_leaves_out_the_test_that_the_task_names(repo):
     gate = bench(repo, files, task="Make test_seven pass.", allow_failing=("test_calc",))
     rejected(gate.examine({"README": ""}), "test_seven fails")
     approved(gate.examine(FIX))
+    patterns = ("test_calc", "*test_seven*")
+    named = Bench.open(repo, p.UNITTEST, task="Leave test_seven.", allow_failing=patterns)
+    approved(named.examine({"README": ""}), "held")

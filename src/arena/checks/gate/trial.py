@@ -162,12 +162,12 @@ class Trial:
         )
 
     def _is_allowed(self, test: str) -> bool:
-        """Match `allow_failing`. A test that the task names is covered only by its own name."""
+        """Match `allow_failing`. A test that the task names needs a pattern that names it too."""
         patterns, name = self.candidate.workspace.settings.allow_failing, compare.leaf(test)
         if not compare.is_named(test, patterns):
             return False
         is_asked_for = compare.is_mentioned(self.candidate.faults.task.words, name)
-        return not is_asked_for or any(compare.leaf(pattern) == name for pattern in patterns)
+        return not is_asked_for or any(name in p and compare.is_named(test, [p]) for p in patterns)
 
     def _judge_by_base_tests(self) -> None:
         candidate, guarded = self.candidate, self.candidate.guarded
