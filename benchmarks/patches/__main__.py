@@ -62,7 +62,7 @@ def arguments() -> argparse.Namespace:
         "bench-patches", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("pointers", type=Path, help="patches.jsonl, with its script patches.py beside it")
+    add("pointers", type=Path, help="a file of cases; the held-out ones are always added")
     add("clones", type=Path)
     add_flags(parser)
     add("--judges", nargs="+", choices=JUDGES, default=list(JUDGES))

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.gate import git
 
 # Wrong commits from other projects, on which nothing was tuned.
-HELD_OUT = Path(__file__).parent.parent / "data" / "wrong_commits.jsonl"
+HELD_OUT = Path(__file__).resolve().parent.parent / "data" / "wrong_commits.jsonl"
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,6 @@ def _unpack(clone: Path, commit: str, folder: Path) -> None:
 
 
 def load(pointers: Path, clones: Path) -> list[Case]:
-    files = filter(Path.exists, (pointers, HELD_OUT))
+    files = dict.fromkeys((pointers, HELD_OUT))
     lines = ((file, line) for file in files for line in file.read_text().splitlines())
     return [Case(json.loads(line), file, clones) for file, line in lines]

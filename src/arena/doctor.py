@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from arena.agents.external.presets import PRESETS
 from arena.core.errors import ArenaError, SetupError
 from arena.engine import project_settings
 from arena.engine.agents import Agents, Objects
@@ -83,7 +84,9 @@ def examine(context: DoctorContext, more: Mapping[str, Test] | None = None) -> l
 
 def _settings(context: DoctorContext) -> str:
     checks = ", ".join(context.settings.checks) or "the project's own"
-    return " ".join([f"yours in {context.home.settings}; checks: {checks}.", *context.warnings])
+    file = context.home.settings
+    own = f"yours in {file}" if file.exists() else f"none of your own (they go in {file})"
+    return " ".join([f"{own}; checks: {checks}.", *context.warnings])
 
 
 def _sandbox(context: DoctorContext) -> str:
@@ -125,6 +128,8 @@ def _agents(context: DoctorContext) -> str:
     models = filter(None, (agents.solver_model, agents.reviewer_model, agents.strong_model))
     said = [describe(model) for model in models]
     said += [outsider.command for outsider in (agents.solver, agents.reviewer) if outsider]
+    if agents.solver is None and (found := [name for name in PRESETS if shutil.which(name)]):
+        said.append(f"installed, for use instead with --agent: {', '.join(found)}")
     return "; ".join(dict.fromkeys(said))
 
 

@@ -84,4 +84,5 @@ def test_the_commands_lead_to_a_merged_branch_and_print_what_is_shown(page, newc
         FIX.strip(),
         FIX,
     )
+    assert "`--with-tests`" in done.stdout
     assert "Ran 3 tests" in done.stdout and not shop.git("status", "--porcelain").strip()

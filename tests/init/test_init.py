@@ -191,3 +191,16 @@ def test_a_check_that_reads_an_installed_copy_is_made_to_read_the_source(repo):
     repo.commit({"src/calc.py": SOURCE, "test_calc.py": test, ".gitignore": ".venv\n"})
     assert init(repo)["settings"]["checks"] == ["PYTHONPATH=src .venv/bin/python -m unittest"]
     assert verify(repo, {"src/calc.py": BROKEN}) == 1
+
+
+def test_a_missing_package_starts_no_server_and_one_setup_is_offered(repo):
+    project = '[project]\nname = "calc"\nversion = "1"\n[dependency-groups]\ndev = ["pytest"]\n'
+    calc(repo, "'psql'", {"pyproject.toml": project}, head="import not_installed")
+    done = repo.arena("init")
+    assert done.status == 2 and done.err.count("To agree to `setup") == 1
+    assert "services" not in done.err
+
+
+def test_skipped_tests_are_counted(repo):
+    calc(repo, head="import pytest\n\n@pytest.mark.skip\ndef test_later():\n    pass")
+    assert init(repo)["notes"][0].startswith("1 test(s) are skipped")

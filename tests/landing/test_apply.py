@@ -164,3 +164,10 @@ def test_a_run_outlives_git_gc_and_arena_clean(desk, repo):
     assert not list(repo.path.glob(".arena/runs/*/logs"))
     assert "+top" in desk("show", run).out and desk("audit").status == 0
     assert desk("apply", run).status == 0 and repo.read("a.txt") == f"{BOTH}more\n"
+
+
+def test_a_long_task_gives_its_opening_clause_as_the_subject(repo, desk):
+    repo.commit({"a.txt": LINES})
+    task = "Add a heading to a.txt: one line at the top, in lower case, and nothing else at all."
+    assert desk("apply", desk.run({"a.txt": TOP}, task=task), "--branch", "b").status == 0
+    assert repo.git("log", "-1", "--format=%s|%b", "b").startswith(f"{task[:22]}|{task}")

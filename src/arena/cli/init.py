@@ -65,6 +65,8 @@ def _say(done: "Initialized") -> None:
         lines = [f"  {n} = {json.dumps(v, ensure_ascii=False)}" for n, v in values.items()]
         if lines:
             say("\n".join([f"Added to {file}:", *lines]))
+    if "setup" in done.settings:
+        say("`setup` runs in Arena's own copies of the project. Nothing is installed in yours.")
     for note in done.notes:
         say(note)
     ending = "Commit arena.toml to share it." if done.settings else "arena.toml needs no change."

@@ -78,8 +78,8 @@ def describe(event: Event, state: RunState) -> Iterator[str]:
             is_news = decided.open and not decided.repeat and decided.reason != "no_change"
             first = f": {decided.open[0].title}" if is_news else ""
             where = _where(decided.scope, decided.round, state)
-            score = f"{say('terminal.score')} {decided.score}"
-            yield f"{where}{score}, {wording.decision(decided, task)}{first}"
+            said = say("terminal.all_met") if decided.converged else wording.decision(decided, task)
+            yield f"{where}{said}{first}"
         case ev.Escalated.EVENT:
             step = event.read(ev.Escalated)
             yield f"{_where(step.scope, step.round, state)}{step.why} → {step.step} {step.to}"

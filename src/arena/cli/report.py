@@ -60,7 +60,7 @@ def _verdict(run_store: RunStore, result: Result, state: RunState) -> None:
     if result.summary:
         say(f"\n{task.say('terminal.solver_said', words=result.summary)}")
     if state.started.command == "run" and result.patch:
-        _diff(run_store.diff(state), result.patch)
+        _diff(run_store.diff(state), task.say("terminal.whole_diff", patch=result.patch))
     for question in result.questions:
         say(f"\n[{question.id}] {question.text}")
     say(f"\n{_totals(result, state)}")
@@ -80,14 +80,14 @@ def _finding(finding: Finding, task: Task) -> Iterator[str]:
         yield f"   {task.say('terminal.expected')}{one_line(finding.expected, 600)}"
 
 
-def _diff(diff: str, patch: str) -> None:
+def _diff(diff: str, rest: str) -> None:
     lines = printable(diff).splitlines()
     lines = [line for line in lines if not line.startswith(("diff --git", "index "))]
     click.echo()
     for line in lines[:_DIFF_LINES]:
         click.secho(line[:400], fg=_DIFF_COLOURS.get(line[:1]))
     if len(lines) > _DIFF_LINES:
-        say(f"… {patch}")
+        say(rest)
 
 
 def _totals(result: Result, state: RunState) -> str:
@@ -105,4 +105,7 @@ def _next(result: Result, state: RunState) -> str:
         return say("terminal.full_record") + str(result.whiteboard)
     if state.started.command == "verify":
         return say("terminal.receipt") + str(result.receipt)
-    return say("terminal.next") + f"arena apply {result.run}"
+    verdict = state.concluded
+    has_tests = verdict and verdict.tree_with_tests not in ("", verdict.tree)
+    options = say("terminal.or_branch") + (say("terminal.or_with_tests") if has_tests else "")
+    return say("terminal.next") + f"arena apply {result.run}{options}"

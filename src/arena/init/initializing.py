@@ -18,7 +18,7 @@ from arena.engine import project_settings
 from arena.init import excuses
 from arena.init.consent import MEANINGS, Ask, Consent, Question
 from arena.init.files import SettingsFiles
-from arena.init.plan import LISTS, Attempt
+from arena.init.plan import LISTS, Attempt, count
 from arena.init.search import Search
 from arena.init.trying import Trier, ending, outcome
 from arena.settings import Home, Settings
@@ -101,6 +101,9 @@ def _failure(best: Attempt, consent: Consent) -> ArenaError:
         remedy = "Raise `check_timeout`" if run.timed_out else "Mend that, or name another check"
         remedy += " in arena.toml, and run `arena init` again"
     waiting = [q for q in consent.unanswered if not q.setting.startswith("allow_failing")]
+    # The other ways to install are tried only after the first.
+    later = [q for q in waiting if q.setting.startswith("setup ")][1:]
+    waiting = [q for q in waiting if q not in later]
     if not waiting:
         return SetupError(f"Nothing was written. {cause}", remedy)
     return UsageError(f"Nothing was written. {cause}", ". ".join(map(_way_to_agree, waiting)))
@@ -143,4 +146,9 @@ def _notes(search: Search, best: Attempt, consent: Consent, excused: list[str]) 
         run = (with_setup[0].broken or with_setup[0].runs)[0]
         said = outcome(run)
         notes.append(f"The checks use what you have installed, since a `setup` did worse: {said}")
+    if skipped := sum(count(run, "skipped") for run in best.runs):
+        notes.append(
+            f"{skipped} test(s) are skipped, so they guard nothing. "
+            "If they need more packages, install those in `setup`."
+        )
     return notes + [f"{_way_to_agree(question)}." for question in consent.unanswered]

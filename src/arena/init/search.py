@@ -35,6 +35,8 @@ class Search:
                 break
             plan = replace(best.plan, commands=start.commands, setup=start.setup) if best else start
             if self._is_allowed(plan):
+                if best and not best.broken:
+                    self._trier.notify("That works. Trying whether more tests pass another way.")
                 tried.append(self._improve(plan))
         return max(tried, key=_rank)
 
@@ -97,7 +99,9 @@ class Search:
                     yield replace(plan, commands=commands)
         output = "\n".join(run.output for run in attempt.runs if not run.passed)
         started = plan.over(self._trier.settings).services
-        yield from services.plans(plan, started, self._clues, output)
+        # No server helps a check that cannot start for want of a package.
+        if not (attempt.broken and _ABSENT.search(output)):
+            yield from services.plans(plan, started, self._clues, output)
         for setting, value in _needs(attempt):
             if setting == "allow_network" or (setting in LISTS and value):
                 yield plan.adding(setting, value)

@@ -1,5 +1,6 @@
 """Describes a run's work to people who did not watch it: a commit's message, a pull request."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from arena.core import wording
@@ -11,6 +12,7 @@ from arena.formats.markdown import code, plain
 from arena.journal.views.run_state import RunState
 
 _SUBJECT = 72
+_CLAUSE = re.compile(r"^(.{20,}?)(?:[.:;] |[。：；])")
 _MOST_LISTED = 50
 
 
@@ -45,6 +47,9 @@ def pull_request(states: Sequence[RunState], result: Result, files: Sequence[str
 
 def _subject(state: RunState) -> str:
     first = printable(state.task.text).strip().partition("\n")[0]
+    if len(first) > _SUBJECT:
+        # The body has the whole task, so its opening clause will do.
+        first = next(iter(_CLAUSE.findall(first[:_SUBJECT])), first)
     return one_line(first, _SUBJECT) or state.task.say("landing.untitled")
 
 

@@ -40,7 +40,9 @@ class Tester:
 
     def _tested(self, written: TestsWritten, tree: str) -> Tested:
         def run_tests() -> Tested:
-            self._run.log.append(Began(scope=TESTER, step="try", who=", ".join(written.files)))
+            side = self._job.task.say(f"run.on_{'base' if tree == self._job.base else 'change'}")
+            who = f"{side}{', '.join(written.files)}"
+            self._run.log.append(Began(scope=TESTER, step="try", who=who))
             return self.tests.run(written, tree, self._job.checks.proving)
 
         return self._run.log.step(f"tester/tested/{tree}", Tested, run_tests)
