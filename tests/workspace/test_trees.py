@@ -145,3 +145,17 @@ def test_a_secret_is_masked_in_a_repository_that_an_agent_made(repo, monkeypatch
     with workspace.checkout(base, for_agent=True) as checkout:
         Repo(checkout.path / "app").write({"key.txt": "shop_7Qm2Xv9Lk4"})
         assert workspace.store.text(checkout.capture(), "app/key.txt") == "[secret:SHOP_API_KEY]"
+
+
+def test_files_are_found_by_whole_words_taken_literally(repo):
+    files = {
+        "a": "NAME_TWO\n",
+        "b": "x = NAME\n",
+        "c": "NAMES axb\n",
+        "d": "a.b (c|d)\n",
+        "e": "名字\n",
+    }
+    repo.commit(files)
+    workspace, base = open_workspace(repo.path)
+    assert workspace.store.mentioning(base, "NAME", "NAME_TWO", "a.b") == ["a", "b", "d"]
+    assert workspace.store.mentioning(base, "(c|d)", "名字", "[", "\\") == ["d", "e"]

@@ -158,7 +158,11 @@ class Layout:
             if self._installed:
                 self._installed.restore()
             self.put_away()
-            self._fill(self.tree)
+            self._clean()
+            # What was captured is in the store already, with its secrets masked.
+            if self.altered():
+                self._read_tree(self.tree)
+            self._clear_what_git_spares(self.tree)
 
     def left_out(self, tree: str, task: str) -> list[str]:
         """List the work that `tree`, as just captured, could not take in."""
@@ -188,14 +192,20 @@ class Layout:
         return split(self._store.git(*words, work=self.path, index=self._index))
 
     def _fill(self, tree: str) -> None:
+        # Cleaning goes first: through a link left in a folder's place, old files look untouched.
+        self._clean()
+        self._read_tree(tree)
+        self._clear_what_git_spares(tree)
+
+    def _clean(self) -> None:
         for folder in (self.scratch, self.path / ".git"):
             remove(folder)
         self.scratch.mkdir(parents=True)
         self.path.mkdir(exist_ok=True)
-        # Cleaning goes first: through a link left in a folder's place, old files look untouched.
-        for words in (("clean", "-ffdxq"), ("read-tree", "--reset", "-u", tree)):
-            self._store.git(*words, work=self.path, index=self._index)
-        self._clear_what_git_spares(tree)
+        self._store.git("clean", "-ffdxq", work=self.path, index=self._index)
+
+    def _read_tree(self, tree: str) -> None:
+        self._store.git("read-tree", "--reset", "-u", tree, work=self.path, index=self._index)
 
     def _clear_what_git_spares(self, tree: str) -> None:
         """Remove what `git clean` leaves: anything named .git, and submodules' contents."""

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -70,9 +71,14 @@ def capture(
             path.endswith("/") or path in leave or path.startswith(inside) or _is_state(path)
         )
 
-    new = list(filter(counts, _untracked(store, work, index, counts)))
+    # Each of the two walks the whole project.
+    with ThreadPoolExecutor(1) as pool:
+        compared = pool.submit(
+            git, "diff-files", "-z", "--name-status", "--ignore-submodules=dirty"
+        )
+        new = list(filter(counts, _untracked(store, work, index, counts)))
     _refuse_bulk(work, new)
-    fields = split(git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty"))
+    fields = split(compared.result())
     old = {path: how for how, path in zip(fields[::2], fields[1::2], strict=True) if counts(path)}
     # Git will not look at a path whose folder has become a link, so it is told what is gone.
     if gone := [path for path in old if old[path] == "D"]:

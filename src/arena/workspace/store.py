@@ -254,8 +254,12 @@ class Store:
 
     def mentioning(self, tree: str, *words: str) -> list[str]:
         """List the text files that hold any of these words."""
-        asked = [part for word in words for part in ("-e", word)]
-        found = self.git("grep", "-lzIFw", *asked, tree, allow=(0, 1)) if words else b""
+        plain = {word for word in words if re.fullmatch(r"\w+", word, re.ASCII)}
+        others = (re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", w) for w in words if w not in plain)
+        # Git reads each file once for each pattern, so plain names share one.
+        patterns = filter(None, ("|".join(sorted(plain)), *others))
+        asked = [part for pattern in patterns for part in ("-e", pattern)]
+        found = self.git("grep", "-lzIEw", *asked, tree, allow=(0, 1)) if asked else b""
         return [name.removeprefix(f"{tree}:") for name in split(found)]
 
     def patch(self, old: str, new: str) -> bytes:
