@@ -5,17 +5,17 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: demo test test-landlock test-agents lint programs drill-contest drill-fleet drill-kills fleet-up
-.PHONY: bench-patches bench-solve bench-peers bench-scale
+.PHONY: bench-patches bench-solve bench-peers bench-scale bytecode
 
 demo: .venv/.base
 	$(BIN)/arena demo
 
-test: .venv/.dev programs tests/gate/node/node_modules
+test: bytecode programs tests/gate/node/node_modules
 	$(BIN)/pytest -q $(JOBS) $(ARGS)
 
 # The gate where user namespaces are denied, as in a default Docker container, so that Arena
 # chooses Landlock by itself.
-test-landlock: .venv/.dev programs tests/gate/node/node_modules
+test-landlock: bytecode programs tests/gate/node/node_modules
 	bwrap --dev-bind / / --unshare-user --disable-userns --cap-drop ALL \
 	  $(BIN)/pytest -q $(JOBS) tests/workspace/try_without_namespaces.py tests/gate
 
@@ -35,18 +35,22 @@ lint: .venv/.dev
 bench-patches bench-solve bench-peers bench-scale: .venv/.dev
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)
 
-drill-contest: .venv/.dev
+drill-contest: bytecode
 	$(BIN)/python -m tests.drills.contest
 
-drill-fleet: .venv/.dev programs
+drill-fleet: bytecode programs
 	$(BIN)/python -m tests.drills.fleet
 
 # ARGS goes to the drill: make drill-kills ARGS='--kills 60 --seed 1'
-drill-kills: .venv/.dev programs
+drill-kills: bytecode programs
 	$(BIN)/python -m tests.drills.kills $(ARGS)
 
 fleet-up: .venv/.dev programs
 	@$(BIN)/python -m tests.drills.fleet_up
+
+# The tests start `arena` hundreds of times. Under PYTHONDONTWRITEBYTECODE each would compile it anew.
+bytecode: .venv/.dev
+	$(BIN)/python -m compileall -q src tests/support
 
 programs:
 	bash scripts/programs.sh

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -34,6 +35,8 @@ def clear_providers():
 
 def pytest_configure(config):
     clear_providers()
+    # A shell starts a background job with Ctrl-C ignored, which child processes would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     tools = Path(__file__).parent.parent / ".tools" / "bin"
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}:{tools}"
     os.environ.setdefault("ARENA_MODELS", str(Path.home() / ".cache" / "arena-test-models"))
