@@ -24,6 +24,7 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Question:
+    name: str
     # The line that would stand in a settings file.
     setting: str
     meaning: str
@@ -33,7 +34,7 @@ class Question:
     @classmethod
     def about(cls, name: str, value: object, meaning: str, needs_a_person: bool) -> "Question":
         line = f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        return cls(without_secrets(line), meaning, needs_a_person)
+        return cls(name, without_secrets(line), meaning, needs_a_person)
 
     def __str__(self) -> str:
         return f"{one_line(self.setting, 2000)}\n  {self.meaning}"

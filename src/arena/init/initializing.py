@@ -70,7 +70,8 @@ def _settings(project: Project, home: Home, consent: Consent, warn: Notify) -> S
     """Read the user's settings. A `setup` among them is about to be run."""
     waiting = project_settings.untrusted_setups(project, home)
     for one in waiting:
-        if not consent.agrees(Question(one.shown, f"It stands in {one.file}. {MEANINGS['setup']}")):
+        meaning = f"It stands in {one.file}. {MEANINGS['setup']}"
+        if not consent.agrees(Question("setup", one.shown, meaning)):
             cause = f"{one.file} holds what you have not agreed to: {one.shown}"
             raise UsageError(cause, "Take it out, or run `arena init --yes` to agree")
     Trust(home, project.root).grant(waiting)
@@ -100,9 +101,9 @@ def _failure(best: Attempt, consent: Consent) -> ArenaError:
         cause = f"The check `{run.command}` {_fault(best, run)}"
         remedy = "Raise `check_timeout`" if run.timed_out else "Mend that, or name another check"
         remedy += " in arena.toml, and run `arena init` again"
-    waiting = [q for q in consent.unanswered if not q.setting.startswith("allow_failing")]
+    waiting = [q for q in consent.unanswered if q.name != "allow_failing"]
     # The other ways to install are tried only after the first.
-    later = [q for q in waiting if q.setting.startswith("setup ")][1:]
+    later = [q for q in waiting if q.name == "setup"][1:]
     waiting = [q for q in waiting if q not in later]
     if not waiting:
         return SetupError(f"Nothing was written. {cause}", remedy)
