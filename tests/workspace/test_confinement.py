@@ -229,13 +229,15 @@ def test_a_checkout_has_the_users_tags_and_an_identity(median):
 def test_an_agents_state_files_stay_out_of_the_patch(repo):
     repo.commit(FILES | {".gemini/tracked.json": "old"})
     state = [".claude/settings.local.json", ".aider.chat.history.md", "web/.codex/log/1.txt"]
-    work = [".claude/commands/ship.md", ".claude/statusline.py", ".gemini/tracked.json"]
+    work = [".claude/commands/ship.md", ".claude/statusline.py", ".cursor/cli.json"]
+    work += [".gemini/styles.toml", ".gemini/tracked.json"]
     work += [".opencode/plugin/notify.ts", "claude/a.txt", *MENDED, "tests/.claude/sample.jsonl"]
     writes = (f"mkdir -p $(dirname {name}); echo open > {name}" for name in state + work)
     workspace, base = open_workspace(repo.path)
     with workspace.checkout(base, for_agent=True) as checkout:
         checkout.run("; ".join(writes), timeout=60, as_agent=True)
-        assert [c.path for c in workspace.store.changes(base, checkout.capture())] == work
+        tree = checkout.capture("Put our colours in styles.toml.")
+        assert [c.path for c in workspace.store.changes(base, tree)] == work
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from arena.languages.paths import name_of
 from arena.settings import Home, Settings
 from arena.system.files import remove
 from arena.workspace import left_out
@@ -15,7 +16,7 @@ from arena.workspace.confinement.programs import is_agent_state
 from arena.workspace.environment.built import Environment
 from arena.workspace.environment.carried import Carrier
 from arena.workspace.environment.installed import Installed
-from arena.workspace.git import GitError, split
+from arena.workspace.git import GitError
 from arena.workspace.history import History
 from arena.workspace.leaks import mask_new_secrets
 from arena.workspace.mounts import Mount
@@ -23,6 +24,7 @@ from arena.workspace.sandbox import Sandbox
 from arena.workspace.snapshot import capture
 from arena.workspace.store import SUBMODULE, Store
 from arena.workspace.toolchain import Toolchain
+from arena.workspace.work_tree import WorkTree
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Layout:
         # The tree that it was laid out from.
         self.tree = ""
         self.path = slot / "tree"
+        self._files = WorkTree(self._store, self.path, self._index)
         self.scratch = slot / "scratch"
         self.inside = self._root if context.can_mount else self.path
 
@@ -137,14 +140,15 @@ class Layout:
             self._installed.put_away()
         self._built = self._installed = None
 
-    def capture(self) -> str:
+    def capture(self, task: str = "") -> str:
         """Store the files as they are now, less what is ignored, and return the tree's id."""
         mask = partial(mask_new_secrets, self._store, self.tree, self.path)
         tree = capture(self._store, self.path, self._index, self._given, mask)
         if not self._had_agent:
             return tree
         new = (change.path for change in self._store.changes(self.tree, tree) if not change.old)
-        return self._store.compose(tree, dict.fromkeys(filter(is_agent_state, new)))
+        state = (path for path in new if is_agent_state(path) and name_of(path) not in task)
+        return self._store.compose(tree, dict.fromkeys(state))
 
     @property
     def _given(self) -> tuple[str, ...]:
@@ -158,11 +162,8 @@ class Layout:
             if self._installed:
                 self._installed.restore()
             self.put_away()
-            self._clean()
             # What was captured is in the store already, with its secrets masked.
-            if self.altered():
-                self._read_tree(self.tree)
-            self._clear_what_git_spares(self.tree)
+            self._fill(self.tree, was_filled_from_it=True)
 
     def left_out(self, tree: str, task: str) -> list[str]:
         """List the work that `tree`, as just captured, could not take in."""
@@ -187,36 +188,12 @@ class Layout:
         return names
 
     def altered(self) -> list[str]:
-        """List the tree's files that may no longer be as they were laid out."""
-        words = ("diff-files", "-z", "--name-only", "--ignore-submodules")
-        return split(self._store.git(*words, work=self.path, index=self._index))
+        return self._files.altered()
 
-    def _fill(self, tree: str) -> None:
-        # Cleaning goes first: through a link left in a folder's place, old files look untouched.
-        self._clean()
-        self._read_tree(tree)
-        self._clear_what_git_spares(tree)
-
-    def _clean(self) -> None:
-        for folder in (self.scratch, self.path / ".git"):
-            remove(folder)
+    def _fill(self, tree: str, *, was_filled_from_it: bool = False) -> None:
+        remove(self.scratch)
         self.scratch.mkdir(parents=True)
-        self.path.mkdir(exist_ok=True)
-        self._store.git("clean", "-ffdxq", work=self.path, index=self._index)
-
-    def _read_tree(self, tree: str) -> None:
-        self._store.git("read-tree", "--reset", "-u", tree, work=self.path, index=self._index)
-
-    def _clear_what_git_spares(self, tree: str) -> None:
-        """Remove what `git clean` leaves: anything named .git, and submodules' contents."""
-        listing, top = self._store.files(tree), self.path.resolve()
-        nested = [f"{name}/.git" for name in listing.folders]
-        for name in (*listing.submodules, *(n for n in nested if os.path.lexists(f"{top}/{n}"))):
-            # Never through a link: one may lead to the user's own files.
-            if (path := top / name).parent.resolve() == path.parent:
-                remove(path)
-        for name in listing.submodules:
-            (top / name).mkdir(exist_ok=True)
+        self._files.fill(tree, was_filled_from_it=was_filled_from_it)
 
     def _make_room(self, carried: str) -> bool:
         """Prepare the place of a dependency folder, unless the candidate has put a link there."""

@@ -49,7 +49,8 @@ class AgentWorkspace(contextlib.ExitStack):
         return self._run.limits.seconds_left
 
     def capture(self) -> str:
-        return self.checkout.capture() if "checkout" in vars(self) else self._tree
+        task = self._run.task.text
+        return self.checkout.capture(task) if "checkout" in vars(self) else self._tree
 
     def left_out(self, tree: str) -> list[str]:
         """List what was written here that `tree` cannot hold, also before a command's reset."""

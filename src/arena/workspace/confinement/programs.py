@@ -125,7 +125,7 @@ _STARTED = re.compile(
 _STATE_FOLDER = re.compile(rf"(?:^|/)\.(?:{'|'.join(PROGRAMS)}|serena|crush)/(.+)", re.DOTALL)
 _STATE_FILE = re.compile(r"(?:^|/)\.(?:aider\.(?:\w+\.history|tags\.cache)|claude\.json)")
 _SHARED = re.compile(
-    r"(?:settings|hooks|mcp|environment)\.json|(?:config|project)\.(?:toml|ya?ml)"
+    r"(?:settings|hooks|mcp|environment|cli|worktrees)\.json|(?:config|project)\.(?:toml|ya?ml)"
     r"|[^/]+\.(?:md|sh|py|[cm]?[jt]s)|(?:agents?|commands?|extensions|hooks|output-styles|plugins?"
     r"|policies|prompts|rules|scripts|skills|tools?)/.+"
 )
