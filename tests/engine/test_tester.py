@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import arena
 from arena.agents.judging.tester import parse_requirements
+from arena.engine.storage.run_store import RunStore
+from arena.journal.views.run_state import RunState
 from tests.support.cast import NO_FINDINGS, QUICK, Critic, Writer, company, run, seats, via, writing
 from tests.support.project import FIXED
 from tests.support.scripted import Scripted, call, calls
@@ -132,6 +134,9 @@ def test_a_change_to_code_is_tested_though_the_task_read_as_writing(green, chang
     assert green.arena("classify", task, "--json").json["kind"] == "writing"
     assert seats(server).count("tester") == testers
     assert result.status == ("rejected" if testers else "approved")
+    with RunStore.open(green.path) as store:
+        team = RunState(store.journal.events(result.run)).staff["main"].members
+    assert ("tester" in [member.seat for member in team]) == bool(testers)
 
 
 def test_there_is_no_tester_by_default_for_a_document(green):

@@ -125,7 +125,8 @@ class Intake:
         job = self._job(guidance, settings, replace(started, base=self.snapshot()), routed.kind)
         work = Work(task.text, routed.kind)
         team = teams.hire(guidance, settings, job, work)
-        staffed = teams.staffed(team, agents, guidance, job, work)
+        has_tester = agents.tests(routed.kind == "code")
+        staffed = teams.staffed(team, agents, guidance, job, work, has_tester)
         members = staffed.members
         if routed.tier == "complex" and agents.thinker:
             members = (teams.planner(guidance, agents, task), *members)

@@ -59,7 +59,9 @@ def panel(team: Team, agents: Agents, job: Job, tree: str | None = None) -> Sequ
     return hired[:1] if shares_one_review(agents, job) else hired
 
 
-def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job, work: Work) -> Staffed:
+def staffed(
+    team: Team, agents: Agents, guidance: Guidance, job: Job, work: Work, has_tester: bool
+) -> Staffed:
     members = []
     if agents.solver or agents.solver_model:
         members.append(
@@ -73,9 +75,7 @@ def staffed(team: Team, agents: Agents, guidance: Guidance, job: Job, work: Work
         asked = panel(team, agents, job)
         seated = (one for one in reviewing(team, job) if one in asked or one.is_trained)
         members += [_member("reviewer", hired, agent) for hired in seated]
-    # A preview has started no tester, and names the one that the run would start.
-    would_test = job.is_root and not job.judge_first and agents.tests(job.kind == "code")
-    tester = agents.tester if (job.tester and job.tester.is_expected) or would_test else None
+    tester = agents.tester if has_tester else None
     for seat, held in (("tester", tester), ("referee", agents.referee)):
         name, why = (job.task.say(f"run.seat_{seat}{part}") for part in ("", "_why"))
         members += [_member(cast(Seat, seat), Hire(seat, name, why), held.name)] if held else []

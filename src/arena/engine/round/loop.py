@@ -73,10 +73,7 @@ class _Rounds:
 
     def play(self) -> Outcome:
         run, job = self.run, self.job
-        run.log.append(
-            teams.staffed(self.team, run.agents, run.guidance, job, self.work),
-            self.job.key("staff"),
-        )
+        self._record_team("staff", has_tester=bool(job.tester and job.tester.is_expected))
         _ = self.examiner.baseline
         confirming: str | None = None
         for number in range(1, run.settings.max_rounds + 1):
@@ -98,6 +95,11 @@ class _Rounds:
             say = job.task.say
             return self.end("budget", say("run.no_round_left"))
         return self.end(None)
+
+    def _record_team(self, step: str, *, has_tester: bool) -> None:
+        run, job = self.run, self.job
+        staffed = teams.staffed(self.team, run.agents, run.guidance, job, self.work, has_tester)
+        run.log.append(staffed, job.key(step))
 
     def end(self, reason: Reason | None, detail: str = "", tree: str | None = None) -> Outcome:
         """With no reason, the best candidate's own fault is the reason."""
@@ -220,6 +222,9 @@ class _Rounds:
         while not asked.issuperset((verdict := self.candidates.verdict(tree)).needs):
             asked.update(verdict.needs)
             self.gatherer.gather(verdict.needs)
+        tester = self.job.tester
+        if tester and not tester.is_expected and of_kind(self.candidates.facts, TestsWritten):
+            self._record_team("staff/tester", has_tester=True)
         return verdict
 
     def _watch(self, proposed: Proposed) -> Outcome | None:

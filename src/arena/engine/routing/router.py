@@ -93,8 +93,8 @@ def _asks_about_project(started: Started, agents: Agents, found: Classification)
 
 def _is_about_code(started: Started, settings: Settings, kind: str, found: Classification) -> bool:
     """Tell whether a task that was read as another kind shows signs of code and of no document."""
-    text, checks = started.task.text, " ".join(settings.checks) * ("checks" in started.given)
-    is_tested = kind in PROSE_KINDS and re.search(_RUNNERS, checks)
+    text, given = started.task.text, settings.checks if "checks" in started.given else ()
+    is_tested = kind in PROSE_KINDS and re.search(_RUNNERS, " ".join(given))
     is_unsure = kind in (*PROSE_KINDS, "ops") and found.kind_confidence < FIRM
     has_signs = is_tested or (is_unsure and re.search(_CODE, text, re.ASCII))
     return bool(has_signs) and not re.search(_DOCUMENTS, text, re.IGNORECASE)
