@@ -87,12 +87,19 @@ def describe(event: Event, state: RunState) -> Iterator[str]:
 
 def _staff(staffed: ev.Staffed, state: RunState) -> Iterator[str]:
     say = state.task.say
-    team = ", ".join(f"{member.name} ({member.agent})" for member in staffed.members)
+    team = ", ".join(_member(member, state) for member in staffed.members)
     yield (
         say("terminal.team") + team + ("" if staffed.scope == ev.MAIN else f" [{staffed.scope}]")
     )
     for command in staffed.found:
         yield say("terminal.no_check_given") + command
+
+
+def _member(member: ev.Member, state: RunState) -> str:
+    """Name the seat where the role's name does not, since the manual speaks of seats."""
+    shown = f"{member.name} ({member.agent})"
+    is_role = member.seat in ("solver", "reviewer")
+    return state.task.say(f"terminal.as_{member.seat}", member=shown) if is_role else shown
 
 
 def _baseline(baseline: Baseline, state: RunState) -> Iterator[str]:

@@ -106,8 +106,8 @@ def _failure(best: Attempt, consent: Consent) -> ArenaError:
     later = [q for q in waiting if q.name == "setup"][1:]
     waiting = [q for q in waiting if q not in later]
     if not waiting:
-        return SetupError(f"Nothing was written. {cause}", remedy)
-    return UsageError(f"Nothing was written. {cause}", ". ".join(map(_way_to_agree, waiting)))
+        return SetupError(f"No setting was written. {cause}", remedy)
+    return UsageError(f"No setting was written. {cause}", ". ".join(map(_way_to_agree, waiting)))
 
 
 def _fault(attempt: Attempt, run: CheckRun) -> str:
@@ -118,7 +118,8 @@ def _fault(attempt: Attempt, run: CheckRun) -> str:
 
 def _way_to_agree(question: Question) -> str:
     how = "on a terminal" if question.needs_a_person else "with --yes"
-    return f"To agree to `{one_line(question.setting, 300)}`, run `arena init` {how}"
+    where = ", which runs only in Arena's own copies" if question.name == "setup" else ""
+    return f"To agree to `{one_line(question.setting, 300)}`{where}, run `arena init` {how}"
 
 
 def _values(trier: Trier, best: Attempt, failing: list[str]) -> dict[str, Any]:

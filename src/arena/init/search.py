@@ -11,6 +11,7 @@ from arena.init import services
 from arena.init.plan import LISTS, Attempt, Plan
 from arena.init.trying import Trier
 
+_TRYING_ON = "That works, and is kept unless more tests pass another way. These tries may fail."
 _MOST_INSTALLS, _MOST_STEPS = 4, 12
 _ABSENT = re.compile(r"No module named|Cannot find (module|package)|(command|:) not found")
 
@@ -36,7 +37,7 @@ class Search:
             plan = replace(best.plan, commands=start.commands, setup=start.setup) if best else start
             if self._is_allowed(plan):
                 if best and not best.broken:
-                    self._trier.notify("That works. Trying whether more tests pass another way.")
+                    self._trier.notify(_TRYING_ON)
                 tried.append(self._improve(plan))
         return max(tried, key=_rank)
 
