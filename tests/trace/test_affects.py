@@ -1,10 +1,12 @@
 """`--affects` and `--osv`, on a history with a branch for each thing that maintainers do."""
 
 import random
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
+from arena.trace.records import Origin
 from arena.trace.repository import Repository
 from arena.trace.trace import trace, with_origins
 from arena.trace.versions.ancestry import Ancestry
@@ -104,6 +106,18 @@ def test_a_pattern_and_a_known_origin(project):
     assert rows == [["v0", "affected"], ["v1", "affected"], ["v1.0.1", "fixed"], ["v2", "fixed"]]
 
 
+@pytest.mark.parametrize(
+    ("likeliest", "older", "state"),
+    [(0.6, 0.1, "unknown"), (0.6, 0.01, "unaffected"), (0.85, 0.1, "unaffected")],
+)
+def test_a_doubtful_origin_does_not_clear_an_older_release(project, likeliest, older, state):
+    repo = Repository(project.repo.path)
+    old = revisions(repo, ["v0"])
+    origins = (Origin(project.origin, likeliest, ""), Origin(old["v0"], older, ""))
+    (found,) = affects(repo, replace(trace(repo, project.fix), introduced=origins), old)
+    assert found.state == state
+
+
 def test_the_fix_may_be_given_by_its_backport(project):
     repo = Repository(project.repo.path)
     found = affects(repo, trace(repo, project.backport), revisions(repo, ["v1", "v2"]))
@@ -135,6 +149,8 @@ def test_a_branch_from_before_a_reverted_change_never_had_the_fault(repo):
     found = with_origins(opened, trace(opened, fix), [origin])
     (old,) = affects(opened, found, revisions(opened, ["old"]))
     assert (old.state, old.why) == ("unaffected", f"it lacks the origin, {origin[:12]}")
+    (old,) = affects(opened, trace(opened, fix), revisions(opened, ["old"]))
+    assert old.state == "unaffected" and "as the fix leaves it" in old.why
 
 
 def test_ancestry_agrees_with_git_on_a_random_graph(repo):

@@ -21,8 +21,9 @@ State = Literal["affected", "fixed", "unaffected", "unknown"]
 Verdict = tuple[State, str]
 
 ALL_REFS = ("refs/tags", "refs/heads", "refs/remotes")
-# A revision is not cleared while the other candidates in its history have this much belief.
-_DOUBT = 0.25
+# A wrong `unaffected` is the costly error. A guess clears a revision only if the likeliest origin
+# has this much belief, or the other candidates in the revision's history have less than that.
+_SURE, _DOUBT = 0.8, 0.02
 
 
 @dataclass(frozen=True)
@@ -111,14 +112,21 @@ class States:
             return "unknown", "it lacks the fix, and no origin was found"
         if self._is_cut_short(tip):
             return "unknown", "it lacks the fix, and this shallow clone hides where it branched off"
+        return self._before_origin(tip)
+
+    def _before_origin(self, tip: str) -> Verdict:
         lacks = f"it lacks {self._described(next(iter(self.origins)))}"
+        confidence = self._found.introduced[0].confidence
+        if confidence == 1:
+            return "unaffected", lacks
+        if self.backports.contents.at(tip).is_mended:
+            return "unaffected", f"{lacks}, and its code is as the fix leaves it"
         others = [o for o in self._found.introduced if self.ancestry.holds(tip, o.commit)]
-        if (doubt := sum(origin.confidence for origin in others)) >= _DOUBT:
-            such = f"such as {others[0].commit[:12]}"
+        doubt = sum(origin.confidence for origin in others)
+        if confidence < _SURE and doubt >= _DOUBT:
+            such = f"such as {others[0].commit[:12]}. If you know the origin, give --origin"
             return "unknown", f"{lacks}, but holds other candidates ({doubt:.0%} in all), {such}"
-        if self._found.introduced[0].confidence < 1:
-            return "unaffected", f"{lacks}. That is a guess: if the fault is older, it may be here"
-        return "unaffected", lacks
+        return "unaffected", f"{lacks}. That is a guess: if the fault is older, it may be here"
 
     def _on_branch(self, tip: str) -> Verdict:
         """Go by history, unless the branch itself has brought in or changed the faulty code."""
