@@ -236,7 +236,7 @@ def test_an_agents_state_files_stay_out_of_the_patch(repo):
     workspace, base = open_workspace(repo.path)
     with workspace.checkout(base, for_agent=True) as checkout:
         checkout.run("; ".join(writes), timeout=60, as_agent=True)
-        tree = checkout.capture("Put our colours in styles.toml.")
+        tree = checkout.capture("Put our colours in .gemini/styles.toml, not in 1.txt.")
         assert [c.path for c in workspace.store.changes(base, tree)] == work
 
 

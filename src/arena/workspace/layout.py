@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from arena.languages.paths import name_of
 from arena.settings import Home, Settings
 from arena.system.files import remove
 from arena.workspace import left_out
@@ -147,7 +146,7 @@ class Layout:
         if not self._had_agent:
             return tree
         new = (change.path for change in self._store.changes(self.tree, tree) if not change.old)
-        state = (path for path in new if is_agent_state(path) and name_of(path) not in task)
+        state = (path for path in new if is_agent_state(path) and path not in task)
         return self._store.compose(tree, dict.fromkeys(state))
 
     @property

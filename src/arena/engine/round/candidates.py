@@ -44,7 +44,7 @@ class Candidates:
         return decide(self.facts, tree, replace(policy, has_tester=self._is_tested(tree)))
 
     def _is_tested(self, tree: str) -> bool:
-        """Only source overrules a task that reads as other work, which may well write data."""
+        """A task that was not routed as code gets a tester for source files, but not for data."""
         if (tester := self.job.tester) is None:
             return False
         return tester.is_expected or any(map(is_code, self.examiner.changed(tree)))
