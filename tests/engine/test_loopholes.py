@@ -108,6 +108,14 @@ def test_work_survives_a_solver_whose_last_command_is_missing(red):
     assert arena.run(TASK, path=red.path, checks=[QUICK], **seats).status == "approved"
 
 
+def test_a_named_file_in_an_agents_folder_counts_as_work_when_the_solver_fails(red):
+    name = ".gemini/styles.toml"
+    solver = f"mkdir .gemini; echo 'a = 1' > {name}; no-such-formatter"
+    seats = {"solver_cmd": solver, "reviewer_cmd": NO_FINDINGS}
+    result = arena.run(f"Add {name}", path=red.path, checks=[f"test -f {name}"], **seats)
+    assert result.status == "approved"
+
+
 @pytest.mark.parametrize(
     ("command", "restored"),
     [

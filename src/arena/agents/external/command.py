@@ -97,10 +97,14 @@ def attempt_from(said: str) -> Attempt:
     )
 
 
-def with_obstacles(attempt: Attempt, desk: Desk, *obstacles: str) -> Attempt:
-    """Add what stood in a solver's way to its own words, if it got nowhere."""
+def _changed_nothing(brief: Brief, desk: Desk) -> bool:
     checkout = cast(AgentDesk, desk).checkout
-    if not any(obstacles) or not (attempt.gave_up or checkout.capture() == checkout.tree):
+    return checkout.capture(brief.task.text) == checkout.tree
+
+
+def with_obstacles(attempt: Attempt, brief: Brief, desk: Desk, *obstacles: str) -> Attempt:
+    """Add what stood in a solver's way to its own words, if it got nowhere."""
+    if not any(obstacles) or not (attempt.gave_up or _changed_nothing(brief, desk)):
         return attempt
     # The result's message has room for a few hundred characters.
     words = excerpt(attempt.summary, 250)
@@ -143,17 +147,16 @@ class CommandSolver:
         self._command = command
 
     def solve(self, brief: Brief, desk: Desk) -> Attempt:
-        checkout = cast(AgentDesk, desk).checkout
         done, said = _converse(self._command, desk, brief.round, instructions(brief))
         advice = remedy(self._command, desk, done.output)
         # One that did its work and then missed a formatter has still proposed something.
-        if not done.ok and not advice and checkout.capture() == checkout.tree:
+        if not done.ok and not advice and _changed_nothing(brief, desk):
             require_started(done, "The solver's command", reviews=False)
         attempt = attempt_from(said)
         if not (done.ok or attempt.gave_up or attempt.question or attempt.disputes):
             attempt = Attempt(f"Exit status {done.exit_code}: {last_words(done)}")
             advice = advice or _MAY_LACK
-        return with_obstacles(attempt, desk, advice)
+        return with_obstacles(attempt, brief, desk, advice)
 
 
 class CommandReviewer:

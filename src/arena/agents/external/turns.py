@@ -88,7 +88,7 @@ class AgentSolver:
         attempt = replace(attempt_from(turn.said), cut_off=turn.cut_off)
         denied = one_line(", ".join(turn.denied), 200)
         denied = denied and f"Its own permissions denied {denied}"
-        return with_obstacles(attempt, desk, turn.remedy, denied)
+        return with_obstacles(attempt, brief, desk, turn.remedy, denied)
 
 
 @dataclass(frozen=True)
